@@ -1,0 +1,63 @@
+"""Times poseseek beside its peers, and prints the ratios and the quality figures at the end."""
+
+import time
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+_ROWS = pytest.StashKey[dict]()
+
+
+@pytest.fixture(params=[1, 2], ids=["1thread", "2threads"])
+def threads(request):
+    """Limits poseseek, BLAS and OpenMP alike."""
+    with threadpool_limits(request.param):
+        yield request.param
+
+
+@pytest.fixture
+def report(request):
+    """report(table, **columns) adds a row to a table of the closing summary."""
+    tables = request.config.stash.setdefault(_ROWS, {})
+    return lambda table, **columns: tables.setdefault(table, []).append(columns)
+
+
+def best_time(call, budget=0.3):
+    """The least seconds that a call takes, after a warm-up, within a budget of seconds."""
+    times = []
+    while len(times) < 2 or sum(times[1:]) < budget:
+        began = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+@pytest.fixture
+def race(benchmark):
+    """race(ours, peer=call, ...) gives each one's best seconds, poseseek's under "ours"."""
+
+    def run(ours, **peers):
+        rounds = max(3, min(1000, int(0.3 / best_time(ours, budget=0))))
+        benchmark.pedantic(ours, rounds=rounds)
+        seconds = {"ours": benchmark.stats.stats.min}
+        seconds |= {name: best_time(call) for name, call in peers.items()}
+        benchmark.extra_info.update(seconds)
+        return seconds
+
+    return run
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for table, rows in config.stash.get(_ROWS, {}).items():
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        terminalreporter.section(table)
+        lines = [columns, ["---"] * len(columns)]
+        lines += [[_cell(row.get(column, "")) for column in columns] for row in rows]
+        for line in lines:
+            terminalreporter.line("| " + " | ".join(line) + " |")

@@ -1,0 +1,32 @@
+"""Fixtures shared by the tests and the benchmarks."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def _folder(variable, holding):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to the folder that holds {holding}")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    return _folder("POSESEEK_DATA", "utkinect/, sfinge3d/ and shrec17/")
+
+
+@pytest.fixture(scope="session")
+def samples_dir():
+    return _folder("POSESEEK_SAMPLES", "the sample pose files")

@@ -1,0 +1,87 @@
+#include "kernels/layout.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace poseseek {
+namespace {
+
+template <class T>
+void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stride) {
+  constexpr Size lanes = kLanes<T>;
+  const Size features = frames.groups * frames.values, step = frames.frame_stride;
+  const bool dense = (frames.values == 1 || frames.value_stride == 1) &&
+                     (frames.groups == 1 || frames.group_stride == frames.values);
+  for (Size column = 0; column < count; column += lanes) {
+    const T* source = frames.data + (first + column) * step;
+    const Size last = count - 1 - column;
+    // A frame narrower than a vector is read on into the frames after it, where they adjoin.
+    const bool readable =
+        features >= lanes ||
+        (step == features && (frames.count - first - column - lanes + 1) * features >= lanes);
+    if (dense && readable) {
+      for (Size block = 0; block < features; block += lanes) {
+        const Size feature = larger<Size>(0, smaller(block, features - lanes));
+        Vec<T> square[lanes];
+#pragma GCC unroll 16
+        for (Size row = 0; row < lanes; ++row) {
+          square[row] = load(source + smaller(row, last) * step + feature);
+        }
+        transpose<T>(square);
+#pragma GCC unroll 16
+        for (Size row = 0; row < lanes; ++row) {
+          if (row < features) store(tile + (feature + row) * stride + column, square[row]);
+        }
+      }
+      continue;
+    }
+    T* target = tile + column;
+    for (Size group = 0; group < frames.groups; ++group) {
+      for (Size value = 0; value < frames.values; ++value, target += stride) {
+        const T* series = source + group * frames.group_stride + value * frames.value_stride;
+        if (step == 1 && last >= lanes - 1) {
+          store(target, load(series));
+        } else {
+          for (Size lane = 0; lane < lanes; ++lane)
+            target[lane] = series[smaller(lane, last) * step];
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void from_tile(const T* tile, Size stride, Size features, Size count, T* frames) {
+  constexpr Size lanes = kLanes<T>;
+  Size column = 0;
+  // A frame narrower than a vector spills into the next ones, which are written afterwards.
+  for (; column + lanes <= count && (count - column - lanes + 1) * features >= lanes;
+       column += lanes) {
+    for (Size block = 0; block < features; block += lanes) {
+      const Size feature = larger<Size>(0, smaller(block, features - lanes));
+      Vec<T> square[lanes];
+#pragma GCC unroll 16
+      for (Size row = 0; row < lanes; ++row) {
+        square[row] = load(tile + smaller(feature + row, features - 1) * stride + column);
+      }
+      transpose<T>(square);
+#pragma GCC unroll 16
+      for (Size row = 0; row < lanes; ++row) {
+        store(frames + (column + row) * features + feature, square[row]);
+      }
+    }
+  }
+  for (; column < count; ++column) {
+    for (Size feature = 0; feature < features; ++feature) {
+      frames[column * features + feature] = tile[feature * stride + column];
+    }
+  }
+}
+
+template <class T>
+constexpr LayoutKernels<T> kTable{to_tile<T>, from_tile<T>};
+
+}  // namespace
+
+POSESEEK_EXPORT_FLOAT_TABLES(LayoutKernels, kTable)
+
+}  // namespace poseseek

@@ -1,0 +1,28 @@
+// Moves values between callers' arrays and tiles.
+//
+// A tile holds a stretch of a series with lanes along time: row f is feature f, and rows are a
+// whole number of vectors apart. Kernels may read and write a row up to the next whole vector.
+#pragma once
+
+#include "kernels/isa.hpp"
+
+namespace poseseek {
+
+// A (frames, groups, values) array with any strides, counted in elements. A group is a joint or a
+// bone, and feature g * values + v is value v of group g.
+template <class T>
+struct Frames {
+  const T* data;
+  Size count, groups, values;
+  Size frame_stride, group_stride, value_stride;
+};
+
+template <class T>
+struct LayoutKernels {
+  // Frames [first, first + count) into a tile. The last vector is padded with the last frame.
+  void (*to_tile)(const Frames<T>& frames, Size first, Size count, T* tile, Size stride);
+  // A tile into `count` contiguous frames of `features`.
+  void (*from_tile)(const T* tile, Size stride, Size features, Size count, T* frames);
+};
+
+}  // namespace poseseek

@@ -1,0 +1,98 @@
+// The only place that includes xsimd. For kernel sources alone.
+//
+// A kernel source is compiled once per instruction set, so all that it defines must have internal
+// linkage, and it must not use containers or exceptions: the linker keeps one copy of a shared
+// inline function, and that copy may hold instructions which an older CPU lacks.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/isa.hpp"
+
+// g++ 12 warns falsely about its own AVX-512 headers.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
+
+#define POSESEEK_INLINE [[gnu::always_inline]] inline
+
+// Hands the core a topic's table for this instruction set. Use it in namespace poseseek.
+#define POSESEEK_EXPORT_TABLE(Table, table)    \
+  template <>                                  \
+  const Table& compiled_table<Table, kIsa>() { \
+    return table;                              \
+  }
+#define POSESEEK_EXPORT_FLOAT_TABLES(Table, table)  \
+  POSESEEK_EXPORT_TABLE(Table<float>, table<float>) \
+  POSESEEK_EXPORT_TABLE(Table<double>, table<double>)
+
+namespace poseseek {
+namespace {
+
+constexpr Isa kIsa = Isa::POSESEEK_KERNEL_ISA;
+constexpr int kRegisters = kIsa == Isa::avx512 || kIsa == Isa::neon ? 32 : 16;
+
+template <class T>
+using Vec = xsimd::batch<T>;
+template <class T>
+constexpr Size kLanes = Vec<T>::size;
+template <class T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
+template <class T>
+constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
+
+template <class T>
+POSESEEK_INLINE Vec<T> load(const T* from) {
+  return Vec<T>::load_unaligned(from);
+}
+
+template <class T>
+POSESEEK_INLINE void store(T* to, Vec<T> value) {
+  value.store_unaligned(to);
+}
+
+template <class T>
+POSESEEK_INLINE T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+POSESEEK_INLINE T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+// Lane order for swapping the off-diagonal blocks of `block` lanes between two rows.
+template <unsigned block, bool upper>
+struct BlockSwap {
+  static constexpr unsigned get(unsigned lane, unsigned lanes) {
+    return ((lane & block) ? lanes + lane - block : lane) + (upper ? block : 0);
+  }
+};
+
+// Transposes a square of vectors in registers. xsimd's own goes through memory on AVX-512.
+template <class T, unsigned block = kLanes<T> / 2>
+POSESEEK_INLINE void transpose(Vec<T> (&rows)[kLanes<T>]) {
+  if constexpr (kIsa != Isa::avx512) {
+    xsimd::transpose(rows, rows + kLanes<T>);
+  } else if constexpr (block > 0) {
+    using Lane = xsimd::as_unsigned_integer_t<T>;
+#pragma GCC unroll 16
+    for (unsigned row = 0; row < kLanes<T>; ++row) {
+      if (row & block) continue;
+      const Vec<T> a = rows[row], b = rows[row + block];
+      rows[row] = xsimd::shuffle(a, b, xsimd::make_batch_constant<Lane, BlockSwap<block, false>>());
+      rows[row + block] =
+          xsimd::shuffle(a, b, xsimd::make_batch_constant<Lane, BlockSwap<block, true>>());
+    }
+    transpose<T, block / 2>(rows);
+  }
+}
+
+}  // namespace
+}  // namespace poseseek

@@ -1,0 +1,8 @@
+"""Find and recognise gestures in pose data."""
+
+from poseseek import runtime
+from poseseek.pose import PoseSequence, Skeleton
+
+__version__ = "0.1.0"
+
+__all__ = ["PoseSequence", "Skeleton", "runtime"]

@@ -1,0 +1,55 @@
+"""Argument checks shared by the public functions."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FloatArray = NDArray[np.floating[Any]]
+
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+def float_array(value: ArrayLike, name: str) -> FloatArray:
+    """Return float32 or float64 values that the kernels can read, copying only if they must be.
+
+    Masked entries become NaN.
+    """
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    if array.dtype not in _FLOATS or not array.flags.aligned:
+        if array.dtype.kind not in "fiub":
+            raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
+        single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+        array = array.astype(np.float32 if single else np.float64)
+    if type(value) is not np.ndarray and hasattr(value, "_mask"):
+        return np.where(value._mask, np.nan, array)
+    return array
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
+    return int(value)
+
+
+def positive_number(value: object, name: str) -> float:
+    is_number = isinstance(value, (float, Real)) and not isinstance(value, bool)
+    if not is_number or not 0 < float(value) < math.inf:  # type: ignore[arg-type]
+        raise ValueError(f"{name} must be a finite number above 0, got {value!r}")
+    return float(value)  # type: ignore[arg-type]
+
+
+def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+    return value
+
+
+def thread_count(threads: int | None) -> int:
+    """The `threads=` keyword as the extension takes it: 0 stands for the default."""
+    return 0 if threads is None else min(whole_number(threads, "threads", 1), 1 << 20)

@@ -1,0 +1,1 @@
+"""Stubs of the extension module, a file per topic."""

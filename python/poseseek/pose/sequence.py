@@ -1,0 +1,107 @@
+"""One person's poses over time."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from poseseek._checks import FloatArray, float_array, positive_number
+from poseseek.pose.axes import checked_up
+from poseseek.pose.skeleton import Skeleton, as_skeleton
+
+
+class PoseSequence:
+    """Joint positions of one person at a steady frame rate.
+
+    Args:
+        joints: `(frames, joints, 2 or 3)`, NaN where a joint is missing. A float32 or float64
+            array is kept as it is, without a copy.
+        skeleton: a Skeleton or a preset's name.
+        fps: frames per second.
+        up: the axis that points up, such as "+z"; by default "+y" in 3D and "-y" in 2D.
+        name: what matches call this recording.
+        person: which of a file's people this is, where it holds several.
+    """
+
+    __slots__ = ("_fps", "_joints", "_name", "_person", "_skeleton", "_up")
+
+    def __init__(
+        self,
+        joints: ArrayLike,
+        skeleton: Skeleton | str,
+        *,
+        fps: float = 30.0,
+        up: str | None = None,
+        name: str | None = None,
+        person: str | None = None,
+    ) -> None:
+        self._skeleton = as_skeleton(skeleton)
+        self._joints = float_array(joints, "joints")
+        count, shape = len(self._skeleton.joints), self._joints.shape
+        if shape[1:] not in ((count, 2), (count, 3)):
+            raise ValueError(
+                f"joints must have shape (frames, {count}, 2 or 3) for "
+                f"{self._skeleton.name or 'this skeleton'}, got {shape}"
+            )
+        self._fps = positive_number(fps, "fps")
+        self._up = checked_up(up, shape[2])
+        self._name = None if name is None else str(name)
+        self._person = None if person is None else str(person)
+
+    @property
+    def joints(self) -> FloatArray:
+        return self._joints
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self._skeleton
+
+    @property
+    def fps(self) -> float:
+        return self._fps
+
+    @property
+    def up(self) -> str:
+        return self._up
+
+    @property
+    def name(self) -> str | None:
+        return self._name
+
+    @property
+    def person(self) -> str | None:
+        return self._person
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._joints.shape[2])
+
+    @property
+    def duration(self) -> float:
+        """Seconds."""
+        return len(self) / self._fps
+
+    def replace(self, **changes: Any) -> "PoseSequence":
+        """A sequence like this one, with some of the constructor's arguments changed."""
+        current = {field[1:]: getattr(self, field) for field in PoseSequence.__slots__}
+        return PoseSequence(**{**current, **changes})
+
+    def __len__(self) -> int:
+        return len(self._joints)
+
+    def __getitem__(self, frames: slice) -> "PoseSequence":
+        """A clip that shares this sequence's memory. A step lowers the frame rate to match."""
+        if not isinstance(frames, slice):
+            raise TypeError(
+                f"a PoseSequence takes a slice of frames such as [40:70], got {frames!r}; "
+                "index .joints for a single pose"
+            )
+        return self.replace(joints=self._joints[frames], fps=self._fps / abs(frames.step or 1))
+
+    def __repr__(self) -> str:
+        label = "" if self._name is None else f" {self._name!r}"
+        who = "" if self._person is None else f" person {self._person}"
+        skeleton = self._skeleton.name or f"{len(self._skeleton.joints)} joints"
+        return (
+            f"<PoseSequence{label}{who}: {len(self)} frames at {self._fps:g} fps, "
+            f"{skeleton}, {self.dimensions}D, up {self._up}>"
+        )

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+from poseseek import runtime
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=runtime.available_isas())
+def isa(request):
+    """Runs the test once on each instruction set that this machine has."""
+    with runtime.use_isa(request.param):
+        yield request.param
+
+
+@pytest.fixture(params=[np.float32, np.float64])
+def dtype(request):
+    return request.param
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

@@ -1,0 +1,1 @@
+"""Plain NumPy versions of the kernels: slow, obvious, and never shipped."""
