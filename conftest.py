@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from poseseek.io import datasets
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
@@ -30,3 +32,18 @@ def data_dir():
 @pytest.fixture(scope="session")
 def samples_dir():
     return _folder("POSESEEK_SAMPLES", "the sample pose files")
+
+
+@pytest.fixture(scope="session")
+def utkinect(data_dir):
+    return datasets.load_utkinect(data_dir / "utkinect")
+
+
+@pytest.fixture(scope="session")
+def sfinge3d(data_dir):
+    return datasets.load_sfinge3d(data_dir / "sfinge3d")
+
+
+@pytest.fixture(scope="session")
+def sfinge3d_dictionary(data_dir):
+    return datasets.load_sfinge3d_dictionary(data_dir / "sfinge3d")

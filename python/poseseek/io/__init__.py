@@ -1,0 +1,1 @@
+"""Reading pose files and data sets."""
