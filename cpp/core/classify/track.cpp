@@ -1,0 +1,137 @@
+#include "core/classify/track.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+namespace poseseek::classify {
+namespace {
+
+constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
+struct Axis {
+  int source;
+  double sign;
+};
+
+// 3D is rotated, which keeps left and right. In 2D, y up and y down differ by a flip of y alone.
+std::array<Axis, 3> upright_axes(const Clip& clip, Size dimensions) {
+  const double sign = clip.up_sign;
+  if (clip.up_axis == 0) return {{{1, -sign}, {0, sign}, {2, 1}}};
+  if (clip.up_axis == 2) return {{{0, 1}, {2, sign}, {1, -sign}}};
+  return {{{0, 1}, {1, sign}, {2, dimensions == 3 ? sign : 1}}};
+}
+
+[[noreturn]] void refuse(Size number, const std::string& reason) {
+  throw std::invalid_argument("clip " + std::to_string(number) + " " + reason);
+}
+
+}  // namespace
+
+template <class T>
+void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
+  frames_ = source.count;
+  width_ = 3 * source.groups;
+  points_.resize(frames_ * width_);
+  const auto axes = upright_axes(clip, source.values);
+  std::array<double, 3> origin{};
+  bool seen = false, gaps = false;
+  float* out = points_.data();
+  for (Size frame = 0; frame < frames_; ++frame) {
+    for (Size joint = 0; joint < source.groups; ++joint, out += 3) {
+      const T* in = source.data + frame * source.frame_stride + joint * source.group_stride;
+      const std::array<double, 3> point{in[0], in[source.value_stride],
+                                        source.values == 3 ? in[2 * source.value_stride] : 0};
+      const double size = std::abs(point[0]) + std::abs(point[1]) + std::abs(point[2]);
+      if (!(size <= kLargestCoordinate)) {
+        if (!std::isnan(size)) {
+          refuse(number, "has an infinite or huge coordinate (above 1e15) at frame " +
+                             std::to_string(frame) + ", joint " + std::to_string(joint) +
+                             "; mark missing joints with NaN");
+        }
+        std::fill_n(out, 3, kMissing);
+        gaps = true;
+        continue;
+      }
+      if (!seen) origin = point;
+      seen = true;
+      for (int axis = 0; axis < 3; ++axis) {
+        const auto [from, sign] = axes[axis];
+        out[axis] = static_cast<float>(sign * (point[from] - origin[from]));
+      }
+    }
+  }
+  if (!seen) refuse(number, frames_ ? "has no joint that is not missing" : "has no frames");
+  if (gaps) bridge_gaps();
+}
+
+void Track::load(const Clip& clip, Size number) {
+  std::visit([&](const auto& source) { read(source, clip, number); }, clip.joints);
+}
+
+void Track::bridge_gaps() {
+  for (Size column = 0; column < width_; ++column) {
+    const auto at = [&](Size frame) -> float& { return points_[frame * width_ + column]; };
+    Size previous = -1;
+    for (Size frame = 0; frame < frames_; ++frame) {
+      if (std::isnan(at(frame))) continue;
+      const float before = at(previous < 0 ? frame : previous);
+      const float step = (at(frame) - before) / static_cast<float>(frame - previous);
+      for (Size gap = previous + 1; gap < frame; ++gap) {
+        at(gap) = before + step * static_cast<float>(gap - previous);
+      }
+      previous = frame;
+    }
+    for (Size gap = previous + 1; previous >= 0 && gap < frames_; ++gap) at(gap) = at(previous);
+  }
+}
+
+void Track::measure_progress(double motion) {
+  progress_.assign(frames_ + 1, 0);
+  for (Size frame = 0; motion > 0 && frame < frames_; ++frame) {
+    const Size before = std::max<Size>(frame - 1, 0), after = std::min(frame + 1, frames_ - 1);
+    const float *a = &points_[before * width_], *b = &points_[after * width_];
+    float distance = 0;
+    for (Size x = 0; x < width_; x += 3) {
+      const float dx = b[x] - a[x], dy = b[x + 1] - a[x + 1], dz = b[x + 2] - a[x + 2];
+      const float length = std::sqrt(dx * dx + dy * dy + dz * dz);
+      distance += std::isnan(length) ? 0 : length;
+    }
+    progress_[frame + 1] = progress_[frame] + distance / std::max<Size>(after - before, 1);
+  }
+  const double travelled = progress_.back(), share = travelled > 0 ? motion : 0;
+  for (Size edge = 0; edge <= frames_; ++edge) {
+    const double by_motion = share > 0 ? share * progress_[edge] / travelled : 0;
+    progress_[edge] = by_motion + (1 - share) * edge / frames_;
+  }
+}
+
+void Track::resample(const Sampling& sampling, Size length, float* out) {
+  measure_progress(sampling.motion);
+  Size passed = 0;
+  const auto time_of = [&](Size edge) {
+    const double target = sampling.from + (sampling.to - sampling.from) * edge / length;
+    while (passed + 1 < frames_ && progress_[passed + 1] <= target) ++passed;
+    const double step = progress_[passed + 1] - progress_[passed];
+    return passed + (step > 0 ? std::clamp((target - progress_[passed]) / step, 0.0, 1.0) : 0);
+  };
+  double begin = time_of(0);
+  for (Size sample = 0; sample < length; ++sample, out += width_) {
+    const double end = time_of(sample + 1), middle = (begin + end) / 2;
+    const double reach = std::max(end - begin, 1.0) / 2;
+    const double low = std::max(middle - reach, 0.0);
+    const double high = std::min<double>(middle + reach, frames_);
+    std::fill_n(out, width_, 0.f);
+    for (Size frame = static_cast<Size>(low); frame < high; ++frame) {
+      const double overlap = std::min<double>(high, frame + 1) - std::max<double>(low, frame);
+      const float weight = static_cast<float>(overlap / (high - low));
+      const float* in = &points_[frame * width_];
+      for (Size column = 0; column < width_; ++column) out[column] += weight * in[column];
+    }
+    begin = end;
+  }
+}
+
+}  // namespace poseseek::classify

@@ -1,0 +1,50 @@
+// A clip made ready for a classifier: upright, without gaps, and resampled to any length.
+#pragma once
+
+#include <array>
+#include <variant>
+#include <vector>
+
+#include "kernels/layout.hpp"
+
+namespace poseseek::classify {
+
+// A caller's (frames, joints, 2 or 3) array, with the coordinate that points up and its sign.
+struct Clip {
+  std::variant<Frames<float>, Frames<double>> joints;
+  int up_axis, up_sign;
+};
+
+// Which stretch of a clip is sampled, as shares of it, and how. At `motion` 0 the samples are
+// evenly spaced in time, and at 1 in distance travelled.
+struct Sampling {
+  double from = 0, to = 1, motion = 0;
+};
+
+// Larger coordinates would overflow float32 when squared.
+inline constexpr double kLargestCoordinate = 1e15;
+
+// One worker's storage for a clip at a time.
+class Track {
+ public:
+  // Turns the clip so that +y is up (z is 0 in 2D) and moves its first seen point to the origin.
+  // A joint's gaps are bridged by straight lines and its ends held; one never seen stays NaN.
+  // Throws std::invalid_argument, naming the clip by `number`, if it cannot be used.
+  void load(const Clip& clip, Size number);
+
+  // Writes (length, joints, 3). Each sample is the mean over the time that it stands for, and at
+  // least over one frame, so that high frame rates do not alias and low ones interpolate.
+  void resample(const Sampling& sampling, Size length, float* out);
+
+ private:
+  template <class T>
+  void read(const Frames<T>& source, const Clip& clip, Size number);
+  void bridge_gaps();
+  void measure_progress(double motion);
+
+  Size frames_ = 0, width_ = 0;
+  std::vector<float> points_;     // (frames, width), where width is 3 * joints
+  std::vector<double> progress_;  // at the frames' edges, rising from 0
+};
+
+}  // namespace poseseek::classify

@@ -1,0 +1,132 @@
+"""Checks a classifier's clips and labels, and brings the clips to one form."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from poseseek._checks import FloatArray, thread_count
+from poseseek._core import classify as _core
+from poseseek.pose import PoseSequence, Skeleton, as_skeleton
+from poseseek.pose.axes import axis_and_sign
+
+Floats = NDArray[np.float32]
+ClipsLike = Iterable[PoseSequence | ArrayLike]
+
+
+@dataclass(frozen=True)
+class Clips:
+    """Checked clips whose joints are in the order of `skeleton`."""
+
+    views: list[tuple[FloatArray, int, int]]  # joints, the up axis and its sign
+    skeleton: Skeleton
+    dimensions: int
+    first: int = 0  # the first clip's place in the caller's list, for error messages
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    @property
+    def up(self) -> str:
+        """The first clip's."""
+        _, axis, sign = self.views[0]
+        return ("+" if sign > 0 else "-") + "xyz"[axis]
+
+    def batches(self, size: int) -> Iterator["Clips"]:
+        for start in range(0, len(self), size):
+            yield replace(self, views=self.views[start : start + size], first=self.first + start)
+
+    def resampled(self, length: int, *, motion: float = 0, threads: int | None = None) -> Floats:
+        """`(clips, length, joints, 3)` with +y up, z = 0 in 2D and each clip's first point at 0.
+
+        Gaps are bridged. A joint that a clip never shows takes the place of the nearest one
+        along the bones. `motion` from 0 to 1 spaces the samples by time or by distance travelled.
+        """
+        count = len(self.skeleton.joints)
+        points = _core.resample(
+            self.views, count, length, motion, self.first, thread_count(threads)
+        )
+        unseen = np.isnan(points[:, 0, :, 0])
+        for clip in np.flatnonzero(unseen.any(axis=1)):
+            nearest = np.where(unseen[clip], np.inf, steps_between(self.skeleton)).argmin(axis=1)
+            points[clip] = points[clip][:, nearest]
+        return points
+
+
+@lru_cache(16)
+def steps_between(skeleton: Skeleton) -> NDArray[np.int64]:
+    """The bones between each two joints, or the number of joints where no path leads."""
+    count = len(skeleton.joints)
+    steps = count * (1 - np.eye(count, dtype=np.int64))
+    for start, end in skeleton.bones:
+        steps[start, end] = steps[end, start] = 1
+    for via in range(count):
+        np.minimum(steps, steps[:, via, None] + steps[via], out=steps)
+    return steps
+
+
+def _sequences(
+    clips: ClipsLike, skeleton: Skeleton | None, up: str | None
+) -> Iterator[PoseSequence]:
+    if isinstance(clips, (PoseSequence, str, dict)) or not isinstance(clips, Iterable):
+        raise TypeError(f"X must be a list of clips, such as [clip], got {type(clips).__name__}")
+    for number, clip in enumerate(clips):
+        if isinstance(clip, PoseSequence):
+            yield clip
+        elif skeleton is None:
+            raise TypeError(
+                f"clip {number} must be a PoseSequence unless skeleton= is given, "
+                f"got {type(clip).__name__}"
+            )
+        else:
+            try:
+                yield PoseSequence(clip, skeleton, up=up)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"X must be a list of clips; in clip {number}, {error}") from None
+
+
+def checked_clips(
+    clips: ClipsLike, skeleton: Skeleton | str | None, dimensions: int | None, up: str | None
+) -> Clips:
+    """The first clip decides the skeleton and the dimensions where they are None."""
+    wanted = None if skeleton is None else as_skeleton(skeleton)
+    views = []
+    for number, clip in enumerate(_sequences(clips, wanted, up)):
+        wanted = wanted or clip.skeleton
+        dimensions = dimensions or clip.dimensions
+        if clip.dimensions != dimensions:
+            raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")
+        joints = clip.joints
+        if clip.skeleton.joints != wanted.joints:
+            if lacking := [joint for joint in wanted.joints if joint not in clip.skeleton]:
+                raise ValueError(
+                    f"clip {number} must have the joints of {wanted!r}, got {clip.skeleton!r}, "
+                    f"which lacks {', '.join(lacking)}"
+                )
+            joints = joints[:, [clip.skeleton.index(joint) for joint in wanted.joints]]
+        views.append((joints, *axis_and_sign(clip.up)))
+    if wanted is None or dimensions is None:
+        raise ValueError("X must hold at least one clip, got none")
+    return Clips(views, wanted, dimensions)
+
+
+def encoded_labels(labels: ArrayLike, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each label's place among them."""
+    array = np.asarray(labels)
+    if array.shape not in ((count,), (count, 1)):
+        raise ValueError(f"y must hold a label for each of {count} clips, got shape {array.shape}")
+    # Read from the caller's own list, because NumPy turns a NaN among strings into "nan".
+    values = np.asarray(labels, object).ravel().tolist()
+    for number, label in enumerate(values):
+        whole = isinstance(label, (int, float, np.number, np.bool_)) and float(label).is_integer()
+        if not (isinstance(label, str) if isinstance(values[0], str) else whole):
+            raise ValueError(
+                f"labels must be all strings or all whole numbers, got {label!r} for clip {number}"
+            )
+    classes, targets = np.unique(np.array(values), return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y must hold at least two classes, got {classes.tolist()}")
+    return classes, targets
