@@ -1,0 +1,60 @@
+#include <memory>
+
+#include "bindings/common.hpp"
+#include "core/io/kinematics.hpp"
+#include "core/io/table.hpp"
+#include "core/io/tracking.hpp"
+
+namespace poseseek::bindings {
+namespace {
+
+py::tuple bound_parse_table(std::string_view text, char delimiter, std::string kinds,
+                            Size first_line, Size max_values) {
+  const TableLayout layout{delimiter, std::move(kinds), first_line, max_values};
+  auto owned = std::make_unique<Table>(
+      run_released(1, [&](Execution& execution) { return parse_table(text, layout, execution); }));
+  const py::capsule owner(owned.get(), [](void* table) { delete static_cast<Table*>(table); });
+  const Table& table = *owned.release();
+  const Size rows = std::ssize(table.lines), columns = std::ssize(layout.kinds);
+  return py::make_tuple(Array<double>({rows, columns}, table.values.data(), owner), table.labels,
+                        Array<std::int64_t>(rows, table.lines.data(), owner),
+                        Array<std::int64_t>(rows, table.cells.data(), owner));
+}
+
+using JointFields = std::tuple<Size, std::array<double, 3>, std::vector<int>>;
+
+Array<float> bound_forward_kinematics(const std::vector<JointFields>& joints,
+                                      const Contiguous<double>& values) {
+  if (values.ndim() != 2) throw std::invalid_argument("values must be (frames, channels)");
+  std::vector<RigJoint> rig;
+  for (const auto& [parent, offset, channels] : joints) rig.push_back({parent, offset, channels});
+  const Size frames = values.shape(0), columns = values.shape(1);
+  Array<float> positions({frames, Size(rig.size()), Size(3)});
+  float* out = positions.mutable_data();
+  run_released(0, [&](Execution& execution) {
+    forward_kinematics(rig, values.data(), frames, columns, out, execution);
+  });
+  return positions;
+}
+
+Array<std::int64_t> bound_link_tracks(const Contiguous<float>& points,
+                                      const Contiguous<std::int64_t>& frames, Size patience) {
+  if (points.ndim() != 3 || frames.ndim() != 1 || frames.shape(0) != points.shape(0))
+    throw std::invalid_argument("points must be (count, joints, dimensions), and frames (count)");
+  const Detections detections{points.data(), frames.data(), points.shape(0), points.shape(1),
+                              points.shape(2)};
+  Array<std::int64_t> tracks(detections.count);
+  std::int64_t* out = tracks.mutable_data();
+  run_released(1, [&](Execution& execution) { link_tracks(detections, patience, out, execution); });
+  return tracks;
+}
+
+const Topic topic("io", [](py::module_& module) {
+  module.def("parse_table", bound_parse_table, "text"_a, "delimiter"_a, "kinds"_a, "first_line"_a,
+             "max_values"_a);
+  module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);
+  module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a);
+});
+
+}  // namespace
+}  // namespace poseseek::bindings

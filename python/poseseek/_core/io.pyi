@@ -1,0 +1,12 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+def parse_table(
+    text: str, delimiter: str, kinds: str, first_line: int, max_values: int
+) -> tuple[NDArray[np.float64], list[str], NDArray[np.int64], NDArray[np.int64]]: ...
+def forward_kinematics(
+    joints: Sequence[tuple[int, Sequence[float], Sequence[int]]], values: ArrayLike
+) -> NDArray[np.float32]: ...
+def link_tracks(points: ArrayLike, frames: ArrayLike, patience: int) -> NDArray[np.int64]: ...

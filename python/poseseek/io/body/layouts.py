@@ -1,0 +1,132 @@
+"""The skeletons that files use without naming their points, and how to tell them apart."""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from poseseek._checks import FloatArray
+from poseseek.io.points import sampled
+from poseseek.pose import PRESETS, Skeleton
+from poseseek.pose.presets import FINGERS
+
+# An adult at rest, in centimetres: to the left, up and forward. Only proportions are used.
+_BODY = {
+    "pelvis": (0, 95, 0),
+    "spine": (0, 113, 0),
+    "chest": (0, 130, 0),
+    "neck": (0, 145, 0),
+    "upper_neck": (0, 153, 0),
+    "head": (0, 168, 0),
+    "nose": (0, 160, 10),
+    "eye": (3, 164, 8),
+    "ear": (8, 162, 0),
+    "shoulder": (18, 143, 0),
+    "elbow": (20, 115, 0),
+    "wrist": (21, 90, 0),
+    "hand": (21, 82, 0),
+    "hand_tip": (21, 74, 0),
+    "thumb": (21, 84, 5),
+    "index": (21, 81, 2),
+    "little": (21, 82, -2),
+    "hip": (10, 92, 0),
+    "knee": (10, 50, 0),
+    "ankle": (10, 9, 0),
+    "heel": (10, 3, -4),
+    "foot": (10, 3, 11),
+    "big_toe": (8, 2, 16),
+    "small_toe": (14, 2, 13),
+}
+_HAND = {
+    "wrist": (0, 0, 0),
+    "palm": (0, 4.5, 0),
+    **{
+        f"thumb_{joint}": (2.5 + 1.8 * step, 2 + 2.6 * step, 0)
+        for step, joint in enumerate(("cmc", "mcp", "ip", "tip"))
+    },
+    **{
+        f"{finger}_{joint}": (2.5 - 2 * across, height, 0)
+        for across, finger in enumerate(FINGERS[1:])
+        for joint, height in (("mcp", 8.5), ("pip", 12.3), ("dip", 14.7), ("tip", 16.7))
+    },
+}
+# The root mean square of log(length / expected length) that a real body stays below.
+_PLAUSIBLE = 0.6
+_CLEARLY_BETTER = 1.3
+
+
+def _chained(name: str, joints: str, *chains: str) -> Skeleton:
+    def spelled(short: str) -> str:
+        return f" {short}".replace(" l_", " left_").replace(" r_", " right_")
+
+    sided = (chain.replace("*", side) for chain in chains for side in ("left_", "right_"))
+    bones = dict.fromkeys(bone for chain in sided for bone in pairwise(chain.split()))
+    return Skeleton(spelled(joints).split(), bones, name=name)
+
+
+@cache
+def layouts() -> dict[str, Skeleton]:
+    """The presets, and the layouts that only files need."""
+    arm, leg = "neck *shoulder *elbow *wrist", "*hip *knee *ankle"
+    arms = "r_shoulder r_elbow r_wrist l_shoulder l_elbow l_wrist"
+    legs = "r_hip r_knee r_ankle l_hip l_knee l_ankle"
+    smpl = (
+        "pelvis l_hip r_hip spine l_knee r_knee middle_spine l_ankle r_ankle chest l_foot r_foot "
+        "neck l_collar r_collar head l_shoulder r_shoulder l_elbow r_elbow l_wrist r_wrist"
+    )
+    smpl_chains = (arm, f"pelvis {leg} *foot", "pelvis spine chest neck head")
+    others = [
+        _chained("mpi15", f"head neck {arms} {legs} chest", arm, f"head neck chest {leg}"),
+        _chained(
+            "mpii16",
+            "r_ankle r_knee r_hip l_hip l_knee l_ankle pelvis neck upper_neck head "
+            "r_wrist r_elbow r_shoulder l_shoulder l_elbow l_wrist",
+            *(arm, f"pelvis {leg}", "pelvis neck upper_neck head"),
+        ),
+        _chained(
+            "body18",
+            f"nose neck {arms} {legs} r_eye l_eye r_ear l_ear",
+            *(arm, f"neck {leg}", "neck nose *eye *ear"),
+        ),
+        _chained("smpl22", smpl, *smpl_chains),
+        _chained("smpl24", f"{smpl} l_hand r_hand", *smpl_chains, "*wrist *hand"),
+    ]
+    return {name: Skeleton.preset(name) for name in PRESETS} | {str(s.name): s for s in others}
+
+
+def with_count(count: int) -> list[Skeleton]:
+    return [skeleton for skeleton in layouts().values() if len(skeleton.joints) == count]
+
+
+def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
+    side, _, rest = joint.partition("_")
+    part = rest if side in ("left", "right") else joint
+    x, y, z = (_HAND if is_hand else _BODY).get(part, (np.nan,) * 3)
+    return (-x if side == "right" else x), y, z
+
+
+def misfit(skeleton: Skeleton, joints: FloatArray) -> float:
+    """How far the lengths of the bones are from a human's proportions; infinite if unknown."""
+    is_hand = "index_pip" in skeleton
+    rest = np.array([_rest_position(joint, is_hand) for joint in skeleton.joints])
+    starts, ends = np.array(skeleton.bones).T
+    sample = sampled(joints, 64)
+    ratios = np.linalg.norm(sample[:, ends] - sample[:, starts], axis=2)
+    ratios /= np.linalg.norm(rest[ends] - rest[starts], axis=1)
+    seen = (ratios > 0).sum(axis=0)
+    if (seen > 0).sum() < 6:
+        return np.inf
+    return float(np.log(np.nansum(ratios, axis=0)[seen > 0] / seen[seen > 0]).std())
+
+
+def clear_winner(misfits: list[float]) -> int | None:
+    """The index of the misfit that is plausible and well below the others, if one is."""
+    best, second = sorted([*misfits, np.inf, np.inf])[:2]
+    return misfits.index(best) if best < min(_PLAUSIBLE, second / _CLEARLY_BETTER) else None
+
+
+def recognised(joints: FloatArray) -> Skeleton | None:
+    """The one layout whose proportions these unnamed points have."""
+    candidates = with_count(joints.shape[1])
+    winner = clear_winner([misfit(skeleton, joints) for skeleton in candidates])
+    return None if winner is None else candidates[winner]

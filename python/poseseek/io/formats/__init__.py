@@ -1,0 +1,1 @@
+"""A module per format. Each has `read(path, hints) -> Parsed` and is imported when first used."""

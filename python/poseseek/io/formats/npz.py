@@ -1,0 +1,151 @@
+"""NumPy archives: the ones that `save` writes, and other programs'."""
+
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import float_array, positive_number
+from poseseek.io import limits
+from poseseek.io.formats.arrays import from_array
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose.axes import checked_up
+
+_VERSION = 1
+_JOINT_KEYS = ("joints", "keypoints", "positions", "landmarks", "points", "poses", "data")
+_FPS_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate")
+# Deflate cannot pack more bytes than this into one.
+_MOST_COMPRESSION = 1032
+
+
+def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
+    """Write a sequence, or the people of one recording, to an .npz file that `load` reads back.
+
+    The file appears whole or not at all.
+    """
+    people = list(sequence) if isinstance(sequence, Sequence) else [sequence]
+    if not people or not all(isinstance(person, PoseSequence) for person in people):
+        raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
+    first, path = people[0], Path(path)
+    if path.suffix.lower() != ".npz":
+        raise ValueError(f"the path must end in .npz, got {str(path)!r}")
+    if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
+        raise ValueError("the people in one file must share a skeleton, frame rate and up axis")
+    labels = [one.person or (str(i) if len(people) > 1 else "") for i, one in enumerate(people)]
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"the people in one file need different labels, got {labels}")
+    arrays: dict[str, Any] = {_track_key(i): one.joints for i, one in enumerate(people)} | {
+        "poseseek_version": _VERSION,
+        "people": labels,
+        "skeleton": first.skeleton.name or "",
+        "joint_names": first.skeleton.joints,
+        "bones": first.skeleton.bones,
+        "fps": first.fps,
+        "up": first.up,
+    }
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path}: the folder {path.parent} does not exist")
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            np.savez(file, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _track_key(index: int) -> str:
+    return f"joints_{index}" if index else "joints"
+
+
+class _Archive:
+    """Arrays by name. Their declared sizes are checked before anything is allocated."""
+
+    def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
+        self._archive = archive
+        self._most = min(size * _MOST_COMPRESSION, limits.MAX_FILE_BYTES + size)
+        self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        npy: Any = np.lib.format
+        with self._archive.open(f"{name}.npy") as file:
+            is_first = npy.read_magic(file) == (1, 0)
+            header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+            shape, _, dtype = header(file)
+        held = min(self._archive.getinfo(f"{name}.npy").file_size, self._most)
+        if not dtype.hasobject and math.prod(shape) * max(dtype.itemsize, 1) > held:
+            raise ValueError(f"{name!r} declares the shape {shape} but holds {held} bytes")
+        return tuple(shape)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self.names:
+            raise ValueError(f"expected an array named {name!r}, got {', '.join(self.names)}")
+        self.shape(name)
+        with self._archive.open(f"{name}.npy") as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    def texts(self, name: str) -> list[str]:
+        return [str(text) for text in self[name].astype(str).ravel()]
+
+
+def _read_own(archive: _Archive) -> Parsed:
+    version = archive["poseseek_version"].item()
+    if version != _VERSION:
+        raise ValueError(f"expected format version {_VERSION}, got {version}: upgrade poseseek")
+    name = archive.texts("skeleton")[0] or None
+    skeleton = Skeleton(archive.texts("joint_names"), archive["bones"].tolist(), name=name)
+    labels = archive.texts("people")
+    tracks = {
+        label or "0": PoseSequence(float_array(archive[_track_key(i)], "joints"), skeleton).joints
+        for i, label in enumerate(labels)
+    }
+    return Parsed(tracks, skeleton, person=labels[0] or None)
+
+
+def _read_foreign(archive: _Archive, hints: Hints) -> Parsed:
+    key = hints.key or next((key for key in _JOINT_KEYS if key in archive.names), None)
+    if key is None:
+        ranks = {name: len(archive.shape(name)) for name in archive.names}
+        fitting = [name for name in ranks if ranks[name] >= 2]
+        fitting = [name for name in fitting if ranks[name] > 2] or fitting
+        if len(fitting) != 1:
+            raise ValueError(
+                f"expected one array of joints, got {', '.join(archive.names) or 'none'}: "
+                "choose with key= or --key"
+            )
+        key = fitting[0]
+    parsed = from_array(archive[key], hints)
+    if "joint_names" in archive.names:
+        parsed.points = archive.texts("joint_names")
+    elif "skeleton" in archive.names and not archive.shape("skeleton") and not hints.skeleton:
+        parsed.points = Skeleton.preset(archive.texts("skeleton")[0])
+    return parsed
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    try:
+        with zipfile.ZipFile(path) as file:
+            archive = _Archive(file, path.stat().st_size)
+            is_own = "poseseek_version" in archive.names
+            parsed = _read_own(archive) if is_own else _read_foreign(archive, hints)
+            if key := next((key for key in _FPS_KEYS if key in archive.names), None):
+                parsed.fps = positive_number(archive[key].item(), key)
+            if "up" in archive.names:
+                parsed.up, parsed.up_is = checked_up(archive.texts("up")[0], 3), "certain"
+            return parsed
+    except (
+        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+        *(TokenError, SyntaxError, TypeError, IndexError),
+    ) as error:
+        raise ValueError(f"expected a whole .npz file of poses: {error}") from None
