@@ -1,0 +1,129 @@
+// The eigensolver: scale, reduce to tridiagonal form, iterate.
+#include "kernels/spd/householder.hpp"
+#include "kernels/spd/iteration.hpp"
+
+namespace poseseek::spd {
+namespace {
+
+// Rotations are applied to the vectors in batches of at most this many sweeps.
+constexpr Size kStoredSweeps = 16;
+
+template <class V>
+struct Scratch {
+  V *scale, *coupled, *off, *tau, *first_diagonal, *work;
+
+  // off[-1] exists, so that a sweep's first step is like the others.
+  Scratch(V* memory, Size n)
+      : scale(memory),
+        coupled(memory + 1),
+        off(memory + 3),
+        tau(off + n),
+        first_diagonal(tau + n),
+        work(first_diagonal + n) {}
+};
+
+Size scratch_size(Size n) { return 3 + 3 * n + 2 * kStoredSweeps * n; }
+
+// Divides by a power of two that brings the largest entry near 1, so no square overflows.
+template <class T, class Order>
+POSESEEK_INLINE void normalise(Vec<T>* a, Order n, const Scratch<Vec<T>>& scratch) {
+  using V = Vec<T>;
+  V on(0), off(0);
+  for (Size i = 0; i < n; ++i) {
+    const V* row = a + row_offset(n, i);
+    V in_row(0);
+    for (Size j = i + 1; j < n; ++j) in_row = max(in_row, abs(row[j]));
+    scratch.first_diagonal[i] = row[i];
+    on = max(on, abs(row[i]));
+    off = max(off, in_row);
+  }
+  const V power = max(on, off) & V(kInfinity<T>);
+  *scratch.scale = min(max(power, V(kLeastNormal<T>)), V(1 / kLeastNormal<T>));
+  *scratch.coupled = off;
+  const V inverse = V(1) / *scratch.scale;
+  for (Size k = 0; k < triangle_size(n); ++k) a[k] *= inverse;
+}
+
+// Undoes the scaling. A diagonal matrix gets its own entries back, free of any rounding error.
+template <class T, class Order>
+POSESEEK_INLINE void finish(Vec<T>* values, Order n, const Scratch<Vec<T>>& scratch) {
+  using V = Vec<T>;
+  const auto exact = *scratch.coupled == V(0);
+  V largest(0);
+  for (Size k = 0; k < n; ++k) {
+    largest = max(largest, abs(values[k]));
+    values[k] = select(exact, scratch.first_diagonal[k], values[k] * *scratch.scale);
+  }
+  values[n] = select(exact, V(0), largest * V(2 * kEpsilon<T>) * *scratch.scale);
+}
+
+template <class T, class Order>
+[[gnu::noinline]] void reduce(const Eigenproblem<T>& problem, Order n, Vec<T>* memory,
+                              Tridiagonal<T>& result) {
+  using V = Vec<T>;
+  const Scratch<V> scratch(memory, n);
+  V *a = entries(problem.matrix), *diagonal = entries(problem.values), *off = scratch.off;
+  normalise<T>(a, n, scratch);
+  tridiagonalise<T>(a, n, diagonal, off, scratch.tau, scratch.work);
+  if (problem.vectors) {
+    multiply_reflectors(a, scratch.tau, n, entries(problem.vectors), scratch.work);
+  }
+  V norm = abs(diagonal[n - 1]);
+  for (Size i = 0; i + 1 < n; ++i) norm = max(norm, max(abs(diagonal[i]), abs(off[i])));
+  Tridiagonal<T> t{diagonal, off, scratch.work, norm * V(kEpsilon<T> / 2), V(0), V(0), V(0)};
+  for (Size i = 0; i + 1 < n; ++i) t.set_off(i, off[i], diagonal[i], diagonal[i + 1]);
+  result = t;
+}
+
+template <int packs, class T>
+void solve(const Eigenproblem<T>* problems, Size n, Vec<T>* memory) {
+  Tridiagonal<T> reduced[packs], matrices[packs];
+  for (int m = 0; m < packs; ++m) {
+    Vec<T>* own = memory + m * scratch_size(n);
+    // At the commonest tiny size, loop control would cost more than the arithmetic.
+    if (n == 3) {
+      reduce(problems[m], std::integral_constant<Size, 3>{}, own, reduced[m]);
+    } else {
+      reduce(problems[m], n, own, reduced[m]);
+    }
+  }
+  for (int m = 0; m < packs; ++m) matrices[m] = reduced[m];
+
+  Span span{0, n - 1}, spans[kStoredSweeps];
+  narrow(matrices, span);
+  for (Size done = 0; span.first < span.last;) {
+    Size sweeps = 0;
+    for (Size stored = 0; sweeps < kStoredSweeps && span.first < span.last; ++sweeps) {
+      sweep(matrices, span, stored);
+      spans[sweeps] = span;
+      stored += 2 * (span.last - span.first);
+      narrow(matrices, span);
+    }
+    // About 2n sweeps are needed. Should rounding ever stall one lane, this bounds the loop.
+    const bool stalled = (done += sweeps) > 10 * n + 30;
+#pragma GCC unroll 2
+    for (int m = 0; m < packs; ++m) {
+      if (stalled) matrices[m].tolerance *= Vec<T>(2);
+      if (!problems[m].vectors) continue;
+      rotate(entries(problems[m].vectors), n, matrices[m].rotations, spans, sweeps);
+    }
+  }
+  for (int m = 0; m < packs; ++m) {
+    finish<T>(entries(problems[m].values), n, Scratch<Vec<T>>(memory + m * scratch_size(n), n));
+  }
+}
+
+template <class T>
+void decompose(const Eigenproblem<T>* problems, int count, Size n, T* scratch) {
+  (count == 2 ? solve<2, T> : solve<1, T>)(problems, n, entries(scratch));
+}
+
+template <class T>
+constexpr SolverKernels<T> kTable{kLanes<T>, scratch_size, decompose<T>};
+
+}  // namespace
+}  // namespace poseseek::spd
+
+namespace poseseek {
+POSESEEK_EXPORT_FLOAT_TABLES(spd::SolverKernels, spd::kTable)
+}

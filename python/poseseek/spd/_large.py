@@ -1,0 +1,92 @@
+"""Large matrices, for which LAPACK and BLAS beat one matrix to a lane.
+
+These mirror the extension's functions, and take their functions of eigenvalues from it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from poseseek._checks import FloatArray
+from poseseek._core import spd as _core
+from poseseek.spd import _codes as codes
+from poseseek.spd._layout import unupper, upper
+
+# Up to this order, a result does not depend on the batch.
+ALWAYS_BATCHED = 64
+
+
+def is_faster(matrices: FloatArray, wanted: int) -> bool:
+    count, n, _ = matrices.shape
+    if n <= ALWAYS_BATCHED or count == 0:
+        return False
+    # A pack costs the same however few of its lanes are filled.
+    lanes = _core.lanes() * 8 // matrices.itemsize
+    per_pack = count / -(-count // lanes)
+    return bool(n > 256 or per_pack < n / 40)
+
+
+def _symmetric(matrices: FloatArray, part: int) -> FloatArray:
+    transposed = matrices.swapaxes(-1, -2)
+    if part == codes.MEAN:
+        return matrices / 2 + transposed / 2
+    below = np.tri(matrices.shape[-1], dtype=bool)
+    return np.where(below if part == codes.LOWER else below.T, matrices, transposed)
+
+
+def transform(
+    matrices: FloatArray,
+    function: codes.Function,
+    part: int,
+    wanted: int,
+    whiteners: FloatArray | None,
+    pairing: int,
+    threads: int,
+) -> tuple[Any, Any, Any]:
+    if whiteners is not None and pairing != codes.MATCHED and len(whiteners) > 1:
+        rows = [
+            transform(matrices, function, part, wanted, whitener[None], pairing, threads)[0]
+            for whitener in whiteners
+        ]
+        return np.concatenate(rows), None, None
+    finite = np.isfinite(matrices).all(axis=(1, 2))
+    if not finite.all():
+        raise _core.MatrixError(codes.NOT_FINITE, int(finite.argmin()), 0.0, 0.0)
+    if whiteners is not None:
+        matrices = whiteners @ _symmetric(matrices, part) @ whiteners.swapaxes(1, 2)
+    elif part != codes.LOWER:
+        matrices = _symmetric(matrices, part)
+
+    if wanted & (codes.MATRIX | codes.VECTOR | codes.VECTORS):
+        values, vectors = np.linalg.eigh(matrices)
+    else:
+        values, vectors = np.linalg.eigvalsh(matrices), None
+    if wanted & codes.SORTED:
+        return None, values, vectors
+
+    exact = (np.sort(matrices.diagonal(0, 1, 2)) == values).all(axis=1, keepdims=True)
+    error = np.abs(values).max(axis=1, keepdims=True) * (2 * np.finfo(values.dtype).eps)
+    spectra = np.concatenate([values, error * ~exact], axis=1)
+    mapped, _ = _core.map_spectra(function, spectra, False)
+    if wanted & codes.NORMS:
+        return np.square(mapped).sum(axis=1), spectra, vectors
+    if vectors is None or not wanted & (codes.MATRIX | codes.VECTOR):
+        return None, spectra, vectors
+    result = (vectors * mapped[:, None]) @ vectors.swapaxes(1, 2)
+    result = upper(result) if wanted & codes.VECTOR else _symmetric(result, codes.UPPER)
+    return result, spectra, vectors
+
+
+def pull_back(
+    function: codes.Function,
+    values: FloatArray,
+    vectors: FloatArray,
+    gradients: FloatArray,
+    threads: int,
+) -> FloatArray:
+    if gradients.ndim == 2:
+        gradients = unupper(gradients)
+    _, slopes = _core.map_spectra(function, values, True)
+    transposed = vectors.swapaxes(1, 2)
+    inner = slopes * (transposed @ gradients @ vectors)
+    return _symmetric(vectors @ inner @ transposed, codes.MEAN)
