@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from poseseek import runtime
+from poseseek import cli, runtime
 
 settings.register_profile(
     "seeded",
@@ -30,3 +30,15 @@ def dtype(request):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def run(capsys):
+    """run(*arguments) gives the command's exit status, output and error output."""
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            cli.main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return command

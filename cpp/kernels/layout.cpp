@@ -9,8 +9,6 @@ template <class T>
 void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stride) {
   constexpr Size lanes = kLanes<T>;
   const Size features = frames.groups * frames.values, step = frames.frame_stride;
-  const bool dense = (frames.values == 1 || frames.value_stride == 1) &&
-                     (frames.groups == 1 || frames.group_stride == frames.values);
   for (Size column = 0; column < count; column += lanes) {
     const T* source = frames.data + (first + column) * step;
     const Size last = count - 1 - column;
@@ -18,7 +16,7 @@ void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stri
     const bool readable =
         features >= lanes ||
         (step == features && (frames.count - first - column - lanes + 1) * features >= lanes);
-    if (dense && readable) {
+    if (frames.dense() && readable) {
       for (Size block = 0; block < features; block += lanes) {
         const Size feature = larger<Size>(0, smaller(block, features - lanes));
         Vec<T> square[lanes];
@@ -78,7 +76,16 @@ void from_tile(const T* tile, Size stride, Size features, Size count, T* frames)
 }
 
 template <class T>
-constexpr LayoutKernels<T> kTable{to_tile<T>, from_tile<T>};
+bool has_nan(const T* tile, Size stride, Size rows, Size count) {
+  typename Vec<T>::batch_bool_type found(false);
+  for (; rows > 0; --rows, tile += stride) {
+    for (Size at = 0; at < count; at += kLanes<T>) found = found | xsimd::isnan(load(tile + at));
+  }
+  return xsimd::any(found);
+}
+
+template <class T>
+constexpr LayoutKernels<T> kTable{to_tile<T>, from_tile<T>, has_nan<T>};
 
 }  // namespace
 

@@ -15,6 +15,12 @@ struct Frames {
   const T* data;
   Size count, groups, values;
   Size frame_stride, group_stride, value_stride;
+
+  // Whether a frame's features lie in one piece, and whether all the frames do.
+  [[gnu::always_inline]] bool dense() const {
+    return (values == 1 || value_stride == 1) && (groups == 1 || group_stride == values);
+  }
+  [[gnu::always_inline]] bool adjoin() const { return dense() && frame_stride == groups * values; }
 };
 
 template <class T>
@@ -23,6 +29,8 @@ struct LayoutKernels {
   void (*to_tile)(const Frames<T>& frames, Size first, Size count, T* tile, Size stride);
   // A tile into `count` contiguous frames of `features`.
   void (*from_tile)(const T* tile, Size stride, Size features, Size count, T* frames);
+  // Whether a tile that to_tile filled has a NaN in its first `rows`.
+  bool (*has_nan)(const T* tile, Size stride, Size rows, Size count);
 };
 
 }  // namespace poseseek

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/isa.hpp"
 
@@ -67,13 +68,20 @@ POSESEEK_INLINE T larger(T a, T b) {
   return a < b ? b : a;
 }
 
-// Lane order for swapping the off-diagonal blocks of `block` lanes between two rows.
-template <unsigned block, bool upper>
-struct BlockSwap {
-  static constexpr unsigned get(unsigned lane, unsigned lanes) {
-    return ((lane & block) ? lanes + lane - block : lane) + (upper ? block : 0);
-  }
-};
+// One of the two rows that result from swapping their off-diagonal blocks of `block` lanes.
+// xsimd::shuffle mistakes the order for blocks of one lane for a zip, so this asks the compiler.
+template <unsigned block, bool second, class T, unsigned... lane>
+POSESEEK_INLINE Vec<T> swap_blocks(Vec<T> a, Vec<T> b, std::integer_sequence<unsigned, lane...>) {
+  constexpr auto from = [](unsigned at) {
+    return ((at & block) ? unsigned{kLanes<T>} + at - block : at) + (second ? block : 0);
+  };
+#ifdef __clang__
+  return __builtin_shufflevector(a.data, b.data, from(lane)...);
+#else
+  using Order [[gnu::vector_size(sizeof a)]] = xsimd::as_unsigned_integer_t<T>;
+  return __builtin_shuffle(a.data, b.data, Order{from(lane)...});
+#endif
+}
 
 // Transposes a square of vectors in registers. xsimd's own goes through memory on AVX-512.
 template <class T, unsigned block = kLanes<T> / 2>
@@ -81,14 +89,13 @@ POSESEEK_INLINE void transpose(Vec<T> (&rows)[kLanes<T>]) {
   if constexpr (kIsa != Isa::avx512) {
     xsimd::transpose(rows, rows + kLanes<T>);
   } else if constexpr (block > 0) {
-    using Lane = xsimd::as_unsigned_integer_t<T>;
+    constexpr auto lanes = std::make_integer_sequence<unsigned, kLanes<T>>();
 #pragma GCC unroll 16
     for (unsigned row = 0; row < kLanes<T>; ++row) {
       if (row & block) continue;
       const Vec<T> a = rows[row], b = rows[row + block];
-      rows[row] = xsimd::shuffle(a, b, xsimd::make_batch_constant<Lane, BlockSwap<block, false>>());
-      rows[row + block] =
-          xsimd::shuffle(a, b, xsimd::make_batch_constant<Lane, BlockSwap<block, true>>());
+      rows[row] = swap_blocks<block, false, T>(a, b, lanes);
+      rows[row + block] = swap_blocks<block, true, T>(a, b, lanes);
     }
     transpose<T, block / 2>(rows);
   }

@@ -53,3 +53,22 @@ def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
 def thread_count(threads: int | None) -> int:
     """The `threads=` keyword as the extension takes it: 0 stands for the default."""
     return 0 if threads is None else min(whole_number(threads, "threads", 1), 1 << 20)
+
+
+def non_negative_number(value: object, name: str) -> float:
+    """A number from zero up to and including infinity."""
+    is_number = isinstance(value, (float, Real)) and not isinstance(value, bool)
+    if not is_number or not float(value) >= 0:  # type: ignore[arg-type]
+        raise ValueError(f"{name} must be a number of at least 0, got {value!r}")
+    return float(value)  # type: ignore[arg-type]
+
+
+def overflow_error(array: FloatArray, name: str) -> ValueError:
+    """The error for an array on which the kernels overflowed: it names the worst frame."""
+    axes = tuple(range(1, array.ndim))
+    sizes = np.fmax(np.fmax.reduce(array, axes), -np.fmin.reduce(array, axes))
+    frame = int(np.nanargmax(sizes))
+    problem = (
+        "an infinite value" if np.isinf(sizes[frame]) else f"too large a value ({sizes[frame]:g})"
+    )
+    return ValueError(f"{name} has {problem} in frame {frame}; use NaN for what is missing")

@@ -1,0 +1,118 @@
+#include "bindings/frames.hpp"
+#include "core/search/profile.hpp"
+#include "core/search/transform.hpp"
+
+namespace poseseek::bindings {
+namespace {
+
+template <class T>
+Array<T> bd_descriptor(const Array<T>& joints, const Contiguous<Size>& pairs, Size axis, int sign,
+                       bool full, int threads) {
+  const Frames<T> frames = frames_of(joints);
+  const std::vector<Bone> bones = bones_of(pairs);
+  Array<T> result({frames.count, std::ssize(bones), full ? frames.values : 2});
+  T* target = result.mutable_data();
+  run_released(threads, [&](Execution& execution) {
+    bone_directions<T>(frames, bones, {frames.values, axis, sign}, full, target, execution);
+  });
+  return result;
+}
+
+template <class T>
+Array<T> resampled(const Array<T>& x, Size length, bool linear, int threads) {
+  const Frames<T> frames = frames_of(x);
+  Array<T> result({length, frames.groups, frames.values});
+  T* target = result.mutable_data();
+  run_released(threads,
+               [&](Execution& execution) { resample(frames, length, linear, target, execution); });
+  return result;
+}
+
+template <class T>
+void require_same_features(const Frames<T>& a, const Frames<T>& b) {
+  if (a.groups != b.groups || a.values != b.values || a.groups * a.values == 0) {
+    throw py::value_error("both arrays must have the same features, and at least one");
+  }
+}
+
+template <class T>
+double distance(const Array<T>& a, const Array<T>& b, int threads) {
+  const Frames<T> first = frames_of(a), second = frames_of(b);
+  require_same_features(first, second);
+  if (first.count != second.count) throw py::value_error("both arrays must have the same frames");
+  return run_released(threads,
+                      [&](Execution& execution) { return ps_distance(first, second, execution); });
+}
+
+template <class T>
+Query<T> query_for(const Frames<T>& series, const Array<T>& query,
+                   const Contiguous<double>& weights, const Contiguous<double>& charges) {
+  require_same_features(frames_of(query), series);
+  return {frames_of(query), span_of(weights), span_of(charges), series.values};
+}
+
+template <class T>
+Array<T> pyramid(const Array<T>& query, const Array<T>& series, const Contiguous<double>& weights,
+                 const Contiguous<double>& charges, const std::vector<Size>& lengths, bool linear,
+                 int threads) {
+  const Frames<T> frames = frames_of(series);
+  Query<T> prepared = query_for(frames, query, weights, charges);
+  Array<T> result({std::ssize(lengths), frames.count});
+  T* row = result.mutable_data();
+  run_released(threads, [&](Execution& execution) {
+    std::vector<Size> fitting;
+    std::vector<T*> rows;
+    for (const Size length : lengths) {
+      if (length <= frames.count) {
+        fitting.push_back(length);
+        rows.push_back(row);
+      } else {
+        std::fill_n(row, frames.count, std::numeric_limits<T>::infinity());
+      }
+      row += frames.count;
+    }
+    if (fitting.empty()) return;
+    pyramid_profile<T>({std::move(prepared), fitting, linear}, frames, rows, execution);
+  });
+  return result;
+}
+
+template <class T>
+py::tuple elastic(const Array<T>& query, const Array<T>& series, const Contiguous<double>& weights,
+                  const Contiguous<double>& charges, const Contiguous<double>& times, Size shortest,
+                  Size longest, double penalty, bool with_starts, int threads) {
+  const Frames<T> frames = frames_of(series);
+  const Elastic<T> pattern(query_for(frames, query, weights, charges), span_of(times), shortest,
+                           longest, penalty);
+  Array<T> distances(frames.count);
+  Array<std::int64_t> starts(with_starts ? frames.count : 0);
+  T* distance = distances.mutable_data();
+  std::int64_t* start = with_starts ? starts.mutable_data() : nullptr;
+  run_released(threads, [&](Execution& execution) {
+    elastic_profile(pattern, frames, distance, start, execution);
+  });
+  return py::make_tuple(distances, starts);
+}
+
+template <class T>
+void bind(py::module_& module) {
+  const auto exact = [](const char* name) { return py::arg(name).noconvert(); };
+  module.def("bd_descriptor", bd_descriptor<T>, exact("joints"), "bones"_a, "axis"_a, "sign"_a,
+             "full"_a, "threads"_a);
+  module.def("resample", resampled<T>, exact("x"), "length"_a, "linear"_a, "threads"_a);
+  module.def("ps_distance", distance<T>, exact("a"), exact("b"), "threads"_a);
+  module.def("pyramid_profile", pyramid<T>, exact("query"), exact("series"), "weights"_a,
+             "charges"_a, "lengths"_a, "linear"_a, "threads"_a);
+  module.def("elastic_profile", elastic<T>, exact("query"), exact("series"), "weights"_a,
+             "charges"_a, "times"_a, "shortest"_a, "longest"_a, "penalty"_a, "with_starts"_a,
+             "threads"_a);
+}
+
+const Topic topic("kernels", [](py::module_& module) {
+  py::register_exception<UnchargedGap>(module, "UnchargedGap", PyExc_ValueError);
+  bind<float>(module);
+  bind<double>(module);
+});
+
+}  // namespace
+}  // namespace poseseek::bindings

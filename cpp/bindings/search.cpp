@@ -1,0 +1,145 @@
+#include <cmath>
+
+#include "bindings/frames.hpp"
+#include "core/search/elastic.hpp"
+#include "core/search/pyramid.hpp"
+#include "core/search/ranking.hpp"
+
+namespace poseseek::bindings {
+namespace {
+
+using PatternPointer = std::shared_ptr<Pattern<float>>;
+using PlanParts = std::pair<std::shared_ptr<Descriptor>, std::vector<PatternPointer>>;
+
+Joints joints_of(const py::handle& array) {
+  if (Array<float>::check_(array)) return frames_of(py::reinterpret_borrow<Array<float>>(array));
+  if (Array<double>::check_(array)) return frames_of(py::reinterpret_borrow<Array<double>>(array));
+  throw py::type_error("joints must be a float32 or float64 array");
+}
+
+py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size first, Size count,
+                   int threads) {
+  const Joints joints = joints_of(array);
+  Array<float> features({count, descriptor.features(), Size{1}}), surcharges(count);
+  float *feature = features.mutable_data(), *surcharge = surcharges.mutable_data();
+  run_released(threads, [&](Execution& execution) {
+    descriptor.describe(joints, first, count, feature, surcharge, execution);
+  });
+  return py::make_tuple(features, surcharges);
+}
+
+bool has_gap(const Joints& joints, Size start, Size stop) {
+  return std::visit(
+      [&](const auto& frames) {
+        int gaps = 0;
+        for (Size frame = start; frame < stop; ++frame) {
+          const auto* values = frames.data + frame * frames.frame_stride;
+          if (frames.dense()) {
+            for (Size at = 0; at < frames.groups * frames.values; ++at)
+              gaps |= std::isnan(values[at]);
+            continue;
+          }
+          for (Size group = 0; group < frames.groups; ++group) {
+            for (Size value = 0; value < frames.values; ++value) {
+              gaps |= std::isnan(values[group * frames.group_stride + value * frames.value_stride]);
+            }
+          }
+        }
+        return gaps != 0;
+      },
+      joints);
+}
+
+// A Ranking that keeps its arrays alive.
+class HeldRanking {
+ public:
+  HeldRanking(const std::vector<PlanParts>& plans, const py::list& arrays,
+              const std::vector<Size>& plan_of)
+      : arrays_(arrays), ranking_(converted(plans), recordings(plan_of)) {}
+
+  py::list take(Size count, double max_distance, int threads, const py::object& progress) {
+    std::vector<Window> windows;
+    try {
+      windows = run_released(
+          threads,
+          [&](Execution& execution) { return ranking_.take(count, max_distance, execution); },
+          progress);
+    } catch (const RecordingOverflow& error) {
+      py::set_error(PyExc_OverflowError, py::int_(error.recording));
+      throw py::error_already_set();
+    }
+    py::list matches;
+    for (const Window& w : windows) {
+      matches.append(py::make_tuple(w.distance, w.recording, w.start, w.stop, w.pattern,
+                                    has_gap(joints_of(arrays_[w.recording]), w.start, w.stop)));
+    }
+    return matches;
+  }
+
+ private:
+  static std::vector<Plan> converted(const std::vector<PlanParts>& parts) {
+    std::vector<Plan> plans;
+    for (const auto& [descriptor, patterns] : parts) {
+      plans.push_back({descriptor, {patterns.begin(), patterns.end()}});
+    }
+    return plans;
+  }
+
+  std::vector<Recording> recordings(const std::vector<Size>& plan_of) const {
+    std::vector<Recording> all;
+    for (std::size_t at = 0; at < arrays_.size(); ++at) {
+      all.push_back({joints_of(arrays_[at]), plan_of.at(at)});
+    }
+    return all;
+  }
+
+  py::tuple arrays_;
+  Ranking ranking_;
+};
+
+const Topic topic("search", [](py::module_& module) {
+  py::class_<JointLayout>(module, "JointLayout")
+      .def(py::init([](Size joints, Size dimensions, Size axis, int sign, Size longest_bridge,
+                       std::vector<float> bridge_charges) {
+             return JointLayout{
+                 joints, {dimensions, axis, sign}, longest_bridge, std::move(bridge_charges)};
+           }),
+           "joints"_a, "dimensions"_a, "axis"_a, "sign"_a, "longest_bridge"_a, "bridge_charges"_a);
+
+  py::class_<Descriptor, std::shared_ptr<Descriptor>>(module, "Descriptor")
+      .def("describe", describe, "joints"_a, "first"_a, "count"_a, "threads"_a);
+  module.def(
+      "bone_descriptor",
+      [](const JointLayout& layout, const Contiguous<Size>& bones) -> std::shared_ptr<Descriptor> {
+        return bone_descriptor(layout, bones_of(bones));
+      },
+      "layout"_a, "bones"_a);
+
+  py::class_<Pattern<float>, PatternPointer>(module, "Pattern");
+  module.def(
+      "pyramid",
+      [](const Array<float>& rows, const Contiguous<double>& weights,
+         const Contiguous<double>& charges, std::vector<Size> lengths,
+         bool linear) -> PatternPointer {
+        return std::make_shared<Pyramid<float>>(
+            Query<float>(frames_of(rows), span_of(weights), span_of(charges), 2),
+            std::move(lengths), linear);
+      },
+      "rows"_a, "weights"_a, "charges"_a, "lengths"_a, "linear"_a);
+
+  module.def(
+      "has_gap",
+      [](const py::handle& array) {
+        const Joints joints = joints_of(array);
+        return has_gap(joints, 0, frame_count(joints));
+      },
+      "joints"_a);
+
+  py::class_<HeldRanking>(module, "Ranking")
+      .def(py::init<const std::vector<PlanParts>&, const py::list&, const std::vector<Size>&>(),
+           "plans"_a, "recordings"_a, "plan_of"_a)
+      .def("take", &HeldRanking::take, "count"_a, "max_distance"_a, "threads"_a, "progress"_a);
+});
+
+}  // namespace
+}  // namespace poseseek::bindings

@@ -1,0 +1,62 @@
+// A descriptor turns a recording's joints into features, a tile at a time, as they are searched.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "core/search/tile.hpp"
+#include "kernels/search/bones.hpp"
+
+namespace poseseek {
+
+using Joints = std::variant<Frames<float>, Frames<double>>;
+
+inline Size frame_count(const Joints& joints) {
+  return std::visit([](const auto& frames) { return frames.count; }, joints);
+}
+
+// What a descriptor expects of its recordings, and how it treats their short gaps.
+struct JointLayout {
+  Size joints;
+  UpAxis up;
+  // A joint that is missing for at most this many frames moves straight across the gap.
+  Size longest_bridge;
+  // For each joint, what a frame in which it was bridged adds to a distance.
+  std::vector<float> bridge_charges;
+};
+
+// One thread's working memory for a descriptor. Features are made in the joints' precision and
+// compared in float32. A frame's features do not depend on the tile that it falls in.
+class Describer {
+ public:
+  virtual ~Describer() = default;
+  // Throws std::overflow_error at an infinite coordinate. The tile holds until the next call.
+  virtual RawTile<float> describe(const Joints& joints, Size first, Size count) = 0;
+};
+
+class Descriptor {
+ public:
+  explicit Descriptor(JointLayout layout);
+  virtual ~Descriptor() = default;
+
+  virtual Size features() const = 0;
+  virtual std::unique_ptr<Describer> describer() const = 0;
+
+  const JointLayout& layout() const { return layout_; }
+  double nanoseconds_per_frame() const { return 0.3 * static_cast<double>(features()); }
+  // Throws unless the array has this layout's joints and dimensions.
+  void check(const Joints& joints) const;
+  // Frames [first, first + count) as contiguous (count, features) and (count) surcharges.
+  void describe(const Joints& joints, Size first, Size count, float* features, float* surcharges,
+                Execution& execution) const;
+
+ private:
+  JointLayout layout_;
+};
+
+// The published descriptor: two features a bone.
+std::unique_ptr<Descriptor> bone_descriptor(JointLayout layout, std::vector<Bone> bones);
+
+}  // namespace poseseek

@@ -1,0 +1,150 @@
+#include "core/search/elastic.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/dispatch.hpp"
+
+namespace poseseek {
+namespace {
+
+// Costs are made a few rows at a time and used at once, from the first-level cache.
+constexpr Size kBandRows = 8;
+// Elapsed frames are counted in T, which is exact up to here.
+constexpr Size kLongestWindow = 1 << 24;
+
+template <class T>
+class ElasticScan final : public Scan<T> {
+ public:
+  explicit ElasticScan(const Elastic<T>& elastic)
+      : kernels_(kernels<WindowKernels<T>>()),
+        elastic_(elastic),
+        rows_(elastic.query().rows()),
+        tile_(elastic.query(), false),
+        totals_(rows_, std::ranges::max(elastic.steps(), {}, &StepRange<T>::most).most),
+        elapsed_(rows_, totals_.margin()),
+        distances_(1),
+        window_{distances_.row(), elapsed_.row(rows_ - 1), 0} {
+    restart();
+  }
+
+  void restart() override {
+    for (Size row = 0; row < rows_; ++row) {
+      std::fill_n(totals_.row(row) - totals_.margin(), totals_.margin(), kInfinity);
+    }
+    last_count_ = 0;
+  }
+
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
+    return advance(raw, lookahead, kTileFrames);
+  }
+
+  // Paths may begin only in the tile's first `starts` columns.
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead, Size starts) {
+    tile_.load(raw);
+    for (Size first = 0; first < rows_; first += kBandRows) {
+      const Size rows = std::min(kBandRows, rows_ - first);
+      for (const Tile<T>* kept : {&totals_, &elapsed_}) {
+        kernels_.keep_columns(kept->row(first), kept->stride(), rows, last_count_, kept->margin());
+      }
+      tile_.costs(first, rows, nullptr, totals_.row(first), totals_.stride(), lookahead);
+      if (first == 0) std::fill(totals_.row() + starts, totals_.row() + kTileFrames, kInfinity);
+      for (Size row = std::max<Size>(first, 1); row < first + rows; ++row) {
+        kernels_.extend_paths(paths(row - 1), elastic_.steps()[row - 1], raw.count, paths(row));
+      }
+    }
+    last_count_ = raw.count;
+    kernels_.multiply(totals_.row(rows_ - 1), elastic_.query().mean_factor(), raw.count,
+                      distances_.row());
+    return {&window_, 1};
+  }
+
+  PathRow<T> paths(Size row) const { return {totals_.row(row), elapsed_.row(row)}; }
+
+ private:
+  static constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+  const WindowKernels<T>& kernels_;
+  const Elastic<T>& elastic_;
+  Size rows_, last_count_ = 0;
+  CostTile<T> tile_;
+  Tile<T> totals_, elapsed_, distances_;
+  WindowRow<T> window_;
+};
+
+}  // namespace
+
+template <class T>
+Elastic<T>::Elastic(Query<T> query, std::span<const double> times, Size shortest, Size longest,
+                    double penalty)
+    : Pattern<T>(std::move(query)), shortest_(shortest), longest_(longest) {
+  const Size rows = this->query().rows();
+  if (rows < 2 || std::ssize(times) != rows || times.front() != 0 || !(times.back() > 0) ||
+      !std::ranges::is_sorted(times) || shortest < 2 || longest < shortest ||
+      longest > kLongestWindow || !(penalty >= 0)) {
+    throw std::invalid_argument(
+        "elastic matching needs at least 2 rows at rising times, window lengths from 2 to " +
+        std::to_string(kLongestWindow) + " frames, and a penalty of at least 0");
+  }
+  const double span = std::clamp(std::round(times.back()), static_cast<double>(shortest - 1),
+                                 static_cast<double>(longest - 1));
+  // Scaling the rounded usual times keeps least <= usual <= most in every row.
+  const auto step = [&](Size row, double whole) {
+    const auto time = [&](Size at) {
+      return std::llround(std::round(times[at] * span / times.back()) * whole / span);
+    };
+    return static_cast<Size>(time(row) - time(row - 1));
+  };
+  const double per_frame = penalty / (this->query().mean_factor() * span);
+  for (Size row = 1; row < rows; ++row) {
+    steps_.push_back({step(row, static_cast<double>(shortest - 1)), step(row, span),
+                      step(row, static_cast<double>(longest - 1)), static_cast<T>(2 * per_frame),
+                      static_cast<T>(per_frame)});
+  }
+}
+
+template <class T>
+std::unique_ptr<Scan<T>> Elastic<T>::scan() const {
+  return std::make_unique<ElasticScan<T>>(*this);
+}
+
+template <class T>
+std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge) const {
+  const Size rows = this->query().rows(), frames = window.count;
+  if (frames < shortest_ || frames > longest_) {
+    throw std::invalid_argument("a window of " + std::to_string(frames) +
+                                " frames is outside the speed limits, which allow " +
+                                std::to_string(shortest_) + " to " + std::to_string(longest_));
+  }
+  ElasticScan<T> scan(*this);
+  const Tile<T> raw(window.groups * window.values), charged(1);
+  std::vector<T> totals(rows * frames);
+  for_tiles(0, frames, 0, [&](Size frame, Size count) {
+    kernels<LayoutKernels<T>>().to_tile(window, frame, count, raw.row(), raw.stride());
+    if (surcharge) std::copy_n(surcharge + frame, count, charged.row());
+    Lookahead none;
+    scan.advance({raw.row(), raw.stride(), count, charged.row()}, none, frame == 0 ? 1 : 0);
+    for (Size row = 0; row < rows; ++row) {
+      std::copy_n(scan.paths(row).total, count, &totals[row * frames + frame]);
+    }
+  });
+  std::vector<Size> path(rows, frames - 1);
+  for (Size row = rows - 1; row > 0; --row) {
+    const StepRange<T>& range = steps_[row - 1];
+    const auto total = [&](Size step) {
+      if (step > path[row]) return std::numeric_limits<T>::infinity();
+      return totals[(row - 1) * frames + path[row] - step] + range.penalty(step);
+    };
+    Size best = range.usual;
+    for (Size step = range.least; step <= range.most; ++step) {
+      if (total(step) < total(best)) best = step;
+    }
+    path[row - 1] = std::max<Size>(0, path[row] - best);
+  }
+  return path;
+}
+
+template class Elastic<float>;
+template class Elastic<double>;
+
+}  // namespace poseseek

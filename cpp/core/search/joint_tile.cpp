@@ -1,0 +1,83 @@
+#include "core/search/joint_tile.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace poseseek {
+
+template <class T>
+JointTile<T>::JointTile(const JointLayout& layout, Size context)
+    : kernels_(kernels<LayoutKernels<T>>()),
+      layout_(layout),
+      context_(context),
+      tile_(layout.joints * layout.up.dimensions, context,
+            kTileFrames + (context ? context + 2 * kWholeVectors : 0)),
+      surcharge_(1) {}
+
+template <class T>
+void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
+  // Columns, from frame `first`. Starting on a whole vector keeps the stores aligned.
+  const Size begin = -std::min(first, tile_.margin());
+  const Size end = std::min(count + context_, joints.count - first);
+  const Size dimensions = joints.values, rows = joints.groups * dimensions;
+  kernels_.to_tile(joints, first + begin, end - begin, row() + begin, stride());
+  bridged_ = false;
+  if (kernels_.has_nan(row() + begin, stride(), rows, end - begin)) {
+    std::fill_n(surcharge_.row(), kTileFrames, 0.0f);
+    for (Size joint = 0; joint < joints.groups; ++joint) {
+      if (kernels_.has_nan(row(joint * dimensions) + begin, stride(), dimensions, end - begin)) {
+        bridge(joints, joint, first, std::max(begin, -context_), end, count);
+      }
+    }
+  }
+  if (begin <= -context_ && end == count + context_) return;
+  for (Size index = 0; index < rows; ++index) {
+    T* values = row(index);
+    if (begin > -context_) std::fill(values - context_, values + begin, values[begin]);
+    std::fill(values + end, values + padded<T>(count) + context_, values[end - 1]);
+  }
+}
+
+template <class T>
+void JointTile<T>::bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end,
+                          Size count) {
+  const Size dimensions = joints.values, longest = layout_.longest_bridge;
+  const T* const series = joints.data + joint * joints.group_stride;
+  const auto value = [&](Size column, Size axis) {
+    return series[(first + column) * joints.frame_stride + axis * joints.value_stride];
+  };
+  const auto missing = [&](Size column) {
+    return std::isnan(value(column, 0)) | std::isnan(value(column, 1)) |
+           std::isnan(value(column, dimensions - 1));
+  };
+  T* const target = row(joint * dimensions);
+  for (Size column = begin; column < end;) {
+    if (!missing(column)) {
+      ++column;
+      continue;
+    }
+    // The frames on either side of the gap, which are only looked for as far as could matter.
+    Size before = column - 1, after = column + 1;
+    while (first + before >= 0 && column - before <= longest && missing(before)) --before;
+    while (first + after < joints.count && after < end + longest && missing(after)) ++after;
+    const bool short_gap =
+        first + before >= 0 && first + after < joints.count && after - before - 1 <= longest;
+    for (; column < std::min(after, end); ++column) {
+      const T share = static_cast<T>(column - before) / static_cast<T>(after - before);
+      for (Size axis = 0; axis < dimensions; ++axis) {
+        target[axis * stride() + column] =
+            short_gap ? value(before, axis) + share * (value(after, axis) - value(before, axis))
+                      : std::numeric_limits<T>::quiet_NaN();
+      }
+      if (short_gap && column >= 0 && column < count) {
+        surcharge_.row()[column] += layout_.bridge_charges[joint];
+        bridged_ = true;
+      }
+    }
+  }
+}
+
+template class JointTile<float>;
+template class JointTile<double>;
+
+}  // namespace poseseek

@@ -1,0 +1,73 @@
+// The parts that every describer shares: loading joints, bridging gaps and narrowing to float32.
+#pragma once
+
+#include <optional>
+
+#include "core/dispatch.hpp"
+#include "core/search/descriptor.hpp"
+
+namespace poseseek {
+
+// Frames [first - context, first + count + context) of a recording, with short gaps bridged.
+// Frames beyond the recording repeat its first or last one.
+template <class T>
+class JointTile {
+ public:
+  JointTile(const JointLayout& layout, Size context);
+
+  void load(const Frames<T>& joints, Size first, Size count);
+
+  // Row joint * dimensions + axis; column 0 is frame `first`.
+  T* row(Size index = 0) const { return tile_.row(index); }
+  Size stride() const { return tile_.stride(); }
+  // For frames [first, first + count), or null if nothing was bridged.
+  const float* surcharge() const { return bridged_ ? surcharge_.row() : nullptr; }
+
+ private:
+  void bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end, Size count);
+
+  const LayoutKernels<T>& kernels_;
+  const JointLayout& layout_;
+  Size context_;
+  Tile<T> tile_;
+  Tile<float> surcharge_;
+  bool bridged_ = false;
+};
+
+// Makes a Describer of Worker<T>(descriptor), whose describe(frames, first, count, features)
+// fills a Tile<T> and returns the surcharge.
+template <template <class> class Worker, class Owner>
+class DescriberOf final : public Describer {
+ public:
+  explicit DescriberOf(const Owner& owner) : owner_(owner), features_(owner.features()) {}
+
+  RawTile<float> describe(const Joints& joints, Size first, Size count) override {
+    if (const auto* frames = std::get_if<Frames<float>>(&joints)) {
+      if (!single_) single_.emplace(owner_);
+      return {features_.row(), features_.stride(), count,
+              single_->describe(*frames, first, count, features_)};
+    }
+    if (!double_) {
+      double_.emplace(owner_);
+      wide_ = Tile<double>(owner_.features());
+    }
+    const float* surcharge = double_->describe(std::get<1>(joints), first, count, wide_);
+    for (Size feature = 0; feature < owner_.features(); ++feature) {
+      const double* wide = wide_.row(feature);
+      float* narrow = features_.row(feature);
+      const Size valid = padded<double>(count);
+      for (Size at = 0; at < valid; ++at) narrow[at] = static_cast<float>(wide[at]);
+      std::fill(narrow + count, narrow + padded<float>(count), narrow[count - 1]);
+    }
+    return {features_.row(), features_.stride(), count, surcharge};
+  }
+
+ private:
+  const Owner& owner_;
+  Tile<float> features_;
+  Tile<double> wide_;
+  std::optional<Worker<float>> single_;
+  std::optional<Worker<double>> double_;
+};
+
+}  // namespace poseseek

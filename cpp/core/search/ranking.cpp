@@ -1,0 +1,200 @@
+#include "core/search/ranking.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "core/dispatch.hpp"
+#include "kernels/search/window.hpp"
+
+namespace poseseek {
+namespace {
+
+constexpr float kNever = std::numeric_limits<float>::infinity();
+constexpr double kTaskNanoseconds = 4e6;
+
+}  // namespace
+
+// One thread's working memory, for the plan that it met last.
+class Ranking::Scanner {
+ public:
+  // The cells follow one another in one recording.
+  void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
+            Execution& execution) {
+    if (plan_ != &plan) {
+      scans_.clear();
+      describer_ = plan.descriptor->describer();
+      for (const auto& pattern : plan.patterns) scans_.push_back(pattern->scan());
+      plan_ = &plan;
+    }
+    for (const auto& scan : scans_) scan->restart();
+    for (Cell& cell : cells) cell.least = kNever;
+    const auto minimum = kernels<WindowKernels<float>>().minimum;
+    const bool slow = longest > 16 * kTileFrames;
+    Cell* cell = cells.data();
+    for_tiles(cell->first, cells.back().stop, longest - 1, [&](Size frame, Size count) {
+      if (slow) execution.checkpoint();
+      if (frame == cell->stop) ++cell;
+      const RawTile<float> raw = describer_->describe(joints, frame, count);
+      Lookahead lookahead =
+          std::visit([&](const auto& all) { return lookahead_at(all, frame + count); }, joints);
+      for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
+        const auto rows = scans_[pattern]->advance(raw, lookahead);
+        if (frame < cell->first) continue;
+        if (cell->open) {
+          cell->open->keep(pattern, rows, frame, count);
+          continue;
+        }
+        for (const auto& row : rows)
+          cell->least = std::min(cell->least, minimum(row.distance, count));
+      }
+    });
+  }
+
+ private:
+  const Plan* plan_ = nullptr;
+  std::unique_ptr<Describer> describer_;
+  std::vector<std::unique_ptr<Scan<float>>> scans_;
+};
+
+Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings)
+    : plans_(std::move(plans)), recordings_(std::move(recordings)) {
+  for (const Plan& plan : plans_) {
+    PlanSizes& sizes = sizes_.emplace_back(
+        PlanSizes{std::numeric_limits<Size>::max(), 0, plan.descriptor->nanoseconds_per_frame()});
+    for (const auto& pattern : plan.patterns) {
+      if (pattern->query().raw_features() != plan.descriptor->features()) {
+        throw std::invalid_argument("a pattern must have its descriptor's features");
+      }
+      sizes.shortest = std::min(sizes.shortest, pattern->shortest());
+      sizes.longest = std::max(sizes.longest, pattern->longest());
+      sizes.nanoseconds_per_frame += pattern->nanoseconds_per_frame();
+    }
+  }
+  for (Size index = 0; index < std::ssize(recordings_); ++index) {
+    const Recording& recording = recordings_[index];
+    plans_.at(recording.plan).descriptor->check(recording.joints);
+    const Size frames = frame_count(recording.joints);
+    if (frames < sizes_[recording.plan].shortest) continue;
+    // As wide as the longest window, so that warming up at most doubles the cost of opening one.
+    const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
+    for (Size first = 0; first < frames; first += width) {
+      cells_.push_back({index, first, std::min(first + width, frames), 0, nullptr});
+    }
+  }
+}
+
+Ranking::~Ranking() = default;
+
+void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution) {
+  const auto follows = [&](Size at) {
+    return cells[at] == cells[at - 1] + 1 && cells_[cells[at]].first > 0;
+  };
+  const auto nanoseconds = [&](Size at) {
+    const Cell& cell = cells_[cells[at]];
+    const Size warm_up = at > 0 && follows(at) ? 0 : std::min(cell.first, sizes(cell).longest);
+    return static_cast<double>(cell.stop - cell.first + warm_up) *
+           sizes(cell).nanoseconds_per_frame;
+  };
+  double total = 0;
+  for (Size at = 0; at < std::ssize(cells); ++at) total += nanoseconds(at);
+  const int workers = execution.workers(std::ssize(cells), total);
+  const double share = total / (workers * std::ceil(total / (workers * kTaskNanoseconds)));
+  std::vector<Size> tasks{0};  // where each begins in `cells`
+  double load = 0;
+  for (Size at = 0; at < std::ssize(cells); ++at) {
+    const bool warm_up_pays = at - tasks.back() >= 8 || (at > 0 && !follows(at));
+    if (load >= share && warm_up_pays) {
+      tasks.push_back(at);
+      load = 0;
+    }
+    load += nanoseconds(at);
+  }
+  tasks.push_back(std::ssize(cells));
+
+  while (std::ssize(scanners_) < workers) scanners_.push_back(std::make_unique<Scanner>());
+  execution.run(std::ssize(tasks) - 1, workers, [&](Size task, int worker) {
+    for (Size at = tasks[task], end; at < tasks[task + 1]; at = end) {
+      for (end = at + 1; end < tasks[task + 1] && follows(end);) ++end;
+      const std::span<Cell> run(&cells_[cells[at]], end - at);
+      const Size index = run.front().recording;
+      for (Cell& cell : run) {
+        if (open) cell.open = std::make_unique<OpenCell>(index, cell.first, cell.stop);
+      }
+      try {
+        scanners_[worker]->scan(plans_[recordings_[index].plan], sizes(run.front()).longest,
+                                recordings_[index].joints, run, execution);
+      } catch (const std::overflow_error&) {
+        throw RecordingOverflow(index);
+      }
+    }
+  });
+  for (const Size cell : cells) open ? queue_open(cell) : queue_closed(cell);
+}
+
+void Ranking::queue_closed(Size index) {
+  const Cell& cell = cells_[index];
+  if (cell.least == kNever) return;
+  closed_.push({{cell.least, cell.recording, cell.first - sizes(cell).longest, 0, 0}, index});
+}
+
+void Ranking::queue_open(Size index) {
+  Cell& cell = cells_[index];
+  for (auto kept = kept_.upper_bound({cell.recording, cell.first - sizes(cell).longest});
+       kept != kept_.end() && kept->first.first == cell.recording && kept->second < cell.stop;
+       ++kept) {
+    cell.open->exclude(kept->second, kept->first.second);
+  }
+  const Window best = cell.open->best();
+  if (best.distance == kNever) {
+    cell.open.reset();
+  } else {
+    open_.push({best, index});
+  }
+}
+
+bool Ranking::overlaps_kept(const Window& window) const {
+  const auto kept = kept_.upper_bound({window.recording, window.start});
+  return kept != kept_.end() && kept->first.first == window.recording && kept->second < window.stop;
+}
+
+std::vector<Window> Ranking::take(Size count, double max_distance, Execution& execution) {
+  if (!scanned_) {
+    std::vector<Size> all(cells_.size());
+    std::iota(all.begin(), all.end(), 0);
+    // Where a good part of the cells would be scanned again, they are opened at once.
+    const bool few =
+        std::ssize(cells_) / 4 <= (max_distance < kNever ? std::min<Size>(count, 64) : count);
+    if (!all.empty()) scan(all, few, execution);
+    scanned_ = true;
+  }
+  std::vector<Window> matches;
+  std::vector<Size> batch;
+  for (Size turn = 1; std::ssize(matches) < count; ++turn) {
+    if (turn % 1024 == 0) execution.checkpoint();
+    const auto within_reach = [&](const Queue& queue) {
+      return !queue.empty() && queue.top().window.distance <= max_distance;
+    };
+    if (within_reach(closed_) && (open_.empty() || open_.top() > closed_.top())) {
+      batch.clear();
+      while (std::ssize(batch) < count - std::ssize(matches) && within_reach(closed_)) {
+        batch.push_back(closed_.top().cell);
+        closed_.pop();
+      }
+      std::ranges::sort(batch);
+      scan(batch, true, execution);
+      continue;
+    }
+    if (!within_reach(open_)) break;
+    const Entry entry = open_.top();
+    open_.pop();
+    if (!overlaps_kept(entry.window)) {
+      kept_[{entry.window.recording, entry.window.stop}] = entry.window.start;
+      matches.push_back(entry.window);
+    }
+    queue_open(entry.cell);
+  }
+  return matches;
+}
+
+}  // namespace poseseek

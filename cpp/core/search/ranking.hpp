@@ -1,0 +1,85 @@
+// The best disjoint matches in a collection, handed out in order.
+//
+// The rule is greedy: take all windows by rising distance, and keep each that shares no frame with
+// one already kept. To follow it without holding every distance, recordings are cut into cells. A
+// scan keeps only each cell's least distance, and a cell is scanned again, and kept open, once
+// its turn comes. A cell may also start from a lower bound, and is then scanned only if that bound
+// comes up.
+#pragma once
+
+#include <map>
+#include <queue>
+#include <stdexcept>
+
+#include "core/search/cell.hpp"
+#include "core/search/descriptor.hpp"
+
+namespace poseseek {
+
+// How recordings of one layout and frame rate are searched.
+struct Plan {
+  std::shared_ptr<const Descriptor> descriptor;
+  std::vector<std::shared_ptr<const Pattern<float>>> patterns;
+};
+
+struct Recording {
+  Joints joints;
+  Size plan;
+};
+
+// A recording holds a coordinate that is infinite, or too large to compute with.
+struct RecordingOverflow : std::overflow_error {
+  explicit RecordingOverflow(Size index)
+      : std::overflow_error("recording " + std::to_string(index) + " has an infinite coordinate"),
+        recording(index) {}
+  Size recording;
+};
+
+class Ranking {
+ public:
+  // The recordings' memory must outlive the ranking.
+  Ranking(std::vector<Plan> plans, std::vector<Recording> recordings);
+  ~Ranking();
+
+  // The next `count` matches, or fewer if no more have a distance of at most `max_distance`.
+  std::vector<Window> take(Size count, double max_distance, Execution& execution);
+
+ private:
+  struct Cell {
+    Size recording, first, stop;  // the last frames of its windows
+    float least;
+    std::unique_ptr<OpenCell> open;
+  };
+  struct PlanSizes {
+    Size shortest, longest;
+    double nanoseconds_per_frame;
+  };
+  // No window of the cell ranks before `window`.
+  struct Entry {
+    Window window;
+    Size cell;
+    bool operator>(const Entry& other) const { return window > other.window; }
+  };
+  using Queue = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
+  class Scanner;
+
+  const PlanSizes& sizes(const Cell& cell) const {
+    return sizes_[recordings_[cell.recording].plan];
+  }
+  // `cells` must rise. Sets their least distances, and opens them if `open`.
+  void scan(std::span<const Size> cells, bool open, Execution& execution);
+  void queue_closed(Size cell);
+  void queue_open(Size cell);
+  bool overlaps_kept(const Window& window) const;
+
+  std::vector<Plan> plans_;
+  std::vector<PlanSizes> sizes_;
+  std::vector<Recording> recordings_;
+  std::vector<Cell> cells_;
+  bool scanned_ = false;
+  Queue closed_, open_;
+  std::map<std::pair<Size, Size>, Size> kept_;  // (recording, stop) to start
+  std::vector<std::unique_ptr<Scanner>> scanners_;
+};
+
+}  // namespace poseseek

@@ -1,0 +1,65 @@
+// Series are worked through in tiles that fit the first-level cache (layout: kernels/layout.hpp).
+#pragma once
+
+#include "core/buffer.hpp"
+#include "kernels/layout.hpp"
+#include "kernels/search/cost.hpp"
+
+namespace poseseek {
+
+inline constexpr Size kTileFrames = 128;
+// A multiple of every instruction set's lane count.
+inline constexpr Size kWholeVectors = 16;
+
+// Rows of `width` columns, with `margin` more to the left of column 0.
+template <class T>
+class Tile {
+ public:
+  Tile() = default;
+  explicit Tile(Size rows, Size margin = 0, Size width = kTileFrames)
+      : margin_(padded<T>(margin)),
+        stride_(odd_lines(margin_ + padded<T>(width))),
+        buffer_(rows * stride_) {}
+
+  T* row(Size index = 0) const { return buffer_.data() + index * stride_ + margin_; }
+  Size stride() const { return stride_; }
+  Size margin() const { return margin_; }
+
+ private:
+  // Rows an odd number of cache lines apart spread over all the cache's sets.
+  static Size odd_lines(Size columns) { return columns | padded<T>(1); }
+
+  Size margin_ = 0, stride_ = 0;
+  Buffer<T> buffer_;
+};
+
+// Unscaled features of `count` frames, and what each frame adds to a distance besides (or null).
+template <class T>
+struct RawTile {
+  const T* values;
+  Size stride, count;
+  const T* surcharge = nullptr;
+};
+
+// The memory of the tile that starts at `first`, if its frames adjoin.
+template <class T>
+Lookahead lookahead_at(const Frames<T>& frames, Size first) {
+  if (!frames.adjoin() || first >= frames.count) return {};
+  const Size stop = std::min(first + kTileFrames, frames.count);
+  return {reinterpret_cast<const char*>(frames.data + first * frames.frame_stride),
+          reinterpret_cast<const char*>(frames.data + stop * frames.frame_stride)};
+}
+
+// Calls visit(frame, count) for tiles that cover [first - reach, stop) within the series. One of
+// them starts at `first`, and only the last holds a part of a vector.
+template <class Visit>
+void for_tiles(Size first, Size stop, Size reach, Visit visit) {
+  Size frame = std::max<Size>(0, first - round_up(reach, kWholeVectors));
+  while (frame < stop) {
+    const Size count = std::min(kTileFrames, (frame < first ? first : stop) - frame);
+    visit(frame, count);
+    frame += count;
+  }
+}
+
+}  // namespace poseseek

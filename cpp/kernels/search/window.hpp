@@ -1,0 +1,42 @@
+// From a tile of costs to the distances of windows. Rows keep earlier columns left of column 0.
+#pragma once
+
+#include "kernels/isa.hpp"
+
+namespace poseseek {
+
+// How far the series may advance from one query row to the next, and what that costs.
+template <class T>
+struct StepRange {
+  Size least, usual, most;
+  T shorter_penalty, longer_penalty;  // for each frame away from `usual`
+
+  [[gnu::always_inline]] T penalty(Size step) const {
+    return step < usual ? shorter_penalty * T(usual - step) : longer_penalty * T(step - usual);
+  }
+};
+
+// For each frame, the best path that ends there: its cost, and the frames since it began.
+template <class T>
+struct PathRow {
+  T* total;
+  T* elapsed;
+};
+
+template <class T>
+struct WindowKernels {
+  // sums[j] = factor * ((first ? 0 : sums[j]) + the sum over r of costs[offsets[r] + j])
+  void (*add_slope)(const T* costs, const Size* offsets, Size rows, Size count, bool first,
+                    T factor, T* sums);
+  // Adds to `row`, which arrives holding its costs, the best way there from `before`. Among equal
+  // ways the usual step wins, and then the shorter.
+  void (*extend_paths)(const PathRow<T>& before, const StepRange<T>& steps, Size count,
+                       const PathRow<T>& row);
+  // Moves the `kept` columns before column `count` to before column 0, in each of `rows`. `kept`
+  // is rounded up to a whole vector.
+  void (*keep_columns)(T* rows_start, Size stride, Size rows, Size count, Size kept);
+  void (*multiply)(const T* values, T factor, Size count, T* products);
+  T (*minimum)(const T* values, Size count);
+};
+
+}  // namespace poseseek

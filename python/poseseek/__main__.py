@@ -1,0 +1,3 @@
+from poseseek.cli import main
+
+main()

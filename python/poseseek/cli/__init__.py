@@ -1,0 +1,45 @@
+"""The `poseseek` command."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from poseseek.cli import demo, info, search
+from poseseek.cli.terminal import complain
+
+app = typer.Typer(
+    help="Find and recognise gestures in pose data.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(search.search)
+app.command()(demo.demo)
+app.command()(info.info)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. What a user can put right is told in one line, with a non-zero exit."""
+    given = sys.argv[1:] if arguments is None else arguments
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: complain("warning", message)
+            warnings.simplefilter("default", UserWarning)
+            status = app(given or ["--help"], prog_name="poseseek", standalone_mode=False)
+    except BrokenPipeError:
+        # The reader has left, so the flush at exit needs somewhere else to go.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        complain("error", str(error) or type(error).__name__)
+        status = 1
+    except Exception as error:
+        # Typer does not export the base class of its usage errors.
+        if not hasattr(error, "format_message"):
+            raise
+        complain("error", error.format_message())
+        status = 2
+    sys.exit(status or 0)

@@ -1,0 +1,51 @@
+"""`poseseek search`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from poseseek import retrieval
+from poseseek.cli import inputs
+from poseseek.cli.clips import cut, read_clip
+from poseseek.cli.matches import print_matches
+from poseseek.cli.terminal import progress
+
+
+def search(
+    query: Annotated[str, Argument(help="The example's file; FILE@40:70 or FILE@1.5s:3s cuts it.")],
+    recordings: Annotated[list[Path], Argument(help="Files and folders to search.")],
+    frames: Annotated[str | None, Option(help="The query's range, such as 40:70.")] = None,
+    seconds: Annotated[str | None, Option(help="The query's range, such as 1.5:3.")] = None,
+    k: Annotated[
+        int | None, Option("-k", "--k", help="The most matches; 10 unless limited otherwise.")
+    ] = None,
+    max_distance: Annotated[float | None, Option(help="Give every match up to this.")] = None,
+    method: Annotated[str, Option(help="motion, or paper for the published one.")] = "motion",
+    person: Annotated[str | None, Option(help="Who performs the query, of several.")] = None,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    threads: inputs.Threads = None,
+    as_json: inputs.AsJson = False,
+) -> None:
+    """Find the query's movement in recordings."""
+    if frames and seconds:
+        raise ValueError("give the query's range with --frames or with --seconds, got both")
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    example = read_clip(query, person=person, **hints)
+    if span := frames or seconds:
+        example = cut(example, span, seconds=bool(seconds))
+    collection = inputs.read_recordings(recordings, **hints)
+    with progress("Searching") as advance:
+        matches = retrieval.search(
+            example,
+            collection,
+            k=10 if k is None and max_distance is None else k,
+            method=method,
+            max_distance=max_distance,
+            threads=threads,
+            progress=advance,
+        )
+    print_matches(matches, as_json)

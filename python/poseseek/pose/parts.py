@@ -1,0 +1,81 @@
+"""Body parts, recognised by the names of their joints."""
+
+import re
+from functools import lru_cache
+
+from poseseek.pose.presets import FINGERS
+from poseseek.pose.skeleton import Skeleton
+
+# A bone belongs to the joint at which it ends, so the upper arm comes with the elbow.
+_HAND = {"hand", *FINGERS}
+_FOOT = {"foot", "heel", "toe", "big", "small"}
+_LIMBS = {"arm": {"elbow", "wrist", *_HAND}, "leg": {"knee", "ankle", *_FOOT}}
+_HEAD = {"head", "nose", "eye", "ear", "mouth", "face"}
+_TRUNK = {"pelvis", "spine", "chest", "neck", "upper", "shoulder", "hip", "collar"}
+_SIDE = re.compile(r"(?<![a-z])(left|right)(?![a-z])|(Left|Right)(?![a-z])|(LEFT|RIGHT)")
+_OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
+_OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
+
+
+def other_side(joint: str) -> str:
+    """The name with left and right swapped."""
+    return _SIDE.sub(lambda side: _OTHER_SIDE[side[0]], joint)
+
+
+def _side_and_kind(joint: str) -> tuple[str, str]:
+    words = joint.split("_")
+    sided = len(words) > 1 and words[0] in ("left", "right")
+    return (words[0], words[1]) if sided else ("", words[0])
+
+
+def main_part(joint: str) -> str:
+    """A limb, the head, the trunk, a finger or the palm; for another name, the joint itself."""
+    side, kind = _side_and_kind(joint)
+    for limb, kinds in _LIMBS.items():
+        if side and kind in kinds:
+            return f"{side} {limb}"
+    if kind in FINGERS:
+        return kind
+    if kind in ("wrist", "palm"):
+        return "palm"
+    return "head" if kind in _HEAD else "trunk" if kind in _TRUNK else joint
+
+
+def _parts_with(joint: str) -> list[str]:
+    side, kind = _side_and_kind(joint)
+    part = main_part(joint)
+    parts = [] if part == joint and part not in ("head", "palm") else [part]
+    if part.endswith(" arm"):
+        parts += ["arms", "upper body", *([f"{side} hand", "hands"] if kind != "elbow" else [])]
+    elif part.endswith(" leg"):
+        parts += ["legs", "lower body", *([f"{side} foot", "feet"] if kind != "knee" else [])]
+    elif part in FINGERS:
+        parts.append("fingers")
+    elif part in ("head", "trunk"):
+        parts.append("lower body" if kind in ("hip", "pelvis") else "upper body")
+    return parts
+
+
+@lru_cache(maxsize=256)
+def body_parts(skeleton: Skeleton) -> dict[str, tuple[str, ...]]:
+    """The parts that a skeleton has, such as "right arm" or "fingers", each with its joints."""
+    parts: dict[str, tuple[str, ...]] = {}
+    for joint in skeleton.joints:
+        for part in _parts_with(joint):
+            parts[part] = (*parts.get(part, ()), joint)
+    return parts
+
+
+def joints_of_part(skeleton: Skeleton, part: str) -> tuple[str, ...]:
+    """The joints that a part's or a joint's name means. Case and `_` for a space do not matter."""
+    parts = body_parts(skeleton)
+    spelled = " ".join(re.split(r"[\s_-]+", str(part).strip().lower()))
+    if spelled in parts:
+        return parts[spelled]
+    for joint in (part, spelled.replace(" ", "_")):
+        if joint in skeleton:
+            return (joint,)
+    raise ValueError(
+        f"expected a body part ({', '.join(parts) or 'this skeleton has none'}) or a joint "
+        f"({', '.join(skeleton.joints)}), got {part!r}"
+    )

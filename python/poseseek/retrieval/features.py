@@ -1,0 +1,79 @@
+"""What a method compares in a skeleton, and the layout of the recordings that it meets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core import search as _native
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose.axes import axis_and_sign
+from poseseek.retrieval.request import Request
+
+# A joint that is missing for no longer than this moves straight across the gap.
+_BRIDGED_SECONDS = 0.3
+
+
+class Layout(NamedTuple):
+    """All that decides a recording's features, apart from its joints."""
+
+    skeleton: Skeleton
+    dimensions: int
+    up: str
+    fps: float
+
+    @staticmethod
+    def of(sequence: PoseSequence) -> "Layout":
+        return Layout(sequence.skeleton, sequence.dimensions, sequence.up, sequence.fps)
+
+    def native(self, bridge_charges: FloatArray) -> _native.JointLayout:
+        longest_bridge = int(min(max(1.0, _BRIDGED_SECONDS * self.fps + 0.5), 1e4))
+        return _native.JointLayout(
+            len(self.skeleton.joints),
+            self.dimensions,
+            *axis_and_sign(self.up),
+            longest_bridge,
+            bridge_charges.tolist(),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A method's features for one skeleton. Each array has an entry for each feature.
+
+    Attributes:
+        weights: before the user's.
+        charges: what a missing value costs, on top of standing at the query's mean.
+        owners: `(features, 2)`, the joints whose movement it shows. It takes the lesser of their
+            weights, and counts towards their body parts.
+        needs: `(features, joints)`, whether it is made from that joint.
+    """
+
+    weights: FloatArray
+    charges: FloatArray
+    owners: NDArray[np.intp]
+    needs: NDArray[np.bool_]
+
+
+class Method(Protocol):
+    """What the modules `paper` and `motion` both provide."""
+
+    BRIDGE_CHARGE: float
+
+    @property
+    def features(self) -> Callable[[Skeleton, int], Features]: ...
+
+    def descriptor(self, layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor: ...
+
+    def pattern(
+        self,
+        request: Request,
+        example: PoseSequence,
+        rows: FloatArray,
+        weights: FloatArray,
+        fps: float,
+        longest_recording: int,
+    ) -> _native.Pattern | None: ...

@@ -1,0 +1,57 @@
+"""The published method: bone directions, compared in a pyramid of window lengths."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from poseseek import _windows
+from poseseek._checks import FloatArray
+from poseseek._core import search as _native
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.retrieval.features import Features, Layout
+from poseseek.retrieval.request import Request
+
+# Well above what a value differs by between two performances of one gesture.
+_MISSING_CHARGE = 0.35
+# The distance of a frame in which every joint was bridged rises by this.
+BRIDGE_CHARGE = 0.05
+
+
+@lru_cache(maxsize=256)
+def features(skeleton: Skeleton, dimensions: int) -> Features:
+    bones = np.repeat(skeleton.bones, 2, axis=0)
+    needs = np.zeros((len(bones), len(skeleton.joints)), bool)
+    np.put_along_axis(needs, bones, True, axis=1)
+    return Features(
+        np.ones(len(bones)), np.full(len(bones), _MISSING_CHARGE), bones[:, [1, 1]], needs
+    )
+
+
+def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor:
+    return _native.bone_descriptor(layout.native(bridge_charges), layout.skeleton.bones)
+
+
+def pattern(
+    request: Request,
+    example: PoseSequence,
+    rows: FloatArray,
+    weights: FloatArray,
+    fps: float,
+    longest_recording: int,
+) -> _native.Pattern | None:
+    """None if every window is longer than the recordings."""
+    ratio = fps / example.fps
+    if request.speed is None:
+        lengths = _windows.scaled_lengths(len(rows), request.scales, ratio)
+    else:
+        shortest, longest = _windows.length_limits(len(rows) * ratio, request.speed)
+        slowest, fastest = request.speed
+        steps = range(math.floor(-4 * math.log2(fastest)), math.ceil(-4 * math.log2(slowest)) + 1)
+        lengths = _windows.scaled_lengths(len(rows), (2 ** (step / 4) for step in steps), ratio)
+        lengths = [min(max(length, shortest), longest) for length in lengths]
+    fitting = [length for length in set(lengths) if length <= longest_recording]
+    if not fitting:
+        return None
+    charges = features(example.skeleton, example.dimensions).charges
+    return _native.pyramid(rows, weights, charges, fitting, request.linear)

@@ -1,0 +1,95 @@
+"""What a user asks for, checked once: the examples and how they are to be matched."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from numpy.typing import ArrayLike
+
+from poseseek import _checks, _windows
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose.parts import joints_of_part, other_side
+
+METHODS = ("motion", "paper")
+
+Examples = PoseSequence | Iterable[PoseSequence]
+
+
+def sequences(value: Examples, name: str) -> list[PoseSequence]:
+    if isinstance(value, PoseSequence):
+        return [value]
+    is_list = (
+        isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "dtype")
+    )
+    listed = list(value) if is_list else [value]
+    for item in listed:
+        if not isinstance(item, PoseSequence):
+            raise TypeError(
+                f"{name} must be a PoseSequence or a list of them, got {type(item).__name__}; "
+                "use load(path) for a file and PoseSequence(joints, skeleton) for an array"
+            )
+    return listed  # type: ignore[return-value]
+
+
+class Request:
+    """`search` describes the keywords."""
+
+    def __init__(
+        self,
+        query: Examples,
+        *,
+        method: str = "motion",
+        parts: str | Iterable[str] | None = None,
+        weights: Mapping[str, float] | None = None,
+        mirror: bool = False,
+        speed: Sequence[float] | None = None,
+        scales: ArrayLike | None = None,
+        interpolation: str = "nearest",
+        counter_examples: Examples | None = None,
+    ) -> None:
+        self.examples = sequences(query, "the query")
+        if not self.examples:
+            raise ValueError("the query must have at least one example, got an empty list")
+        self.counter_examples = (
+            [] if counter_examples is None else sequences(counter_examples, "counter_examples")
+        )
+        for example in self.examples + self.counter_examples:
+            _windows.check_query_length(len(example))
+        self.method = _checks.one_of(method, "method", METHODS)
+        self.mirror = bool(mirror)
+        self.linear = _windows.is_linear(interpolation)
+        self.scales = _windows.checked_scales(scales)
+        self.speed = None if speed is None else _windows.checked_speeds(speed)
+        if method != "paper" and (scales is not None or self.linear):
+            raise ValueError(
+                f"scales and interpolation belong to method='paper', got method={method!r}; "
+                "limit its pace with speed=(slowest, fastest)"
+            )
+        if scales is not None and speed is not None:
+            raise ValueError("give either scales or speed, got both")
+        self.parts = None if parts is None else [parts] if isinstance(parts, str) else list(parts)
+        if weights is not None and not isinstance(weights, Mapping):
+            raise TypeError(f"weights must be like {{'right arm': 2.0}}, got {weights!r}")
+        self.weights = dict(weights or {})
+        for example in self.examples:
+            self.joint_weights(example.skeleton, mirrored=False)
+
+    def joint_weights(self, skeleton: Skeleton, mirrored: bool) -> dict[str, float] | None:
+        """Weights by the name of an example's joints, or None if all count alike."""
+        if self.parts is None and not self.weights:
+            return None
+        chosen = dict.fromkeys(skeleton.joints, float(self.parts is None))
+        for part in self.parts or ():
+            chosen |= dict.fromkeys(joints_of_part(skeleton, part), 1.0)
+        for part, weight in self.weights.items():
+            if _checks.non_negative_number(weight, f"the weight of {part!r}") == math.inf:
+                raise ValueError(f"the weight of {part!r} must be finite, got {weight!r}")
+            for joint in joints_of_part(skeleton, part):
+                chosen[joint] *= weight
+        largest = max(chosen.values())
+        if not largest:
+            raise ValueError("parts and weights must leave at least one joint to compare, got none")
+        return {
+            other_side(joint) if mirrored and other_side(joint) in skeleton else joint: weight
+            / largest
+            for joint, weight in chosen.items()
+        }

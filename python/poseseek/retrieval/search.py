@@ -1,0 +1,76 @@
+"""Search recordings for a movement."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from numpy.typing import ArrayLike
+
+from poseseek import _checks
+from poseseek.pose import PoseSequence
+from poseseek.retrieval.match import Match
+from poseseek.retrieval.ranking import Ranking
+from poseseek.retrieval.request import Examples, Request, sequences
+
+Recordings = PoseSequence | Iterable[PoseSequence] | Mapping[str, PoseSequence]
+
+
+def search(
+    query: Examples,
+    recordings: Recordings,
+    *,
+    k: int | None = 10,
+    method: str = "motion",
+    max_distance: float | None = None,
+    parts: str | Iterable[str] | None = None,
+    weights: Mapping[str, float] | None = None,
+    mirror: bool = False,
+    speed: Sequence[float] | None = None,
+    scales: ArrayLike | None = None,
+    interpolation: str = "nearest",
+    counter_examples: Examples | None = None,
+    threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> list[Match]:
+    """The places where the query's movement occurs, best first. No two share a frame.
+
+    Args:
+        query: a clip of at least 2 frames, or several examples of one gesture.
+        recordings: one, a list, or a dict by name. They may differ in frame rate, up axis and
+            skeleton; those too short to hold a match are passed over.
+        k: the most matches to return; None for no limit.
+        method: "motion", or "paper" for the published pyramid of bone directions.
+        max_distance: the largest distance to return.
+        parts: compare only these body parts or joints, such as "right arm".
+        weights: multiply parts' weights, as in `{"legs": 0.2}`; the others keep 1.
+        mirror: also look for the query's mirror image.
+        speed: (slowest, fastest) against the query.
+        scales: for "paper", the windows' durations over the query's; by default 9 from 0.5 to 2.
+        interpolation: for "paper", "nearest" or "linear".
+        counter_examples: clips of what is not meant. A place that is nearer to one is left out.
+        threads: None for the default.
+        progress: called now and then during a long search with the finished share.
+    """
+    request = Request(
+        query,
+        method=method,
+        parts=parts,
+        weights=weights,
+        mirror=mirror,
+        speed=speed,
+        scales=scales,
+        interpolation=interpolation,
+        counter_examples=counter_examples,
+    )
+    count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
+    limit = math.inf if max_distance is None else max_distance
+    limit = _checks.non_negative_number(limit, "max_distance")
+    ranking = Ranking(request, listed(recordings), _checks.thread_count(threads), progress)
+    return ranking.take(count, limit)
+
+
+def listed(recordings: Recordings) -> list[PoseSequence]:
+    if not isinstance(recordings, Mapping):
+        return sequences(recordings, "the recordings")
+    found = sequences(recordings.values(), "the recordings")
+    return [each.replace(name=name) for name, each in zip(recordings, found, strict=True)]
