@@ -1,9 +1,13 @@
 """Times poseseek beside its peers, and prints the ratios and the quality figures at the end."""
 
+import math
+import os
 import time
 
 import pytest
 from threadpoolctl import threadpool_limits
+
+from poseseek import synthetic
 
 _ROWS = pytest.StashKey[dict]()
 
@@ -24,11 +28,12 @@ def report(request):
 
 def best_time(call, budget=0.3):
     """The least seconds that a call takes, after a warm-up, within a budget of seconds."""
-    times = []
-    while len(times) < 2 or sum(times[1:]) < budget:
+    times, deadline = [], math.inf
+    while len(times) < 2 or time.perf_counter() < deadline:
         began = time.perf_counter()
         call()
         times.append(time.perf_counter() - began)
+        deadline = min(deadline, time.perf_counter() + budget)
     return min(times)
 
 
@@ -61,3 +66,16 @@ def pytest_terminal_summary(terminalreporter, config):
         lines += [[_cell(row.get(column, "")) for column in columns] for row in rows]
         for line in lines:
             terminalreporter.line("| " + " | ".join(line) + " |")
+
+
+@pytest.fixture(scope="session")
+def motion(request):
+    """(what it is, a recording to cut queries from, other people's recordings)."""
+    if os.environ.get("POSESEEK_DATA"):
+        first, _, *others = request.getfixturevalue("utkinect").recordings.values()
+        return "UTKinect motion", first, others
+    script = [(gesture, 1.0) for gesture in synthetic.GESTURES * 3]
+    first, *others = (
+        synthetic.perform(script, fps=15, seed=seed).recordings["synthetic"] for seed in range(19)
+    )
+    return "synthetic motion", first, others

@@ -5,6 +5,34 @@
 namespace poseseek {
 namespace {
 
+// Transposes a square whose rows are `from_step` apart, and stores its rows from `skipped` on.
+template <Size skipped, class T>
+POSESEEK_INLINE void move_square(const T* from, Size from_step, T* to, Size to_step) {
+  Vec<T> square[kLanes<T>];
+#pragma GCC unroll 16
+  for (Size row = 0; row < kLanes<T>; ++row, from += from_step) {
+    asm("" : "+r"(from));  // or the compiler keeps a pointer for every row, and spills them
+    square[row] = load(from);
+  }
+  transpose<T>(square);
+  to += skipped * to_step;
+#pragma GCC unroll 16
+  for (Size row = skipped; row < kLanes<T>; ++row, to += to_step) {
+    asm("" : "+r"(to));
+    store(to, square[row]);
+  }
+}
+
+// Asks for the next square's worth of a stream that is read or written across its rows, an order
+// that the hardware does not foresee.
+template <class T>
+POSESEEK_INLINE void prefetch_square(const T* at) {
+  constexpr Size kAheadBytes = 8192;
+  for (Size byte = 0; byte < kLanes<T> * kLanes<T> * Size{sizeof(T)}; byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(at) + kAheadBytes + byte);
+  }
+}
+
 template <class T>
 void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stride) {
   constexpr Size lanes = kLanes<T>;
@@ -12,6 +40,20 @@ void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stri
   for (Size column = 0; column < count; column += lanes) {
     const T* source = frames.data + (first + column) * step;
     const Size last = count - 1 - column;
+    if (frames.dense() && features >= lanes && last >= lanes - 1) {
+      Size feature = 0;
+      for (; feature < features - lanes / 2; feature += lanes) {
+        const Size at = smaller(feature, features - lanes);
+        if (step == features) prefetch_square(source + feature * lanes);
+        move_square<0>(source + at, step, tile + at * stride + column, stride);
+      }
+      if (feature < features) {
+        const Size at = features - lanes;
+        if (step == features) prefetch_square(source + feature * lanes);
+        move_square<lanes / 2>(source + at, step, tile + at * stride + column, stride);
+      }
+      continue;
+    }
     // A frame narrower than a vector is read on into the frames after it, where they adjoin.
     const bool readable =
         features >= lanes ||
@@ -51,21 +93,12 @@ template <class T>
 void from_tile(const T* tile, Size stride, Size features, Size count, T* frames) {
   constexpr Size lanes = kLanes<T>;
   Size column = 0;
-  // A frame narrower than a vector spills into the next ones, which are written afterwards.
-  for (; column + lanes <= count && (count - column - lanes + 1) * features >= lanes;
-       column += lanes) {
+  for (; features >= lanes && column + lanes <= count; column += lanes) {
     for (Size block = 0; block < features; block += lanes) {
-      const Size feature = larger<Size>(0, smaller(block, features - lanes));
-      Vec<T> square[lanes];
-#pragma GCC unroll 16
-      for (Size row = 0; row < lanes; ++row) {
-        square[row] = load(tile + smaller(feature + row, features - 1) * stride + column);
-      }
-      transpose<T>(square);
-#pragma GCC unroll 16
-      for (Size row = 0; row < lanes; ++row) {
-        store(frames + (column + row) * features + feature, square[row]);
-      }
+      const Size at = smaller(block, features - lanes);
+      prefetch_square(frames + column * features + block * lanes);
+      move_square<0>(tile + at * stride + column, stride, frames + column * features + at,
+                     features);
     }
   }
   for (; column < count; ++column) {

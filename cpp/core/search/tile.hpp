@@ -11,7 +11,8 @@ inline constexpr Size kTileFrames = 128;
 // A multiple of every instruction set's lane count.
 inline constexpr Size kWholeVectors = 16;
 
-// Rows of `width` columns, with `margin` more to the left of column 0.
+// Rows of `width` columns, with `margin` more to the left of column 0 and a spare vector at the
+// end.
 template <class T>
 class Tile {
  public:
@@ -19,7 +20,7 @@ class Tile {
   explicit Tile(Size rows, Size margin = 0, Size width = kTileFrames)
       : margin_(padded<T>(margin)),
         stride_(odd_lines(margin_ + padded<T>(width))),
-        buffer_(rows * stride_) {}
+        buffer_(rows * stride_ + kWholeVectors) {}
 
   T* row(Size index = 0) const { return buffer_.data() + index * stride_ + margin_; }
   Size stride() const { return stride_; }

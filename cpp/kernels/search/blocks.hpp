@@ -21,5 +21,43 @@ POSESEEK_INLINE void for_vectors(Size count, Body&& body) {
   });
 }
 
+// lanes[shift] counts up from `shift`.
+template <class T>
+struct alignas(kVectorBytes) ShiftOrders {
+  xsimd::as_integer_t<T> lanes[kLanes<T>][kLanes<T>];
+  constexpr ShiftOrders() : lanes() {
+    for (int shift = 0; shift < kLanes<T>; ++shift) {
+      for (int lane = 0; lane < kLanes<T>; ++lane) lanes[shift][lane] = shift + lane;
+    }
+  }
+};
+template <class T>
+constexpr ShiftOrders<T> kShiftOrders;
+
+// `width` vectors of a tile from any column; may read up to a vector more on either side. Every
+// unaligned 64-byte load crosses a cache line, so AVX-512 shifts aligned vectors instead.
+template <class T, int width>
+POSESEEK_INLINE void load_run(const T* from, Vec<T> (&run)[width]) {
+#ifdef __AVX512F__
+  const auto address = reinterpret_cast<std::uintptr_t>(from);
+  const T* aligned = reinterpret_cast<const T*>(address & -kVectorBytes);
+  const auto order = load(kShiftOrders<T>.lanes[address % kVectorBytes / sizeof(T)]);
+  Vec<T> before = load(aligned);
+#pragma GCC unroll 8
+  for (int v = 0; v < width; ++v) {
+    Vec<T> after = load(aligned + (v + 1) * kLanes<T>);
+    asm("" : "+v"(after.data));  // or the compiler loads it twice
+    if constexpr (sizeof(T) == 4) {
+      run[v] = _mm512_permutex2var_ps(before, order, after);
+    } else {
+      run[v] = _mm512_permutex2var_pd(before, order, after);
+    }
+    before = after;
+  }
+#else
+  for (int v = 0; v < width; ++v) run[v] = load(from + v * kLanes<T>);
+#endif
+}
+
 }  // namespace
 }  // namespace poseseek

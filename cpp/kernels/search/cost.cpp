@@ -52,8 +52,8 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surch
 }
 
 template <class T>
-TileFaults scale(const T* raw, Size raw_stride, const T* surcharge, Size count,
-                 const FeatureScaling<T>& scaling, const ScaledTile<T>& tile) {
+[[gnu::flatten]] TileFaults scale(const T* raw, Size raw_stride, const T* surcharge, Size count,
+                                  const FeatureScaling<T>& scaling, const ScaledTile<T>& tile) {
   TileFaults faults;
   for_vectors<T, 4>(count, [&]<int width>(Size column) {
     if (tile.with_charges || faults.missing ||
@@ -73,6 +73,17 @@ void steps(T* tile, Size stride, Size rows, Size count, T* steps) {
     }
     tile[-1] = tile[count - 1];
   }
+}
+
+// Sums the doubled minima. On AMD cores minima and additions compete for two pipes, and a fused
+// multiply-add runs on the other two. Doubling is exact, so both ways give the same bits.
+template <class V>
+POSESEEK_INLINE V add_twice(V sum, V value) {
+  return kIsa == Isa::sse2 ? sum + value : xsimd::fma(value, V(2), sum);
+}
+template <class V>
+POSESEEK_INLINE V twice(V sum) {
+  return kIsa == Isa::sse2 ? sum + sum : sum;
 }
 
 // The costs of `height` query rows against `width` vectors of frames, held in registers.
@@ -100,13 +111,19 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
   for (Size f = 0; f < features; ++f) {
     if (next < end) {
       __builtin_prefetch(next, 0, 2);
-      next += 64;
+      __builtin_prefetch(next + 64, 0, 2);
+      next += 128;
     }
+    Vec<T> value[height];
+    for (int r = 0; r < height; ++r) value[r] = Vec<T>(values[r * features + f]);
 #pragma GCC unroll 8
-    for (int r = 0; r < height; ++r) {
-      const Vec<T> value(values[r * features + f]);
+    for (int v = 0; v < width; ++v) {
+      Vec<T> x = series(f, 0, v);
 #pragma GCC unroll 8
-      for (int v = 0; v < width; ++v) least[r][v] += xsimd::min(value, series(f, r, v));
+      for (int r = 0; r < height; ++r) {
+        if (blended && r > 0) x = series(f, r, v);
+        least[r][v] = add_twice(least[r][v], xsimd::min(value[r], x));
+      }
     }
   }
   lookahead.next = next;
@@ -114,8 +131,7 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
   for (int r = 0; r < height; ++r) {
     Vec<T> cost[width];
     for (int v = 0; v < width; ++v) {
-      cost[v] =
-          (Vec<T>(query.sums[row + r]) + series(features, r, v)) - (least[r][v] + least[r][v]);
+      cost[v] = (Vec<T>(query.sums[row + r]) + series(features, r, v)) - twice(least[r][v]);
     }
     if (query.gap_offsets) {
       for (Size gap = query.gap_offsets[row + r]; gap < query.gap_offsets[row + r + 1]; ++gap) {
@@ -132,8 +148,9 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
 }
 
 template <class T, bool blended>
-void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile, const Blend<T>& blend,
-               Size count, T* costs, Size cost_stride, Lookahead& lookahead) {
+[[gnu::flatten]] void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile,
+                                const Blend<T>& blend, Size count, T* costs, Size cost_stride,
+                                Lookahead& lookahead) {
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     for_blocks<4>(query.count, [&]<int height>(Size row) {
       cost_block<T, height, width, blended>(query, row, tile, blend, column, costs, cost_stride,

@@ -6,41 +6,45 @@ namespace poseseek {
 namespace {
 
 template <class T>
-void add_slope(const T* costs, const Size* offsets, Size rows, Size count, bool first, T factor,
-               T* sums) {
+[[gnu::flatten]] void add_slope(const T* costs, const Size* offsets, Size rows, Size count,
+                                bool first, T factor, T* sums) {
   for_vectors<T, 8>(count, [&]<int width>(Size column) {
     Vec<T> sum[width];
-    for (int v = 0; v < width; ++v) {
-      sum[v] = first ? Vec<T>(0) : load(sums + column + v * kLanes<T>);
+    load_run(costs + offsets[0] + column, sum);
+    for (Size row = 1; row < rows; ++row) {
+      Vec<T> run[width];
+      load_run(costs + offsets[row] + column, run);
+      for (int v = 0; v < width; ++v) sum[v] += run[v];
     }
-    for (Size row = 0; row < rows; ++row) {
-      const T* source = costs + offsets[row] + column;
-      for (int v = 0; v < width; ++v) sum[v] += load(source + v * kLanes<T>);
+    T* const target = sums + column;
+    if (!first) {
+      for (int v = 0; v < width; ++v) sum[v] += load(target + v * kLanes<T>);
     }
-    for (int v = 0; v < width; ++v) store(sums + column + v * kLanes<T>, sum[v] * factor);
+    for (int v = 0; v < width; ++v) store(target + v * kLanes<T>, sum[v] * factor);
   });
 }
 
 template <class T>
-void extend_paths(const PathRow<T>& before, const StepRange<T>& range, Size count,
-                  const PathRow<T>& row) {
+[[gnu::flatten]] void extend_paths(const PathRow<T>& before, const StepRange<T>& range, Size count,
+                                   const PathRow<T>& row) {
   const StepRange<T> steps = range;
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     const T* const totals = before.total + column;
     const T* const times = before.elapsed + column;
     Vec<T> best[width], elapsed[width];
-    for (int v = 0; v < width; ++v) {
-      best[v] = load(totals + v * kLanes<T> - steps.usual);
-      elapsed[v] = load(times + v * kLanes<T> - steps.usual) + T(steps.usual);
-    }
+    load_run(totals - steps.usual, best);
+    load_run(times - steps.usual, elapsed);
+    for (Vec<T>& time : elapsed) time += T(steps.usual);
     for (Size step = steps.least; step <= steps.most; ++step) {
       if (step == steps.usual) continue;
       const T penalty = steps.penalty(step);
+      Vec<T> total[width], time[width];
+      load_run(totals - step, total);
+      load_run(times - step, time);
       for (int v = 0; v < width; ++v) {
-        const Vec<T> total = load(totals + v * kLanes<T> - step) + penalty;
-        elapsed[v] = xsimd::select(total < best[v], load(times + v * kLanes<T> - step) + T(step),
-                                   elapsed[v]);
-        best[v] = xsimd::min(total, best[v]);
+        total[v] += penalty;
+        elapsed[v] = xsimd::select(total[v] < best[v], time[v] + T(step), elapsed[v]);
+        best[v] = xsimd::min(total[v], best[v]);
       }
     }
     for (int v = 0; v < width; ++v) {

@@ -1,0 +1,98 @@
+"""The array kernels of search beside NumPy, SciPy, Numba and STUMPY."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks import collection, peers
+from benchmarks.conftest import best_time
+from poseseek import Skeleton, kernels, runtime
+
+BONES = np.array(Skeleton.preset("kinect20").bones)
+# The peers work stretch by stretch, so their rate on this many frames is their rate on more.
+PEER_FRAMES = 200_000
+
+
+@pytest.fixture(scope="module")
+def joints(motion):
+    return collection.one_long(motion[2], 10_000_000)
+
+
+@pytest.fixture(scope="module")
+def features(joints):
+    return kernels.bd_descriptor(joints, BONES)
+
+
+def query_of(motion, rows):
+    return kernels.bd_descriptor(motion[1].joints[300 : 300 + rows], BONES)
+
+
+def on_avx2(call):
+    if "avx2" not in runtime.available_isas():
+        return float("nan")
+    with runtime.use_isa("avx2"):
+        return best_time(call)
+
+
+@pytest.mark.parametrize("frames", [10_000, 1_000_000, 10_000_000])
+@pytest.mark.parametrize("rows", [10, 30, 200])
+def test_pyramid_profile(race, report, motion, features, threads, rows, frames):
+    query, series = query_of(motion, rows), features[:frames]
+    part = series[:PEER_FRAMES]
+    assert_allclose(
+        kernels.pyramid_profile(query, part), peers.scipy_pyramid(query, part), atol=1e-5
+    )
+
+    def ours():
+        return kernels.pyramid_profile(query, series)
+
+    seconds = race(ours, scipy=lambda: peers.scipy_pyramid(query, part, threads))
+    rate, peer = frames / seconds["ours"] / 1e6, len(part) / seconds["scipy"] / 1e6
+    report(
+        f"pyramid_profile, 9 scales, float32, M frames/s ({motion[0]})",
+        threads=threads, query=rows, frames=frames, poseseek=rate, SciPy=peer, ratio=rate / peer,
+        ratio_on_AVX2=frames / on_avx2(ours) / 1e6 / peer,
+    )  # fmt: skip
+
+
+def test_pyramid_profile_beside_other_peers(race, report, motion, features, threads):
+    pytest.importorskip("stumpy")
+    query, series = query_of(motion, 30), features[:100_000]
+    by_feature = [np.ascontiguousarray(peers.flat(each).T, float) for each in (query, series)]
+    profile = kernels.pyramid_profile(query, series)
+    assert_allclose(profile, peers.numba_pyramid(query, series), atol=1e-5)
+    assert_allclose(profile[4, :-29], peers.stumpy_one_scale(*by_feature), atol=1e-5)
+    seconds = race(
+        lambda: kernels.pyramid_profile(query, series),
+        ours_linear=lambda: kernels.pyramid_profile(query, series, interpolation="linear"),
+        Numba=lambda: peers.numba_pyramid(query, series, threads),
+        STUMPY_one_scale=lambda: peers.stumpy_one_scale(*by_feature, threads),
+    )
+    rates = {name: len(series) / time / 1e6 for name, time in seconds.items()}
+    report("pyramid_profile, query of 30, M frames/s", threads=threads, **rates)
+
+
+@pytest.mark.parametrize("frames", [10_000, 2_000_000])
+@pytest.mark.parametrize("kernel", ["descriptor", "nearest", "linear"])
+def test_transforms(race, report, joints, features, threads, kernel, frames):
+    if kernel == "descriptor":
+        x, arguments, options = joints[:frames], (BONES,), {}
+        ours, theirs = kernels.bd_descriptor, peers.numpy_descriptor
+    else:
+        x, arguments, options = features[:frames], (frames * 5 // 4,), {"interpolation": kernel}
+        ours, theirs = kernels.resample, peers.numpy_resample
+    result = ours(x, *arguments, **options)
+    assert_allclose(result[::97], theirs(x, *arguments, **options)[::97], atol=1e-5)
+    # A copy that reads and writes as many bytes in all as the kernel does.
+    same_traffic = joints.ravel()[: (x.size + result.size) // 2]
+    seconds = race(
+        lambda: ours(x, *arguments, **options),
+        numpy=lambda: theirs(x, *arguments, **options),
+        copy=same_traffic.copy,
+    )
+    report(
+        "Descriptor and resampling, float32 (NumPy and the copy use one thread)",
+        threads=threads, kernel=kernel, frames=frames, M_frames_per_s=frames / seconds["ours"] / 1e6,
+        ratio_to_NumPy=seconds["numpy"] / seconds["ours"],
+        share_of_copy_speed=seconds["copy"] / seconds["ours"],
+    )  # fmt: skip
