@@ -42,24 +42,11 @@ class Packs {
 
   // Items from `first` on, entry for entry. Lanes past the last item repeat it.
   void gather(const Frames<T>& items, Size first, T* pack) const {
-    if (lanes < 16) {
-      return layout.to_tile(items, first, std::min(lanes, items.count - first), pack, lanes);
-    }
-    // transpose<float> in kernels/simd.hpp is wrong on AVX-512: xsimd::shuffle takes the pattern
-    // (0, 16, 2, 18, ...) for zip_lo.
-    for (Size lane = 0; lane < lanes; ++lane) {
-      const T* item = items.data + std::min(first + lane, items.count - 1) * items.frame_stride;
-      for (Size i = 0, k = lane; i < items.groups; ++i, item += items.group_stride) {
-        for (Size j = 0; j < items.values; ++j, k += lanes) pack[k] = item[j * items.value_stride];
-      }
-    }
+    layout.to_tile(items, first, std::min(lanes, items.count - first), pack, lanes);
   }
   // The first `count` lanes, as contiguous items of `entries` values.
   void scatter(const T* pack, Size entries, Size count, T* items) const {
-    if (lanes < 16) return layout.from_tile(pack, lanes, entries, count, items);
-    for (Size lane = 0; lane < count; ++lane) {
-      for (Size k = 0; k < entries; ++k) *items++ = pack[k * lanes + lane];
-    }
+    layout.from_tile(pack, lanes, entries, count, items);
   }
 
   // Matrices from `first` on, as a triangle. Returns the lanes that are not finite.

@@ -90,8 +90,7 @@ template <bool symmetric, class V>
 [[gnu::noinline]] void product(const V* a, Size down, Size across, const V* weights, const V* b,
                                Size n, V* result, V* panel) {
   if (n == 3) {
-    constexpr std::integral_constant<Size, 3> three;
-    tiled_product<3, symmetric>(a, down, across, weights, b, three, result, panel);
+    tiled_product<3, symmetric>(a, down, across, weights, b, Three{}, result, panel);
   } else {
     tiled_product<kRegisters == 32 ? 4 : 3, symmetric>(a, down, across, weights, b, n, result,
                                                        panel);

@@ -1,7 +1,7 @@
 // Householder reduction of a pack to tridiagonal form. Part of solver.cpp.
 #pragma once
 
-#include "kernels/spd/pack.hpp"
+#include "kernels/spd/bands.hpp"
 
 namespace poseseek::spd {
 namespace {
@@ -46,7 +46,7 @@ POSESEEK_INLINE void update_rows(V* a, Size n, Size first, const V* v, const V* 
     }
   }
   for (Size j = first + rows; j < n; ++j) {
-    const V v_j = v[j], w_j = w[j], next_j = next[j];
+    const V v_j = in_register(v[j]), w_j = in_register(w[j]), next_j = in_register(next[j]);
     V column = product[j];
     for (int r = 0; r < rows; ++r) {
       const V entry = fnma(own_v[r], w_j, fnma(own_w[r], v_j, row[r][j]));
@@ -97,10 +97,11 @@ POSESEEK_INLINE void tridiagonalise(Vec<T>* a, Order n, Vec<T>* diagonal, Vec<T>
 
 constexpr Size kReflectedColumns = 4;
 
-// The product of the reflectors, a few columns at a time in `block` (kReflectedColumns * n).
+// The product of the reflectors as bands, by a few columns in `block` (kReflectedColumns * n).
 template <class V, class Order>
 POSESEEK_INLINE void multiply_reflectors(const V* a, const V* tau, Order n, V* q, V* block) {
   constexpr Size width = kReflectedColumns;
+  const Bands bands(n);
   // Column j meets only the reflectors before j, so a ragged block is cheapest on the left.
   for (Size stop = n; stop > 0; stop -= width) {
     const Size first = stop - width, last = smaller<Size>(stop - 2, n - 3);
@@ -119,7 +120,7 @@ POSESEEK_INLINE void multiply_reflectors(const V* a, const V* tau, Order n, V* q
         along[c] = first + c == k ? next[k] : V(0);
       }
       for (Size i = k + 1; i < n; ++i) {
-        const V v_i = v[i], next_i = next[i];
+        const V v_i = in_register(v[i]), next_i = in_register(next[i]);
         for (Size c = 0; c < width; ++c) {
           const V entry = fnma(step[c], v_i, block[i * width + c]);
           block[i * width + c] = entry;
@@ -127,11 +128,12 @@ POSESEEK_INLINE void multiply_reflectors(const V* a, const V* tau, Order n, V* q
         }
       }
     }
-    for (Size i = 0; i < n; ++i) {
-      for (Size c = 0; c < width; ++c) {
-        if (first + c >= 0) q[i * n + first + c] = block[i * width + c];
+    bands.for_each([&](Size top, Size rows) {
+      for (Size c = larger<Size>(0, -first); c < width; ++c) {
+        V* column = q + top * n + (first + c) * rows;
+        for (Size r = 0; r < rows; ++r) column[r] = block[(top + r) * width + c];
       }
-    }
+    });
   }
 }
 

@@ -5,7 +5,7 @@
 // still need leave its bits alone.
 #pragma once
 
-#include "kernels/spd/pack.hpp"
+#include "kernels/spd/bands.hpp"
 
 namespace poseseek::spd {
 namespace {
@@ -14,7 +14,9 @@ template <class T>
 struct Tridiagonal {
   using V = Vec<T>;
   V *diagonal, *off;
-  V* rotations;  // tan(angle / 2) and sin(angle) of those not yet applied to the vectors
+  // Those not yet applied to the vectors. For each step of a pair of sweeps, tan(angle / 2) and
+  // sin(angle) of the first sweep, then those of the second.
+  V* rotations;
   V tolerance;
   V upper, lower, between;  // each lane's last 2 x 2 block that has not converged
 
@@ -50,7 +52,8 @@ POSESEEK_INLINE void narrow(const Tridiagonal<T> (&matrices)[packs], Span& span)
   while (span.first < span.last && converged(span.first)) ++span.first;
 }
 
-// One QR step. Its rotations are stored from entry `stored` on.
+// One QR step. Its rotations are stored from entry `stored` on. The first sweep of a pair also
+// fills the second's places with the identity, since that one may be shorter or never happen.
 template <int packs, class T>
 POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size stored) {
   using V = Vec<T>;
@@ -62,7 +65,7 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
     cosine[m] = V(1);
     sine[m] = moved[m] = above[m] = V(0);
   }
-  for (Size i = span.first; i < span.last; ++i, stored += 2) {
+  for (Size i = span.first; i < span.last; ++i, stored += 4) {
 #pragma GCC unroll 2
     for (int m = 0; m < packs; ++m) {
       Tridiagonal<T>& t = matrices[m];
@@ -74,6 +77,7 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
       const V s = side * inverse;
       t.rotations[stored] = side / (radius + size);
       t.rotations[stored + 1] = s;
+      if (stored % 4 == 0) t.rotations[stored + 2] = t.rotations[stored + 3] = V(0);
 
       // The diagonal changes by differences, which vanish exactly where the sine does.
       const V move = s * s * fma(cosine[m], pivot[m], next);
@@ -93,42 +97,55 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
   }
 }
 
-// Applies stored sweeps to `count` rows, at most `rows`, which stay in the first-level cache.
-// A rotation is three shears: three multiply-adds instead of four.
+// Rotates (carried, right), returns the left one and carries the right one on. As three shears, a
+// rotation takes three multiply-adds instead of four.
+template <class V>
+POSESEEK_INLINE V turn(V& carried, V right, V tangent, V sine) {
+  const V left = fma(tangent, right, carried);
+  carried = fnma(sine, left, right);
+  return fma(tangent, carried, left);
+}
+
+// Applies pairs of sweeps to a band of `count` rows, at most `rows`. The second of a pair follows
+// one column behind the first, which halves the stores: each costs as much as two multiply-adds.
 template <int rows, class V>
-POSESEEK_INLINE void rotate_rows(V* vectors, Size n, Size count, const V* rotation,
-                                 const Span* spans, Size sweeps) {
+POSESEEK_INLINE void rotate_band(V* band, Size count, const V* rotation, const Span* spans,
+                                 Size pairs) {
   if constexpr (rows > 1) {
-    if (count < rows) return rotate_rows<rows - 1>(vectors, n, count, rotation, spans, sweeps);
+    if (count < rows) return rotate_band<rows - 1>(band, count, rotation, spans, pairs);
   }
-  for (const Span* span = spans; span != spans + sweeps; ++span) {
-    V *column = vectors + span->first, *const end = vectors + span->last, carried[rows];
+  for (const Span* span = spans; span != spans + pairs; ++span, rotation += 4) {
+    V *column = band + span->first * rows, *const end = band + (span->last - 1) * rows;
+    V ahead[rows], behind[rows];
 #pragma GCC unroll 16
-    for (int r = 0; r < rows; ++r) carried[r] = column[r * n];
-    for (; column != end; ++column, rotation += 2) {
-      const V tangent = rotation[0], sine = rotation[1];
+    for (int r = 0; r < rows; ++r) {
+      ahead[r] = column[r];
+      behind[r] = turn(ahead[r], in_register(column[rows + r]), rotation[0], rotation[1]);
+    }
+    for (; column != end; column += rows, rotation += 4) {
+      const V tangent = rotation[4], sine = rotation[5];
+      const V late_tangent = rotation[2], late_sine = rotation[3];
 #pragma GCC unroll 16
       for (int r = 0; r < rows; ++r) {
-        const V right = column[r * n + 1], left = fma(tangent, right, carried[r]);
-        carried[r] = fnma(sine, left, right);
-        column[r * n] = fma(tangent, carried[r], left);
+        const V passed = turn(ahead[r], in_register(column[2 * rows + r]), tangent, sine);
+        column[r] = turn(behind[r], passed, late_tangent, late_sine);
       }
     }
+    const V tangent = rotation[2], sine = rotation[3];
 #pragma GCC unroll 16
-    for (int r = 0; r < rows; ++r) column[r * n] = carried[r];
+    for (int r = 0; r < rows; ++r) {
+      column[r] = turn(behind[r], ahead[r], tangent, sine);
+      column[rows + r] = behind[r];
+    }
   }
 }
 
 template <class V>
-[[gnu::noinline]] void rotate(V* vectors, Size n, const V* rotations, const Span* spans,
-                              Size sweeps) {
-  constexpr int kMostRows = 10;
-  const Size most = n * kMostRows * Size{sizeof(V)} <= 32768 ? kMostRows : 7;
-  for (Size row = 0, blocks = (n + most - 1) / most; blocks > 0; --blocks) {
-    const Size count = blocks == 1 ? n - row : (n - row) / blocks;
-    rotate_rows<kMostRows>(vectors + row * n, n, count, rotations, spans, sweeps);
-    row += count;
-  }
+[[gnu::noinline]] void rotate(V* vectors, const Bands& bands, const V* rotations, const Span* spans,
+                              Size pairs) {
+  bands.for_each([&](Size top, Size rows) {
+    rotate_band<Bands::kMostRows>(vectors + top * bands.n, rows, rotations, spans, pairs);
+  });
 }
 
 }  // namespace

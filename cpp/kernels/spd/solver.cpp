@@ -75,28 +75,25 @@ template <class T, class Order>
   result = t;
 }
 
-template <int packs, class T>
-void solve(const Eigenproblem<T>* problems, Size n, Vec<T>* memory) {
+template <int packs, class T, class Order>
+[[gnu::noinline]] void solve(const Eigenproblem<T>* problems, Order n, Vec<T>* memory) {
   Tridiagonal<T> reduced[packs], matrices[packs];
-  for (int m = 0; m < packs; ++m) {
-    Vec<T>* own = memory + m * scratch_size(n);
-    // At the commonest tiny size, loop control would cost more than the arithmetic.
-    if (n == 3) {
-      reduce(problems[m], std::integral_constant<Size, 3>{}, own, reduced[m]);
-    } else {
-      reduce(problems[m], n, own, reduced[m]);
-    }
-  }
+  for (int m = 0; m < packs; ++m) reduce(problems[m], n, memory + m * scratch_size(n), reduced[m]);
   for (int m = 0; m < packs; ++m) matrices[m] = reduced[m];
 
-  Span span{0, n - 1}, spans[kStoredSweeps];
+  const Bands bands(n);
+  Span span{0, n - 1}, spans[kStoredSweeps / 2];
   narrow(matrices, span);
   for (Size done = 0; span.first < span.last;) {
     Size sweeps = 0;
-    for (Size stored = 0; sweeps < kStoredSweeps && span.first < span.last; ++sweeps) {
-      sweep(matrices, span, stored);
-      spans[sweeps] = span;
-      stored += 2 * (span.last - span.first);
+    for (Size start = 0, stop = 0; sweeps < kStoredSweeps && span.first < span.last; ++sweeps) {
+      Span& pair = spans[sweeps / 2];
+      if (sweeps % 2 == 0) {
+        pair = span;
+        start = stop;
+        stop += 4 * (span.last - span.first);
+      }
+      sweep(matrices, span, start + 4 * (span.first - pair.first) + 2 * (sweeps % 2));
       narrow(matrices, span);
     }
     // About 2n sweeps are needed. Should rounding ever stall one lane, this bounds the loop.
@@ -104,18 +101,27 @@ void solve(const Eigenproblem<T>* problems, Size n, Vec<T>* memory) {
 #pragma GCC unroll 2
     for (int m = 0; m < packs; ++m) {
       if (stalled) matrices[m].tolerance *= Vec<T>(2);
-      if (!problems[m].vectors) continue;
-      rotate(entries(problems[m].vectors), n, matrices[m].rotations, spans, sweeps);
+      Vec<T>* vectors = entries(problems[m].vectors);
+      if (!vectors) continue;
+      if constexpr (std::is_same_v<Order, Three>) {
+        rotate_band<3>(vectors, 3, matrices[m].rotations, spans, (sweeps + 1) / 2);
+      } else {
+        rotate(vectors, bands, matrices[m].rotations, spans, (sweeps + 1) / 2);
+      }
     }
   }
   for (int m = 0; m < packs; ++m) {
-    finish<T>(entries(problems[m].values), n, Scratch<Vec<T>>(memory + m * scratch_size(n), n));
+    const Scratch<Vec<T>> scratch(memory + m * scratch_size(n), n);
+    finish<T>(entries(problems[m].values), n, scratch);
+    if (problems[m].vectors) bands.straighten(entries(problems[m].vectors), scratch.work);
   }
 }
 
 template <class T>
 void decompose(const Eigenproblem<T>* problems, int count, Size n, T* scratch) {
-  (count == 2 ? solve<2, T> : solve<1, T>)(problems, n, entries(scratch));
+  if (count == 1) return solve<1>(problems, n, entries(scratch));
+  if (n == 3) return solve<2>(problems, Three{}, entries(scratch));
+  solve<2>(problems, n, entries(scratch));
 }
 
 template <class T>
