@@ -24,6 +24,7 @@ from poseseek.spd._geometry import (
 )
 from poseseek.spd._layout import unupper, upper
 from poseseek.spd._moments import gaussian_embedding, sliding_covariance
+from poseseek.spd._pyriemann import patch_pyriemann, unpatch_pyriemann
 
 __all__ = [
     "EighResult",
@@ -40,11 +41,13 @@ __all__ = [
     "mean_logeuclid",
     "mean_riemann",
     "pairwise_distance",
+    "patch_pyriemann",
     "powm",
     "reeig",
     "sliding_covariance",
     "sqrtm",
     "tangent_space",
+    "unpatch_pyriemann",
     "untangent_space",
     "unupper",
     "upper",

@@ -1,0 +1,43 @@
+"""PyTorch layers and functions for symmetric matrices, on the kernels of `poseseek.spd`."""
+
+try:
+    import torch  # noqa: F401
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "poseseek.nn needs PyTorch: pip install 'poseseek[torch]'", name="torch"
+    ) from error
+
+from poseseek.nn.functional import (
+    bimap,
+    distance_logeuclid,
+    distance_riemann,
+    expm,
+    invsqrtm,
+    log_vector,
+    logm,
+    powm,
+    reeig,
+    sqrtm,
+    unupper,
+    upper,
+)
+from poseseek.nn.layers import BiMap, ExpEig, LogEig, ReEig
+
+__all__ = [
+    "BiMap",
+    "ExpEig",
+    "LogEig",
+    "ReEig",
+    "bimap",
+    "distance_logeuclid",
+    "distance_riemann",
+    "expm",
+    "invsqrtm",
+    "log_vector",
+    "logm",
+    "powm",
+    "reeig",
+    "sqrtm",
+    "unupper",
+    "upper",
+]
