@@ -27,6 +27,11 @@ def test_a_large_offset_does_not_cancel(isa, rng):
     assert_close(spd.sliding_covariance(x, 30, ddof=0)[0], np.cov(x.T, ddof=0), np.float32)
 
 
+def test_a_long_series_keeps_single_precision(isa, rng):
+    x = rng.normal(size=(1_000_000, 2)).astype(np.float32)
+    np.testing.assert_allclose(spd.gaussian_embedding(x), embed(x), atol=1e-5)
+
+
 def test_short_series():
     assert spd.sliding_covariance(np.ones((3, 2)), 5).shape == (0, 2, 2)
     assert not spd.sliding_covariance([[1.0, 2.0]], 5, partial=True).any()

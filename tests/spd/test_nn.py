@@ -34,7 +34,9 @@ def test_gradcheck_of_the_rest(repeated, rng):
     assert torch.autograd.gradcheck(nn.reeig, repeated)
     assert torch.autograd.gradcheck(nn.distance_riemann, (repeated, other))
     assert torch.autograd.gradcheck(nn.distance_logeuclid, (repeated, other))
-    assert torch.autograd.gradcheck(nn.bimap, (repeated, leaf(rng.normal(size=(1, 5, 3)))))
+    assert torch.autograd.gradcheck(
+        nn.bimap, (leaf(rng.normal(size=(2, 5, 5))), leaf(rng.normal(size=(1, 5, 3))))
+    )
 
 
 @pytest.mark.parametrize("squared", [False, True])
@@ -104,12 +106,15 @@ def test_odd_tensors():
         ("BiMap", {"in_features": 6, "out_features": 4}, (3, 6)),
         ("BiMap", {"in_features": 6, "out_features": 4, "init_method": "stiefel"}, (6,)),
         ("BiMap", {"in_features": 6, "out_features": 4, "depthwise": 2}, (3, 2, 6)),
+        ("BiMap", {"in_features": 66, "out_features": 4}, (3, 66)),
         ("BiMap", {"in_features": 6, "out_features": 8}, (3, 6)),
     ],
 )
 def test_layers_replace_spd_learns(rng, name, options, shape):
     modules = pytest.importorskip("spd_learn.modules")
     theirs, ours = (getattr(m, name)(**options, dtype=torch.float64) for m in (modules, nn))
+    for parameter in theirs.parameters():
+        parameter.data += torch.tensor(rng.normal(size=parameter.shape))
     ours.load_state_dict(theirs.state_dict(), strict=options.get("out_features") != 8)
     x = positive(rng, *shape)
     x = leaf(

@@ -13,6 +13,15 @@ struct Workspace {
   Buffer<T> gradient = packs.allocate(triangle_size(packs.n));
 };
 
+// Whether ReEig left the whole pack alone: transform records that as exact values above the floor.
+template <class T>
+bool passes_through(const Function& function, const T* spectrum, Size n, Size lanes) {
+  const T *errors = spectrum + n * lanes, floor = static_cast<T>(function.floor);
+  return function.kind == Kind::identity &&
+         std::all_of(errors, errors + lanes, [](T error) { return error == 0; }) &&
+         std::all_of(spectrum, errors, [&](T value) { return value > floor; });
+}
+
 }  // namespace
 
 template <class T>
@@ -26,16 +35,18 @@ void pull_back(const Function& function, const Frames<T>& values, const Frames<T
         const Size first = step * lanes;
         T *spectrum = own.values.data(), *gradient = own.gradient.data();
         own.packs.gather(values, first, spectrum);
-        own.packs.gather(vectors, first, own.vectors.data());
         if (form == Form::vector) {
           own.packs.load_vectors(gradients, first, gradient);
         } else {
           own.packs.load(gradients, first, Part::mean, gradient);
         }
-        own.packs.map(function, spectrum, own.mapped.data());
-        const LaneMask faults = own.packs.pull_back(function, spectrum, own.mapped.data(),
-                                                    own.vectors.data(), gradient);
-        refuse(faults, Fault::no_derivative, first, spectrum, n);
+        if (!passes_through(function, spectrum, n, lanes)) {
+          own.packs.gather(vectors, first, own.vectors.data());
+          own.packs.map(function, spectrum, own.mapped.data());
+          const LaneMask faults = own.packs.pull_back(function, spectrum, own.mapped.data(),
+                                                      own.vectors.data(), gradient);
+          refuse(faults, Fault::no_derivative, first, spectrum, n);
+        }
         own.packs.store(gradient, Form::matrix, std::min(lanes, vectors.count - first),
                         result + first * n * n);
       });
@@ -43,8 +54,8 @@ void pull_back(const Function& function, const Frames<T>& values, const Frames<T
 
 template <class T>
 void map_spectra(const Function& function, const Frames<T>& values, T* mapped, T* slopes) {
-  const auto& spectrum = kernels<SpectrumKernels<T>>();
-  const Packs<T> packs(0);
+  const Packs<T> packs(0);  // for its kernels: order n would take n * n entries of scratch
+  const auto& spectrum = packs.spectrum;
   const Size n = values.values - 1, lanes = packs.lanes;
   const Buffer<T> pack((n + 1) * lanes), images(n * lanes), row(n * lanes);
   for (Size first = 0; first < values.count; first += lanes) {

@@ -34,8 +34,7 @@ class Packs {
   const Size n;
 
   explicit Packs(Size order)
-      : n(order),
-        scratch_(allocate(std::max(2 * solver.scratch_size(n), algebra_scratch_size(n)))) {}
+      : n(order), scratch_(allocate(std::max(solver.scratch_size(n), algebra_scratch_size(n)))) {}
 
   Buffer<T> allocate(Size entries) const { return Buffer<T>(entries * lanes); }
   LaneMask all_lanes() const { return (LaneMask{1} << lanes) - 1; }
@@ -71,7 +70,7 @@ class Packs {
   }
 
   void decompose(const Eigenproblem<T>& problem) { decompose(&problem, 1); }
-  // Two packs at once are faster than one after the other while they fit in the cache.
+  // Fastest with packs_in_flight(n) of them.
   void decompose(const Eigenproblem<T>* problems, int count) {
     solver.decompose(problems, count, n, scratch_.data());
   }

@@ -6,20 +6,17 @@
 namespace poseseek::spd {
 namespace {
 
-// Beyond this order, two packs in flight no longer share the second-level cache.
-constexpr Size kLargestPaired = 56;
-
 template <class T>
-int packs_in_flight(const Transform<T>& job) {
-  const bool several = job.matrices.count > kernels<SolverKernels<T>>().lanes;
-  return several && job.matrices.groups <= kLargestPaired ? 2 : 1;
+int packs_per_step(const Transform<T>& job) {
+  const Size packs = ceil_div(job.matrices.count, kernels<SolverKernels<T>>().lanes);
+  return static_cast<int>(std::clamp<Size>(packs, 1, packs_in_flight(job.matrices.groups)));
 }
 
 template <class T>
 class Transformer {
  public:
   explicit Transformer(const Transform<T>& job)
-      : job_(job), packs_(job.matrices.groups), n_(packs_.n), in_flight_(packs_in_flight(job)) {
+      : job_(job), packs_(job.matrices.groups), n_(packs_.n), in_flight_(packs_per_step(job)) {
     const Size triangle = triangle_size(n_), square = job.result || job.vectors ? n_ * n_ : 0;
     const Size aside = rectifies() ? triangle : 0, whitener = job.whiteners.data ? n_ * n_ : 0;
     memory_ = packs_.allocate(n_ + whitener + in_flight_ * (triangle + n_ + 1 + square + aside));
@@ -38,7 +35,7 @@ class Transformer {
 
   // Does the packs that start at matrix `first`. `row` is the whitener, if pairings are crossed.
   void run(Size row, Size first) {
-    Eigenproblem<T> unsolved[2];
+    Eigenproblem<T> unsolved[kMostInFlight];
     int used = 0, count = 0;
     for (; used < in_flight_ && first < job_.matrices.count; ++used, first += packs_.lanes) {
       load(slots_[used], row, first);
@@ -146,7 +143,7 @@ class Transformer {
   Size n_;
   int in_flight_;
   Buffer<T> memory_;
-  Slot slots_[2]{};
+  Slot slots_[kMostInFlight]{};
   T *mapped_, *whitener_;
   Size loaded_row_ = -1;
 };
@@ -156,7 +153,7 @@ class Transformer {
 template <class T>
 void transform(const Transform<T>& job, Execution& execution) {
   if (job.matrices.groups == 0) return;
-  const int packs = packs_in_flight(job);
+  const int packs = packs_per_step(job);
   const Size width = packs * kernels<SolverKernels<T>>().lanes;
   const Size columns = ceil_div(job.matrices.count, width);
   const Size rows = job.pairing == Pairing::matched ? 1 : job.whiteners.count;

@@ -14,7 +14,7 @@ struct Bands {
 
   explicit Bands(Size order) : n(order), rows(order), taller(0) {
     if (n <= kMostRows) return;
-    const Size most = n <= 56 ? kMostRows : smaller<Size>(kMostRows, 6),
+    const Size most = n <= 56 ? kMostRows : smaller<Size>(kMostRows, 8),
                count = (n + most - 1) / most;
     rows = n / count;
     taller = n % count;

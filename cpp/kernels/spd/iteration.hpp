@@ -34,6 +34,24 @@ struct Tridiagonal {
     const V root = sqrt(fma(half, half, square + V(kLeastNormal<T>)));
     return lower - square / (half + copysign(root, half));
   }
+
+  // For order 3: makes the first shift the eigenvalue farthest from the others, which saves half
+  // the sweeps. It is mean + spread * x, where x^3 - 3x = det((T - mean) / spread).
+  POSESEEK_INLINE void aim_at_outlier() {
+    const V mean = (diagonal[0] + diagonal[1] + diagonal[2]) * V(T(1) / 3);
+    const V a = diagonal[0] - mean, b = diagonal[1] - mean, c = diagonal[2] - mean;
+    const V ab = off[0] * off[0], bc = off[1] * off[1];
+    const V squares = fma(a, a, fma(b, b, c * c)) + V(2) * (ab + bc);
+    const V variance = fma(squares, V(T(1) / 6), V(kEpsilon<T> * kEpsilon<T> / 16));
+    const V spread = sqrt(variance), determinant = fms(a, fms(b, c, bc), c * ab);
+    const V target = abs(determinant) / (variance * spread);
+    V x = fma(target, fnma(target, V(T(0.01635)), V(T(1) / 6)), V(T(1.7320508)));
+    for (int newton = 0; newton < (sizeof(T) == 8 ? 2 : 1); ++newton) {
+      x = fma(x * x, x + x, target) / fms(x * x, V(3), V(3));
+    }
+    upper = lower = fma(copysign(spread, determinant), x, mean);
+    between = V(0);
+  }
 };
 
 // A sweep rotates rows i and i + 1 for each i in [first, last).
@@ -58,7 +76,7 @@ template <int packs, class T>
 POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size stored) {
   using V = Vec<T>;
   V shift[packs], pivot[packs], cosine[packs], sine[packs], moved[packs], above[packs];
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (int m = 0; m < packs; ++m) {
     shift[m] = matrices[m].wilkinson_shift();
     pivot[m] = matrices[m].diagonal[span.first] - shift[m];
@@ -66,7 +84,7 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
     sine[m] = moved[m] = above[m] = V(0);
   }
   for (Size i = span.first; i < span.last; ++i, stored += 4) {
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (int m = 0; m < packs; ++m) {
       Tridiagonal<T>& t = matrices[m];
       const V off = t.off[i], next = t.diagonal[i + 1] - shift[m];
@@ -89,7 +107,7 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
       sine[m] = s, moved[m] = move, above[m] = entry;
     }
   }
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (int m = 0; m < packs; ++m) {
     const V entry = matrices[m].diagonal[span.last] - moved[m];
     matrices[m].diagonal[span.last] = entry;

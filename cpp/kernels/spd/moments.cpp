@@ -10,6 +10,8 @@ void scatter(const T* rows, Size count, Size width, Size pitch, T scale, T* cent
              T* result) {
   using V = Vec<T>;
   constexpr Size lanes = kLanes<T>, tile = 8;
+  // Long runs are summed in blocks, which keeps rounding error small in single precision.
+  constexpr Size block = 512;
   for (Size left = 0; left < width; left += lanes) {
     // A vector may run on into the next row, which is harmless, but not past the last.
     const auto read = [&](Size row) {
@@ -21,10 +23,14 @@ void scatter(const T* rows, Size count, Size width, Size pitch, T scale, T* cent
     };
     const V origin = read(0);
     V sum(0);
-    for (Size row = 0; row < count; ++row) {
-      const V offset = read(row) - origin;
-      store(centred + row * pitch + left, offset);
-      sum += offset;
+    for (Size first = 0; first < count; first += block) {
+      V part(0);
+      for (Size row = first; row < smaller(count, first + block); ++row) {
+        const V offset = read(row) - origin;
+        store(centred + row * pitch + left, offset);
+        part += offset;
+      }
+      sum += part;
     }
     sum /= V(static_cast<T>(count));
     store(mean + left, origin + sum);
@@ -32,15 +38,21 @@ void scatter(const T* rows, Size count, Size width, Size pitch, T scale, T* cent
       store(at, load(at) - sum);
     }
   }
-  for (Size top = 0; top < width; top += tile) {
-    for (Size left = 0; left < width; left += lanes) {
-      V sum[tile];
-      for (V& entry : sum) entry = V(0);
-      for (const T* row = centred; row != centred + count * pitch; row += pitch) {
-        const V across = load(row + left);
-        for (Size r = 0; r < tile; ++r) sum[r] = fma(V(row[top + r]), across, sum[r]);
+  for (Size first = 0; first < count; first += block) {
+    const T* const end = centred + smaller(count, first + block) * pitch;
+    for (Size top = 0; top < width; top += tile) {
+      for (Size left = 0; left < width; left += lanes) {
+        V sum[tile];
+        for (V& entry : sum) entry = V(0);
+        for (const T* row = centred + first * pitch; row != end; row += pitch) {
+          const V across = load(row + left);
+          for (Size r = 0; r < tile; ++r) sum[r] = fma(V(row[top + r]), across, sum[r]);
+        }
+        for (Size r = 0; r < tile; ++r) {
+          T* target = result + (top + r) * pitch + left;
+          store(target, fma(sum[r], V(scale), first ? load(target) : V(0)));
+        }
       }
-      for (Size r = 0; r < tile; ++r) store(result + (top + r) * pitch + left, sum[r] * V(scale));
     }
   }
 }

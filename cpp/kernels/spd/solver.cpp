@@ -22,7 +22,8 @@ struct Scratch {
         work(first_diagonal + n) {}
 };
 
-Size scratch_size(Size n) { return 3 + 3 * n + 2 * kStoredSweeps * n; }
+Size pack_scratch(Size n) { return 3 + 3 * n + 2 * kStoredSweeps * n; }
+Size scratch_size(Size n) { return packs_in_flight(n) * pack_scratch(n); }
 
 // Divides by a power of two that brings the largest entry near 1, so no square overflows.
 template <class T, class Order>
@@ -72,13 +73,14 @@ template <class T, class Order>
   for (Size i = 0; i + 1 < n; ++i) norm = max(norm, max(abs(diagonal[i]), abs(off[i])));
   Tridiagonal<T> t{diagonal, off, scratch.work, norm * V(kEpsilon<T> / 2), V(0), V(0), V(0)};
   for (Size i = 0; i + 1 < n; ++i) t.set_off(i, off[i], diagonal[i], diagonal[i + 1]);
+  if (n == 3) t.aim_at_outlier();
   result = t;
 }
 
 template <int packs, class T, class Order>
 [[gnu::noinline]] void solve(const Eigenproblem<T>* problems, Order n, Vec<T>* memory) {
   Tridiagonal<T> reduced[packs], matrices[packs];
-  for (int m = 0; m < packs; ++m) reduce(problems[m], n, memory + m * scratch_size(n), reduced[m]);
+  for (int m = 0; m < packs; ++m) reduce(problems[m], n, memory + m * pack_scratch(n), reduced[m]);
   for (int m = 0; m < packs; ++m) matrices[m] = reduced[m];
 
   const Bands bands(n);
@@ -98,7 +100,7 @@ template <int packs, class T, class Order>
     }
     // About 2n sweeps are needed. Should rounding ever stall one lane, this bounds the loop.
     const bool stalled = (done += sweeps) > 10 * n + 30;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (int m = 0; m < packs; ++m) {
       if (stalled) matrices[m].tolerance *= Vec<T>(2);
       Vec<T>* vectors = entries(problems[m].vectors);
@@ -111,7 +113,7 @@ template <int packs, class T, class Order>
     }
   }
   for (int m = 0; m < packs; ++m) {
-    const Scratch<Vec<T>> scratch(memory + m * scratch_size(n), n);
+    const Scratch<Vec<T>> scratch(memory + m * pack_scratch(n), n);
     finish<T>(entries(problems[m].values), n, scratch);
     if (problems[m].vectors) bands.straighten(entries(problems[m].vectors), scratch.work);
   }
@@ -119,9 +121,10 @@ template <int packs, class T, class Order>
 
 template <class T>
 void decompose(const Eigenproblem<T>* problems, int count, Size n, T* scratch) {
-  if (count == 1) return solve<1>(problems, n, entries(scratch));
-  if (n == 3) return solve<2>(problems, Three{}, entries(scratch));
-  solve<2>(problems, n, entries(scratch));
+  if (n == 3 && count == 4) return solve<4>(problems, Three{}, entries(scratch));
+  for (; count >= 2 && packs_in_flight(n) > 1; count -= 2, problems += 2)
+    solve<2>(problems, n, entries(scratch));
+  for (; count > 0; --count, ++problems) solve<1>(problems, n, entries(scratch));
 }
 
 template <class T>

@@ -44,12 +44,18 @@ struct Eigenproblem {
   T* vectors;  // a square with an eigenvector in each column, or null
 };
 
+// How many packs are best solved at once: several hide the latency of the iteration, as long as
+// they share the second-level cache.
+inline constexpr int kMostInFlight = 4;
+[[gnu::always_inline]] constexpr int packs_in_flight(Size n) {
+  return n == 3 ? 4 : n <= 64 ? 2 : 1;
+}
+
 template <class T>
 struct SolverKernels {
   Size lanes;
   Size (*scratch_size)(Size n);
-  // Solves one pack, or two at once, which hides the latency of the iteration. Each needs its own
-  // scratch_size(n) entries, and both or neither have vectors. Non-finite input ends in nonsense.
+  // Solves `count` packs with scratch_size(n) entries. Input that is not finite ends in nonsense.
   void (*decompose)(const Eigenproblem<T>* problems, int count, Size n, T* scratch);
 };
 

@@ -12,8 +12,10 @@ from poseseek.spd import _codes as codes
 from poseseek.spd import _engine
 
 
-def _threads() -> int:
-    return min(torch.get_num_threads(), default_threads())
+def _threads(x: Tensor) -> int:
+    """PyTorch's idle threads spin for some milliseconds, so ours would only slow a shorter job."""
+    is_long = x.numel() * x.element_size() * (x.shape[-1] + 20) > 4e8
+    return min(torch.get_num_threads(), default_threads()) if is_long else 1
 
 
 class OnKernels(torch.autograd.Function):
@@ -21,9 +23,10 @@ class OnKernels(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, function: codes.Function, form: int, recorded: bool) -> Tensor:
+        ctx.threads = _threads(x)
         wanted = form | (codes.VALUES | codes.VECTORS if recorded else 0)
         result, values, vectors = _engine.transform(
-            x.numpy(force=True), function, wanted, _threads(), name="x", part=codes.MEAN
+            x.numpy(force=True), function, wanted, ctx.threads, name="x", part=codes.MEAN
         )
         ctx.function, ctx.batch = function, tuple(x.shape[:-2])
         if recorded:
@@ -35,7 +38,7 @@ class OnKernels(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
         values, vectors = (saved.numpy() for saved in ctx.saved_tensors)
         result = _engine.pull_back(
-            ctx.function, values, vectors, grad.numpy(force=True), ctx.batch, _threads()
+            ctx.function, values, vectors, grad.numpy(force=True), ctx.batch, ctx.threads
         )
         return torch.from_numpy(result), None, None, None
 

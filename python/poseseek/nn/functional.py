@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from poseseek.nn._autograd import OnDevice, OnKernels
+from poseseek.nn._bilinear import Congruence, serves
 from poseseek.spd import _codes as codes
 from poseseek.spd._engine import function
 from poseseek.spd._layout import order_of, triangle
@@ -90,11 +91,11 @@ def bimap(x: Tensor, weight: Tensor) -> Tensor:
             f"matrices of order {x.shape[-1]} need a weight of shape (..., {x.shape[-1]}, m), "
             f"got {tuple(weight.shape)}"
         )
-    if weight.ndim > x.ndim or weight.shape[:-2].numel() != 1:
+    shared = weight.ndim <= x.ndim and weight.shape[:-2].numel() == 1
+    if not (shared and serves(x, weight)):
         return weight.mT @ x @ weight
-    # With one weight on the right, each product is one large multiplication, not a small one each.
-    shared = weight.reshape(weight.shape[-2:])
-    return ((x @ shared).mT.contiguous() @ shared).mT
+    result: Tensor = Congruence.apply(x, weight.reshape(weight.shape[-2:]))  # type: ignore[no-untyped-call]
+    return result
 
 
 def _norm(vectors: Tensor, a: Tensor, b: Tensor, squared: bool) -> Tensor:

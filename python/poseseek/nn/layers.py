@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from poseseek._checks import one_of, whole_number
 from poseseek.nn import functional
+from poseseek.nn._bilinear import Cayley, serves
 
 _Device = torch.device | str | None
 
@@ -140,6 +141,7 @@ class BiMap(nn.Module):
         else:
             weight.copy_(torch.linalg.qr(weight.normal_(generator=generator)).Q)
         self.weight = nn.Parameter(weight.to(device))
+        self._is_cayley = parametrized and orthogonal_map in (None, "cayley")
         if parametrized:
             nn.utils.parametrizations.orthogonal(self, orthogonal_map=orthogonal_map or "cayley")
 
@@ -148,7 +150,17 @@ class BiMap(nn.Module):
         if added > 0 and X.shape[-1] == self.in_features:
             ones = nn.functional.pad(X.new_ones(added), (self.in_features, 0))
             X = nn.functional.pad(X, (0, added, 0, added)) + torch.diag(ones)
-        return functional.bimap(X, self.weight)
+        return functional.bimap(X, self._weight(X))
+
+    def _weight(self, X: Tensor) -> Tensor:
+        """self.weight, by a quicker route while the Cayley map is its only parametrisation."""
+        if self._is_cayley and nn.utils.parametrize.is_parametrized(self, "weight"):
+            steps = self.get_submodule("parametrizations.weight")
+            original = steps.get_parameter("original")
+            if len(list(steps.children())) == 1 and serves(X, original):
+                weight: Tensor = Cayley.apply(original, steps.get_buffer("0.base"))  # type: ignore[no-untyped-call]
+                return weight
+        return self.weight
 
     def extra_repr(self) -> str:
         return f"{self.in_features}, {self.out_features}"

@@ -16,13 +16,12 @@ from poseseek.spd._functions import (
 from poseseek.spd._geometry import (
     distance_logeuclid,
     distance_riemann,
-    mean_logeuclid,
-    mean_riemann,
     pairwise_distance,
     tangent_space,
     untangent_space,
 )
 from poseseek.spd._layout import unupper, upper
+from poseseek.spd._means import mean_logeuclid, mean_riemann
 from poseseek.spd._moments import gaussian_embedding, sliding_covariance
 from poseseek.spd._pyriemann import patch_pyriemann, unpatch_pyriemann
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from poseseek._checks import FloatArray, float_array, one_of, positive_number, thread_count
+from poseseek._checks import FloatArray, float_array, positive_number, thread_count
 from poseseek._core import spd as _core
 from poseseek.spd import _codes as codes
 from poseseek.spd import _large
@@ -20,13 +20,12 @@ _KINDS = {
     "invsqrtm": codes.INVSQRT,
     "powm": codes.POWER,
 }
-_NAMES = tuple(_KINDS)
 _LEAST_SINGLE = float(np.finfo(np.float32).smallest_subnormal)
 
 
 def function(name: str, eps: float | None = None, alpha: float = 1.0) -> codes.Function:
     """A spectral function by its public name, with an optional floor under the eigenvalues."""
-    kind = _KINDS[one_of(name, "the function", _NAMES)]
+    kind = _KINDS[name]
     if kind == codes.POWER and not (isinstance(alpha, Real) and math.isfinite(alpha)):
         raise ValueError(f"alpha must be a finite real number, got {alpha!r}")
     if eps is None:
@@ -55,10 +54,14 @@ def subscript(name: str, index: int, batch: tuple[int, ...]) -> str:
     return f"{name}[{', '.join(map(str, np.unravel_index(index, batch)))}]" if batch else name
 
 
-def _explain(error: Exception, name: str, batch: tuple[int, ...], dtype: object) -> ValueError:
+def _explain(
+    error: Exception, name: str, batch: tuple[int, ...], dtype: object, whitened: bool = False
+) -> ValueError:
     fault, index, least, greatest = error.args
     spectrum = f"its least eigenvalue is {least:.3g} and its greatest {greatest:.3g}"
-    remedy = "Put a floor under the eigenvalues with eps= or reeig"
+    if whitened:
+        spectrum = f"relative to the other matrix, {spectrum}"
+    remedy = f"Put a floor under the eigenvalues with {'' if whitened else 'eps= or '}reeig"
     reason = {
         codes.NOT_FINITE: "holds a NaN or an infinity",
         codes.DOMAIN: f"is not positive definite in {dtype}: {spectrum}. {remedy}",
@@ -83,11 +86,12 @@ def transform(
     flat = flatten(a)
     if 0 < function[1] < _LEAST_SINGLE and a.itemsize == 4:
         raise ValueError(f"eps={function[1]!r} rounds to 0 in float32")
-    solve = _large.transform if _large.is_faster(flat, wanted) else _core.transform
+    large = a.shape[-1] > _large.ALWAYS_BATCHED and _large.is_faster(flat)
+    solve = _large.transform if large else _core.transform
     try:
         return solve(flat, function, part, wanted, whiteners, pairing, thread_count(threads))
     except _core.MatrixError as error:
-        raise _explain(error, name, a.shape[:-2], a.dtype) from None
+        raise _explain(error, name, a.shape[:-2], a.dtype, whiteners is not None) from None
 
 
 def apply(

@@ -16,14 +16,14 @@ from poseseek.spd._layout import unupper, upper
 ALWAYS_BATCHED = 64
 
 
-def is_faster(matrices: FloatArray, wanted: int) -> bool:
+def is_faster(matrices: FloatArray) -> bool:
     count, n, _ = matrices.shape
-    if n <= ALWAYS_BATCHED or count == 0:
+    if count == 0:
         return False
-    # A pack costs the same however few of its lanes are filled.
+    # A pack costs about as much as n / 45 LAPACK calls, however few of its lanes are filled.
     lanes = _core.lanes() * 8 // matrices.itemsize
     per_pack = count / -(-count // lanes)
-    return bool(n > 256 or per_pack < n / 40)
+    return bool(n > 256 or per_pack < n / 45)
 
 
 def _symmetric(matrices: FloatArray, part: int) -> FloatArray:
@@ -72,9 +72,12 @@ def transform(
         return np.square(mapped).sum(axis=1), spectra, vectors
     if vectors is None or not wanted & (codes.MATRIX | codes.VECTOR):
         return None, spectra, vectors
-    result = (vectors * mapped[:, None]) @ vectors.swapaxes(1, 2)
-    result = upper(result) if wanted & codes.VECTOR else _symmetric(result, codes.UPPER)
-    return result, spectra, vectors
+    # As F Fᵀ + shift I, the product takes half the work and is exactly symmetric.
+    shift = mapped.min(axis=1, keepdims=True).clip(max=0)
+    factor = vectors * np.sqrt(mapped - shift)[:, None]
+    result = factor @ factor.swapaxes(1, 2)
+    np.einsum("kii->ki", result)[...] += shift
+    return upper(result) if wanted & codes.VECTOR else result, spectra, vectors
 
 
 def pull_back(

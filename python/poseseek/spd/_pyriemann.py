@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from poseseek._checks import FloatArray
-from poseseek.spd import _functions, _geometry
+from poseseek.spd import _functions, _geometry, _means
 
 _SUPPORTED = "0.12"
 
@@ -19,7 +19,7 @@ _Function = Callable[..., Any]
 def _mean_riemann(X: FloatArray, *, init: Any = None, sample_weight: Any = None) -> FloatArray:
     """pyRiemann's mean is float64. Its own loop serves a caller who sets `tol` or `maxiter`,
     whose result depends on the steps taken."""
-    return _geometry.mean_riemann(np.asarray(X, float), init=init, sample_weight=sample_weight)
+    return _means.mean_riemann(np.asarray(X, float), init=init, sample_weight=sample_weight)
 
 
 # Under pyriemann.geometry, with pyRiemann's parameter names. Its other functions call these.
