@@ -9,8 +9,9 @@ namespace poseseek::bindings {
 namespace {
 
 py::tuple bound_parse_table(std::string_view text, char delimiter, std::string kinds,
-                            Size first_line, Size max_values) {
-  const TableLayout layout{delimiter, std::move(kinds), first_line, max_values};
+                            bool allow_surplus, Size first_line, Size max_values) {
+  const TableLayout layout{delimiter, std::move(kinds), allow_surplus ? '-' : '\0', first_line,
+                           max_values};
   auto owned = std::make_unique<Table>(
       run_released(1, [&](Execution& execution) { return parse_table(text, layout, execution); }));
   const py::capsule owner(owned.get(), [](void* table) { delete static_cast<Table*>(table); });
@@ -50,8 +51,8 @@ Array<std::int64_t> bound_link_tracks(const Contiguous<float>& points,
 }
 
 const Topic topic("io", [](py::module_& module) {
-  module.def("parse_table", bound_parse_table, "text"_a, "delimiter"_a, "kinds"_a, "first_line"_a,
-             "max_values"_a);
+  module.def("parse_table", bound_parse_table, "text"_a, "delimiter"_a, "kinds"_a,
+             "allow_surplus"_a, "first_line"_a, "max_values"_a);
   module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);
   module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a);
 });

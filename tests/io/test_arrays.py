@@ -40,7 +40,7 @@ def test_an_ambiguous_shape_asks_for_the_skeleton(tmp_path, joints):
 
 def test_everything_assumed_is_in_one_warning(tmp_path, rng):
     np.save(tmp_path / "a.npy", rng.normal(size=(5, 21, 3)))
-    with pytest.warns(LoadWarning, match=r"30 fps.*fps=.*\+y.*up=") as caught:
+    with pytest.warns(LoadWarning, match=r"30 fps.*fps=.*-y.*up=") as caught:
         ps.load(tmp_path / "a.npy", skeleton="hand21")
     assert len(caught) == 1
     assert caught[0].filename == __file__

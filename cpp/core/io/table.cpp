@@ -172,7 +172,8 @@ class Parser {
     Size column = 0;
     for (bool more = true; more; ++column) {
       double value;
-      filled |= read_value(column, column < columns ? layout_.kinds[column] : 0, value);
+      filled |=
+          read_value(column, column < columns ? layout_.kinds[column] : layout_.surplus, value);
       if (column < columns) row_.push_back(value);
       more = !at_line_end();
       at_ += more;

@@ -15,6 +15,8 @@ struct TableLayout {
   char delimiter = ',';
   // A letter per column: 'n' for a number, 't' for text, '-' for one that is passed over.
   std::string kinds;
+  // The kind of any further cell: '-', or 0 if one that holds anything is an error.
+  char surplus = 0;
   Size first_line = 1;
   // Short rows are padded, so a small text could otherwise ask for any amount of memory.
   Size max_values = 0;

@@ -11,7 +11,7 @@ namespace {
 
 // In body sizes: how far the joints may be from where they were last seen, at once and after the
 // longest absence.
-constexpr float kReach = 0.5f;
+constexpr float kReach = 0.8f;
 constexpr float kLongestReach = 1.5f;
 // Bounds the pairs that a frame costs; the tracks that were seen longest ago give way.
 constexpr Size kMostOpenTracks = 1024;

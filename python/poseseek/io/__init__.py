@@ -1,8 +1,17 @@
 """Reading pose files and data sets."""
 
 from poseseek.io.detection import find_recordings
-from poseseek.io.formats.npz import save
-from poseseek.io.loading import load, load_all
+from poseseek.io.loading import Description, describe, landmarks_of, load, load_all
 from poseseek.io.parsed import LoadWarning
+from poseseek.io.saving import save
 
-__all__ = ["LoadWarning", "find_recordings", "load", "load_all", "save"]
+__all__ = [
+    "Description",
+    "LoadWarning",
+    "describe",
+    "find_recordings",
+    "landmarks_of",
+    "load",
+    "load_all",
+    "save",
+]

@@ -4,22 +4,24 @@ import numpy as np
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.body.skeletons import skeleton_for
+from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.body.upright import up_from_body
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Hints, Parsed, listed
+from poseseek.io.points import depth_is_void, is_normalised, picked, sampled
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 
 _ASSUMED_FPS = 30.0
 # Hand trackers that always report the same way up.
 _TRACKER_UP = {"leap20": "+y", "realsense22": "+y"}
+_LIKELY_UP = {"hand21": "-y", "mediapipe33": "-y"}
 
 
 def _prominence(joints: FloatArray) -> tuple[int, float]:
     """Frames in which a person is seen, then how much they move: a false body stands still."""
-    seen = np.isfinite(joints[..., 0])
-    steps = np.abs(np.diff(joints.astype(np.float64), axis=0))
-    return int(seen.any(axis=1).sum()), float(np.nansum(steps))
+    seen = np.flatnonzero(np.isfinite(joints[..., 0]).any(axis=1))
+    sample = sampled(joints[seen[:: max(1, len(seen) // 256)]])
+    return len(seen), float(np.nansum(np.abs(np.diff(sample, axis=0))))
 
 
 def _chosen(parsed: Parsed, person: str | None) -> dict[str, FloatArray]:
@@ -35,11 +37,6 @@ def _chosen(parsed: Parsed, person: str | None) -> dict[str, FloatArray]:
     return {person: tracks[person]}
 
 
-def listed(labels: list[str]) -> str:
-    more = f" and {len(labels) - 12} more" if len(labels) > 12 else ""
-    return ", ".join(map(repr, labels[:12])) + more
-
-
 def _up(parsed: Parsed, joints: FloatArray, skeleton: Skeleton) -> tuple[str, bool]:
     """The up axis, and whether it is only a guess."""
     dimensions = joints.shape[2]
@@ -47,11 +44,39 @@ def _up(parsed: Parsed, joints: FloatArray, skeleton: Skeleton) -> tuple[str, bo
     if stated and parsed.up_is == "certain":
         return stated, False
     usual = _TRACKER_UP.get(str(skeleton.name)) if dimensions == 3 else "-y"
-    expected = checked_up(stated or usual, dimensions)
-    parts = [joint.removeprefix("left_").removeprefix("right_") for joint in skeleton.joints]
-    if shown := up_from_body(joints, parts, expected):
+    usual = stated if stated and parsed.up_is == "usual" else usual
+    expected = checked_up(stated or usual or _LIKELY_UP.get(str(skeleton.name)), dimensions)
+    shown = up_from_body(joints, skeleton.joints, expected)
+    if shown and (not usual or shown[1] == usual[1]):
         return shown, False
-    return expected, not (usual or (stated and parsed.up_is == "usual"))
+    return expected, not usual
+
+
+def _in_true_shape(
+    tracks: dict[str, FloatArray], parsed: Parsed, skeleton: Skeleton, hints: Hints
+) -> dict[str, FloatArray]:
+    """Undo what MediaPipe does to x, y and z: each has a scale of its own."""
+    fullest = next(iter(tracks.values()))
+    is_mediapipe = "left_eye_inner" in skeleton or "left_hand_root" in skeleton
+    is_mediapipe |= skeleton.name == "hand21"
+    size = hints.image_size or parsed.image_size
+    if size and is_normalised(fullest):
+        scale = np.array([*size, size[0]][: fullest.shape[2]], fullest.dtype)
+        tracks = {label: joints * scale for label, joints in tracks.items()}
+    elif not is_mediapipe or parsed.format in ("npy", "npz", "array"):
+        return tracks
+    elif is_normalised(fullest):
+        parsed.notes.append(
+            "has x and y as shares of a picture, which is assumed square "
+            "(set image_size= or --image-size)"
+        )
+    elif hints.dimensions is None and depth_is_void(fullest):
+        return {label: joints[..., :2] for label, joints in tracks.items()}
+    else:
+        return tracks
+    if parsed.up is None:
+        parsed.up, parsed.up_is = "-y", "usual"
+    return tracks
 
 
 def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequence]:
@@ -61,7 +86,10 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
     limits.check_count(fullest.shape[1], limits.MAX_POINTS, "points")
     if hints.dimensions == 3 and fullest.shape[2] == 2:
         raise ValueError("dimensions=3 was asked for, but the points have only x and y")
-    skeleton = skeleton_for(parsed, fullest, hints.skeleton)
+    skeleton, points = choose_skeleton(parsed, fullest, hints.skeleton)
+    if points is not None:
+        tracks = {label: picked(joints, points) for label, joints in tracks.items()}
+    tracks = _in_true_shape(tracks, parsed, skeleton, hints)
     tracks = {label: joints[..., : hints.dimensions] for label, joints in tracks.items()}
 
     fps = hints.fps or parsed.fps

@@ -17,3 +17,8 @@ def check_count(count: int, most: int, things: str) -> None:
 def padded_values(values_in_file: int) -> int:
     """How many values a file may swell to when its gaps are filled."""
     return MAX_PADDING_VALUES + 8 * values_in_file
+
+
+def unpacked_bytes(file_bytes: int) -> int:
+    """The most that a compressed array can hold: deflate packs at most 1,032 bytes into one."""
+    return min(1032 * file_bytes, MAX_FILE_BYTES + file_bytes)

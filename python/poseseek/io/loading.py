@@ -1,19 +1,29 @@
-"""`load` and `load_all`."""
+"""`load` and `load_all`. The readers are imported when first used, to keep start-up short."""
 
 import csv
 import dataclasses
-import importlib
 import os
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from poseseek._checks import one_of
+import numpy as np
+
+from poseseek._checks import FloatArray, one_of
 from poseseek.io import limits
-from poseseek.io.assemble import assemble, listed
-from poseseek.io.detection import FORMATS, format_of
-from poseseek.io.parsed import Hints, LoadWarning, Parsed
+from poseseek.io.detection import FORMATS, format_of, reader
+from poseseek.io.parsed import Hints, LoadWarning, Parsed, listed
 from poseseek.pose import PoseSequence
+
+
+class Description(NamedTuple):
+    """What was understood of a recording."""
+
+    format: str
+    people: list[PoseSequence]
+    # What had to be assumed or was lost.
+    notes: list[str]
 
 
 def _checked(hints: dict[str, Any]) -> Hints:
@@ -22,36 +32,69 @@ def _checked(hints: dict[str, Any]) -> Hints:
         raise TypeError(f"the hints are {', '.join(known)}, got {unknown[0]!r}")
     if hints.get("format") is not None:
         one_of(hints["format"], "format", tuple(FORMATS))
+    if isinstance(hints.get("skeleton"), str):
+        from poseseek.io.body.layouts import layout
+
+        hints = hints | {"skeleton": layout(hints["skeleton"])}
     return Hints(**hints)
 
 
-def _parse(path: Path, hints: Hints) -> Parsed:
-    if not path.exists():
-        raise FileNotFoundError(f"{path}: no such file or folder")
+def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
+    from poseseek.io.formats import arrays, data_frame, json_text, landmarks
+
+    if isinstance(source, np.ndarray):
+        return "array", arrays.from_array(source, hints)
+    if hasattr(source, "columns"):
+        return "data frame", data_frame.from_data_frame(source, hints)
+    if isinstance(source, (type(None), bytes, int, float, PoseSequence)) or hasattr(source, "read"):
+        raise TypeError(
+            "expected a path, an array, a data frame or MediaPipe's results, "
+            f"got {type(source).__name__}"
+        )
+    results = list(source) if isinstance(source, Iterator) else source
+    with json_text.structure_errors():
+        return "landmarks", landmarks.from_results(results, hints)
+
+
+def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
+    if not isinstance(source, (str, os.PathLike)):
+        return _parse_in_memory(source, hints)
+    if not os.path.exists(source):
+        raise FileNotFoundError(f"{os.fspath(source)}: no such file or folder")
+    path = Path(source)
     format = hints.format or format_of(path)
     if format not in ("npy", "npz", "video"):
         limits.check_count(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    parsed: Parsed = importlib.import_module(f"poseseek.io.formats.{FORMATS[format]}").read(
-        path, hints
-    )
-    return parsed
+    return format, reader(format).read(path, hints)
 
 
-def _load(source: Any, hints: Hints) -> list[PoseSequence]:
-    where = os.fspath(source)
+def _describe(source: Any, hints: Hints, *, warn: bool) -> Description:
+    from poseseek.io.assemble import assemble
+
+    path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
+    name = path if hints.name is None else hints.name
+    where = path or name or "the data"
     try:
-        parsed = _parse(Path(source), hints)
-        people = assemble(parsed, hints, where if hints.name is None else hints.name)
+        # Overflow in a damaged file's numbers gives missing points, and needs no warning.
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            format, parsed = _parse(source, hints)
+            parsed.format = parsed.format or format
+            people = assemble(parsed, hints, name)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{where}: {error}") from None
-    if parsed.notes:
+    if warn and parsed.notes:
         warnings.warn(f"{where}: {'; '.join(parsed.notes)}", LoadWarning, stacklevel=3)
-    return people
+    return Description(parsed.format, people, parsed.notes)
+
+
+def describe(path: Any, **hints: Any) -> Description:
+    """As `load_all`, with the format's name, and with notes in place of the warning."""
+    return _describe(path, _checked(hints), warn=False)
 
 
 def load_all(path: Any, **hints: Any) -> list[PoseSequence]:
     """Read every person in a recording, the most complete track first. See `load`."""
-    return _load(path, _checked(hints))
+    return _describe(path, _checked(hints), warn=True).people
 
 
 def load(path: Any, **hints: Any) -> PoseSequence:
@@ -61,7 +104,8 @@ def load(path: Any, **hints: Any) -> PoseSequence:
     cannot be known is assumed, with one LoadWarning.
 
     Args:
-        path: a pose file.
+        path: a pose file, an OpenPose folder or a video; or an array, a data frame, or a list
+            with a MediaPipe result for each frame.
         skeleton: a Skeleton or a preset's name.
         fps: frames per second.
         up: the axis that points up, such as "+z".
@@ -70,9 +114,12 @@ def load(path: Any, **hints: Any) -> PoseSequence:
         format: the format's name, where the file's name and content mislead.
         dimensions: 2 keeps x and y only; 3 says that a third value is z and not a confidence.
         min_confidence: points below it are missing. By default only those at 0 are.
-        key: the array to read from an .npz file.
+        image_size: (width, height) of the picture, where x and y are shares of it.
+        key: which array of an .npz file, or which video of an OpenPose folder or SLEAP project.
+        cache: False neither reads nor keeps a video's cached poses.
+        progress: called with the finished share while poses are found in a video.
     """
-    people = _load(path, _checked(hints))
+    people = _describe(path, _checked(hints), warn=True).people
     if len(people) > 1:
         raise ValueError(
             f"{people[0].name or 'the recording'} holds {len(people)} people: choose one of "
@@ -80,3 +127,13 @@ def load(path: Any, **hints: Any) -> PoseSequence:
             "or use load_all"
         )
     return people[0]
+
+
+def landmarks_of(result: Any, *, dimensions: int = 3) -> FloatArray | None:
+    """The first body or hand in one live MediaPipe result as (joints, dimensions), or None.
+
+    In 3D these are the world landmarks if the result has them, as with `load`.
+    """
+    from poseseek.io.formats.landmarks import first_body
+
+    return first_body(result, dimensions)

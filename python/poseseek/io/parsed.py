@@ -1,7 +1,8 @@
 """What goes into a reader, and what comes out."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
@@ -59,12 +60,19 @@ class Parsed:
     points: Skeleton | Sequence[str] | None = None
     # Between named points, if the file has them.
     bones: Sequence[tuple[int, int]] = ()
+    # For each point, a number that it shares with those that a rig keeps at the very same place.
+    same_place: Sequence[int] = ()
+    # The layouts to take for unnamed points whose proportions do not decide.
+    usual: tuple[str, ...] = ()
     fps: float | None = None
     up: str | None = None
-    # A body overrules an axis that is not "certain", and a "guess" that stands gets a warning.
+    # A body can turn a "usual" axis over and replace a "guess", which otherwise gets a warning.
     up_is: Literal["certain", "usual", "guess"] = "guess"
     # The label of a lone track that is known to be one person of several.
     person: str | None = None
+    # Width and height, where x and y may be shares of them.
+    image_size: tuple[float, float] | None = None
+    format: str = ""
     # Parts of the file's one warning.
     notes: list[str] = field(default_factory=list)
 
@@ -78,3 +86,19 @@ def extra_module(module: str, purpose: str, extra: str = "formats") -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise ImportError(f'{purpose} needs {module}: pip install "poseseek[{extra}]"') from error
+
+
+@contextmanager
+def library_errors(expected: str) -> Iterator[None]:
+    """Report what another package raises on a damaged file, which can be anything, as ours."""
+    try:
+        yield
+    except (ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(f"expected {expected}: {error or type(error).__name__}") from error
+
+
+def listed(labels: list[str]) -> str:
+    more = f" and {len(labels) - 12} more" if len(labels) > 12 else ""
+    return ", ".join(map(repr, labels[:12])) + more

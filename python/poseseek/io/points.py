@@ -1,11 +1,13 @@
 """From the values that a file holds for each point to coordinates, NaN where missing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek.io import limits
 from poseseek.io.parsed import Hints
 
 
@@ -38,6 +40,16 @@ def blank_zeros(points: FloatArray) -> FloatArray:
     return points
 
 
+def blank_lost(points: FloatArray) -> FloatArray:
+    """As `blank_zeros`, where a joint may also truly be at the origin, as a centred pelvis is."""
+    at_origin = (points[..., 0] == 0) & (points[..., 1] == 0) & (points[..., -1] == 0)
+    if at_origin.any():
+        are_pixels = points.shape[2] == 2 and np.nanmax(points) > 30 and np.nanmin(points) > -30
+        are_many = at_origin.sum(axis=1, keepdims=True) >= min(4, points.shape[1])
+        points[at_origin & (are_many | are_pixels)] = np.nan
+    return points
+
+
 def third_is_confidence(values: NDArray[Any]) -> bool:
     """Whether (frames, points, 3) holds pixels and a score, rather than x, y and z."""
     sample = sampled(values).reshape(-1, 3)
@@ -56,3 +68,49 @@ def coordinates_of(values: FloatArray, hints: Hints) -> FloatArray:
     if width == 4 and (values[..., 3] > 0).any():
         return confident(values[..., :3], values[..., 3], hints)
     return values if width <= 3 else single(values[..., :3])
+
+
+def picked(values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int = 1) -> FloatArray:
+    """A copy of some points, or frames, with NaN for the index -1."""
+    chosen: FloatArray = np.take(values, indices, axis=axis)
+    chosen.swapaxes(0, axis)[np.asarray(indices) < 0] = np.nan
+    return chosen
+
+
+def depth_is_void(joints: FloatArray) -> bool:
+    """Whether x and y are pixels and z is in some far smaller unit, as MediaPipe's often is."""
+    sample = sampled(joints, 32)
+    if sample.shape[2] == 2 or not sample.size:
+        return False
+    extents = np.nansum(np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1), axis=0)
+    return bool(extents[2] < 0.02 * extents[:2].max() and np.nanmax(sample[..., :2]) > 30)
+
+
+def is_normalised(joints: FloatArray) -> bool:
+    """Whether x and y are shares of a picture's width and height."""
+    sample = sampled(joints, 32).reshape(-1, joints.shape[2])
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if not len(sample):
+        return False
+    low, high = np.quantile(sample[:, :2], [0.1, 0.6], axis=0)
+    return bool((low > 0).all() and (high > 0.1).all() and (high < 1.5).all())
+
+
+def numbers(nested: object, what: str) -> NDArray[np.float64]:
+    """An array from JSON lists, with NaN for null."""
+    try:
+        return np.array(nested, np.float64)
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError(f"expected {what} to be equally long lists of numbers") from None
+
+
+def spread(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:
+    """Put each pose at its frame, no two at the same one, and leave the other frames missing."""
+    if np.array_equal(frames, np.arange(len(points))):
+        return points
+    length = int(frames.max()) + 1
+    most = limits.padded_values(points.size) // max(points[0].size, 1)
+    limits.check_count(length, most, f"frames for {len(points):,} rows")
+    placed = np.full((length, *points.shape[1:]), np.nan, points.dtype)
+    placed[frames] = points
+    return placed

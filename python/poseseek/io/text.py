@@ -15,6 +15,7 @@ from poseseek._core.io import parse_table
 from poseseek.io import limits
 
 _BREAK = re.compile(r"\r{0,2}\n|\r")
+_LOOKED_AT = 1 << 16
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
@@ -28,37 +29,39 @@ def read_text(path: Path, most: int = -1) -> str:
 class Line(NamedTuple):
     number: int
     text: str
-    # Offsets in the whole text of this line and of the next.
+    # Its offset in the whole text.
     start: int
-    stop: int
+
+    def delimiter(self) -> str:
+        """What separates the cells; a space stands for any white space."""
+        bare = _QUOTED.sub("_", self.text[:_LOOKED_AT]).strip(" ")
+        spaced = re.search(r"\d +[-.\d]", bare) and all(map(is_number, bare.split()[:-1]))
+        if spaced:
+            return " "
+        for delimiter in ";\t|":
+            # A decimal comma in every cell makes one comma more than there are delimiters.
+            is_padding = delimiter == "\t" and ",\t" in bare
+            if delimiter in bare and bare.count(",") <= 2 * bare.count(delimiter) + 1:
+                return "," if is_padding else delimiter
+        return "," if "," in bare else " "
+
+    def cells(self, delimiter: str | None = None) -> list[str]:
+        delimiter = delimiter or self.delimiter()
+        line = " ".join(self.text.split()) if delimiter == " " else self.text
+        limits.check_count(line.count(delimiter), limits.MAX_COLUMNS, "columns")
+        reader = csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True)
+        return [cell.strip() for cell in next(reader)] or [""]
 
 
-def filled_lines(text: str, start: int = 0, number: int = 1) -> Iterator[Line]:
+def filled_lines(text: str) -> Iterator[Line]:
     """The lines that hold more than separators, lazily."""
+    start, number = 0, 1
     while start < len(text):
         found = _BREAK.search(text, start)
         end, stop = found.span() if found else (len(text), len(text))
-        if text[start:end].strip(' \t,;|"'):
-            yield Line(number, text[start:end], start, stop)
+        if text[start:end].strip(' \t,;|"\0\x1a\xa0'):
+            yield Line(number, text[start:end], start)
         start, number = stop, number + 1
-
-
-def delimiter_of(line: str) -> str:
-    """What separates a line's cells; a space stands for any white space."""
-    bare = _QUOTED.sub("_", line)
-    for delimiter in ";\t|":
-        if delimiter in bare and not (delimiter == "\t" and re.search(r",\t|\d +-?\d", bare)):
-            return delimiter
-    decimal_commas = " " in bare.strip() and all(map(is_number, bare.split())) and ", " not in bare
-    return "," if "," in bare and not decimal_commas else " "
-
-
-def cells_of(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        line = " ".join(line.split())
-    limits.check_count(line.count(delimiter), limits.MAX_COLUMNS, "columns")
-    cells = next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
 
 
 def is_number(cell: str) -> bool:
@@ -95,6 +98,11 @@ class Rows:
         return [f"line {self.lines[-1]} is cut short and was left out"] if cut else []
 
 
-def parse_rows(text: str, first_line: int, delimiter: str, kinds: str) -> Rows:
-    """Parse rows whose columns are `n` (a number), `t` (text) or `-` (passed over)."""
-    return Rows(*parse_table(text, delimiter, kinds, first_line, limits.padded_values(len(text))))
+def parse_rows(
+    text: str, first: Line, delimiter: str, kinds: str, *, allow_surplus: bool = False
+) -> Rows:
+    """Parse from a line on. Each column is `n` (a number), `t` (text) or `-` (passed over)."""
+    most = limits.padded_values(len(text))
+    return Rows(
+        *parse_table(text[first.start :], delimiter, kinds, allow_surplus, first.number, most)
+    )

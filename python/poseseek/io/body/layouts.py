@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from poseseek._checks import FloatArray
+from poseseek._checks import FloatArray, one_of
+from poseseek.io.body.names import side_and_part
 from poseseek.io.points import sampled
 from poseseek.pose import PRESETS, Skeleton
 from poseseek.pose.presets import FINGERS
@@ -50,8 +51,8 @@ _HAND = {
         for joint, height in (("mcp", 8.5), ("pip", 12.3), ("dip", 14.7), ("tip", 16.7))
     },
 }
-# The root mean square of log(length / expected length) that a real body stays below.
-_PLAUSIBLE = 0.6
+# The mean deviation of log(length / expected length) that a real body stays below.
+_PLAUSIBLE = 0.42
 _CLEARLY_BETTER = 1.3
 
 
@@ -88,10 +89,21 @@ def layouts() -> dict[str, Skeleton]:
             f"nose neck {arms} {legs} r_eye l_eye r_ear l_ear",
             *(arm, f"neck {leg}", "neck nose *eye *ear"),
         ),
+        _chained(
+            "body25b",
+            f"{' '.join(PRESETS['coco17'].joints)} upper_neck head "
+            "l_big_toe l_small_toe l_heel r_big_toe r_small_toe r_heel",
+            *("upper_neck head", "upper_neck nose *eye *ear", "upper_neck *shoulder *elbow *wrist"),
+            *("left_hip right_hip", f"*shoulder {leg} *big_toe *small_toe", "*ankle *heel"),
+        ),
         _chained("smpl22", smpl, *smpl_chains),
         _chained("smpl24", f"{smpl} l_hand r_hand", *smpl_chains, "*wrist *hand"),
     ]
     return {name: Skeleton.preset(name) for name in PRESETS} | {str(s.name): s for s in others}
+
+
+def layout(name: str) -> Skeleton:
+    return layouts()[one_of(name.lower(), "skeleton", tuple(layouts()))]
 
 
 def with_count(count: int) -> list[Skeleton]:
@@ -99,10 +111,13 @@ def with_count(count: int) -> list[Skeleton]:
 
 
 def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
-    side, _, rest = joint.partition("_")
-    part = rest if side in ("left", "right") else joint
+    side, part = side_and_part(joint)
     x, y, z = (_HAND if is_hand else _BODY).get(part, (np.nan,) * 3)
     return (-x if side == "right" else x), y, z
+
+
+def _mean(lengths: FloatArray) -> float:
+    return float(np.nansum(lengths) / max(np.isfinite(lengths).sum(), 1))
 
 
 def misfit(skeleton: Skeleton, joints: FloatArray) -> float:
@@ -111,12 +126,21 @@ def misfit(skeleton: Skeleton, joints: FloatArray) -> float:
     rest = np.array([_rest_position(joint, is_hand) for joint in skeleton.joints])
     starts, ends = np.array(skeleton.bones).T
     sample = sampled(joints, 64)
-    ratios = np.linalg.norm(sample[:, ends] - sample[:, starts], axis=2)
-    ratios /= np.linalg.norm(rest[ends] - rest[starts], axis=1)
+    lengths = np.linalg.norm(sample[:, ends] - sample[:, starts], axis=2)
+    strangers = np.linalg.norm(sample[::8, :, None] - sample[::8, None, 1::2], axis=3)
+    # Bones join neighbours: in noise they are as long as the way to any other point.
+    if _mean(lengths) > 0.93 * _mean(strangers):
+        return np.inf
+    expected = np.linalg.norm(rest[ends] - rest[starts], axis=1)
+    ratios = lengths / expected
     seen = (ratios > 0).sum(axis=0)
     if (seen > 0).sum() < 6:
         return np.inf
-    return float(np.log(np.nansum(ratios, axis=0)[seen > 0] / seen[seen > 0]).std())
+    errors = np.log(np.nansum(ratios, axis=0)[seen > 0] / seen[seen > 0])
+    # Short bones are the noisiest, and the first to vanish when seen from one end.
+    weights = np.sqrt(expected[seen > 0])
+    errors -= np.average(errors, weights=weights)
+    return float(np.average(np.abs(errors), weights=weights))
 
 
 def clear_winner(misfits: list[float]) -> int | None:

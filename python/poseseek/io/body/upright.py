@@ -1,19 +1,20 @@
 """Which way is up, from the way that the body stands."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek.io.body.regions import is_animal, place_of
 from poseseek.io.points import sampled
 from poseseek.pose.axes import axis_and_sign
 
 _LEVELS = (
-    ("ankle", "heel", "foot", "big_toe", "knee"),
+    ("foot", "ankle", "shank", "knee", "thigh"),
     ("pelvis", "hip"),
-    ("neck", "shoulder", "chest"),
-    ("head", "nose", "eye", "ear"),
+    ("chest", "shoulder"),
+    ("head",),
 )
 # The mean direction from the feet to the head must be at least this much along one axis.
 _DECISIVE = 0.6
@@ -30,20 +31,29 @@ def _rests_on_floor(sample: NDArray[np.float64], up: str) -> bool:
     """Whether the lowest point stays near 0, where a laboratory puts its floor."""
     axis, sign = axis_and_sign(up)
     lowest = np.fmin.reduce(sample[..., axis] * sign, axis=1)
-    size = np.fmax.reduce(np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1), axis=1)
-    return bool(np.mean(np.abs(lowest) < 0.1 * size) > 0.9 * np.mean(size > 0))
+    extents = np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)
+    size = np.fmax.reduce(extents, axis=1)
+    rests = (-0.02 * size < lowest) & (lowest < 0.08 * size) & (extents[:, axis] > 0.05 * size)
+    return bool(rests.sum() > 0.9 * (size > 0).sum())
 
 
-def up_from_body(joints: FloatArray, parts: Sequence[str | None], expected: str) -> str | None:
-    """The axis along which a person stands, or None if the points do not show it.
+@lru_cache(maxsize=64)
+def _levels(names: tuple[str, ...]) -> list[list[int]]:
+    """The points at each height that has any, from the feet up."""
+    places = [] if is_animal(names) else [place_of(name) for name in names]
+    levels = [[i for i, at in enumerate(places) if at and at[1] in level] for level in _LEVELS]
+    return [level for level in levels if level]
 
-    `parts` names the joint, without its side, that each point is at or near.
-    """
-    levels = [[i for i, part in enumerate(parts) if part in level] for level in _LEVELS]
-    sample = sampled(joints)
+
+def up_from_body(joints: FloatArray, names: tuple[str, ...], expected: str) -> str | None:
+    """The axis along which a person stands, or None if the points do not show it."""
+    levels = _levels(names)
+    if len(levels) < 2:
+        return None
+    sample = sampled(joints, 64)
     if not len(sample):
         return None
-    centres = [_mean(sample[:, level]) for level in levels if level]
+    centres = [_mean(sample[:, level]) for level in levels]
     centres = [centre for centre in centres if np.isfinite(centre).any()]
     if len(centres) < 2:
         return None

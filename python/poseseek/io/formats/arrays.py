@@ -8,9 +8,22 @@ from numpy.typing import ArrayLike
 
 from poseseek._checks import float_array
 from poseseek.io import limits
-from poseseek.io.formats.flat import from_rows
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.formats.flat import STRIDES, fits_a_layout, from_rows
+from poseseek.io.parsed import Hints, Parsed, library_errors
 from poseseek.io.points import coordinates_of
+
+
+def could_be_joints(shape: tuple[int, ...]) -> bool:
+    is_flat = len(shape) == 2 and fits_a_layout(shape[1])
+    return is_flat or (len(shape) in (3, 4) and shape[-1] in STRIDES)
+
+
+def holds_poses(path: Path) -> bool:
+    """Whether it has the shape of joints. A damaged file counts, to be reported."""
+    try:
+        return could_be_joints(_mapped(path).shape)
+    except ValueError:
+        return True
 
 
 def from_array(value: ArrayLike, hints: Hints) -> Parsed:
@@ -20,7 +33,7 @@ def from_array(value: ArrayLike, hints: Hints) -> Parsed:
         raise ValueError(error) from None
     if array.ndim == 2:
         return from_rows(array, hints)
-    if array.ndim not in (3, 4) or array.shape[-1] not in (2, 3, 4, 7):
+    if array.ndim not in (3, 4) or array.shape[-1] not in STRIDES:
         raise ValueError(
             "expected an array of (frames, joints, 2 or 3), (frames, people, joints, 2 or 3) or "
             f"(frames, values), got {array.shape}"
@@ -32,11 +45,11 @@ def from_array(value: ArrayLike, hints: Hints) -> Parsed:
     return Parsed({str(i): coordinates_of(one, hints) for i, one in enumerate(people)})
 
 
+def _mapped(path: Path) -> Any:
+    npy: Any = np.lib.format
+    with library_errors("a whole .npy file of numbers, not of objects"):
+        return npy.open_memmap(path, mode="r")
+
+
 def read(path: Path, hints: Hints) -> Parsed:
-    try:
-        array: Any = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call,unused-ignore]
-    except OSError:
-        raise
-    except Exception as error:  # the header's parser raises several kinds
-        raise ValueError(f"expected a whole .npy file of numbers, not objects: {error}") from None
-    return from_array(array, hints)
+    return from_array(_mapped(path), hints)

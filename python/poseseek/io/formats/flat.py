@@ -1,5 +1,6 @@
 """Rows of numbers without names: which columns are the joints?"""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,27 @@ from numpy.typing import NDArray
 
 from poseseek.io.body import layouts
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import coordinates_of, sampled
+from poseseek.io.points import coordinates_of, sampled, single
 from poseseek.pose import PRESETS, Skeleton
 
 # Values for each joint: x y z, x y, x y z and a confidence, x y z and a quaternion.
-_STRIDES = (3, 2, 4, 7)
+STRIDES = (3, 2, 4, 7)
 # Columns before the joints: a frame number, a time or both.
 _LEADS = (0, 1, 2)
+
+
+def _options(width: int, skeletons: Iterable[Skeleton]) -> list[tuple[int, int, Skeleton]]:
+    return [
+        (lead, stride, skeleton)
+        for skeleton in skeletons
+        for lead in _LEADS
+        for stride in STRIDES
+        if lead + stride * len(skeleton.joints) == width
+    ]
+
+
+def fits_a_layout(width: int) -> bool:
+    return bool(_options(width, layouts.layouts().values()))
 
 
 def _joints(rows: NDArray[Any], lead: int, stride: int) -> NDArray[Any]:
@@ -32,14 +47,7 @@ def _is_possible(sample: NDArray[np.float64], lead: int, stride: int) -> bool:
 def _split(rows: NDArray[Any], hints: Hints) -> tuple[int, int, Skeleton | None]:
     """The leading columns, the values for each joint, and the skeleton if that decided it."""
     width, sample = rows.shape[1], sampled(rows)
-    skeletons = [hints.skeleton] if hints.skeleton else list(layouts.layouts().values())
-    fitting = [
-        (lead, stride, skeleton)
-        for skeleton in skeletons
-        for lead in _LEADS
-        for stride in _STRIDES
-        if lead + stride * len(skeleton.joints) == width
-    ]
+    fitting = _options(width, [hints.skeleton] if hints.skeleton else layouts.layouts().values())
     if hints.skeleton:
         if not fitting:
             count = len(hints.skeleton.joints)
@@ -72,7 +80,10 @@ def _split(rows: NDArray[Any], hints: Hints) -> tuple[int, int, Skeleton | None]
     )
 
 
-def from_rows(rows: NDArray[Any], hints: Hints) -> Parsed:
+def from_rows(rows: NDArray[Any], hints: Hints, *, as_copy: bool = False) -> Parsed:
     """Every row is a frame, whatever its frame number says."""
     lead, stride, skeleton = _split(rows, hints)
-    return Parsed({"0": coordinates_of(_joints(rows, lead, stride), hints)}, skeleton)
+    joints = _joints(rows, lead, stride)
+    if as_copy:
+        joints = single(joints[..., :3] if stride == 7 else joints)
+    return Parsed({"0": coordinates_of(joints, hints)}, skeleton)

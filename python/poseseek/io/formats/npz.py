@@ -1,11 +1,8 @@
 """NumPy archives: the ones that `save` writes, and other programs'."""
 
 import math
-import os
 import zipfile
 import zlib
-from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -15,58 +12,25 @@ from numpy.typing import NDArray
 
 from poseseek._checks import float_array, positive_number
 from poseseek.io import limits
-from poseseek.io.formats.arrays import from_array
+from poseseek.io.formats.arrays import could_be_joints, from_array
 from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.saving import VERSION, track_key
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 
-_VERSION = 1
 _JOINT_KEYS = ("joints", "keypoints", "positions", "landmarks", "points", "poses", "data")
+_DAMAGED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    EOFError,
+    RuntimeError,
+    TokenError,
+    SyntaxError,
+    TypeError,
+    IndexError,
+)
 _FPS_KEYS = ("fps", "frame_rate", "framerate", "mocap_framerate")
-# Deflate cannot pack more bytes than this into one.
-_MOST_COMPRESSION = 1032
-
-
-def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
-    """Write a sequence, or the people of one recording, to an .npz file that `load` reads back.
-
-    The file appears whole or not at all.
-    """
-    people = list(sequence) if isinstance(sequence, Sequence) else [sequence]
-    if not people or not all(isinstance(person, PoseSequence) for person in people):
-        raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
-    first, path = people[0], Path(path)
-    if path.suffix.lower() != ".npz":
-        raise ValueError(f"the path must end in .npz, got {str(path)!r}")
-    if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
-        raise ValueError("the people in one file must share a skeleton, frame rate and up axis")
-    labels = [one.person or (str(i) if len(people) > 1 else "") for i, one in enumerate(people)]
-    if len(set(labels)) < len(labels):
-        raise ValueError(f"the people in one file need different labels, got {labels}")
-    arrays: dict[str, Any] = {_track_key(i): one.joints for i, one in enumerate(people)} | {
-        "poseseek_version": _VERSION,
-        "people": labels,
-        "skeleton": first.skeleton.name or "",
-        "joint_names": first.skeleton.joints,
-        "bones": first.skeleton.bones,
-        "fps": first.fps,
-        "up": first.up,
-    }
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path}: the folder {path.parent} does not exist")
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _track_key(index: int) -> str:
-    return f"joints_{index}" if index else "joints"
 
 
 class _Archive:
@@ -74,7 +38,7 @@ class _Archive:
 
     def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
         self._archive = archive
-        self._most = min(size * _MOST_COMPRESSION, limits.MAX_FILE_BYTES + size)
+        self._most = limits.unpacked_bytes(size)
         self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
 
     def shape(self, name: str) -> tuple[int, ...]:
@@ -101,13 +65,13 @@ class _Archive:
 
 def _read_own(archive: _Archive) -> Parsed:
     version = archive["poseseek_version"].item()
-    if version != _VERSION:
-        raise ValueError(f"expected format version {_VERSION}, got {version}: upgrade poseseek")
+    if version != VERSION:
+        raise ValueError(f"expected format version {VERSION}, got {version}: upgrade poseseek")
     name = archive.texts("skeleton")[0] or None
     skeleton = Skeleton(archive.texts("joint_names"), archive["bones"].tolist(), name=name)
     labels = archive.texts("people")
     tracks = {
-        label or "0": PoseSequence(float_array(archive[_track_key(i)], "joints"), skeleton).joints
+        label or "0": PoseSequence(float_array(archive[track_key(i)], "joints"), skeleton).joints
         for i, label in enumerate(labels)
     }
     return Parsed(tracks, skeleton, person=labels[0] or None)
@@ -133,6 +97,18 @@ def _read_foreign(archive: _Archive, hints: Hints) -> Parsed:
     return parsed
 
 
+def holds_poses(path: Path) -> bool:
+    """Whether an array in it is shaped like joints. A damaged file counts, to be reported."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            archive = _Archive(file, path.stat().st_size)
+            return "poseseek_version" in archive.names or any(
+                could_be_joints(archive.shape(name)) for name in archive.names
+            )
+    except (ValueError, *_DAMAGED):
+        return True
+
+
 def read(path: Path, hints: Hints) -> Parsed:
     try:
         with zipfile.ZipFile(path) as file:
@@ -144,8 +120,5 @@ def read(path: Path, hints: Hints) -> Parsed:
             if "up" in archive.names:
                 parsed.up, parsed.up_is = checked_up(archive.texts("up")[0], 3), "certain"
             return parsed
-    except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-        *(TokenError, SyntaxError, TypeError, IndexError),
-    ) as error:
+    except _DAMAGED as error:
         raise ValueError(f"expected a whole .npz file of poses: {error}") from None

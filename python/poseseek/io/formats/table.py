@@ -1,25 +1,113 @@
-"""Tables of joints in delimited text."""
+"""Tables of joints in delimited text: wide, long, DeepLabCut's, or bare rows of numbers."""
 
+import re
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from poseseek.io import limits
-from poseseek.io.formats.flat import from_rows
+from poseseek.io.formats.columns import Columns, columns_of
+from poseseek.io.formats.flat import fits_a_layout, from_rows
+from poseseek.io.formats.records import from_records, kinds_of
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import single
-from poseseek.io.text import cells_of, delimiter_of, filled_lines, is_number, parse_rows, read_text
+from poseseek.io.points import blank_lost
+from poseseek.io.text import Line, filled_lines, is_number, parse_rows, read_text
+
+_UNITS = re.compile(r"[(\[]?(mm|cm|m|px|pixels?|s|sec|ms|deg|frames?|#)?[)\]]?", re.IGNORECASE)
+_RATE = re.compile(
+    r"(?:\bfps|frame[ _]?rate|^trajectories)[\s,;:=\"]+(\d+(?:\.\d+)?)", re.IGNORECASE
+)
+
+
+class _Start(NamedTuple):
+    """The first row of data, and the header above it if there is one."""
+
+    line: Line
+    delimiter: str
+    columns: Columns | None
+
+
+def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
+    for line in lines:
+        own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
+        cells = line.cells(own)
+        if line.text.startswith("# ") or all(map(_UNITS.fullmatch, cells)):
+            continue
+        for role in ("frame", "time", "fps"):  # such as a date, or an image's name
+            cell = "".join(cells[columns.roles[role] :][:1]) if role in columns.roles else ""
+            if cell and not is_number(cell):
+                del columns.roles[role]
+        return _Start(line, own, columns)
+    raise ValueError("expected rows of numbers under the header, got none")
+
+
+def _start(text: str) -> _Start:
+    lines = filled_lines(text)
+    above: list[list[str]] = []
+    for line in islice(lines, limits.MAX_HEADER_LINES):
+        bare = line._replace(text=line.text.removeprefix("#").lstrip(" "))
+        cells = bare.cells()
+        filled = [cell for cell in cells if cell]
+        numeric = sum(map(is_number, filled))
+        # pandas heads an unnamed table's columns with their numbers.
+        is_counting = filled == [str(column) for column in range(len(filled))]
+        is_data = numeric >= 4 and numeric >= 0.9 * len(filled) and not is_counting
+        if is_data and not line.text.startswith("#"):
+            return _Start(line, line.delimiter(), None)
+        above = [*above[-5:], cells]
+        if columns := columns_of(above):
+            return _under(columns, bare.delimiter(), list(islice(lines, limits.MAX_HEADER_LINES)))
+    raise ValueError(
+        "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
+    )
+
+
+def _width(start: _Start) -> int:
+    """Empty cells at the end are missing values if that makes a known row, else stray."""
+    cells = start.line.cells(start.delimiter)
+    filled = max(place for place, cell in enumerate(cells) if cell) + 1
+    return len(cells) if len(cells) - filled > 1 and fits_a_layout(len(cells)) else filled
+
+
+def holds_poses(path: Path) -> bool:
+    try:
+        start = _start(read_text(path, 1 << 18))
+    except ValueError:
+        return False
+    return start.columns is not None or fits_a_layout(_width(start))
+
+
+def _read_bare(text: str, start: _Start, hints: Hints) -> Parsed:
+    width = _width(start)
+    rows = parse_rows(text, start.line, start.delimiter, "n" * width)
+    kept = rows.whole(rows.cells >= width, width)
+    parsed = from_rows(kept.values, hints, as_copy=True)
+    blank_lost(parsed.tracks["0"])
+    parsed.notes += rows.note_on(kept)
+    return parsed
 
 
 def read(path: Path, hints: Hints) -> Parsed:
     text = read_text(path)
-    for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
-        delimiter = delimiter_of(line.text)
-        cells = cells_of(line.text, delimiter)
-        if sum(map(is_number, cells)) >= max(4, len(cells) // 2):
-            width = len(cells) - (not cells[-1])
-            rows = parse_rows(text[line.start :], line.number, delimiter, "n" * width)
-            kept = rows.whole(rows.cells >= width, width)
-            parsed = from_rows(single(kept.values), hints)
-            parsed.notes += rows.note_on(kept)
-            return parsed
-    raise ValueError("expected rows of joint coordinates, but found no row of numbers")
+    line, delimiter, columns = start = _start(text)
+    if columns is None:
+        parsed = _read_bare(text, start, hints)
+    else:
+        kinds = kinds_of(columns)
+        rows = parse_rows(text, line, delimiter, kinds)
+        # A row may stop before a point, but not inside one, nor where the file was cut off.
+        firsts = [min(at.values()) for at in columns.points.values()]
+        needed = len(kinds.rstrip("-"))
+        is_whole = (rows.cells >= needed) | (rows.cells <= min(firsts))
+        if delimiter != " ":
+            is_whole |= np.isin(rows.cells, firsts)
+        is_whole[-1:] &= (rows.cells[-1:] >= needed) | text.endswith(("\n", "\r"))
+        kept = rows.whole(is_whole, len(kinds))
+        parsed = from_records(columns, kept, hints)
+        parsed.notes += rows.note_on(kept)
+        parsed.format = "deeplabcut" if columns.header[0].lower() == "coords" else ""
+    if parsed.fps is None and (rate := _RATE.search(text, 0, line.start)):
+        parsed.fps = float(rate[1]) or None
+    return parsed

@@ -1,0 +1,124 @@
+"""What the columns of a table hold, from its header."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+_SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
+_FIELDS = ("x", "y", "z", *_SCORES.split())
+_ANY_FIELD = "|".join(_FIELDS)
+_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[^\d()\[\]][)\]]$")
+# nose_x, nose.x, noseX and nosex; then x_nose and x0.
+_CONVENTIONS = (
+    re.compile(rf"(?P<point>.+?)[\W_]*(?P<field>{_ANY_FIELD})(?:[_ ](?:px|mm|cm|m))?", re.I),
+    re.compile(rf"(?P<field>{_ANY_FIELD})(?:[\W_]+|(?=\d))(?P<point>.+)", re.I),
+)
+_POSITION = re.compile(r"[\W_]*(position|[\W_]pos)$", re.IGNORECASE)
+_NOT_A_POINT = re.compile(
+    r"^b?box|rotation|orient|quat|velocity|accel|[\W_](q|rot|vel|acc)$", re.IGNORECASE
+)
+# Headers, without case or punctuation, by what they stand for. The earlier of two wins.
+_ROLES = {
+    "frame": "frame frameidx frameindex frameid framenumber framenum frameno framenr framecount "
+    "frames fnum coords",
+    "time": "time timestamp times timesec timeseconds seconds sec t timems timestampms ms "
+    "timestamps timestampus timestampns",
+    "person": "person personid personidx track trackid individual individuals animal subject "
+    "subjectid body bodyid player playerid actor participant id",
+    "joint": "joint jointname keypoint keypointname landmark landmarkname bodypart bodyparts "
+    "marker markername node point jointid jointindex jointidx keypointid keypointindex keypoints "
+    "landmarkid landmarkindex landmarkidx pointid part name label index id",
+    "group": "type component",
+    "fps": "fps framerate",
+}
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"[\W_]", "", _UNIT.sub("", cell).lower())
+
+
+@dataclass
+class Columns:
+    """Where things are in a table that is wide (a row per pose) or long (a row per point)."""
+
+    header: Sequence[str]
+    # By (person, point): the column of each field. A long table has the one point "".
+    points: dict[tuple[str, str], dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    roles: dict[str, int] = field(default_factory=dict)
+    repeated: str | None = None
+
+    @property
+    def is_long(self) -> bool:
+        return ("", "") in self.points
+
+    def add(self, person: str, point: str, name: str, column: int) -> None:
+        point = _POSITION.sub("", point) or point
+        if not _NOT_A_POINT.search(point):
+            if name in self.points[person, point] and name in "xyz":
+                self.repeated = f"{name} of {point}"
+            self.points[person, point][name] = column
+
+    def finish(self) -> "Columns":
+        self.points = {key: at for key, at in self.points.items() if "x" in at and "y" in at}
+        taken = {column for at in self.points.values() for column in at.values()}
+        free = {_plain(c): i for i, c in reversed(list(enumerate(self.header))) if i not in taken}
+        wanted = ["joint", "group"] if self.is_long else []
+        for role in (*wanted, "frame", "time", "person", "fps"):
+            if name := next((name for name in _ROLES[role].split() if name in free), None):
+                self.roles[role] = free.pop(name)
+        return self
+
+    def coordinates(self) -> list[list[int]]:
+        """The columns of x, y and z for each point; no z unless every point has one."""
+        axes = "xyz" if all("z" in at for at in self.points.values()) else "xy"
+        return [[at[axis] for axis in axes] for at in self.points.values()]
+
+    def scores(self) -> list[int]:
+        """The column of each point's confidence, or -1."""
+        return [next((at[s] for s in _FIELDS[3:] if s in at), -1) for at in self.points.values()]
+
+    def title(self, role: str) -> str:
+        return re.sub(r"[\W_]", "", self.header[self.roles[role]].lower())
+
+
+def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
+    """x, y and z under their points' names, as DeepLabCut and Vicon write them."""
+    *above, fields = rows
+    above = [[*row, *[""] * (len(fields) - len(row))] for row in above]
+    titled = {_plain("".join(row[:1] if row[0] else row[:2])): row for row in above}
+    names = titled.get("bodyparts") or titled.get("name") or above[-1]
+    people = titled.get("individuals") or [""] * len(fields)
+    columns = Columns([cell or name for cell, name in zip(fields, names, strict=False)])
+    person = point = ""
+    for column, cell in enumerate(fields):
+        if (name := _plain(cell)) in _FIELDS:
+            person, point = people[column] or person, names[column] or point
+            if point and all(row[column].lower() != "rotation" for row in above):
+                columns.add(person, point, name, column)
+    return columns.finish()
+
+
+def _single(header: Sequence[str], convention: re.Pattern[str] | None) -> Columns:
+    columns = Columns(header)
+    for column, cell in enumerate(header):
+        if convention is None and _plain(cell) in _FIELDS:
+            columns.add("", "", _plain(cell), column)
+        elif convention and (found := convention.fullmatch(_UNIT.sub("", cell[:200]))):
+            columns.add("", found["point"].lower(), found["field"].lower(), column)
+    return columns.finish()
+
+
+def columns_of(rows: Sequence[Sequence[str]]) -> Columns | None:
+    """The layout that the last of these rows is the header of, if it is one."""
+    header = rows[-1]
+    xs = sum(cell[:1] in ("x", "X") and _plain(cell) == "x" for cell in header)
+    if xs > 1 and len(rows) > 1:
+        columns = _stacked(rows)
+    elif xs == 1 and "joint" in (columns := _single(header, None)).roles:
+        return columns if columns.is_long else None
+    else:
+        columns = _single(header, _CONVENTIONS[0])
+        if 4 * len(columns.points) < len(header):
+            columns = max(columns, _single(header, _CONVENTIONS[1]), key=lambda c: len(c.points))
+    return columns if len(columns.points) > 1 else None

@@ -1,0 +1,64 @@
+"""pandas and Polars data frames, laid out like the tables in files."""
+
+from typing import Any
+
+import numpy as np
+
+from poseseek.io.formats.columns import columns_of
+from poseseek.io.formats.flat import from_rows
+from poseseek.io.formats.records import from_records, kinds_of
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.points import numbers
+from poseseek.io.text import Rows
+
+_ABSENT = ("", "nan", "None", "<NA>")
+
+
+def _header(frame: Any) -> list[list[str]]:
+    """A row for each level of the columns, led by the level's name as in a file."""
+    levels = [str(name or "") for name in getattr(frame.columns, "names", [""])]
+    titles = [title if isinstance(title, tuple) else (title,) for title in frame.columns]
+    if len(levels) == 1:
+        return [["", *("_".join(map(str, title)) for title in titles)]]
+    return [[name, *(str(title[level]) for title in titles)] for level, name in enumerate(levels)]
+
+
+def _numeric(column: Any, title: str) -> Any:
+    values = np.asarray(column)
+    if values.dtype.kind in "mM":
+        return (values - values[:1]) / np.timedelta64(1, "s")
+    if values.dtype.kind not in "fiub":
+        values = np.where(np.isin(values.astype(str), _ABSENT), np.nan, values.astype(object))
+    try:
+        return values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"expected numbers under {title!r}: {error}") from None
+
+
+def from_data_frame(frame: Any, hints: Hints) -> Parsed:
+    is_pandas = hasattr(frame, "iloc")
+    if is_pandas and any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = columns_of(_header(frame))
+    if columns is None:
+        if not all(np.asarray(frame[title]).dtype.kind in "fiu" for title in frame.columns):
+            raise ValueError(
+                "expected columns such as frame, nose_x, nose_y or frame, joint, x, y, got "
+                f"{list(frame.columns)[:8]}"
+            )
+        return from_rows(numbers(frame.to_numpy(), "the rows"), hints, as_copy=True)
+
+    columns.roles = {role: column for role, column in columns.roles.items() if column}
+    kinds = kinds_of(columns)
+    values = np.full((len(frame), len(kinds)), np.nan, order="F")
+    labels: list[str] = []
+    for place, kind in enumerate(kinds[1:], 1):
+        column = frame.iloc[:, place - 1] if is_pandas else frame.to_series(place - 1)
+        if kind == "n":
+            values[:, place] = _numeric(column, columns.header[place])
+        elif kind == "t":
+            texts, codes = np.unique(np.asarray(column).astype(str), return_inverse=True)
+            values[:, place] = np.where(np.isin(texts, _ABSENT)[codes], np.nan, len(labels) + codes)
+            labels += [text.removesuffix(".0") for text in texts.tolist()]
+    lines = np.arange(len(frame))
+    return from_records(columns, Rows(values, labels, lines, lines), hints)

@@ -1,0 +1,76 @@
+"""JSON files, whose structure tells which tracker wrote them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from poseseek.io.formats import keypoints, landmarks, openpose
+from poseseek.io.formats.json_text import parse_json, structure_errors
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.text import read_text
+
+_SIGNS = re.compile(
+    r'"(\w*keypoints(_?[23]d)?|\w*landmarks|instances|instance_info|meta_info|bodies)"\s*:'
+    r'|\[\s*\[\s*\[\s*[-\d]|"x"\s*:[^{}]{1,80}"y"\s*:',
+    re.IGNORECASE,
+)
+
+
+def holds_poses(path: Path) -> bool:
+    return bool(_SIGNS.search(read_text(path, 1 << 20)))
+
+
+def _is_openpose(frame: object) -> bool:
+    return isinstance(frame, dict) and ("people" in frame or "bodies" in frame)
+
+
+def _tracker(document: Any) -> str:
+    if isinstance(document, dict):
+        if _is_openpose(document) or _is_openpose(next(iter(document.values()), None)):
+            return "openpose"
+        known = {"instance_info": "mmpose", "annotations": "coco"}
+        return next((known[key] for key in known if key in document), "mediapipe")
+    first = next(filter(None, document), None)
+    first = first[0] if isinstance(first, list) else first
+    if not isinstance(first, dict):
+        return "mediapipe"
+    if _is_openpose(first):
+        return "openpose"
+    if "image_id" in first and "keypoints" in first:
+        return "coco"
+    return "mmpose" if "instances" in first or "keypoint_scores" in first else "mediapipe"
+
+
+def _from_openpose(document: Any, hints: Hints) -> Parsed:
+    """One frame, a list of frames, or frames by the names of their images."""
+    if isinstance(document, dict) and not _is_openpose(document):
+        places = keypoints.frames_of_images(list(document))
+        return openpose.from_frames(list(document.values()), places, hints)
+    listed = document if isinstance(document, list) else [document]
+    return openpose.from_frames(listed, np.arange(len(listed)), hints)
+
+
+_READERS = {
+    "openpose": _from_openpose,
+    "coco": keypoints.from_coco,
+    "alphapose": keypoints.from_coco,
+    "mmpose": keypoints.from_mmpose,
+    "mediapipe": landmarks.from_results,
+}
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    data = path.read_bytes()
+    if path.suffix.lower() == ".jsonl":
+        data = (
+            b"["
+            + re.sub(rb"(?<=[\]}l])(?=[ \r]*\n\s*\S)", b",", data.removeprefix(b"\xef\xbb\xbf"))
+            + b"]"
+        )
+    document = parse_json(data)
+    if not isinstance(document, (list, dict)):
+        raise ValueError(f"expected a list or an object, got {document!r:.40}")
+    with structure_errors():
+        return _READERS.get(hints.format or "", _READERS[_tracker(document)])(document, hints)

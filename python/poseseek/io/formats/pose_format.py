@@ -1,0 +1,95 @@
+""".pose files. The pose-format package reads the header; the frames are decoded all at once."""
+
+import math
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek.io.body.names import hand_names, words
+from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
+from poseseek.io.people import tracked
+from poseseek.io.points import blank_zeros, confident, depth_is_void
+
+# By version: the frame rate, the frames and the people, which stand before the coordinates.
+_BODY_HEADERS = {0.1: struct.Struct("<HHH"), 0.2: struct.Struct("<fIH")}
+
+
+def _names(component: Any, is_alone: bool) -> list[str]:
+    """Point names repeat between components, so the hands' and the face's get a prefix."""
+    title, points = words(component.name), list(component.points)
+    side = next((word for word in title if word in ("left", "right")), None)
+    if "face" in title:
+        return [f"face_{p if p.isdigit() else place}" for place, p in enumerate(points)]
+    if "hand" in title and len(points) == 21 and (side or is_alone):
+        return [str(place) for place in range(21)] if is_alone else hand_names(str(side))
+    if "hand" in title and side:
+        return [f"{side}_{'hand_root' if p.lower() == 'wrist' else p}" for p in points]
+    return points
+
+
+def _frames(
+    data: memoryview, version: float, count: int, dimensions: int
+) -> tuple[float, int, NDArray[Any], NDArray[Any]]:
+    """The rate, the frames declared, the coordinates, and the confidences that follow them all."""
+    layout = _BODY_HEADERS[version]
+    fps, declared, people = layout.unpack_from(data)
+    values = np.frombuffer(data, "<f4", (len(data) - layout.size) // 4, layout.size)
+    in_frame = people * count
+    if not in_frame:
+        raise ValueError("nobody is in it")
+    held = len(values) // (in_frame * (dimensions + 1))
+    if version == 0.1 and held > declared and held % 65536 == declared:  # its count wraps round
+        declared = held
+    frames = min(declared, len(values) // (in_frame * dimensions))
+    coordinates = values[: frames * in_frame * dimensions].reshape(frames, people, count, -1)
+    confidence: Any = values[declared * in_frame * dimensions :][: frames * in_frame]
+    if len(confidence) < frames * in_frame:
+        frames = len(confidence) // in_frame or frames
+        confidence = confidence[: frames * in_frame]
+        if len(confidence) < frames * in_frame:
+            confidence = coordinates.any(axis=3)
+    return fps, declared, coordinates[:frames], confidence.reshape(frames, people, count)
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    library = extra_module("pose_format", "Reading .pose")
+    data = path.read_bytes()
+    with library_errors("a .pose file"):
+        reader = library.utils.reader.BufferReader(data)
+        header = library.pose_header.PoseHeader.read(reader)
+        version, components = round(header.version, 3), header.components
+        if version in _BODY_HEADERS:
+            fps, declared, coordinates, confidence = _frames(
+                memoryview(data)[reader.read_offset :],
+                version,
+                header.total_points(),
+                header.num_dims(),
+            )
+        else:
+            body = library.Pose.read(data).body
+            fps, declared, coordinates, confidence = body.fps, 0, body.data.data, body.confidence
+    if coordinates.shape[3] < 2:
+        raise ValueError(
+            f"expected x and y for each point, got the format {components[0].format!r}"
+        )
+
+    # MediaPipe's world landmarks repeat the body, in a space that the hands are not in.
+    wanted = [c for c in components if "world" not in words(c.name)] or components
+    names = [name for c in wanted for name in _names(c, len(wanted) == 1)]
+    columns = np.flatnonzero([c in wanted for c in components for _ in c.points])
+    kept = slice(len(columns)) if columns[-1:].tolist() == [len(columns) - 1] else columns
+    flat = hints.dimensions is None and depth_is_void(coordinates[:, 0, kept, :3])
+    points = confident(coordinates[:, :, kept, : 3 - flat], confidence[:, :, kept], hints)
+
+    frames, people = points.shape[:2]
+    parsed = Parsed({"0": points[:, 0]})
+    if people > 1:
+        bodies = blank_zeros(points.reshape(-1, *points.shape[2:]))
+        parsed = tracked(bodies, np.arange(frames).repeat(people), length=frames)
+    parsed.points, parsed.up, parsed.up_is = names, "-y", "usual"
+    parsed.fps = float(f"{fps:.7g}") if 0 < fps < math.inf else None
+    parsed.note_frame_count(declared, frames)
+    return parsed

@@ -1,0 +1,154 @@
+"""From the rows of a table with a header to tracks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek.io import limits
+from poseseek.io.formats.columns import Columns
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.people import by_owner, named, tracked
+from poseseek.io.points import blank_lost, confident, picked, sampled, single, spread
+from poseseek.io.text import Rows
+from poseseek.io.timing import frame_indices, rate_of, seconds_of, steady
+
+_TEXT_ROLES = ("person", "joint", "group")
+
+
+def kinds_of(columns: Columns) -> str:
+    """How to parse each column: see `parse_rows`."""
+    if columns.repeated:
+        raise ValueError(f"expected each column once, got {columns.repeated} twice")
+    kinds = ["-"] * len(columns.header)
+    for column in (*np.ravel(columns.coordinates()), *columns.scores()):
+        kinds[column] = "n" if column >= 0 else kinds[column]
+    for role, column in columns.roles.items():
+        kinds[column] = "t" if role in _TEXT_ROLES else "n"
+    return "".join(kinds)
+
+
+def _points(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
+    coordinates = rows.values.take(columns.coordinates(), axis=1)
+    scored = columns.scores()
+    if max(scored) < 0:
+        return single(coordinates)
+    scores = picked(rows.values, scored)
+    if "vis" in columns.header[max(scored)].lower():  # MediaPipe leaves it at 0 for hands
+        scores[:, ~(scores > 0).any(axis=0)] = np.nan
+    return confident(coordinates, scores, hints)
+
+
+def _filled(columns: Columns, rows: Rows, role: str) -> NDArray[np.float64]:
+    values = rows.values[:, columns.roles[role]]
+    for row in np.flatnonzero(np.isnan(values))[:1]:
+        name = columns.header[columns.roles[role]]
+        raise ValueError(f"line {rows.lines[row]}: expected a value under {name!r}, got none")
+    return values
+
+
+def _poses_of_long(
+    columns: Columns, rows: Rows, points: FloatArray, moments: NDArray[np.float64]
+) -> tuple[FloatArray, list[str], NDArray[np.intp]]:
+    """Gather a row per point into poses. Also gives the names, and a row of each pose."""
+    count = len(rows.labels) + 1
+    codes = _filled(columns, rows, "joint").astype(np.int64)
+    if "group" in columns.roles:
+        codes += count * (np.nan_to_num(rows.values[:, columns.roles["group"]], nan=-1) + 1).astype(
+            int
+        )
+    distinct, first, joints = np.unique(codes, return_index=True, return_inverse=True)
+    limits.check_count(len(distinct), limits.MAX_POINTS, "points")
+    joints = np.argsort(np.argsort(first))[joints]
+    groups = ["", *(f"{label}_" for label in rows.labels)]
+    names = [groups[c // count] + rows.labels[c % count] for c in distinct[np.argsort(first)]]
+
+    poses = np.unique(moments, return_inverse=True)[1]
+    if "person" in columns.roles:
+        people = np.nan_to_num(rows.values[:, columns.roles["person"]], nan=-1) + 1
+        poses = poses * count + people.astype(np.int64)
+    # A joint that comes again in the same frame belongs to another body.
+    slots = np.unique(poses, return_inverse=True)[1] * len(names) + joints
+    order = np.argsort(slots, kind="stable")
+    again = np.empty_like(slots)
+    again[order] = np.arange(len(slots)) - np.searchsorted(slots[order], slots[order])
+    bodies = slots // len(names) * (again.max() + 1) + again
+    _, pose_rows, poses = np.unique(bodies, return_index=True, return_inverse=True)
+    limits.check_count(
+        len(pose_rows) * len(names), limits.padded_values(points.size) // 3, "points"
+    )
+    gathered = np.full((len(pose_rows), len(names), points.shape[2]), np.nan, np.float32)
+    gathered[poses, joints] = points[:, 0]
+    return gathered, [name.lower() for name in names], pose_rows
+
+
+def _repeats_are_one_body(points: FloatArray, frames: NDArray[np.int64]) -> bool:
+    """Whether rows with the same number are one person whose tracker's counter is slow."""
+    repeats = np.flatnonzero(frames[1:] == frames[:-1])
+    if not len(repeats) or (frames[1:] < frames[:-1]).any():
+        return False
+    before, after = sampled(points[repeats[:256]]), sampled(points[repeats[:256] + 1])
+    size = np.fmax.reduce(np.fmax.reduce(before, axis=1) - np.fmin.reduce(before, axis=1), axis=1)
+    return bool((np.abs(after - before) > 0.3 * size[:, None, None]).mean() < 0.05)
+
+
+def _labels(columns: Columns, rows: Rows, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
+    are_row_ids = columns.title("person") == "id" and len(np.unique(codes)) == len(codes)
+    if are_row_ids or np.isnan(codes).any():
+        return None
+    return np.array([label[:100] for label in rows.labels])[codes.astype(np.intp)]
+
+
+def _split_people(columns: Columns, points: FloatArray, names: list[str]) -> Parsed:
+    people = {person for person, _ in columns.points}
+    if people == {""}:
+        return named(points, names)
+    # DeepLabCut's "single" holds the points of the scene that belong to no animal.
+    scene = "single" if len(people) > 1 else None
+    return by_owner(points, [("" if who == scene else who, name) for who, name in columns.points])
+
+
+def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
+    if not len(rows.values):
+        raise ValueError("expected rows of numbers under the header, got none")
+    roles = columns.roles
+    points, names = _points(columns, rows, hints), [name for _, name in columns.points]
+    clock = next((role for role in ("frame", "time") if role in roles), None)
+    moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)
+    of_poses: slice | NDArray[np.intp] = slice(None)
+    if columns.is_long:
+        if clock is None:
+            raise ValueError(f"expected a column of frames or times, got {list(columns.header)}")
+        points, names, of_poses = _poses_of_long(columns, rows, points, moments)
+    points, moments = blank_lost(points), moments[of_poses]
+    values = {role: rows.values[of_poses, column] for role, column in roles.items()}
+    seconds = seconds_of(values["time"], columns.title("time")) if "time" in roles else None
+    labels = _labels(columns, rows, values["person"]) if "person" in roles else None
+
+    shown, fps = None, None
+    if clock == "time" and seconds is not None:
+        distinct, frames = np.unique(seconds, return_inverse=True)
+        shown, fps = steady(distinct, reach=0.75)
+    elif clock is None and labels is not None:
+        frames = np.empty(len(labels), np.int64)
+        order = np.argsort(labels, kind="stable")
+        frames[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    else:
+        # SLEAP's frame_idx counts the video's frames, from before anyone appears.
+        frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
+    is_alone = labels is None or (labels == labels[0]).all()
+    if is_alone and _repeats_are_one_body(points, frames):
+        frames, shown, fps = np.arange(len(points)), None, None
+
+    if is_alone and len(np.unique(frames)) == len(frames):
+        parsed = _split_people(columns, spread(points, frames), names)
+    else:
+        parsed = tracked(points, frames, labels)
+        parsed.points = names
+    if shown is not None and not np.array_equal(shown, np.arange(frames.max() + 1)):
+        size = len(shown) * len(parsed.tracks) * points[0].size
+        limits.check_count(size, limits.padded_values(points.size), "values at a steady rate")
+        parsed.tracks = {label: picked(t, shown, axis=0) for label, t in parsed.tracks.items()}
+    parsed.fps = fps or (None if seconds is None else rate_of(frames, seconds))
+    if "fps" in values and values["fps"][0] > 0:
+        parsed.fps = float(values["fps"][0])
+    return parsed

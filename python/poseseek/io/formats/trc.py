@@ -1,0 +1,61 @@
+"""Motion Analysis and OpenSim marker files."""
+
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from poseseek.io import limits
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.people import named
+from poseseek.io.points import blank_zeros, single, spread
+from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
+from poseseek.io.timing import frame_indices, rate_of
+
+
+def _marker_names(cells: list[str]) -> list[str]:
+    """A name is followed by two empty cells, unless the writer left them out."""
+    while cells and not cells[-1]:
+        cells.pop()
+    return [cell for cell in cells if cell] if any(cells[1::3] + cells[2::3]) else cells[::3]
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    text = read_text(path)
+    header: list[list[str]] = []
+    names: list[str] = []
+    for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
+        cells = line.cells()
+        if names and is_number(cells[0]):
+            break
+        if len(cells) > 2 and cells[0].lower().startswith("frame") and not names:
+            names = _marker_names(cells[2:])
+        header.append(cells)
+    else:
+        raise ValueError("expected a line of Frame#, Time and the markers' names, then frames")
+    fields = {
+        key.lower(): number_in(value)
+        for keys, values in pairwise(header)
+        if "datarate" in map(str.lower, keys)
+        for key, value in zip(keys, values, strict=False)
+    }
+
+    width = 2 + 3 * len(names)
+    # Motion Analysis writes the markers that it could not name after the others.
+    rows = parse_rows(text, line, line.delimiter(), "n" * width, allow_surplus=True)
+    # A row may stop after any marker, but one that stops at the very end of the file was cut off.
+    is_whole = (rows.cells >= width) | (np.isfinite(rows.values[:, 2:]).sum(axis=1) % 3 == 0)
+    is_whole[-1:] &= (rows.cells[-1:] >= width) | text.endswith(("\n", "\r"))
+    kept = rows.whole(is_whole, width)
+    points = blank_zeros(single(kept.values[:, 2:]).reshape(-1, len(names), 3))
+    frames = np.arange(len(points))
+    if len(points) and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
+        frames = frame_indices(kept.values[:, 0]) if len(points) > 1 else frames
+        points = spread(points, frames)
+
+    parsed = named(points, names)
+    declared_rate = fields.get("datarate") or 0
+    parsed.fps = declared_rate if declared_rate > 0 else rate_of(frames, kept.values[:, 1])
+    parsed.note_frame_count(fields.get("numframes") or 0, len(frames))
+    parsed.notes = parsed.notes or rows.note_on(kept)
+    return parsed

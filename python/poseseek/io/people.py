@@ -1,0 +1,170 @@
+"""From bodies found in single frames to a track for each person."""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core.io import link_tracks
+from poseseek.io import limits
+from poseseek.io.parsed import Parsed
+from poseseek.io.points import picked
+
+# Frames for which a person may be hidden and still keep their track.
+_PATIENCE = 60
+# A body that is seen in fewer frames than this, beside a track ten times as long, is a false one.
+_FLICKER = 5
+_PREFIXED = re.compile(r"([^\W_]+(?:[_ .-]?\d+)?)[_ .-](.+)")
+_WHOLE_BODY = re.compile(r"nose|head|snout|neck|tail|spine|thorax|cent(er|re)|body", re.IGNORECASE)
+_SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
+
+
+def informative(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] | None:
+    """A tracker's ids as labels, unless they are absent, repeated or only places in a list."""
+    single = (one[0] if isinstance(one, list) and len(one) == 1 else one for one in ids)
+    labels = [str(one).removesuffix(".0") for one in single]
+    if not {"None", "-1"}.isdisjoint(labels) or len(set(zip(labels, frames, strict=True))) < len(
+        ids
+    ):
+        return None
+    order = np.argsort(frames, kind="stable")
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(frames[order], frames[order])
+    if any(labels == [str(place) for place in (places + first).tolist()] for first in (0, 1)):
+        return None
+    return labels
+
+
+def _linked(points: FloatArray, frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
+    order = np.argsort(frames, kind="stable")
+    crowd = int(np.unique(frames, return_counts=True)[1].max())
+    limits.check_count(crowd, limits.MAX_PEOPLE_IN_FRAME, "people in a frame")
+    if crowd == 1:
+        return {"0": order}
+    numbers = link_tracks(points[order], frames[order], _PATIENCE)
+    counts = np.bincount(numbers)
+    tracks = np.split(order[np.argsort(numbers, kind="stable")], np.cumsum(counts)[:-1])
+    least = min(_FLICKER, counts.max() / 10)
+    return {str(i): rows for i, rows in enumerate(r for r in tracks if len(r) >= least)}
+
+
+def _labelled(labels: NDArray[Any], frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
+    order = np.lexsort((frames, labels))
+    same = labels[order][1:] == labels[order][:-1]
+    if (repeats := np.flatnonzero(same & (np.diff(frames[order]) == 0))).size:
+        row = order[repeats[0]]
+        raise ValueError(f"person {str(labels[row])!r} is in frame {frames[row]} more than once")
+    tracks = sorted(np.split(order, np.flatnonzero(~same) + 1), key=lambda rows: rows.min())
+    return {str(labels[rows[0]]): rows for rows in tracks}
+
+
+def _packed(
+    tracks: dict[str, NDArray[np.intp]], frames: NDArray[np.int64]
+) -> dict[str, NDArray[np.intp]]:
+    """Fewer tracks, in each of which people follow one another with a gap between them."""
+    lanes: list[list[str]] = []
+    ends: list[tuple[int, int]] = []
+    for label in sorted(tracks, key=lambda label: frames[tracks[label][0]]):
+        if ends and ends[0][0] + _PATIENCE < frames[tracks[label][0]]:
+            lane = heapq.heappop(ends)[1]
+        else:
+            lane = len(lanes)
+            lanes.append([])
+        lanes[lane].append(label)
+        heapq.heappush(ends, (int(frames[tracks[label][-1]]), lane))
+    return {
+        lane[0] + "+" * (len(lane) > 1): np.concatenate([tracks[label] for label in lane])
+        for lane in lanes
+    }
+
+
+def tracked(
+    points: FloatArray,
+    frames: NDArray[np.int64],
+    labels: Sequence[str] | NDArray[Any] | None = None,
+    *,
+    length: int = 0,
+    located: FloatArray | None = None,
+) -> Parsed:
+    """Tracks of at least `length` frames, from (bodies, joints, 2 or 3) and each body's frame.
+
+    Without labels, bodies are linked by where they are: in `located`, if `points` do not say.
+    """
+    if not len(points):
+        return Parsed({})
+    length = max(length, int(frames.max()) + 1)
+    seen = np.flatnonzero(np.isfinite(points[..., 0]).any(axis=1))
+    if not len(seen):
+        return Parsed({})
+    if len(seen) < len(points):
+        points, frames = points[seen], frames[seen]
+        located = None if located is None else located[seen]
+    if labels is None:
+        tracks = _linked(points if located is None else located, frames)
+    else:
+        tracks = _labelled(np.asarray(labels)[seen], frames)
+    parsed = Parsed({})
+    most = limits.padded_values(points.size) // points[0].size
+    if len(tracks) * length > most:
+        count, tracks = len(tracks), _packed(tracks, frames)
+        parsed.notes.append(
+            f"{count} people come and go, so those who never meet share a track, marked with +"
+        )
+    if len(tracks) * length > most:
+        raise ValueError(
+            f"expected poses in more of its frames: {len(points):,} are spread over {length:,}"
+        )
+    for label, rows in tracks.items():
+        parsed.tracks[label] = np.full((length, *points.shape[1:]), np.nan, np.float32)
+        parsed.tracks[label][frames[rows]] = points[rows]
+    return parsed
+
+
+def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
+    """(person, point) for names such as "Ann:LASI" or "mouse1_nose", if they show several people.
+
+    Points that belong to nobody get the person "".
+    """
+    for split in (
+        [name.rpartition(":")[::2] for name in names],
+        [(m[1], m[2]) if (m := _PREFIXED.fullmatch(name)) else ("", name) for name in names],
+    ):
+        points = defaultdict(set)
+        for owner, point in split:
+            points[owner].add(point)
+        points.pop("", None)
+        fullest = max(points.values(), key=len, default=set())
+        people = {o for o, own in points.items() if 2 * len(own & fullest) > len(fullest) > 1}
+        is_explicit = any(":" in name for name in names)
+        if len(people) > 1 and (
+            is_explicit
+            or (any(map(_WHOLE_BODY.search, fullest)) and min(people).lower() not in _SIDES)
+        ):
+            return [(owner if owner in people else "", point) for owner, point in split]
+    return None
+
+
+def by_owner(points: FloatArray, owned: Sequence[tuple[str, str]]) -> Parsed:
+    """A track for each person in (frames, points, 2 or 3), over the points that anyone has."""
+    columns: dict[str, dict[str, int]] = defaultdict(dict)
+    for column, (owner, point) in enumerate(owned):
+        if owner:
+            columns[owner][point] = column
+    names = list(dict.fromkeys(point for own in columns.values() for point in own))
+    size = len(columns) * len(points) * len(names) * points.shape[2]
+    limits.check_count(size, limits.padded_values(points.size), "values for its people")
+    tracks = {o: picked(points, [own.get(n, -1) for n in names]) for o, own in columns.items()}
+    seen = {o: track for o, track in tracks.items() if len(tracks) == 1 or np.isfinite(track).any()}
+    return Parsed(seen, names)
+
+
+def named(points: FloatArray, names: Sequence[str]) -> Parsed:
+    """One track, or several if the names of the points show several people."""
+    limits.check_count(len(names), limits.MAX_POINTS, "points")
+    owned = owners(names)
+    return by_owner(points, owned) if owned else Parsed({"0": points}, names)

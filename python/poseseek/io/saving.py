@@ -1,0 +1,55 @@
+"""Our own file format: an .npz archive of plain arrays. docs/formats.md lists them."""
+
+import os
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from poseseek.pose import PoseSequence
+
+VERSION = 1
+
+
+def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
+    """Write a sequence, or the people of one recording, to an .npz file that `load` reads back.
+
+    The file appears whole or not at all.
+    """
+    people = list(sequence) if isinstance(sequence, Sequence) else [sequence]
+    if not people or not all(isinstance(person, PoseSequence) for person in people):
+        raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
+    first, path = people[0], Path(path)
+    if path.suffix.lower() != ".npz":
+        raise ValueError(f"the path must end in .npz, got {str(path)!r}")
+    if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
+        raise ValueError("the people in one file must share a skeleton, frame rate and up axis")
+    labels = [one.person or (str(i) if len(people) > 1 else "") for i, one in enumerate(people)]
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"the people in one file need different labels, got {labels}")
+    arrays: dict[str, Any] = {track_key(i): one.joints for i, one in enumerate(people)} | {
+        "poseseek_version": VERSION,
+        "people": labels,
+        "skeleton": first.skeleton.name or "",
+        "joint_names": first.skeleton.joints,
+        "bones": first.skeleton.bones,
+        "fps": first.fps,
+        "up": first.up,
+    }
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path}: the folder {path.parent} does not exist")
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            np.savez(file, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def track_key(index: int) -> str:
+    return f"joints_{index}" if index else "joints"

@@ -1,0 +1,74 @@
+"""Frame numbers and timestamps, turned into frames at a steady rate."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek.io import limits
+
+_NTSC = (24000 / 1001, 30000 / 1001, 60000 / 1001, 120000 / 1001)
+
+
+def plain_rate(fps: float, tolerance: float) -> float:
+    """The whole or NTSC rate that rounded times stand for, if one is within this share of it."""
+    near = (rate for rate in (round(fps), *_NTSC) if abs(rate - fps) <= tolerance * fps)
+    return float(next(near, fps))
+
+
+def frame_indices(numbers: NDArray[Any], first: float | None = None) -> NDArray[np.int64]:
+    """Positions for frame numbers, from `first`. If only every nth is there, n counts as one."""
+    with np.errstate(over="ignore"):
+        offsets = numbers - (numbers.min() if first is None else first)
+    if not (offsets >= 0).all() or offsets.max() > 2**53:
+        raise ValueError(f"expected frame numbers, got {numbers.min():g} to {numbers.max():g}")
+    whole: NDArray[np.int64] = np.rint(offsets).astype(np.int64)
+    step = int(np.gcd.reduce(whole - whole.min())) if len(np.unique(whole[:4096])) > 2 else 1
+    return whole // max(step, 1)
+
+
+def seconds_of(times: NDArray[np.float64], title: str) -> NDArray[np.float64] | None:
+    """Times in the unit that the title names, or else the one that gives a likely frame rate."""
+    steps = np.diff(np.unique(times[np.abs(times) < 1e30]))
+    step = np.median(steps) if len(steps) else 1
+    for unit, scale in (("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)):
+        if title.endswith(unit):
+            return times * scale
+    if step == 1:  # a count of frames
+        return None
+    return times * (1 if step < 2 else 1e-3 if step < 2e3 else 1e-6 if step < 2e6 else 1e-9)
+
+
+def rate_of(frames: NDArray[np.int64], seconds: NDArray[np.float64]) -> float | None:
+    known = np.isfinite(seconds)
+    if not known.any():
+        return None
+    span, count = float(seconds[known].max()) - float(seconds[known].min()), np.ptp(frames[known])
+    if not (1e-9 < span < 1e12 and count):
+        return None
+    return plain_rate(count / span, min(0.01, 0.001 / span + 1e-5))
+
+
+def steady(seconds: NDArray[np.float64], reach: float) -> tuple[NDArray[np.int64], float | None]:
+    """For rising times: the sample to show in each frame at a steady rate, and that rate.
+
+    A frame with no sample within `reach` frames gets -1.
+    """
+    samples = np.arange(len(seconds))
+    if len(seconds) < 2 or rate_of(samples, seconds) is None:
+        return samples, None
+    seconds = seconds - seconds[0]
+    steps = np.diff(seconds)
+    typical = np.sort(steps)[(len(steps) - 1) // 2]
+    if np.abs(seconds / steps.mean() - samples).max() < 0.5 and steps.max() < 1.75 * steps.mean():
+        return samples, rate_of(samples, seconds)
+    # Times are rounded, so the mean of the ordinary steps is nearer the truth than their median.
+    step = max(steps[np.abs(steps - typical) <= 0.3 * typical].mean(), 1e-9)
+    count = round(seconds[-1] / step) + 1
+    limits.check_count(
+        count, 100_000 + 100 * len(seconds), "frames between the first and last time"
+    )
+    grid = np.linspace(0, seconds[-1], max(count, 2))
+    nearest = np.searchsorted((seconds[1:] + seconds[:-1]) / 2, grid)
+    shown = np.where(np.abs(seconds[nearest] - grid) <= reach * step, nearest, -1)
+    return shown, rate_of(np.arange(len(grid)), grid)
