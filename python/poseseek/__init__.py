@@ -1,16 +1,25 @@
 """Find and recognise gestures in pose data."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from poseseek import kernels, runtime, spd
 from poseseek.io import load, load_all, save
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.retrieval import Match, search
 
+if TYPE_CHECKING:
+    from poseseek import classify
+    from poseseek.classify import GestureClassifier
+
 __version__ = "0.1.0"
 
 __all__ = [
+    "GestureClassifier",
     "Match",
     "PoseSequence",
     "Skeleton",
+    "classify",
     "kernels",
     "load",
     "load_all",
@@ -19,3 +28,20 @@ __all__ = [
     "search",
     "spd",
 ]
+
+# Names whose modules are slow to import, and so load at first use.
+_LAZY = {
+    "GestureClassifier": "classify",
+    "classify": "classify",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'poseseek' has no attribute {name!r}")
+    module = importlib.import_module(f"poseseek.{_LAZY[name]}")
+    return module if name == _LAZY[name] else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

@@ -13,6 +13,7 @@ namespace poseseek::classify {
 struct Clip {
   std::variant<Frames<float>, Frames<double>> joints;
   int up_axis, up_sign;
+  double seconds;
 };
 
 // Which stretch of a clip is sampled, as shares of it, and how. At `motion` 0 the samples are

@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
 from threadpoolctl import threadpool_limits
 
-from poseseek._checks import thread_count
+from poseseek._checks import positive_number, thread_count
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
 from poseseek.classify.store import Arrays, damaged, read_model, write_model
 from poseseek.pose import Skeleton
@@ -91,7 +91,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         limit = threadpool_limits(self.threads) if thread_count(self.threads) else nullcontext()
         learner = type(self)(**self.get_params(deep=False))
-        learner._describe(classes, clips.skeleton, clips.dimensions, clips.up)
+        learner._describe(classes, clips.skeleton, clips.dimensions, clips.up, clips.fps)
         with limit, _reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)
             report(1.0)
@@ -99,9 +99,10 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         return self
 
     def _describe(
-        self, classes: NDArray[Any], skeleton: Skeleton, dimensions: int, up: str
+        self, classes: NDArray[Any], skeleton: Skeleton, dimensions: int, up: str, fps: float
     ) -> None:
         self.classes_, self.skeleton_, self.dimensions_ = classes, skeleton, dimensions
+        self.fps_ = positive_number(fps, "fps")
         self.up_ = checked_up(self.up or up, dimensions)
 
     def _check_fitted(self) -> None:
@@ -110,7 +111,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
 
     def _apply(self, step: Callable[[Clips], Floats], X: ClipsLike) -> Floats:
         self._check_fitted()
-        clips = checked_clips(X, self.skeleton_, self.dimensions_, self.up_)
+        clips = checked_clips(X, self.skeleton_, self.dimensions_, self.up_, self.fps_)
         if len(clips) <= self._batch:
             return step(clips)
         result = None
@@ -159,6 +160,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
             "skeleton": {"joints": skeleton.joints, "bones": skeleton.bones, "name": skeleton.name},
             "dimensions": self.dimensions_,
             "up": self.up_,
+            "fps": self.fps_,
         }
         write_model(Path(path), header, self._state())
 
@@ -176,7 +178,11 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
                 parameters["skeleton"] = skeleton
             model = kinds[name](**parameters)
             model._describe(
-                np.array(header["classes"]), skeleton, int(header["dimensions"]), header["up"]
+                np.array(header["classes"]),
+                skeleton,
+                int(header["dimensions"]),
+                header["up"],
+                header["fps"],
             )
             model._restore(arrays)
         except (KeyError, TypeError, ValueError) as error:

@@ -21,7 +21,7 @@ ClipsLike = Iterable[PoseSequence | ArrayLike]
 class Clips:
     """Checked clips whose joints are in the order of `skeleton`."""
 
-    views: list[tuple[FloatArray, int, int]]  # joints, the up axis and its sign
+    views: list[tuple[FloatArray, int, int, float]]  # joints, the up axis, its sign, and fps
     skeleton: Skeleton
     dimensions: int
     first: int = 0  # the first clip's place in the caller's list, for error messages
@@ -32,8 +32,16 @@ class Clips:
     @property
     def up(self) -> str:
         """The first clip's."""
-        _, axis, sign = self.views[0]
+        _, axis, sign, _ = self.views[0]
         return ("+" if sign > 0 else "-") + "xyz"[axis]
+
+    @property
+    def fps(self) -> float:
+        """The first clip's."""
+        return self.views[0][3]
+
+    def subset(self, chosen: Iterable[int]) -> "Clips":
+        return replace(self, views=[self.views[index] for index in chosen])
 
     def batches(self, size: int) -> Iterator["Clips"]:
         for start in range(0, len(self), size):
@@ -69,7 +77,7 @@ def steps_between(skeleton: Skeleton) -> NDArray[np.int64]:
 
 
 def _sequences(
-    clips: ClipsLike, skeleton: Skeleton | None, up: str | None
+    clips: ClipsLike, skeleton: Skeleton | None, up: str | None, fps: float
 ) -> Iterator[PoseSequence]:
     if isinstance(clips, (PoseSequence, str, dict)) or not isinstance(clips, Iterable):
         raise TypeError(f"X must be a list of clips, such as [clip], got {type(clips).__name__}")
@@ -83,18 +91,25 @@ def _sequences(
             )
         else:
             try:
-                yield PoseSequence(clip, skeleton, up=up)
+                yield PoseSequence(clip, skeleton, up=up, fps=fps)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"X must be a list of clips; in clip {number}, {error}") from None
 
 
 def checked_clips(
-    clips: ClipsLike, skeleton: Skeleton | str | None, dimensions: int | None, up: str | None
+    clips: ClipsLike,
+    skeleton: Skeleton | str | None,
+    dimensions: int | None,
+    up: str | None,
+    fps: float = 30.0,
 ) -> Clips:
-    """The first clip decides the skeleton and the dimensions where they are None."""
+    """The first clip decides the skeleton and the dimensions where they are None.
+
+    `up` and `fps` describe plain arrays.
+    """
     wanted = None if skeleton is None else as_skeleton(skeleton)
     views = []
-    for number, clip in enumerate(_sequences(clips, wanted, up)):
+    for number, clip in enumerate(_sequences(clips, wanted, up, fps)):
         wanted = wanted or clip.skeleton
         dimensions = dimensions or clip.dimensions
         if clip.dimensions != dimensions:
@@ -107,7 +122,7 @@ def checked_clips(
                     f"which lacks {', '.join(lacking)}"
                 )
             joints = joints[:, [clip.skeleton.index(joint) for joint in wanted.joints]]
-        views.append((joints, *axis_and_sign(clip.up)))
+        views.append((joints, *axis_and_sign(clip.up), clip.fps))
     if wanted is None or dimensions is None:
         raise ValueError("X must hold at least one clip, got none")
     return Clips(views, wanted, dimensions)

@@ -1,0 +1,1 @@
+"""GestureClassifier and its parts."""

@@ -1,0 +1,170 @@
+"""GestureClassifier."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import one_of, thread_count
+from poseseek._core import classify as _core
+from poseseek.classify.base import ClipClassifier, Progress
+from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
+from poseseek.classify.gesture.figure import is_hand, learn_figure
+from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
+from poseseek.classify.gesture.verdict import learn_verdict, logits_of
+from poseseek.classify.inputs import Clips, Floats
+from poseseek.classify.store import Arrays, stored
+from poseseek.pose import Skeleton
+
+MOST_JOINTS = 1000
+_MOST_CLIPS_IN_MEMORY = 6000
+_SAMPLE = 256  # clips that decide the build, the principal components and the scales
+
+
+class GestureClassifier(ClipClassifier):
+    """Classifies clips of any skeleton, 2D or 3D, with nothing to tune. See docs/classify.md.
+
+    Gaussian embeddings and pooled random filters of a clip's poses and motion feed a ridge
+    regression, whose scores a small kernel ridge corrects and calibrates.
+
+    Args:
+        skeleton: the joints to use, needed if X holds plain arrays; by default the first clip's.
+        view: "any" makes the camera's side matter as little as it can, "fixed" keeps the camera's
+            left and right, and "auto" is "fixed" for a hand and "any" for all else.
+        up: the up axis of plain arrays; by default the first training clip's.
+        random_state: the seed; None draws a new one at each fit.
+        threads: by default POSESEEK_THREADS, or every core.
+        verbose: show a progress bar on standard error while fitting.
+
+    Attributes:
+        classes_, skeleton_, dimensions_: what it was fitted on.
+        up_, fps_: what plain arrays are taken to have.
+    """
+
+    _batch = 1024
+
+    def __init__(
+        self,
+        skeleton: Skeleton | str | None = None,
+        *,
+        view: str = "auto",
+        up: str | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            skeleton, up=up, random_state=random_state, threads=threads, verbose=verbose
+        )
+        self.view = view
+
+    def _fit(
+        self, clips: Clips, targets: NDArray[np.intp], rng: np.random.Generator, progress: Progress
+    ) -> None:
+        in_memory = len(clips) <= _MOST_CLIPS_IN_MEMORY
+        self._draw_features(clips, in_memory, rng)
+        mirrored = bool(self._arrays["mirrored"])
+        wanted = np.eye(len(self.classes_), dtype=np.float32)[targets]
+        shares = wanted.mean(axis=0)
+        wanted -= shares
+
+        def features_of(chosen: NDArray[np.intp]) -> Floats:
+            return self._features(clips.subset(chosen))
+
+        def advance(share: float) -> None:
+            progress(0.05 + 0.85 * share)
+
+        if in_memory:
+            fitted = fit_by_clips(features_of, wanted, mirrored, rng, advance)
+        else:
+            fitted = fit_by_features(features_of, wanted, rng, advance)
+        advance(1)
+        self._arrays |= learn_verdict(fitted.scores + shares, targets[fitted.held_out])
+        # Prediction reads raw features, so the steps of _features are folded into the weights.
+        weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self._arrays["scales"]
+        self._arrays["intercepts"] = (
+            shares + fitted.intercepts - weights[:, 0] @ self._arrays["means"]
+        )
+        self._arrays["weights"] = _halves(weights).reshape(len(shares), -1)
+
+    def _draw_features(self, clips: Clips, in_memory: bool, rng: np.random.Generator) -> None:
+        view = one_of(self.view, "view", ("auto", "any", "fixed"))
+        joints, threads = len(clips.skeleton.joints), thread_count(self.threads)
+        if joints > MOST_JOINTS:
+            raise ValueError(f"a skeleton may have up to {MOST_JOINTS} joints, got {joints}")
+        for batch in clips.batches(self._batch):  # names a bad clip before they are shuffled
+            _core.resample(batch.views, joints, 1, 0, batch.first, threads)
+        any_view = view == "any" or (view == "auto" and not is_hand(clips.skeleton))
+        sample = clips.subset(rng.permutation(len(clips))[: min(_SAMPLE, 64 * _SAMPLE // joints)])
+        self._arrays = learn_figure(sample, any_view, rng, threads)
+        figure = _core.Figure(self._arrays, joints)
+        has_sides = (self._arrays["mirrors"] != np.arange(len(self._arrays["joints"]))).any()
+        mirrored = bool(in_memory and any_view and has_sides)
+        self._arrays |= draw_bank(
+            figure.measure(sample.views, threads),
+            figure.groups(),
+            rng,
+            shape=WIDE if in_memory and not mirrored else NARROW,
+            any_view=any_view,
+            mirrored=mirrored,
+        )
+        self._compile()
+        sides = self._describe_clips(sample, None).reshape(len(sample) * (1 + mirrored), -1)
+        self._arrays["means"] = sides.mean(axis=0)
+        self._arrays["scales"] = feature_gains(self._arrays, sides.var(axis=0))
+
+    def _compile(self) -> None:
+        figure = _core.Figure(self._arrays, len(self.skeleton_.joints))
+        self._describer = _core.Describer(figure, self._arrays)
+
+    def _describe_clips(self, clips: Clips, weights: Floats | None) -> Floats:
+        threads = thread_count(self.threads)
+        return self._describer.describe(clips.views, clips.first, weights, threads)
+
+    def _features(self, clips: Clips) -> Floats:
+        raw, means = self._describe_clips(clips, None), self._arrays["means"]
+        sides = raw.reshape(len(raw), raw.shape[1] // len(means), len(means))
+        sides -= means
+        sides *= self._arrays["scales"]
+        return _halves(sides).reshape(raw.shape)
+
+    def _logits(self, clips: Clips) -> Floats:
+        scores = self._describe_clips(clips, self._arrays["weights"]) + self._arrays["intercepts"]
+        return logits_of(scores, self._arrays)
+
+    def _state(self) -> Arrays:
+        return self._arrays
+
+    def _restore(self, arrays: Arrays) -> None:
+        self._arrays = {name: stored(arrays, name, *array.shape) for name, array in arrays.items()}
+        self._compile()
+        classes, features = len(self.classes_), self._describer.features()
+        side = features // (2 if arrays["mirrored"] else 1)
+        landmarks = len(stored(arrays, "landmarks", None, classes))
+        for name, shape in {
+            "means": (side,),
+            "scales": (side,),
+            "weights": (classes, features),
+            "intercepts": (classes,),
+            "corrections": (landmarks, classes),
+            "gamma": (),
+            "sharpness": (),
+        }.items():
+            stored(arrays, name, *shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in super().__getstate__().items() if key != "_describer"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_arrays" in state:
+            self._compile()
+
+
+def _halves(sides: Floats) -> Floats:
+    """Half the sum and half the difference of a clip's two sides, in place, if it has two."""
+    if sides.shape[1] == 2:
+        sides[:, 0] += sides[:, 1]
+        sides[:, 0] *= 0.5
+        np.subtract(sides[:, 0], sides[:, 1], out=sides[:, 1])
+    return sides

@@ -1,0 +1,62 @@
+"""From the ridge's scores to calibrated logits.
+
+A ridge is poor at classes that combine traits, such as a path and a hand shape: it spreads a
+clip's score over all that share either. The pattern of that spread still tells the class, so a
+small kernel ridge learns to correct it, from the scores of clips that the first one did not see.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from poseseek.classify.gesture.ridge import MOST_HELD_OUT, Indices, out_of_fold, solve
+from poseseek.classify.inputs import Floats
+from poseseek.classify.store import Arrays
+
+_PENALTY = 0.3
+_LEAST_EXAMPLES = 5  # a class, on average; with fewer the corrections do harm
+_USUAL_SHARPNESS = 8.0
+
+
+def _nearness(scores: Floats, landmarks: Floats, gamma: float) -> Floats:
+    """The RBF kernel, without the input checks that would double the time for one clip."""
+    exponent = (2 * gamma * scores) @ landmarks.T
+    exponent -= gamma * np.einsum("ij,ij->i", landmarks, landmarks)
+    exponent -= gamma * np.einsum("ij,ij->i", scores, scores)[:, None]
+    return np.asarray(np.exp(exponent, out=exponent))
+
+
+def _sharpness(scores: Floats, targets: Indices) -> float:
+    """The factor that makes the softmax of held-out scores fit best, with a log-normal prior."""
+
+    def loss(exponent: float) -> float:
+        logs = log_softmax(_USUAL_SHARPNESS * np.exp(exponent) * scores, axis=1)
+        return float(2 * exponent**2 - logs[np.arange(len(targets)), targets].sum())
+
+    return _USUAL_SHARPNESS * float(np.exp(minimize_scalar(loss, bounds=(-5, 1.5)).x))
+
+
+def learn_verdict(scores: Floats, targets: Indices) -> dict[str, NDArray[Any]]:
+    """Learn from held-out scores that aim at 1 for the right class and 0 for the others."""
+    scores, targets = scores[:MOST_HELD_OUT], targets[:MOST_HELD_OUT]
+    landmarks, corrections, gamma = scores[:0], scores[:0], 1.0
+    if len(scores) >= _LEAST_EXAMPLES * scores.shape[1]:
+        landmarks, gamma = scores, 1 / max(float(scores.var(axis=0).sum()), 0.01)
+        errors = np.eye(scores.shape[1], dtype=np.float32)[targets] - scores
+        gram = _nearness(scores, scores, gamma)
+        corrections = solve(gram, errors, _PENALTY)
+        scores = scores + out_of_fold(gram, errors, np.arange(len(scores)), _PENALTY)
+    return {
+        "landmarks": landmarks,
+        "corrections": np.ascontiguousarray(corrections),
+        "gamma": np.array(gamma),
+        "sharpness": np.array(_sharpness(scores, targets)),
+    }
+
+
+def logits_of(scores: Floats, verdict: Arrays) -> Floats:
+    nearness = _nearness(scores, verdict["landmarks"], float(verdict["gamma"]))
+    return np.asarray((scores + nearness @ verdict["corrections"]) * float(verdict["sharpness"]))

@@ -1,0 +1,201 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import poseseek as ps
+from poseseek.classify.gesture import bank, estimator, ridge
+from poseseek.classify.store import read_model, write_model
+from poseseek.pose import PRESETS
+from tests.classify.conftest import synthetic_clip, synthetic_set
+from tests.reference import classify as reference
+
+
+@pytest.fixture(scope="module")
+def model(training):
+    return ps.GestureClassifier().fit(*training)
+
+
+def with_gaps(clip, rng, unseen=()):
+    joints = clip.joints.copy()
+    joints[rng.random(joints.shape[:2]) < 0.2] = np.nan
+    joints[:, list(unseen)] = np.nan
+    return clip.replace(joints=joints)
+
+
+@pytest.fixture(scope="module", params=[("hand21", 3), ("kinect25", 3), ("coco17", 2)], ids=str)
+def kind(request):
+    options = dict(zip(("skeleton", "dimensions"), request.param, strict=True))
+    return ps.GestureClassifier().fit(*synthetic_set(2, **options)), options
+
+
+def test_features_match_the_reference(kind, isa, rng):
+    model, options = kind
+    clips = [synthetic_clip("circle", rng, frames=frames, **options) for frames in (9, 70)]
+    clips[1] = with_gaps(clips[1], rng, unseen=[5, 8])
+    expected = np.array([reference.gesture_features(clip, model._state()) for clip in clips])
+    errors = np.linalg.norm(model.transform(clips) - expected, axis=1)
+    assert (errors < 1e-3 * np.linalg.norm(expected, axis=1)).all()
+
+
+def test_prediction_is_a_ridge_on_the_features(isa):
+    clips, labels = synthetic_set(1, skeleton="coco17")
+    model = ps.GestureClassifier().fit(clips, labels)
+    first, second = np.split(model.transform(clips).astype(float), 2, axis=1)
+    gram = first @ first.T + 0.3 * second @ second.T + 0.1
+    scores = gram @ np.linalg.solve(gram + 0.2 * np.eye(3), np.eye(3) - 1 / 3) + 1 / 3
+    np.testing.assert_allclose(model.decision_function(clips), 8 * scores, atol=2e-3)
+
+
+@pytest.mark.parametrize("skeleton", PRESETS)
+def test_every_preset_from_three_examples(skeleton):
+    options = {"skeleton": skeleton, "dimensions": 2 + len(skeleton) % 2}
+    model = ps.GestureClassifier().fit(*synthetic_set(3, **options))
+    assert model.score(*synthetic_set(2, seed=1, **options)) == 1
+
+
+def test_a_skeleton_of_one_bone():
+    stick = ps.Skeleton(["a", "b"], [(0, 1)])
+    clips, labels = synthetic_set(3, skeleton=stick)
+    model = ps.GestureClassifier(stick).fit([clip.joints for clip in clips], labels)
+    assert model.predict(np.stack([clips[0].joints] * 2)).tolist() == [labels[0]] * 2
+
+
+def test_probabilities(model, unseen):
+    clips, labels = unseen
+    probabilities = model.predict_proba(clips)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    assert model.classes_[probabilities.argmax(axis=1)].tolist() == labels
+    assert probabilities.max(axis=1).min() > 0.7
+    assert model.predict([]).shape == (0,)
+
+
+def test_two_classes_have_one_decision(training):
+    clips, labels = training
+    curls = np.array(labels) == "curl"
+    model = ps.GestureClassifier().fit(clips, curls)
+    np.testing.assert_array_equal(model.decision_function(clips) > 0, curls)
+
+
+def test_units_place_and_frame_rate_do_not_matter(model, unseen):
+    clip = unseen[0][0]
+    moved = clip.replace(joints=clip.joints * 1000 + 5000)
+    faster = clip.replace(joints=np.repeat(clip.joints, 4, axis=0), fps=4 * clip.fps)
+    same, scaled, resampled, other = model.transform([clip, moved, faster, unseen[0][1]])
+    assert np.linalg.norm(scaled - same) < 1e-3
+    assert np.linalg.norm(resampled - same) < 0.3 * np.linalg.norm(other - same)
+
+
+def test_missing_joints(training, unseen, rng):
+    clips = [with_gaps(clip, rng, unseen=[4]) for clip in training[0]]
+    model = ps.GestureClassifier().fit(clips, training[1])
+    assert model.score(*unseen) == 1
+    assert model.score([with_gaps(clip, rng, unseen=[0, 20]) for clip in unseen[0]], unseen[1]) == 1
+
+
+def test_clips_of_any_length(model, rng):
+    clips = [synthetic_clip("lift", rng, frames=frames) for frames in (4, 2000, 1)]
+    assert model.predict(clips[:2]).tolist() == ["lift"] * 2
+    assert np.isfinite(model.predict_proba(clips)).all()
+
+
+def test_degenerate_clips_give_finite_results(model, rng):
+    lone = np.full((9, 21, 3), np.nan)
+    lone[:, 3] = rng.normal(size=(9, 3))
+    wild = rng.normal(size=(9, 21, 3))
+    wild[4] += 1e14
+    clips = [np.zeros((9, 21, 3)), lone, wild, wild * 1e-40, np.ones((1, 21, 3))]
+    assert np.isfinite(model.predict_proba(clips)).all()
+    refitted = ps.GestureClassifier("hand21").fit(clips, [0, 1, 0, 1, 2])
+    assert np.isfinite(refitted.predict_proba(clips)).all()
+
+
+def test_still_poses_can_be_classes(rng):
+    poses = rng.normal(size=(3, 1, 21, 3))
+    model = ps.GestureClassifier("hand21").fit(poses, list("abc"))
+    trembling = poses + rng.normal(0, 0.02, (3, 20, 21, 3))
+    assert model.predict(trembling).tolist() == list("abc")
+
+
+def test_bad_input_is_named(training):
+    clips, labels = training
+    with pytest.raises(ValueError, match="clip 11 has no frames"):
+        ps.GestureClassifier().fit([*clips[:11], clips[0][:0]], labels)
+    with pytest.raises(ValueError, match="view must be one of"):
+        ps.GestureClassifier(view="side").fit(clips, labels)
+
+
+def test_the_seed_repeats_on_any_threads(model, training, unseen):
+    again = ps.GestureClassifier(threads=2).fit(*training)
+    features = model.transform(unseen[0])
+    np.testing.assert_array_equal(again.transform(unseen[0]), features)
+    np.testing.assert_array_equal(again.transform(unseen[0][4:5]), features[4:5])
+    other = ps.GestureClassifier(random_state=1).fit(*training)
+    assert not np.allclose(other.transform(unseen[0]), features, atol=1e-3)
+
+
+def test_scikit_learn_tools(model, training):
+    clips, labels = training
+    people = np.arange(len(clips)) // 3
+    assert cross_val_score(clone(model), clips, labels, groups=people, cv=GroupKFold(2)).min() == 1
+    assert make_pipeline(clone(model), RidgeClassifier()).fit(*training).score(*training) == 1
+
+
+def test_save_load_and_pickle(tmp_path, unseen):
+    model = ps.GestureClassifier(view="any").fit(*synthetic_set(6))
+    assert len(model._state()["landmarks"])
+    model.save(tmp_path / "model.psm")
+    for copy in (
+        ps.GestureClassifier.load(tmp_path / "model.psm"),
+        pickle.loads(pickle.dumps(model)),
+    ):
+        assert copy.view == "any"
+        np.testing.assert_array_equal(copy.predict_proba(unseen[0]), model.predict_proba(unseen[0]))
+    assert pickle.loads(pickle.dumps(ps.GestureClassifier(view="any"))).view == "any"
+
+
+def test_inconsistent_arrays_are_refused(tmp_path):
+    stick = ps.Skeleton(["a", "b", "c"], [(0, 1), (1, 2)])
+    path = tmp_path / "model.psm"
+    ps.GestureClassifier().fit(*synthetic_set(5, skeleton=stick)).save(path)
+    header, arrays = read_model(path)
+    changes = [
+        {name: array[:-1]} for name, array in arrays.items() if array.ndim and name != "pairs"
+    ]
+    changes += [{name: arrays[name] + 10**6} for name in ("joints", "pairs", "offsets", "order")]
+    for change in changes:
+        write_model(path, header, arrays | change)
+        with pytest.raises(ValueError, match="damaged"):
+            ps.classify.load(path)
+
+
+def test_large_sets_are_streamed_to_the_same_ridge(monkeypatch, rng, unseen):
+    features = rng.normal(size=(700, 40)).astype(np.float32) / 6
+    wanted = np.eye(3, dtype=np.float32)[rng.integers(3, size=700)] - np.float32(1 / 3)
+    fitted = ridge.fit_by_features(features.__getitem__, wanted, rng, lambda share: None)
+
+    def solved(rows):
+        gram = features[rows].T @ features[rows] + 0.2 * np.eye(40)
+        return np.linalg.solve(gram, features[rows].T @ wanted[rows])
+
+    np.testing.assert_allclose(fitted.weights.T, solved(slice(None)), atol=1e-4)
+    without = solved(np.setdiff1d(np.arange(700), fitted.held_out))
+    np.testing.assert_allclose(fitted.scores, features[fitted.held_out] @ without, atol=1e-4)
+
+    monkeypatch.setattr(estimator, "_MOST_CLIPS_IN_MEMORY", 10)
+    monkeypatch.setattr(estimator, "NARROW", bank.Shape(13, 8, 20))
+    shares = []
+    model = ps.GestureClassifier().fit(*synthetic_set(24), progress=shares.append)
+    assert model.score(*unseen) == 1
+    assert shares == sorted(shares)
+
+
+def test_importing_poseseek_leaves_scikit_learn_alone():
+    code = "import sys, poseseek; assert 'sklearn' not in sys.modules; poseseek.GestureClassifier"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
