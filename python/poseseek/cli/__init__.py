@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from poseseek.cli import demo, info, search
+from poseseek.cli import classify, demo, evaluate, info, search, train
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -17,6 +17,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(search.search)
+app.command()(train.train)
+app.command()(classify.classify)
+app.command()(evaluate.evaluate)
 app.command()(demo.demo)
 app.command()(info.info)
 

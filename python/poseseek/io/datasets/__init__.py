@@ -1,6 +1,7 @@
 """Loaders for public data sets. Each reads a folder that the user has obtained."""
 
 from poseseek.io.datasets.clips import LabelledClips, Split
+from poseseek.io.datasets.folders import load_class_folders
 from poseseek.io.datasets.fpha import load_fpha
 from poseseek.io.datasets.labelled import Gesture, LabelledRecordings
 from poseseek.io.datasets.sfinge3d import load_sfinge3d, load_sfinge3d_dictionary
@@ -12,6 +13,7 @@ __all__ = [
     "LabelledClips",
     "LabelledRecordings",
     "Split",
+    "load_class_folders",
     "load_dhg",
     "load_fpha",
     "load_sfinge3d",

@@ -1,0 +1,82 @@
+"""`poseseek classify`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import poseseek
+from poseseek.cli import inputs
+from poseseek.cli.clips import read_clip
+from poseseek.cli.labelled import hints_for
+from poseseek.cli.terminal import complain, print_table, progress
+from poseseek.io import find_recordings, load_all
+from poseseek.pose import PoseSequence
+
+if TYPE_CHECKING:
+    from poseseek.classify import ClipClassifier
+
+
+def _people(text: str, model: "ClipClassifier", hints: dict[str, Any]) -> list[PoseSequence]:
+    path = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
+    hints = hints_for(path, model, hints)
+    return load_all(path, **hints) if path == Path(text) else [read_clip(text, **hints)]
+
+
+def _answers(
+    text: str, model: "ClipClassifier", top: int, hints: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    people = _people(text, model, hints)
+    try:
+        probabilities = model.predict_proba(people)
+    except ValueError as error:
+        raise ValueError(f"{text}: {error}") from None
+    for clip, row in zip(people, probabilities, strict=True):
+        for best in (-row).argsort(kind="stable")[:top]:
+            label, probability = model.classes_[best].item(), float(row[best])
+            yield {"clip": text, "person": clip.person, "label": label, "probability": probability}
+
+
+def classify(
+    model: Annotated[Path, Argument(help="A file from `poseseek train`.")],
+    clips: Annotated[list[str], Argument(help="Files, folders, FILE@40:70 or FILE@1.5s:3s.")],
+    top: Annotated[int, Option(min=1, help="How many classes to show for each clip.")] = 1,
+    person: Annotated[str | None, Option(help="Whom to classify; by default everyone.")] = None,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    threads: inputs.Threads = None,
+    as_json: inputs.AsJson = False,
+) -> None:
+    """Say which gesture each clip shows."""
+    classifier = poseseek.classify.load(model).set_params(threads=threads)
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format, "person": person}
+    texts = [
+        str(each)
+        for text in clips
+        for each in (find_recordings(text) if Path(text).is_dir() else [text])
+    ]
+    rows: list[dict[str, Any]] = []
+    with progress("Classifying") as advance:
+        for number, text in enumerate(texts):
+            advance(number / len(texts))
+            try:
+                rows += _answers(text, classifier, top, hints)
+            except (ValueError, OSError) as error:
+                if text in clips:
+                    raise
+                complain("skipped", error)
+    if not rows:
+        raise ValueError(f"found no clip to classify in {', '.join(clips)}")
+    if as_json:
+        print(json.dumps(rows, indent=2))
+        return
+    names = ["clip", *(["person"] if any(row["person"] for row in rows) else []), "label"]
+    cells = (
+        [*("" if row[name] is None else row[name] for name in names), f"{row['probability']:.3f}"]
+        for row in rows
+    )
+    print_table([*names, "probability"], cells, text=names)

@@ -1,0 +1,119 @@
+"""`poseseek evaluate`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from typer import Argument, Option
+
+import poseseek
+from poseseek._checks import one_of
+from poseseek.cli import inputs, labelled
+from poseseek.cli.terminal import complain, print_table
+from poseseek.io import find_recordings
+from poseseek.io.datasets import LabelledClips, Split
+from poseseek.io.datasets.folders import subfolders
+
+if TYPE_CHECKING:
+    from poseseek.classify import ClipClassifier
+
+_FOLDS = 5
+_MOST_PEOPLE_LEFT_OUT_IN_TURN = 20
+
+
+def _protocol(data: LabelledClips | Split, seed: int) -> tuple[str, list[Split]]:
+    from sklearn.model_selection import GroupKFold, StratifiedKFold
+
+    if isinstance(data, Split):
+        return "the test split", [data]
+    people = set(data.people)
+    if len(people) < 2 or "" in people:
+        names, counts = np.unique(data.labels, return_counts=True)
+        if counts.min() < 2:
+            rarest = names[counts.argmin()]
+            raise ValueError(f"cross-validation needs two clips of each class, got one of {rarest}")
+        splitter = StratifiedKFold(min(_FOLDS, counts.min()), shuffle=True, random_state=seed)
+        name = f"{splitter.n_splits} folds of clips (new people may score lower)"
+        folds = splitter.split(data.labels, data.labels)
+    elif len(people) <= _MOST_PEOPLE_LEFT_OUT_IN_TURN:
+        return f"each of {len(people)} people left out in turn", list(data.leave_one_person_out())
+    else:
+        name = f"{_FOLDS} folds of {len(people)} people"
+        folds = GroupKFold(_FOLDS).split(data.labels, groups=data.people)
+    return name, [Split(data.subset(train), data.subset(test)) for train, test in folds]
+
+
+def _test_data(
+    model: "ClipClassifier", folder: Path, classes: int | None, hints: dict[str, Any]
+) -> tuple[str, LabelledClips]:
+    if folder.is_dir() and not labelled.is_data_set(folder):
+        for first in find_recordings(subfolders(folder))[:1]:
+            hints = labelled.hints_for(first, model, hints)
+    found = labelled.read_labelled(folder, classes, hints)
+    name, test = (
+        ("the test split", found.test) if isinstance(found, Split) else ("every clip given", found)
+    )
+    known = set(model.classes_.astype(str).tolist())
+    unknown = sorted(set(test.labels.tolist()) - known)
+    if known.isdisjoint(test.labels):
+        raise ValueError(
+            f"the model knows classes such as {min(known)}, and none of those in {folder}, such "
+            f"as {unknown[0]}; for SHREC'17 and DHG, give --classes as in training"
+        )
+    if unknown:
+        complain("warning", f"the model was not trained on {', '.join(unknown)}")
+    return name, test
+
+
+def evaluate(
+    paths: Annotated[list[Path], Argument(metavar="[MODEL] DATA", help=labelled.DATA_HELP)],
+    confusion: Annotated[
+        Path | None, Option(help="Draw the confusion matrix to a .png, .svg or .pdf file.")
+    ] = None,
+    method: labelled.Method = "gesture",
+    view: labelled.View = None,
+    classes: labelled.Classes = None,
+    seed: labelled.Seed = 0,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    threads: inputs.Threads = None,
+    as_json: inputs.AsJson = False,
+) -> None:
+    """Score a model on labelled clips, by class. Without a model, train and cross-validate."""
+    from poseseek.classify.evaluation import Confusion, new_figure
+
+    if len(paths) > 2:
+        raise ValueError(f"expected DATA, or MODEL and DATA, got {len(paths)} paths")
+    if confusion:
+        labelled.check_writable(confusion)
+        one_of(confusion.suffix.lower(), "the picture's ending", (".png", ".svg", ".pdf"))
+        new_figure(1)
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    if len(paths) == 2:
+        model = poseseek.classify.load(paths[0]).set_params(threads=threads)
+        protocol, test = _test_data(model, paths[1], classes, hints)
+        truth, predicted = [test.labels], [model.predict(test.clips).astype(str)]
+    else:
+        model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
+        protocol, splits = _protocol(labelled.read_labelled(paths[0], classes, hints), seed)
+        truth, predicted = [split.test.labels for split in splits], []
+        for number, (train, test) in enumerate(splits, 1):
+            labelled.fit(model, train, f"Training {number} of {len(splits)}")
+            predicted.append(model.predict(test.clips))
+    result = Confusion.of(np.concatenate(truth), np.concatenate(predicted))
+    if as_json:
+        summary = {"protocol": protocol, "accuracy": result.accuracy, "by_class": result.by_class()}
+        matrix = {"classes": result.classes, "confusion": result.counts.tolist()}
+        print(json.dumps(summary | matrix, indent=2))
+    else:
+        rows = (
+            (row["class"], row["clips"], f"{row['accuracy']:.1%}", row["mistaken_for"] or "")
+            for row in result.by_class()
+        )
+        print_table(["class", "clips", "accuracy", "mistaken for"], rows, ["class", "mistaken for"])
+        print(f"\nAccuracy {result.accuracy:.2%} on {result.counts.sum()} clips: {protocol}.")
+    if confusion:
+        result.plot().savefig(confusion, dpi=120)

@@ -1,0 +1,92 @@
+"""What `train`, `classify` and `evaluate` share: labelled data, and the choice of classifier."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import poseseek
+from poseseek._checks import one_of
+from poseseek.cli.terminal import progress
+from poseseek.io import datasets
+from poseseek.io.datasets import LabelledClips, Split
+from poseseek.io.datasets.folders import subfolders
+from poseseek.io.detection import format_of
+
+if TYPE_CHECKING:
+    from poseseek.classify import ClipClassifier
+
+METHODS = {"gesture": "GestureClassifier"}
+DATA_HELP = "A folder for each class, or SHREC'17, DHG-14/28, FPHA or UTKinect."
+
+Method = Annotated[str, Option(help=f"The classifier: {' or '.join(METHODS)}.")]
+Classes = Annotated[int | None, Option(help="14 or 28, for SHREC'17 and DHG.")]
+View = Annotated[str | None, Option(help="Is the camera's side any or fixed? Hands: fixed.")]
+Seed = Annotated[int, Option(help="The random seed.")]
+
+
+def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClassifier":
+    kind = getattr(poseseek.classify, METHODS[one_of(method, "--method", tuple(METHODS))])
+    model: ClipClassifier = kind(**settings)
+    if view is not None:
+        model.set_params(view=one_of(view, "--view", ("auto", "any", "fixed")))
+    return model
+
+
+def check_writable(path: Path) -> None:
+    """Before a long fit, rather than after it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"expected a file's name in a folder that exists, got {path}")
+
+
+def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:
+    """What a kind of file cannot say is taken to be as in training, unless a hint says it."""
+    given = {name: hint for name, hint in hints.items() if hint is not None}
+    kind = given.get("format") or format_of(path)
+    if kind == "npy":
+        return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | given
+    return {"up": model.up_} | given if kind == "table" else given
+
+
+def is_data_set(folder: Path) -> bool:
+    return any((folder / listing).exists() for listing in _DATA_SETS)
+
+
+_DATA_SETS: dict[str, Any] = {
+    "train_gestures.txt": datasets.load_shrec17,
+    "informations_troncage_sequences.txt": datasets.load_dhg,
+    "data_split_action_recognition.txt": datasets.load_fpha,
+    "actionLabel.txt": lambda folder: LabelledClips.cut_from(datasets.load_utkinect(folder)),
+}
+
+
+def read_labelled(
+    folder: Path, classes: int | None, hints: dict[str, Any]
+) -> LabelledClips | Split:
+    """A known data set by its listing; else class folders, which may lie in train/ and test/."""
+    if not folder.is_dir():
+        raise ValueError(f"expected a folder of labelled clips, got {folder}")
+    loader = next((each for name, each in _DATA_SETS.items() if (folder / name).exists()), None)
+    if classes is not None and loader not in (datasets.load_shrec17, datasets.load_dhg):
+        raise ValueError(f"--classes is for SHREC'17 and DHG-14/28, and {folder} is neither")
+    if loader:
+        if given := [f"--{name}" for name, hint in hints.items() if hint is not None]:
+            raise ValueError(f"{folder} is a known data set, which takes no {' or '.join(given)}")
+        data: LabelledClips | Split = loader(
+            folder, **{} if classes is None else {"classes": classes}
+        )
+        return data
+
+    def read(part: Path) -> LabelledClips:
+        with progress("Reading") as advance:
+            return datasets.load_class_folders(part, progress=advance, **hints)
+
+    parts = {path.name.lower(): path for path in subfolders(folder)}
+    if "train" in parts and "test" in parts:
+        return Split(read(parts["train"]), read(parts["test"]))
+    return read(folder)
+
+
+def fit(model: "ClipClassifier", data: LabelledClips, label: str = "Training") -> None:
+    with progress(label) as advance:
+        model.fit(data.clips, data.labels, progress=advance)

@@ -1,0 +1,34 @@
+"""`poseseek train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from poseseek.cli import inputs, labelled
+from poseseek.cli.terminal import plain
+from poseseek.io.datasets import Split
+
+
+def train(
+    data: Annotated[Path, Argument(help=labelled.DATA_HELP)],
+    output: Annotated[Path, Option("-o", "--output", help="The model's file, such as signs.psm.")],
+    method: labelled.Method = "gesture",
+    view: labelled.View = None,
+    classes: labelled.Classes = None,
+    seed: labelled.Seed = 0,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    threads: inputs.Threads = None,
+) -> None:
+    """Train a classifier on labelled clips, and save it. A test split is left out."""
+    labelled.check_writable(output)
+    model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    found = labelled.read_labelled(data, classes, hints)
+    examples = found.train if isinstance(found, Split) else found
+    labelled.fit(model, examples)
+    model.save(output)
+    print(f"Trained on {len(examples)} clips of {len(model.classes_)} classes: {plain(output)}")

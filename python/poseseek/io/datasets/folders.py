@@ -1,0 +1,60 @@
+"""A folder for each class."""
+
+import warnings
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from poseseek.io.datasets.clips import LabelledClips
+from poseseek.io.detection import find_recordings
+from poseseek.io.loading import load_all
+from poseseek.io.parsed import LoadWarning
+from poseseek.pose import PoseSequence
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """In order of name, without hidden ones."""
+    paths = sorted(folder.iterdir())
+    return [path for path in paths if path.is_dir() and not path.name.startswith((".", "__"))]
+
+
+def _clip(path: Path, class_folder: Path, hints: dict[str, Any]) -> PoseSequence:
+    clip, *others = load_all(path, **hints)
+    if others:
+        warnings.warn(f"{path}: of several people, the most complete is used", LoadWarning, 2)
+    if np.isnan(clip.joints).any(axis=2).all():
+        raise ValueError(f"{path}: expected a clip, but no joint is ever seen")
+    between = path.relative_to(class_folder).parts[:-1]
+    return clip.replace(person=between[0] if between else None if others else clip.person)
+
+
+def load_class_folders(
+    folder: str | PathLike[str], *, progress: Callable[[float], object] | None = None, **hints: Any
+) -> LabelledClips:
+    """Read `folder/<class>/<clip>`, or `folder/<class>/<person>/<clip>`, in any format of `load`.
+
+    `hints` are `load`'s, and `progress` hears the share that has been read. What `load` would warn
+    of file by file is summed up in one LoadWarning.
+    """
+    found = {path: find_recordings(path) for path in subfolders(Path(folder))}
+    files = [(path, class_folder) for class_folder, paths in found.items() for path in paths]
+    if not files:
+        raise ValueError(f"expected a folder of clips for each class in {folder}, found none")
+    if empty := [path.name for path, paths in found.items() if not paths]:
+        warnings.warn(f"{folder}: there are no clips in {', '.join(empty)}", LoadWarning, 2)
+    clips = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", LoadWarning)
+        for path, class_folder in files:
+            clips.append(_clip(path, class_folder, hints))
+            if progress:
+                progress(len(clips) / len(files))
+    # One of each kind: they read "path: note".
+    kinds = {str(each.message).rpartition(": ")[2]: str(each.message) for each in caught}
+    if kinds:
+        examples = "; ".join(list(kinds.values())[:3])
+        warnings.warn(f"{len(caught)} notes on {len(files)} clips, like {examples}", LoadWarning, 2)
+    return LabelledClips(clips, np.array([class_folder.name for _, class_folder in files]))

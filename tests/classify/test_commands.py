@@ -1,0 +1,126 @@
+"""A folder for each class, and the commands that read it."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import poseseek as ps
+from poseseek.io import datasets
+from poseseek.io.parsed import LoadWarning
+from tests.classify.conftest import MOVES, synthetic_set
+
+
+def write_folders(root, each=2, seed=0, people=False):
+    for number, (clip, label) in enumerate(zip(*synthetic_set(each, seed), strict=True)):
+        folder = root / label / (f"person {number // 3}" if people else "")
+        folder.mkdir(parents=True, exist_ok=True)
+        ps.save(folder / f"{number}.npz", clip)
+    return root
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_folders(tmp_path / "data")
+
+
+@pytest.fixture
+def model(run, data, tmp_path):
+    status, output, _ = run("train", data, "-o", tmp_path / "model.psm")
+    assert (status, output.split(":")[0]) == (0, "Trained on 6 clips of 3 classes")
+    return tmp_path / "model.psm"
+
+
+def test_class_folders(tmp_path):
+    root = write_folders(tmp_path, people=True)
+    (root / ".git").mkdir()
+    (root / "curl" / "README.md").write_text("notes")
+    data = datasets.load_class_folders(root)
+    assert data.labels.tolist() == sorted(MOVES * 2)
+    assert data.people.tolist() == ["person 0", "person 1"] * 3
+
+
+def test_class_folders_warn_once_and_name_bad_files(data, training):
+    with pytest.raises(ValueError, match="a folder of clips for each class"):
+        datasets.load_class_folders(data / "curl")
+    for name in "ab":
+        ps.save(data / "curl" / f"{name}.npz", training[0][:2])
+    with pytest.warns(LoadWarning, match="2 notes on 8 clips.*several people") as caught:
+        assert set(datasets.load_class_folders(data).people) == {""}
+    assert len(caught) == 1
+    (data / "lift" / "broken.npy").write_bytes(b"\x93NUMPY")
+    with pytest.raises(ValueError, match=r"broken\.npy"):
+        datasets.load_class_folders(data)
+
+
+def test_classify_files_folders_and_ranges(run, model, tmp_path):
+    fresh = write_folders(tmp_path / "fresh", each=1, seed=1)
+    status, output, _ = run("classify", model, fresh, f"{fresh}/lift/2.npz@1:14", "--json")
+    assert status == 0
+    assert [row["label"] for row in json.loads(output)] == [*MOVES, "lift"]
+    header, first, _ = run("classify", model, fresh / "curl", "--top", 2)[1].splitlines()
+    assert header.split() == ["clip", "label", "probability"]
+    assert first.split()[1] == "curl"
+
+
+def test_plain_arrays_are_read_as_in_training(run, tmp_path, training):
+    for number, (clip, label) in enumerate(zip(*training, strict=True)):
+        (tmp_path / label).mkdir(exist_ok=True)
+        np.save(tmp_path / label / f"{number}.npy", clip.joints)
+    hints = ["--skeleton", "fpha21", "--up", "-z", "--fps", 10]
+    run("train", tmp_path, "-o", tmp_path / "model.psm", *hints)
+    command = ["classify", tmp_path / "model.psm", tmp_path / "lift", "--json"]
+    assert run(*command) == run(*command, *hints)
+    assert "Accuracy 100.00%" in run("evaluate", tmp_path / "model.psm", tmp_path)[1]
+
+
+def test_evaluate_a_model(run, model, tmp_path):
+    fresh = write_folders(tmp_path / "fresh", seed=1)
+    (fresh / "lift" / "2.npz").rename(fresh / "curl" / "2.npz")
+    result = json.loads(run("evaluate", model, fresh, "--json")[1])
+    assert result["accuracy"] == pytest.approx(5 / 6)
+    assert result["confusion"] == [[2, 0, 0], [0, 2, 1], [0, 0, 1]]
+    assert "curl 3 66.7% lift" in " ".join(run("evaluate", model, fresh)[1].split())
+
+
+@pytest.mark.parametrize(
+    ("layout", "protocol"),
+    [("clips", "2 folds of clips"), ("people", "each of 2 people"), ("split", "the test split")],
+)
+def test_evaluate_chooses_a_protocol(run, tmp_path, layout, protocol):
+    for seed, part in enumerate(["Train", "test"] if layout == "split" else [""]):
+        write_folders(tmp_path / part, seed=seed, people=layout == "people")
+    assert f"Accuracy 100.00% on 6 clips: {protocol}" in run("evaluate", tmp_path)[1]
+
+
+def test_the_confusion_picture_keeps_names_as_text(run, data, tmp_path):
+    pytest.importorskip("matplotlib")
+    (data / "curl").rename(data / "$^$ <b>")
+    assert run("evaluate", data, "--confusion", tmp_path / "matrix.svg")[0] == 0
+    assert "$^$ &lt;b&gt;" in (tmp_path / "matrix.svg").read_text()
+
+
+def test_a_known_data_set(run, data_dir, tmp_path):
+    output = run("train", data_dir / "utkinect", "-o", tmp_path / "model.psm")[1]
+    assert "199 clips of 10 classes" in output
+
+
+def test_mistakes_are_told_in_one_line(run, model, data, tmp_path):
+    body = tmp_path / "body.npz"
+    ps.save(body, ps.PoseSequence(np.ones((5, 20, 3)), "kinect20"))
+    shutil.copytree(data / "curl", tmp_path / "other" / "bow")
+    for arguments, message in [
+        (["train", data, "-o", tmp_path / "no" / "model.psm"], "folder that exists"),
+        (["train", body, "-o", model], "folder of labelled clips"),
+        (["train", data, "-o", model, "--classes", 28], "--classes is for"),
+        (["train", data, "-o", model, "--method", "svm"], "--method must be one of"),
+        (["classify", body, body], "not a poseseek classifier"),
+        (["classify", model, body], "body.npz: clip 0 must have the joints"),
+        (["classify", model, tmp_path / "absent.npz"], "no such file"),
+        (["evaluate", model, tmp_path / "other"], "none of those"),
+        (["evaluate", data, "--confusion", tmp_path / "matrix"], "ending must be one of"),
+    ]:
+        status, _, error = run(*arguments)
+        assert (status, error.count("\n")) == (1, 1)
+        assert message in error
