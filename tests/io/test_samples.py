@@ -195,3 +195,13 @@ def test_real_bodies_are_recognised_without_their_names(path, name):
     assert ps.load(loaded.joints).skeleton == loaded.skeleton
     if name.startswith("alphapose"):
         assert ps.load(loaded.joints[:, :17]).skeleton.name == "coco17"
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if SAMPLES[name][2] >= 25])
+def test_a_clip_finds_its_own_place_first(path):
+    people = ps.load_all(path)
+    first = people[0]
+    length = max(12, min(len(first) // 4, round(first.fps)))
+    start = (len(first) - length) // 2
+    best = ps.search(first[start : start + length], people, k=1)[0]
+    assert (best.person, best.start, best.stop) == (first.person, start, start + length)

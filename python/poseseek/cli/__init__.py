@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from poseseek.cli import classify, demo, evaluate, info, search, train
+from poseseek.cli import classify, demo, evaluate, extract, info, inputs, search, train
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -21,7 +21,10 @@ app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(demo.demo)
+app.command()(extract.extract)
 app.command()(info.info)
+# After every command has been added.
+inputs.add_file_hints(app)
 
 
 def main(arguments: list[str] | None = None) -> None:

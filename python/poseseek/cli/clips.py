@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from poseseek.io import load
+from poseseek.cli.inputs import read_query
 from poseseek.pose import PoseSequence
 
 _RANGE = re.compile(r"\s*([\d.]*)\s*(s?)\s*[:-]\s*([\d.]*)\s*(s?)\s*")
@@ -34,5 +34,5 @@ def cut(sequence: PoseSequence, text: str, seconds: bool = False) -> PoseSequenc
 def read_clip(text: str, **hints: Any) -> PoseSequence:
     path, _, span = text.rpartition("@")
     if path and not Path(text).exists() and Path(path).exists():
-        return cut(load(path, **hints), span)
-    return load(text, **hints)
+        return cut(read_query(path, **hints), span)
+    return read_query(text, **hints)

@@ -1,13 +1,116 @@
 """`poseseek info`."""
 
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Argument
+
 import poseseek
 from poseseek import runtime
-from poseseek.pose import PRESETS
+from poseseek.cli import inputs
+from poseseek.cli.terminal import complain, plain, print_table
+from poseseek.io import Description, describe, find_recordings
+from poseseek.pose import PRESETS, PoseSequence
+
+_FRAMES_AT_ONCE = 1 << 16
 
 
-def info() -> None:
-    """Show the version, the instruction set and the threads in use."""
+def _presence(person: PoseSequence) -> dict[str, Any]:
+    """The frames in which a person is seen, and the share of points that are missing in those."""
+    frames = points = 0
+    for start in range(0, len(person), _FRAMES_AT_ONCE):
+        found = np.isfinite(person.joints[start : start + _FRAMES_AT_ONCE]).all(axis=2).sum(axis=1)
+        frames, points = frames + int(np.count_nonzero(found)), points + int(found.sum())
+    missing = 1 - points / max(frames * len(person.skeleton.joints), 1)
+    return {"person": person.person, "frames_seen": frames, "points_missing": missing}
+
+
+def _facts(found: Description) -> dict[str, Any]:
+    first = found.people[0]
+    joints = first.skeleton.joints
+    return {
+        "recording": first.name,
+        "format": found.format,
+        "frames": len(first),
+        "fps": first.fps,
+        "seconds": first.duration,
+        "dimensions": first.dimensions,
+        "up": first.up,
+        "skeleton": first.skeleton.name,
+        "joints": joints,
+        "bones": [(joints[start], joints[end]) for start, end in first.skeleton.bones],
+        "people": [_presence(person) for person in found.people],
+        "notes": found.notes,
+    }
+
+
+def _print_facts(facts: dict[str, Any]) -> None:
+    joints = facts["joints"]
+    tied = {joint for bone in facts["bones"] for joint in bone}
+    loose = [joint for joint in joints if joint not in tied]
+    lines = {
+        "format": facts["format"],
+        "frames": f"{facts['frames']} at {facts['fps']:g} fps ({facts['seconds']:.2f} s)",
+        "skeleton": f"{facts['skeleton'] or 'derived from the file'}, {len(joints)} joints, "
+        f"{len(facts['bones'])} bones, {facts['dimensions']}D",
+        "up": facts["up"],
+        "joints": ", ".join(joint for joint in joints if joint in tied),
+        "in no bone": ", ".join(loose[:20]) + (f" and {len(loose) - 20} more" * (len(loose) > 20)),
+        "note": "; ".join(facts["notes"]),
+    }
+    print(plain(facts["recording"]))
+    for label, text in lines.items():
+        if text:
+            print(f"  {label}: {plain(text)}")
+    print_table(
+        ["person", "frames seen", "points missing"],
+        [
+            (one["person"] or "only one", one["frames_seen"], f"{one['points_missing']:.1%}")
+            for one in facts["people"]
+        ],
+        text=["person"],
+    )
+
+
+def _print_installation(as_json: bool) -> None:
+    isa, isas, threads = runtime.active_isa(), runtime.available_isas(), runtime.default_threads()
+    if as_json:
+        print(json.dumps({"version": poseseek.__version__, "isa": isa, "threads": threads}))
+        return
     print(f"poseseek {poseseek.__version__}")
-    print(f"instruction set: {runtime.active_isa()} (of {', '.join(runtime.available_isas())})")
-    print(f"threads: {runtime.default_threads()}")
+    print(f"instruction set: {isa} (of {', '.join(isas)})")
+    print(f"threads: {threads}")
     print(f"skeletons: {', '.join(PRESETS)}")
+
+
+def info(
+    recordings: Annotated[list[Path] | None, Argument(help="Files and folders.")] = None,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    as_json: inputs.AsJson = False,
+) -> None:
+    """Show what is understood of recordings, or without any, the version and instruction set."""
+    if not recordings:
+        _print_installation(as_json)
+        return
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    described: list[dict[str, Any]] = []
+    for path in find_recordings(recordings):
+        try:
+            described.append(_facts(inputs.read(describe, path, **hints)))
+        except (ValueError, OSError) as error:
+            if path in recordings:
+                raise
+            complain("skipped", error)
+            continue
+        if not as_json:
+            print(end="\n" * (len(described) > 1))
+            _print_facts(described[-1])
+    if not described:
+        raise ValueError(f"found no readable recording in {', '.join(map(str, recordings))}")
+    if as_json:
+        print(json.dumps(described, indent=2))

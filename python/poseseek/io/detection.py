@@ -42,6 +42,11 @@ def reader(format: str) -> Any:
     return importlib.import_module(f"poseseek.io.{FORMATS[format][0]}")
 
 
+def is_video(path: str | PathLike[str]) -> bool:
+    """Whether a path ends like a video's."""
+    return _BY_SUFFIX.get(Path(path).suffix.lower()) == "video"
+
+
 def format_of(path: Path) -> str:
     if path.is_dir():
         return "openpose"
@@ -80,13 +85,15 @@ def _recordings_in(folder: Path, visited: set[str]) -> Iterator[Path]:
             continue
         if (path := folder / name).is_dir():
             yield from _recordings_in(path, visited)
-        elif _is_recording(path):
+        elif _is_recording(path) and not (
+            is_video(path) and _is_recording(path.with_suffix(".npz"))
+        ):
             yield path
 
 
 def _without_unreadable_videos(folder: Path, found: list[Path]) -> list[Path]:
     """Tracker output often lies beside its videos, which should not stop it from being searched."""
-    poses = [path for path in found if _BY_SUFFIX.get(path.suffix.lower()) != "video"]
+    poses = [path for path in found if not is_video(path)]
     if len(poses) in (0, len(found)) or getattr(
         importlib.util.find_spec("mediapipe"), "origin", None
     ):
@@ -103,8 +110,9 @@ def _without_unreadable_videos(folder: Path, found: list[Path]) -> list[Path]:
 def find_recordings(paths: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
     """Expand folders into the recordings under them, in natural order and each once.
 
-    An OpenPose folder is one recording; notes and other files without poses are passed over. A
-    file that is named is kept whatever it is, so that loading it can say what is wrong.
+    An OpenPose folder is one recording; notes and other files without poses are passed over, and so
+    is a video whose poses lie beside it as an .npz file of the same name. A file that is named is
+    kept whatever it is, so that loading it can say what is wrong.
     """
     found: dict[str, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, (str, PathLike)) else paths):

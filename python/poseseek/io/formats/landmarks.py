@@ -45,7 +45,9 @@ def _field(item: Any, names: Sequence[str]) -> Any:
 
 
 def _is_list(item: object) -> bool:
-    return hasattr(item, "__len__") and not isinstance(item, (Mapping, str, bytes))
+    """The older API's result is a named tuple's class, which only looks like one."""
+    is_record = isinstance(item, (Mapping, str, bytes)) or hasattr(item, "_fields")
+    return hasattr(item, "__len__") and not is_record
 
 
 def _is_point(item: Any) -> bool:

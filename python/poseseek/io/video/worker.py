@@ -15,7 +15,8 @@ from mediapipe.python.solutions.pose import Pose
 
 # "auto" looks at this many frames, spread over the video.
 _PROBES = 12
-_HIPS_AND_ELBOWS = (13, 14, 23, 24)
+_SHOULDERS = (11, 12)
+_HIPS = (23, 24)
 
 
 def _frames(video: Any) -> Iterator[tuple[float, Any]]:
@@ -23,22 +24,31 @@ def _frames(video: Any) -> Iterator[tuple[float, Any]]:
         yield video.get(cv2.CAP_PROP_POS_MSEC) / 1000, cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
 
 
+def _pixels(landmarks: Any, picture: Any) -> Any:
+    return np.array([(point.x, point.y) for point in landmarks.landmark]) * picture.shape[1::-1]
+
+
 def _shows_only_hands(path: str) -> bool:
-    """Whether hands are found more than twice as often as a body with an elbow or hip in view."""
+    """Whether hands are found more than twice as often as a body.
+
+    MediaPipe sees a small body in a lone hand, so a body's trunk must be well longer than a hand.
+    """
     video = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
+    places = np.linspace(0, video.get(cv2.CAP_PROP_FRAME_COUNT), _PROBES, False, dtype=int)
     bodies = hands = 0
-    with Pose(static_image_mode=True) as pose, Hands(static_image_mode=True) as hand:
-        for place in np.unique(
-            np.linspace(0, video.get(cv2.CAP_PROP_FRAME_COUNT), _PROBES, False, dtype=int)
-        ):
+    with Pose(static_image_mode=True) as body_model, Hands(static_image_mode=True) as hand_model:
+        for place in np.unique(places):
             video.set(cv2.CAP_PROP_POS_FRAMES, place)
             if (frame := next(_frames(video), None)) is None:
                 continue
-            found = pose.process(frame[1]).pose_landmarks
-            bodies += bool(found) and any(
-                found.landmark[i].visibility > 0.5 for i in _HIPS_AND_ELBOWS
-            )
-            hands += bool(hand.process(frame[1]).multi_hand_landmarks)
+            picture, hand_size = frame[1], 0
+            if found := hand_model.process(picture).multi_hand_landmarks:
+                hands += 1
+                hand_size = np.ptp(_pixels(found[0], picture), axis=0).max()
+            if found := body_model.process(picture).pose_landmarks:
+                body = _pixels(found, picture)
+                trunk = np.linalg.norm((body[_SHOULDERS, :] - body[_HIPS, :]).mean(axis=0))
+                bodies += bool(trunk > 1.5 * hand_size)
     return hands > 2 * bodies
 
 

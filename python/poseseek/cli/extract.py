@@ -1,0 +1,74 @@
+"""`poseseek extract`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from poseseek.cli import inputs
+from poseseek.cli.terminal import complain, plain
+from poseseek.io import is_video, load_all, save
+
+
+def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
+    """By the file to write, its source. Videos in a folder keep their places under `output`."""
+    places: dict[Path, Path] = {}
+    for path in videos:
+        if not path.exists():
+            raise FileNotFoundError(f"{path}: no such file or folder")
+        under = [video for video in sorted(path.rglob("[!.]*")) if is_video(video)]
+        if path.is_dir() and not under:
+            raise ValueError(f"found no video in {path}")
+        places |= {video: video.relative_to(path) for video in under} or {path: Path(path.name)}
+    if output and output.suffix.lower() == ".npz":
+        if len(places) > 1:
+            raise ValueError(f"--output must be a folder for {len(places)} videos, got {output}")
+        return {output: next(iter(places))}
+    targets: dict[Path, Path] = {}
+    for source, place in places.items():
+        target = (output / place if output else source).with_suffix(".npz")
+        if targets.setdefault(target, source) != source:
+            raise ValueError(f"{targets[target]} and {source} would both be written to {target}")
+    return targets
+
+
+def extract(
+    videos: Annotated[list[Path], Argument(help="Videos and folders of them, or pose files.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="An .npz file or a folder; else beside each.")
+    ] = None,
+    hands: Annotated[
+        bool | None, Option("--hands/--body", help="What to look for; else whichever is in view.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+) -> None:
+    """Find the poses in videos, on this machine, and save them as .npz files."""
+    targets = _targets(videos, output)
+    for target in filter(Path.exists, targets):
+        if any(map(target.samefile, targets.values())):
+            raise ValueError(f"{target} is an input: choose another --output")
+        if not force:
+            raise FileExistsError(f"{target} exists: replace it with --force, or set --output")
+    if hands is not None:
+        skeleton = skeleton or ("hand21" if hands else "mediapipe33")
+    failed = False
+    for target, source in targets.items():
+        try:
+            people = inputs.read(load_all, source, skeleton=skeleton, fps=fps, up=up, format=format)
+        except ValueError as error:
+            complain("error", error)
+            failed = True
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        save(target, people)
+        first = people[0]
+        print(
+            f"{plain(target)}: {len(first)} frames at {first.fps:g} fps, "
+            f"{first.skeleton.name or 'derived skeleton'}, {len(people)} track(s)"
+        )
+    if failed:
+        raise Exit(1)
