@@ -59,6 +59,12 @@ def test_spreadsheet_forms_equal_the_clean_table(load, layout, form):
     same(loaded.joints, JOINTS)
 
 
+def test_a_row_of_units_and_labels_in_either_case(load):
+    header, rest = LAYOUTS["long"].split("\n", 1)
+    text = f"{header}\nno.,name,millimetres,mm,mm\n{rest.replace('nose', 'Nose', 3)}"
+    same(load(text).joints, JOINTS)
+
+
 def test_unicode_text(load):
     same(load(CLEAN.replace(",", "\t"), encoding="utf-16").joints, JOINTS)
 
@@ -205,6 +211,8 @@ def test_sleap_s_export_counts_from_the_video_s_start(load):
         ("frame,a_x,a_y,b_x,b_y,a_x\n0,1,2,3,4,5\n", "x of a twice"),
         ("frame,a_x,a_y,b_x,b_y\n0,1,2,3,4\n,1,2,3,4\n", "line 3: .*'frame'"),
         ("frame,a_x,a_y,b_x,b_y\n0,1,2,3,4\n1,1,2,3,4\n1e12,1,2,3,4\n", "at most .* frames"),
+        ("#DIV/0!,2,3,4,5\n1,2,3,4,5\n", "line 1, column 1: .*DIV"),
+        ("1,2,3,4,5,6,7,x,y\n1,2,3,4,5,6,7,8,9\n", "line 1, column 8"),
         ("1 2 3 4 5\n", "5 values fit no preset"),
     ],
 )

@@ -72,6 +72,13 @@ class Parser {
   bool ends_cell(const char* p) const {
     return p == end_ || *p == layout_.delimiter || is_break(*p) || (spaced_ && *p == '\t');
   }
+  // A spreadsheet's #N/A or #DIV/0! is a cell.
+  bool at_comment() const {
+    if (*at_ != '#') return false;
+    const char* last = at_;
+    while (!ends_cell(last) && *last != ' ') ++last;
+    return std::string_view(at_, last - at_) != "#N/A" && last[-1] != '!' && last[-1] != '?';
+  }
   void skip_padding() {
     while (at_ != end_ && is_padding(*at_)) ++at_;
   }
@@ -164,8 +171,7 @@ class Parser {
 
   void read_row() {
     skip_padding();
-    const std::string_view rest(at_, end_ - at_);
-    if (at_line_end() || (rest.starts_with('#') && !rest.starts_with("#N/A"))) return;
+    if (at_line_end() || at_comment()) return;
     const Size columns = std::ssize(layout_.kinds), line = line_;
     row_.clear();
     bool filled = false;

@@ -24,7 +24,7 @@ app.command()(demo.demo)
 app.command()(extract.extract)
 app.command()(info.info)
 # After every command has been added.
-inputs.add_file_hints(app)
+inputs.add_file_hints(app, without=[train.train, classify.classify, evaluate.evaluate])
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -20,7 +20,7 @@ SkeletonHint = Annotated[
     str | None, typer.Option("--skeleton", help="A preset, such as kinect20, if files don't say.")
 ]
 FpsHint = Annotated[
-    float | None, typer.Option("--fps", help="Frames a second, if files don't say.")
+    float | None, typer.Option("--fps", help="Frames a second, whatever the files say.")
 ]
 UpHint = Annotated[str | None, typer.Option("--up", help="The axis that points up, such as +z.")]
 FormatHint = Annotated[str | None, typer.Option("--format", help="The files' format.")]
@@ -84,14 +84,19 @@ def _with_file_hints(command: Callable[..., Any]) -> Callable[..., Any]:
     return wrapped
 
 
-def add_file_hints(app: typer.Typer) -> None:
-    """Give the rarer hints to every command that reads poses, which is any with --skeleton."""
+def add_file_hints(app: typer.Typer, without: Sequence[object] = ()) -> None:
+    """Give the rarer hints to the commands with --skeleton, but not those that bypass `read`."""
     for command in app.registered_commands:
-        if command.callback and "skeleton" in inspect.signature(command.callback).parameters:
-            command.callback = _with_file_hints(command.callback)
+        function = command.callback
+        if (
+            function
+            and function not in without
+            and "skeleton" in inspect.signature(function).parameters
+        ):
+            command.callback = _with_file_hints(function)
     for group in app.registered_groups:
         if group.typer_instance:
-            add_file_hints(group.typer_instance)
+            add_file_hints(group.typer_instance, without)
 
 
 def read(reader: Callable[..., Any], path: str | Path, **hints: Any) -> Any:

@@ -1,5 +1,7 @@
 """From the rows of a table with a header to tracks."""
 
+import unicodedata
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +27,18 @@ def kinds_of(columns: Columns) -> str:
     for role, column in columns.roles.items():
         kinds[column] = "t" if role in _TEXT_ROLES else "n"
     return "".join(kinds)
+
+
+def _merge_labels(columns: Columns, rows: Rows) -> None:
+    """Make labels that differ only in case or in Unicode form the same as the first of them."""
+    firsts: dict[str, int] = {}
+    plain = (unicodedata.normalize("NFKC", label).casefold() for label in rows.labels)
+    merged = np.array([firsts.setdefault(label, i) for i, label in enumerate(plain)])
+    for role in _TEXT_ROLES if len(firsts) < len(merged) else ():
+        if role in columns.roles:
+            codes = rows.values[:, columns.roles[role]]
+            filled = ~np.isnan(codes)
+            codes[filled] = merged[codes[filled].astype(np.intp)]
 
 
 def _points(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
@@ -111,6 +125,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
     if not len(rows.values):
         raise ValueError("expected rows of numbers under the header, got none")
     roles = columns.roles
+    _merge_labels(columns, rows)
     points, names = _points(columns, rows, hints), [name for _, name in columns.points]
     clock = next((role for role in ("frame", "time") if role in roles), None)
     moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)

@@ -15,7 +15,8 @@ from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import blank_lost
 from poseseek.io.text import Line, filled_lines, is_number, parse_rows, read_text
 
-_UNITS = re.compile(r"[(\[]?(mm|cm|m|px|pixels?|s|sec|ms|deg|frames?|#)?[)\]]?", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+_NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _RATE = re.compile(
     r"(?:\bfps|frame[ _]?rate|^trajectories)[\s,;:=\"]+(\d+(?:\.\d+)?)", re.IGNORECASE
 )
@@ -33,7 +34,9 @@ def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
     for line in lines:
         own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
         cells = line.cells(own)
-        if line.text.startswith("# ") or all(map(_UNITS.fullmatch, cells)):
+        x = "".join(cells[columns.coordinates()[0][0] :][:1])
+        are_units = x.lower() not in _NO_VALUE and not any(map(is_number, cells))
+        if are_units or _COMMENT.match(line.text):
             continue
         for role in ("frame", "time", "fps"):  # such as a date, or an image's name
             cell = "".join(cells[columns.roles[role] :][:1]) if role in columns.roles else ""
@@ -52,9 +55,9 @@ def _start(text: str) -> _Start:
         filled = [cell for cell in cells if cell]
         numeric = sum(map(is_number, filled))
         # pandas heads an unnamed table's columns with their numbers.
-        is_counting = filled == [str(column) for column in range(len(filled))]
-        is_data = numeric >= 4 and numeric >= 0.9 * len(filled) and not is_counting
-        if is_data and not line.text.startswith("#"):
+        is_counting = filled[-numeric:] == [str(column) for column in range(numeric)]
+        is_data = numeric >= 4 and numeric >= 0.6 * len(filled) and not is_counting
+        if is_data and not _COMMENT.match(line.text):
             return _Start(line, line.delimiter(), None)
         above = [*above[-5:], cells]
         if columns := columns_of(above):
