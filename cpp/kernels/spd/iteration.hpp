@@ -38,6 +38,9 @@ struct Tridiagonal {
   // For order 3: makes the first shift the eigenvalue farthest from the others, which saves half
   // the sweeps. It is mean + spread * x, where x^3 - 3x = det((T - mean) / spread).
   POSESEEK_INLINE void aim_at_outlier() {
+    // Where the matrix has all but split, as at rank 1, Wilkinson's shift is the better one.
+    const auto whole = min(abs(off[0]), abs(off[1])) > tolerance * V(1024);
+    if (none(whole)) return;
     const V mean = (diagonal[0] + diagonal[1] + diagonal[2]) * V(T(1) / 3);
     const V a = diagonal[0] - mean, b = diagonal[1] - mean, c = diagonal[2] - mean;
     const V ab = off[0] * off[0], bc = off[1] * off[1];
@@ -49,8 +52,8 @@ struct Tridiagonal {
     for (int newton = 0; newton < (sizeof(T) == 8 ? 2 : 1); ++newton) {
       x = fma(x * x, x + x, target) / fms(x * x, V(3), V(3));
     }
-    upper = lower = fma(copysign(spread, determinant), x, mean);
-    between = V(0);
+    lower = select(whole, fma(copysign(spread, determinant), x, mean), lower);
+    between = select(whole, V(0), between);
   }
 };
 
