@@ -6,7 +6,7 @@ import poseseek as ps
 
 
 def varied(sources, frames, seed=0):
-    """Recordings of `frames` in all: the sources at other speeds, headings and sizes, with noise."""
+    """`frames` in all: the sources at other speeds, headings and proportions, with noise."""
     rng = np.random.default_rng(seed)
     noise = rng.standard_normal((1 << 16, *sources[0].joints.shape[1:]), np.float32)
     recordings = []

@@ -92,7 +92,8 @@ def test_transforms(race, report, joints, features, threads, kernel, frames):
     )
     report(
         "Descriptor and resampling, float32 (NumPy and the copy use one thread)",
-        threads=threads, kernel=kernel, frames=frames, M_frames_per_s=frames / seconds["ours"] / 1e6,
+        threads=threads, kernel=kernel, frames=frames,
+        M_frames_per_s=frames / seconds["ours"] / 1e6,
         ratio_to_NumPy=seconds["numpy"] / seconds["ours"],
         share_of_copy_speed=seconds["copy"] / seconds["ours"],
     )  # fmt: skip

@@ -22,6 +22,11 @@ std::span<const T> span_of(const Contiguous<T>& array) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
+template <class T>
+std::vector<T> vector_of(const Contiguous<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
 inline std::vector<Bone> bones_of(const Contiguous<Size>& pairs) {
   std::vector<Bone> bones(pairs.size() / 2);
   for (std::size_t b = 0; b < bones.size(); ++b) {

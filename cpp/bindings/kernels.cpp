@@ -48,7 +48,7 @@ template <class T>
 Query<T> query_for(const Frames<T>& series, const Array<T>& query,
                    const Contiguous<double>& weights, const Contiguous<double>& charges) {
   require_same_features(frames_of(query), series);
-  return {frames_of(query), span_of(weights), span_of(charges), series.values};
+  return {frames_of(query), {vector_of(weights), vector_of(charges), series.values}};
 }
 
 template <class T>

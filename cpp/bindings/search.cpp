@@ -1,32 +1,11 @@
-#include <cmath>
+#include "bindings/search.hpp"
 
-#include "bindings/frames.hpp"
-#include "core/search/elastic.hpp"
-#include "core/search/pyramid.hpp"
-#include "core/search/ranking.hpp"
+#include <cmath>
 
 namespace poseseek::bindings {
 namespace {
 
-using PatternPointer = std::shared_ptr<Pattern<float>>;
-using PlanParts = std::pair<std::shared_ptr<Descriptor>, std::vector<PatternPointer>>;
-
-Joints joints_of(const py::handle& array) {
-  if (Array<float>::check_(array)) return frames_of(py::reinterpret_borrow<Array<float>>(array));
-  if (Array<double>::check_(array)) return frames_of(py::reinterpret_borrow<Array<double>>(array));
-  throw py::type_error("joints must be a float32 or float64 array");
-}
-
-py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size first, Size count,
-                   int threads) {
-  const Joints joints = joints_of(array);
-  Array<float> features({count, descriptor.features(), Size{1}}), surcharges(count);
-  float *feature = features.mutable_data(), *surcharge = surcharges.mutable_data();
-  run_released(threads, [&](Execution& execution) {
-    descriptor.describe(joints, first, count, feature, surcharge, execution);
-  });
-  return py::make_tuple(features, surcharges);
-}
+using PlanParts = std::pair<DescriptorPointer, std::vector<PatternPointer>>;
 
 bool has_gap(const Joints& joints, Size start, Size stop) {
   return std::visit(
@@ -98,35 +77,6 @@ class HeldRanking {
 };
 
 const Topic topic("search", [](py::module_& module) {
-  py::class_<JointLayout>(module, "JointLayout")
-      .def(py::init([](Size joints, Size dimensions, Size axis, int sign, Size longest_bridge,
-                       std::vector<float> bridge_charges) {
-             return JointLayout{
-                 joints, {dimensions, axis, sign}, longest_bridge, std::move(bridge_charges)};
-           }),
-           "joints"_a, "dimensions"_a, "axis"_a, "sign"_a, "longest_bridge"_a, "bridge_charges"_a);
-
-  py::class_<Descriptor, std::shared_ptr<Descriptor>>(module, "Descriptor")
-      .def("describe", describe, "joints"_a, "first"_a, "count"_a, "threads"_a);
-  module.def(
-      "bone_descriptor",
-      [](const JointLayout& layout, const Contiguous<Size>& bones) -> std::shared_ptr<Descriptor> {
-        return bone_descriptor(layout, bones_of(bones));
-      },
-      "layout"_a, "bones"_a);
-
-  py::class_<Pattern<float>, PatternPointer>(module, "Pattern");
-  module.def(
-      "pyramid",
-      [](const Array<float>& rows, const Contiguous<double>& weights,
-         const Contiguous<double>& charges, std::vector<Size> lengths,
-         bool linear) -> PatternPointer {
-        return std::make_shared<Pyramid<float>>(
-            Query<float>(frames_of(rows), span_of(weights), span_of(charges), 2),
-            std::move(lengths), linear);
-      },
-      "rows"_a, "weights"_a, "charges"_a, "lengths"_a, "linear"_a);
-
   module.def(
       "has_gap",
       [](const py::handle& array) {

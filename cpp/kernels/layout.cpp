@@ -109,16 +109,22 @@ void from_tile(const T* tile, Size stride, Size features, Size count, T* frames)
 }
 
 template <class T>
-bool has_nan(const T* tile, Size stride, Size rows, Size count) {
-  typename Vec<T>::batch_bool_type found(false);
+bool has_unusual(const T* tile, Size stride, Size rows, Size count, T limit) {
+  // As integers, magnitudes keep their order and NaN lies above them all.
+  using Bits = xsimd::as_integer_t<T>;
+  const auto magnitude = [](Vec<T> value) { return xsimd::bitwise_cast<Bits>(xsimd::abs(value)); };
+  Vec<Bits> most(0);
   for (; rows > 0; --rows, tile += stride) {
-    for (Size at = 0; at < count; at += kLanes<T>) found = found | xsimd::isnan(load(tile + at));
+    Vec<Bits> row(0);
+    for (Size at = 0; at < count; at += kLanes<T>)
+      row = xsimd::max(row, magnitude(load(tile + at)));
+    most = xsimd::max(most, row);
   }
-  return xsimd::any(found);
+  return xsimd::any(most >= magnitude(Vec<T>(limit)));
 }
 
 template <class T>
-constexpr LayoutKernels<T> kTable{to_tile<T>, from_tile<T>, has_nan<T>};
+constexpr LayoutKernels<T> kTable{to_tile<T>, from_tile<T>, has_unusual<T>};
 
 }  // namespace
 

@@ -29,8 +29,8 @@ struct LayoutKernels {
   void (*to_tile)(const Frames<T>& frames, Size first, Size count, T* tile, Size stride);
   // A tile into `count` contiguous frames of `features`.
   void (*from_tile)(const T* tile, Size stride, Size features, Size count, T* frames);
-  // Whether a tile that to_tile filled has a NaN in its first `rows`.
-  bool (*has_nan)(const T* tile, Size stride, Size rows, Size count);
+  // Whether a tile that to_tile filled has in its first `rows` a NaN or a magnitude of `limit`.
+  bool (*has_unusual)(const T* tile, Size stride, Size rows, Size count, T limit);
 };
 
 }  // namespace poseseek

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 from poseseek import kernels, runtime, spd
 from poseseek.io import load, load_all, save
 from poseseek.pose import PoseSequence, Skeleton
-from poseseek.retrieval import Match, search
+from poseseek.retrieval import (
+    Event,
+    Explanation,
+    Match,
+    Spotter,
+    distance_curve,
+    explain,
+    search,
+    suggest_threshold,
+)
 
 if TYPE_CHECKING:
     from poseseek import classify
@@ -15,11 +24,16 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Event",
+    "Explanation",
     "GestureClassifier",
     "Match",
     "PoseSequence",
     "Skeleton",
+    "Spotter",
     "classify",
+    "distance_curve",
+    "explain",
     "kernels",
     "load",
     "load_all",
@@ -27,6 +41,7 @@ __all__ = [
     "save",
     "search",
     "spd",
+    "suggest_threshold",
 ]
 
 # Names whose modules are slow to import, and so load at first use.

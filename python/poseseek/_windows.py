@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from poseseek._checks import one_of, positive_number
 
 DEFAULT_SCALES = tuple(2 ** (step / 4) for step in range(-4, 5))
-DEFAULT_SPEEDS = (0.4, 2.5)
+DEFAULT_SPEEDS = (1 / 3, 3.0)
 
 MAX_QUERY_FRAMES = 100_000
 MAX_WINDOW_FRAMES = 1_000_000

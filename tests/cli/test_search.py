@@ -5,10 +5,12 @@ import pytest
 import poseseek as ps
 from poseseek import synthetic
 
+SCRIPT = [("wave", 1), ("kick", 1), ("wave", 1.5)]
+
 
 @pytest.fixture
 def take(tmp_path):
-    performance = synthetic.perform([("wave", 1), ("kick", 1), ("wave", 1.5)])
+    performance = synthetic.perform(SCRIPT)
     path = tmp_path / "[red]take@1.npz"
     ps.save(path, performance.recordings["synthetic"])
     return path
@@ -91,3 +93,17 @@ def test_finds_a_wave_in_other_peoples_recordings(run, data_dir, utkinect):
     for match in json.loads(output):
         [wave] = [wave for wave in waves if wave.recording in match["recording"]]
         assert wave.start < (match["start"] + match["stop"]) / 2 < wave.stop
+
+
+def test_all_occurrences_with_options(run, take):
+    wave, kick, _ = (f"{take}@{g.start}:{g.stop}" for g in synthetic.perform(SCRIPT).gestures)
+
+    def found(*options):
+        return json.loads(run("search", wave, take, "--all", "--json", *options)[1])
+
+    assert (
+        len(found("--part", "right arm", "--weight", "right_hand=0.5", "--mirror", "--not", kick))
+        == 2
+    )
+    assert len(found("--speed", "0.9:1.1", "-k", 1)) == 1
+    assert {match["example"] for match in found("--example", kick)} == {0, 1}

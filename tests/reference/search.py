@@ -103,27 +103,45 @@ def step_ranges(times, shortest, longest):
     return np.stack([np.diff(np.floor(usual * end / span + 0.5)) for end in ends], 1).astype(int)
 
 
-def elastic_profile(
-    query, series, shortest, longest, penalty=0.0, weights=None, missing_cost=0, times=None
-):
-    """The distance and the start of the best path that ends at each frame."""
-    ranges = step_ranges(np.arange(len(query)) if times is None else times, shortest, longest)
+def elastic_profile(query, series, shortest, longest, penalty=0.0, weights=None, missing_cost=0):
     query, series, charges, weight = _terms(query, series, weights, missing_cost)
     costs = [
         ((np.abs(series - q) + charges) * w).sum((1, 2)) for q, w in zip(query, weight, strict=True)
     ]
-    total, start = costs[0], np.arange(len(series))
+    return best_paths(costs, step_ranges(np.arange(len(query)), shortest, longest), penalty)
+
+
+def best_paths(costs, ranges, penalty):
+    """The distance and the start of the best path that ends at each frame."""
+    frames = len(costs[0])
+    total, start = costs[0], np.arange(frames)
     for cost, (least, usual, most) in zip(costs[1:], ranges, strict=True):
-        best, best_start = np.full(len(series), np.inf), np.full(len(series), -1)
+        best, best_start = np.full(frames, np.inf), np.full(frames, -1)
         for step in [usual, *range(least, most + 1)]:
             extra = (
                 penalty
                 * (2 * (usual - step) if step < usual else step - usual)
                 / ranges[:, 1].sum()
             )
-            way = np.concatenate([np.full(step, np.inf), total])[: len(series)] + extra
+            way = np.concatenate([np.full(step, np.inf), total])[:frames] + extra
             better = way < best
             best[better] = way[better]
             best_start[better] = np.roll(start, step)[better]
         total, start = best + cost, best_start
     return total, start
+
+
+def elastic_matches(costs, ranges, penalty, k):
+    """(distance, start, stop): k times the best window in what the earlier ones leave free."""
+
+    def best_within(first, stop):
+        distances, starts = best_paths([row[first:stop] for row in costs], ranges, penalty)
+        end = distances.argmin()
+        return distances[end], first + starts[end], first + end + 1, first, stop
+
+    kept, free = [], [best_within(0, len(costs[0]))]
+    while free and len(kept) < k and min(free)[0] < np.inf:
+        distance, start, stop, *limits = free.pop(free.index(min(free)))
+        kept.append((distance, start, stop))
+        free += [best_within(a, b) for a, b in ((limits[0], start), (stop, limits[1])) if a < b]
+    return kept

@@ -13,7 +13,7 @@ constexpr float kNever = std::numeric_limits<float>::infinity();
 }  // namespace
 
 void OpenCell::keep(Size pattern, std::span<const WindowRow<float>> rows, Size frame, Size count) {
-  if (frame == first_) {
+  if (rows_.empty() || rows_.back().pattern < pattern) {
     Size size = std::ssize(values_);
     for (const WindowRow<float>& row : rows) {
       rows_.push_back({pattern, row.length, size});
@@ -22,10 +22,11 @@ void OpenCell::keep(Size pattern, std::span<const WindowRow<float>> rows, Size f
     values_.resize(size);
   }
   if (pattern == 0) next_row_ = 0;
+  const Size early = std::max<Size>(0, first_ - frame);
   for (const WindowRow<float>& row : rows) {
-    float* target = &values_[rows_[next_row_++].offset + frame - first_];
-    std::copy_n(row.distance, count, target);
-    if (row.elapsed) std::copy_n(row.elapsed, count, target + width_);
+    float* target = &values_[rows_[next_row_++].offset + frame + early - first_];
+    std::copy_n(row.distance + early, count - early, target);
+    if (row.elapsed) std::copy_n(row.elapsed + early, count - early, target + width_);
   }
 }
 
@@ -34,7 +35,8 @@ Size OpenCell::start_of(const Row& row, Size column) const {
          (row.length ? row.length - 1 : static_cast<Size>(values_[row.offset + width_ + column]));
 }
 
-void OpenCell::exclude(Size start, Size stop) {
+Size OpenCell::exclude(Size start, Size stop) {
+  Size affected = stop;
   const Size begin = std::clamp<Size>(start - first_, 0, width_);
   for (const Row& row : rows_) {
     float* distances = &values_[row.offset];
@@ -44,9 +46,12 @@ void OpenCell::exclude(Size start, Size stop) {
       continue;
     }
     for (Size column = begin; column < width_; ++column) {
-      if (start_of(row, column) < stop) distances[column] = kNever;
+      if (distances[column] == kNever || start_of(row, column) >= stop) continue;
+      distances[column] = kNever;
+      affected = std::max(affected, first_ + column + 1);
     }
   }
+  return affected;
 }
 
 Window OpenCell::best() const {

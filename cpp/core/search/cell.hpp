@@ -22,10 +22,12 @@ class OpenCell {
   OpenCell(Size recording, Size first, Size stop)
       : recording_(recording), first_(first), width_(stop - first) {}
 
-  // Takes a tile's rows, which must come in the same order for every tile.
+  // Takes a tile's rows, which must come in the same order for every tile. A later pass replaces
+  // what an earlier one gave.
   void keep(Size pattern, std::span<const WindowRow<float>> rows, Size frame, Size count);
-  // Drops the windows that share a frame with [start, stop).
-  void exclude(Size start, Size stop);
+  // Drops the windows that share a frame with [start, stop). Where an elastic window that ends
+  // later is dropped, another could take its place: returns the frame after the last such end.
+  Size exclude(Size start, Size stop);
   // Its distance is infinite if no window is left.
   Window best() const;
 

@@ -28,11 +28,9 @@ class BoneDescriptor final : public Descriptor {
 
     const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target) {
       joints_.load(frames, first, count);
-      if (!kernels<BoneKernels<T>>().directions(
-              joints_.row(), joints_.stride(), owner_.bones_.data(), std::ssize(owner_.bones_),
-              owner_.layout().up, false, count, target.row(), target.stride())) {
-        throw std::overflow_error("a coordinate is infinite or too large to square");
-      }
+      kernels<BoneKernels<T>>().directions(joints_.row(), joints_.stride(), owner_.bones_.data(),
+                                           std::ssize(owner_.bones_), owner_.layout().up, false,
+                                           count, target.row(), target.stride());
       return joints_.surcharge();
     }
 
@@ -53,7 +51,10 @@ Descriptor::Descriptor(JointLayout layout) : layout_(std::move(layout)) {
   }
 }
 
-void Descriptor::check(const Joints& joints) const {
+void Descriptor::check(const Joints& joints, Size features_read) const {
+  if (features_read != features()) {
+    throw std::invalid_argument("a pattern must have its descriptor's features");
+  }
   const auto fits = [&](const auto& frames) {
     return frames.groups == layout_.joints && frames.values == layout_.up.dimensions;
   };
@@ -65,7 +66,7 @@ void Descriptor::check(const Joints& joints) const {
 
 void Descriptor::describe(const Joints& joints, Size first, Size count, float* target,
                           float* surcharges, Execution& execution) const {
-  check(joints);
+  check(joints, features());
   if (first < 0 || count < 0 || first + count > frame_count(joints)) {
     throw std::invalid_argument("the frames to describe must lie within the recording");
   }

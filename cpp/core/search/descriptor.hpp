@@ -17,6 +17,13 @@ inline Size frame_count(const Joints& joints) {
   return std::visit([](const auto& frames) { return frames.count; }, joints);
 }
 
+inline Lookahead lookahead_at(const Joints& joints, Size first) {
+  return std::visit([&](const auto& frames) { return lookahead_at(frames, first); }, joints);
+}
+
+// Descriptors' features are of about unit size, so this covers the rounding of their sums.
+inline constexpr double kFeatureSlack = 1e-6;
+
 // What a descriptor expects of its recordings, and how it treats their short gaps.
 struct JointLayout {
   Size joints;
@@ -42,12 +49,14 @@ class Descriptor {
   virtual ~Descriptor() = default;
 
   virtual Size features() const = 0;
+  // A frame's features depend on this many frames on either side, bridging aside.
+  virtual Size context() const { return 0; }
   virtual std::unique_ptr<Describer> describer() const = 0;
 
   const JointLayout& layout() const { return layout_; }
   double nanoseconds_per_frame() const { return 0.3 * static_cast<double>(features()); }
-  // Throws unless the array has this layout's joints and dimensions.
-  void check(const Joints& joints) const;
+  // Throws unless the array has this layout's joints and dimensions, and its reader our features.
+  void check(const Joints& joints, Size features_read) const;
   // Frames [first, first + count) as contiguous (count, features) and (count) surcharges.
   void describe(const Joints& joints, Size first, Size count, float* features, float* surcharges,
                 Execution& execution) const;

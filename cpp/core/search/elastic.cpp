@@ -14,65 +14,61 @@ constexpr Size kBandRows = 8;
 constexpr Size kLongestWindow = 1 << 24;
 
 template <class T>
-class ElasticScan final : public Scan<T> {
- public:
-  explicit ElasticScan(const Elastic<T>& elastic)
-      : kernels_(kernels<WindowKernels<T>>()),
-        elastic_(elastic),
-        rows_(elastic.query().rows()),
-        tile_(elastic.query(), false),
-        totals_(rows_, std::ranges::max(elastic.steps(), {}, &StepRange<T>::most).most),
-        elapsed_(rows_, totals_.margin()),
-        distances_(1),
-        window_{distances_.row(), elapsed_.row(rows_ - 1), 0} {
-    restart();
-  }
-
-  void restart() override {
-    for (Size row = 0; row < rows_; ++row) {
-      std::fill_n(totals_.row(row) - totals_.margin(), totals_.margin(), kInfinity);
-    }
-    last_count_ = 0;
-  }
-
-  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
-    return advance(raw, lookahead, kTileFrames);
-  }
-
-  // Paths may begin only in the tile's first `starts` columns.
-  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead, Size starts) {
-    tile_.load(raw);
-    for (Size first = 0; first < rows_; first += kBandRows) {
-      const Size rows = std::min(kBandRows, rows_ - first);
-      for (const Tile<T>* kept : {&totals_, &elapsed_}) {
-        kernels_.keep_columns(kept->row(first), kept->stride(), rows, last_count_, kept->margin());
-      }
-      tile_.costs(first, rows, nullptr, totals_.row(first), totals_.stride(), lookahead);
-      if (first == 0) std::fill(totals_.row() + starts, totals_.row() + kTileFrames, kInfinity);
-      for (Size row = std::max<Size>(first, 1); row < first + rows; ++row) {
-        kernels_.extend_paths(paths(row - 1), elastic_.steps()[row - 1], raw.count, paths(row));
-      }
-    }
-    last_count_ = raw.count;
-    kernels_.multiply(totals_.row(rows_ - 1), elastic_.query().mean_factor(), raw.count,
-                      distances_.row());
-    return {&window_, 1};
-  }
-
-  PathRow<T> paths(Size row) const { return {totals_.row(row), elapsed_.row(row)}; }
-
- private:
-  static constexpr T kInfinity = std::numeric_limits<T>::infinity();
-
-  const WindowKernels<T>& kernels_;
-  const Elastic<T>& elastic_;
-  Size rows_, last_count_ = 0;
-  CostTile<T> tile_;
-  Tile<T> totals_, elapsed_, distances_;
-  WindowRow<T> window_;
-};
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
 }  // namespace
+
+template <class T>
+ElasticScan<T>::ElasticScan(const Elastic<T>& elastic)
+    : kernels_(kernels<WindowKernels<T>>()),
+      elastic_(elastic),
+      rows_(elastic.query().rows()),
+      tile_(elastic.query(), false),
+      totals_(rows_, std::ranges::max(elastic.steps(), {}, &StepRange<T>::most).most),
+      elapsed_(rows_, totals_.margin()),
+      distances_(1),
+      window_{distances_.row(), elapsed_.row(rows_ - 1), 0} {
+  restart();
+}
+
+template <class T>
+void ElasticScan<T>::restart() {
+  for (Size row = 0; row < rows_; ++row) {
+    std::fill_n(totals_.row(row) - totals_.margin(), totals_.margin(), kInfinity<T>);
+  }
+  last_count_ = 0;
+}
+
+template <class T>
+std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Lookahead& lookahead,
+                                                      Size starts) {
+  tile_.load(raw);
+  for (Size first = 0; first < rows_; first += kBandRows) {
+    const Size rows = std::min(kBandRows, rows_ - first);
+    for (const Tile<T>* kept : {&totals_, &elapsed_}) {
+      kernels_.keep_columns(kept->row(first), kept->stride(), rows, last_count_, kept->margin());
+    }
+    tile_.costs(first, rows, nullptr, totals_.row(first), totals_.stride(), lookahead);
+    if (first == 0) std::fill(totals_.row() + starts, totals_.row() + kTileFrames, kInfinity<T>);
+    for (Size row = std::max<Size>(first, 1); row < first + rows; ++row) {
+      kernels_.extend_paths(paths(row - 1), elastic_.steps()[row - 1], raw.count, paths(row));
+    }
+  }
+  last_count_ = raw.count;
+  kernels_.multiply(totals_.row(rows_ - 1), elastic_.query().mean_factor(), raw.count,
+                    distances_.row());
+  return {&window_, 1};
+}
+
+template <class T>
+T ElasticScan<T>::best_unfinished(Size column, Size least_elapsed) const {
+  T best = kInfinity<T>;
+  for (Size row = rows_ / 4; row < rows_ - 1; ++row) {
+    if (elapsed_.row(row)[column] < static_cast<T>(least_elapsed)) continue;
+    best = std::min(best, totals_.row(row)[column] / static_cast<T>(row + 1));
+  }
+  return best * static_cast<T>(rows_) * elastic_.query().mean_factor();
+}
 
 template <class T>
 Elastic<T>::Elastic(Query<T> query, std::span<const double> times, Size shortest, Size longest,
@@ -144,6 +140,8 @@ std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge)
   return path;
 }
 
+template class ElasticScan<float>;
+template class ElasticScan<double>;
 template class Elastic<float>;
 template class Elastic<double>;
 

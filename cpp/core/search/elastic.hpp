@@ -24,16 +24,41 @@ class Elastic final : public Pattern<T> {
   std::unique_ptr<Scan<T>> scan() const override;
   Size shortest() const override { return shortest_; }
   Size longest() const override { return longest_; }
+  std::vector<Size> align(const Frames<T>& window, const T* surcharge) const override;
 
   // steps()[i] leads from row i to row i + 1.
   const std::vector<StepRange<T>>& steps() const { return steps_; }
 
-  // The frame of `window` that each row meets on the best path from its first frame to its last.
-  std::vector<Size> align(const Frames<T>& window, const T* surcharge) const;
-
  private:
   Size shortest_, longest_;
   std::vector<StepRange<T>> steps_;
+};
+
+template <class T>
+class ElasticScan final : public Scan<T> {
+ public:
+  explicit ElasticScan(const Elastic<T>& elastic);
+
+  void restart() override;
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
+    return advance(raw, lookahead, kTileFrames);
+  }
+  // Paths may begin only in the tile's first `starts` columns.
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead, Size starts);
+
+  // In the latest tile.
+  PathRow<T> paths(Size row) const { return {totals_.row(row), elapsed_.row(row)}; }
+  // The least distance so far among the paths at a column that are past a quarter of the query,
+  // not yet at its end, and at least `least_elapsed` frames old.
+  T best_unfinished(Size column, Size least_elapsed) const;
+
+ private:
+  const WindowKernels<T>& kernels_;
+  const Elastic<T>& elastic_;
+  Size rows_, last_count_ = 0;
+  CostTile<T> tile_;
+  Tile<T> totals_, elapsed_, distances_;
+  WindowRow<T> window_;
 };
 
 }  // namespace poseseek

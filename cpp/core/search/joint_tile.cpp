@@ -4,6 +4,13 @@
 #include <limits>
 
 namespace poseseek {
+namespace {
+
+// Products of two coordinates below this cannot overflow.
+template <class T>
+constexpr T kLargest = sizeof(T) == 4 ? T(1e15) : T(1e150);
+
+}  // namespace
 
 template <class T>
 JointTile<T>::JointTile(const JointLayout& layout, Size context)
@@ -22,10 +29,11 @@ void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
   const Size dimensions = joints.values, rows = joints.groups * dimensions;
   kernels_.to_tile(joints, first + begin, end - begin, row() + begin, stride());
   bridged_ = false;
-  if (kernels_.has_nan(row() + begin, stride(), rows, end - begin)) {
+  if (kernels_.has_unusual(row() + begin, stride(), rows, end - begin, kLargest<T>)) {
     std::fill_n(surcharge_.row(), kTileFrames, 0.0f);
     for (Size joint = 0; joint < joints.groups; ++joint) {
-      if (kernels_.has_nan(row(joint * dimensions) + begin, stride(), dimensions, end - begin)) {
+      if (kernels_.has_unusual(row(joint * dimensions) + begin, stride(), dimensions, end - begin,
+                               kLargest<T>)) {
         bridge(joints, joint, first, std::max(begin, -context_), end, count);
       }
     }
@@ -47,8 +55,10 @@ void JointTile<T>::bridge(const Frames<T>& joints, Size joint, Size first, Size 
     return series[(first + column) * joints.frame_stride + axis * joints.value_stride];
   };
   const auto missing = [&](Size column) {
-    return std::isnan(value(column, 0)) | std::isnan(value(column, 1)) |
-           std::isnan(value(column, dimensions - 1));
+    const T size = std::abs(value(column, 0)) + std::abs(value(column, 1)) +
+                   (dimensions == 3 ? std::abs(value(column, 2)) : 0);
+    if (size >= kLargest<T>) throw std::overflow_error("a coordinate is infinite or too large");
+    return std::isnan(size);
   };
   T* const target = row(joint * dimensions);
   for (Size column = begin; column < end;) {

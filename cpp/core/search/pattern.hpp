@@ -38,6 +38,8 @@ class Pattern {
   // The frames in the shortest and in the longest window.
   virtual Size shortest() const = 0;
   virtual Size longest() const = 0;
+  // The frame of `window` that each row meets on the best way from its first frame to its last.
+  virtual std::vector<Size> align(const Frames<T>& window, const T* surcharge) const = 0;
   // A rough figure, for sizing tasks.
   virtual double nanoseconds_per_frame() const {
     return 2 + 0.002 * static_cast<double>(query_.rows() * (query_.features() + 10) * sizeof(T));

@@ -10,32 +10,45 @@
 namespace poseseek {
 namespace {
 
-// Calls write(rows, frame, count) for every tile of the series, from several threads.
-template <class T, class Write>
-void scan_series(const Pattern<T>& pattern, const Frames<T>& series, Execution& execution,
-                 Write write) {
-  const auto& layout = kernels<LayoutKernels<T>>();
+// Calls write(rows, frame, count) for every tile of a series, from several threads. Each gets a
+// reader from open(), which gives a RawTile and a Lookahead for (frame, count).
+template <class T, class Open, class Write>
+void scan_tiles(const Pattern<T>& pattern, Size frames, Execution& execution, Open open,
+                Write write) {
   const double pace = pattern.nanoseconds_per_frame();
-  const int workers = execution.workers(ceil_div(series.count, 2 * pattern.longest()),
-                                        pace * static_cast<double>(series.count));
+  const int workers = execution.workers(ceil_div(frames, 2 * pattern.longest()),
+                                        pace * static_cast<double>(frames));
   // Threads that write to one huge page of a fresh result wait for each other to fault it in, so
   // each takes a long stretch of its own.
-  const Size stretch = round_up(ceil_div(series.count, workers), kTileFrames);
+  const Size stretch = round_up(ceil_div(frames, workers), kTileFrames);
   const Size tiles_per_check = std::max<Size>(1, static_cast<Size>(1e6 / (pace * kTileFrames)));
   execution.run(workers, workers, [&](Size task, int) {
-    const Size first = task * stretch, stop = std::min(first + stretch, series.count);
+    const Size first = task * stretch, stop = std::min(first + stretch, frames);
     if (first >= stop) return;
     const auto scan = pattern.scan();
-    const Tile<T> raw(series.groups * series.values);
+    const auto read = open();
     Size tiles = 0;
     for_tiles(first, stop, pattern.longest() - 1, [&](Size frame, Size count) {
       if (++tiles % tiles_per_check == 0) execution.checkpoint();
-      layout.to_tile(series, frame, count, raw.row(), raw.stride());
-      Lookahead lookahead = lookahead_at(series, frame + count);
-      const auto rows = scan->advance({raw.row(), raw.stride(), count}, lookahead);
+      auto [raw, lookahead] = read(frame, count);
+      const auto rows = scan->advance(raw, lookahead);
       if (frame >= first) write(rows, frame, count);
     });
   });
+}
+
+template <class T, class Write>
+void scan_series(const Pattern<T>& pattern, const Frames<T>& series, Execution& execution,
+                 Write write) {
+  const auto to_tile = kernels<LayoutKernels<T>>().to_tile;
+  const auto open = [&] {
+    return [&, raw = Tile<T>(series.groups * series.values)](Size frame, Size count) {
+      to_tile(series, frame, count, raw.row(), raw.stride());
+      return std::pair{RawTile<T>{raw.row(), raw.stride(), count},
+                       lookahead_at(series, frame + count)};
+    };
+  };
+  scan_tiles(pattern, series.count, execution, open, write);
 }
 
 // Frames [first, first + count) in one piece: where they lie, or else copied to `scratch`.
@@ -77,6 +90,24 @@ void elastic_profile(const Elastic<T>& elastic, const Frames<T>& series, T* dist
     for (Size at = 0; starts && at < count; ++at) {
       starts[frame + at] =
           std::isinf(row.distance[at]) ? -1 : frame + at - static_cast<Size>(row.elapsed[at]);
+    }
+  });
+}
+
+void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, const Joints& joints,
+                 float* curve, Execution& execution) {
+  descriptor.check(joints, pattern.query().raw_features());
+  const auto open = [&] {
+    return [&, describer = descriptor.describer()](Size frame, Size count) {
+      return std::pair{describer->describe(joints, frame, count),
+                       lookahead_at(joints, frame + count)};
+    };
+  };
+  scan_tiles(pattern, frame_count(joints), execution, open, [&](auto rows, Size frame, Size count) {
+    for (const WindowRow<float>& row : rows) {
+      for (Size at = 0; at < count; ++at) {
+        curve[frame + at] = std::min(curve[frame + at], row.distance[at]);
+      }
     }
   });
 }

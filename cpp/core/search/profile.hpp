@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/parallel.hpp"
+#include "core/search/descriptor.hpp"
 #include "core/search/elastic.hpp"
 #include "core/search/pyramid.hpp"
 
@@ -19,6 +20,10 @@ void pyramid_profile(const Pyramid<T>& pyramid, const Frames<T>& series, std::sp
 template <class T>
 void elastic_profile(const Elastic<T>& elastic, const Frames<T>& series, T* distances,
                      std::int64_t* starts, Execution& execution);
+
+// Lowers curve[t] to the distance of the pattern's best window that ends at frame t.
+void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, const Joints& joints,
+                 float* curve, Execution& execution);
 
 // The sum of absolute differences of two arrays of one shape, divided by frames times groups.
 template <class T>

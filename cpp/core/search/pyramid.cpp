@@ -126,6 +126,13 @@ std::unique_ptr<Scan<T>> Pyramid<T>::scan() const {
   return std::make_unique<PyramidScan<T>>(*this);
 }
 
+template <class T>
+std::vector<Size> Pyramid<T>::align(const Frames<T>& window, const T*) const {
+  std::vector<Size> path;
+  for (Size row = 0; row < this->query().rows(); ++row) path.push_back(offset(window.count, row));
+  return path;
+}
+
 template class Pyramid<float>;
 template class Pyramid<double>;
 

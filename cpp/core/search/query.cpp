@@ -7,60 +7,142 @@
 
 namespace poseseek {
 
+namespace {
+
 template <class T>
-Query<T>::Query(const Frames<T>& frames, std::span<const double> weights,
-                std::span<const double> charges, Size values_per_group)
-    : raw_features_(frames.groups * frames.values), charges_gaps_(!charges.empty()) {
-  const Size all = raw_features_;
-  if (std::ssize(weights) != all || (charges_gaps_ && std::ssize(charges) != all)) {
-    throw std::invalid_argument("expected a weight and a charge for each of the query's features");
+std::vector<Size> feature_offsets(const Frames<T>& frames) {
+  std::vector<Size> offsets;
+  offsets.reserve(frames.groups * frames.values);
+  for (Size group = 0; group < frames.groups; ++group) {
+    for (Size value = 0; value < frames.values; ++value) {
+      offsets.push_back(group * frames.group_stride + value * frames.value_stride);
+    }
   }
-  std::vector<const T*> series;
-  double present_weight = 0;
-  for (Size feature = 0; feature < all; ++feature) {
-    if (!(weights[feature] > 0)) continue;
-    const T* values = frames.data + feature / frames.values * frames.group_stride +
-                      feature % frames.values * frames.value_stride;
-    double sum = 0, present = 0;
-    for (Size row = 0; row < frames.count; ++row) {
-      const T value = values[row * frames.frame_stride];
+  return offsets;
+}
+
+struct Tally {
+  double sum = 0, count = 0;
+  double mean() const { return sum / count; }
+};
+
+// For each feature, measure(value, feature) over the values that are there.
+template <class T, class Measure>
+std::vector<Tally> tally(const Frames<T>& frames, Measure measure) {
+  const std::vector<Size> offsets = feature_offsets(frames);
+  std::vector<Tally> tallies(offsets.size());
+  for (Size row = 0; row < frames.count; ++row) {
+    for (Size f = 0; f < std::ssize(offsets); ++f) {
+      const T value = frames.data[row * frames.frame_stride + offsets[f]];
+      if (std::isnan(value)) continue;
       if (std::isinf(value)) {
         throw std::invalid_argument("the query has an infinite value in frame " +
                                     std::to_string(row));
       }
-      if (std::isnan(value)) continue;
-      sum += value;
-      ++present;
+      tallies[f].sum += measure(value, f);
+      ++tallies[f].count;
     }
-    if (present == 0) continue;
-    series.push_back(values);
-    source_.push_back(feature);
-    centre_.push_back(static_cast<T>(sum / present));
-    weight_.push_back(static_cast<T>(weights[feature]));
-    charge_.push_back(static_cast<T>(charges_gaps_ ? charges[feature] * weights[feature] : 0));
-    present_weight += present * weights[feature];
   }
-  if (series.empty()) {
+  return tallies;
+}
+
+constexpr auto kValue = [](double value, Size) { return value; };
+
+}  // namespace
+
+std::vector<double> mean_deviations(const Frames<float>& frames, Size first_motion) {
+  std::vector<double> centres, deviations;
+  for (const Tally& each : tally(frames, kValue)) {
+    centres.push_back(std::ssize(centres) < first_motion ? each.mean() : 0);
+  }
+  for (const Tally& each :
+       tally(frames, [&](double value, Size f) { return std::abs(value - centres[f]); })) {
+    deviations.push_back(each.mean());
+  }
+  return deviations;
+}
+
+template <class T>
+Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
+    : stillness_(static_cast<T>(weighting.stillness)),
+      raw_features_(frames.groups * frames.values),
+      charges_gaps_(!weighting.charges.empty()) {
+  if (std::ssize(weighting.weights) != raw_features_ ||
+      (charges_gaps_ && std::ssize(weighting.charges) != raw_features_)) {
+    throw std::invalid_argument("expected a weight and a charge for each of the query's features");
+  }
+  const std::vector<Tally> tallies = tally(frames, kValue);
+  std::vector<Size> offsets = feature_offsets(frames);
+  double present_weight = 0;
+  for (Size f = 0; f < raw_features_; ++f) {
+    const double weight = weighting.weights[f];
+    if (!(weight > 0) || tallies[f].count == 0) continue;
+    offsets[features()] = offsets[f];
+    source_.push_back(f);
+    if (f < weighting.first_motion) first_motion_ = features();
+    centre_.push_back(static_cast<T>(f < weighting.first_motion ? tallies[f].mean() : 0));
+    weight_.push_back(static_cast<T>(weight));
+    charge_.push_back(static_cast<T>(charges_gaps_ ? weighting.charges[f] * weight : 0));
+    present_weight += tallies[f].count * weight;
+  }
+  if (source_.empty()) {
     throw std::invalid_argument("the query is wholly missing: it has no value to compare");
   }
-  mean_factor_ = static_cast<T>(static_cast<double>(values_per_group) / present_weight);
-
+  mean_factor_ = static_cast<T>(static_cast<double>(weighting.values_per_group) / present_weight);
   values_.resize(frames.count * features());
-  sums_.resize(frames.count);
-  gap_offsets_.resize(frames.count + 1);
   for (Size row = 0; row < frames.count; ++row) {
-    T sum = 0;
-    for (Size f = 0; f < features(); ++f) {
-      const T value = (series[f][row * frames.frame_stride] - centre_[f]) * weight_[f];
-      if (std::isnan(value)) {
-        gap_features_.push_back(f);
-      } else {
-        sum += values_[row * features() + f] = value;
-      }
+    add_row(frames.data + row * frames.frame_stride, offsets);
+  }
+  if (bias_rows() > 1 || stillness_ != 0) {
+    for (T& sum : sums_) sum -= static_cast<T>(weighting.slack) * scaling().surcharge_weight;
+  }
+}
+
+template <class T>
+void Query<T>::add_row(const T* frame, std::span<const Size> offsets) {
+  T* const values = &values_[rows() * features()];
+  T sum = 0, motion = 0;
+  for (Size f = 0; f < features(); ++f) {
+    values[f] = (frame[offsets[f]] - centre_[f]) * weight_[f];
+    if (std::isnan(values[f])) {
+      values[f] = std::numeric_limits<T>::infinity();
+      gap_features_.push_back(f);
+      continue;
     }
-    if (!std::isfinite(sum)) throw std::invalid_argument("the query's values are too large to add");
-    sums_[row] = sum;
-    gap_offsets_[row + 1] = std::ssize(gap_features_);
+    sum += values[f];
+    if (f >= first_motion_) motion += std::abs(values[f]);
+  }
+  if (!std::isfinite(sum)) throw std::invalid_argument("the query's values are too large to add");
+  sums_.push_back(sum + motion * stillness_);
+
+  // The gaps of this row stand at the end. They stay only if no recent bias row has the same.
+  constexpr Size kRecent = 64;
+  const auto gaps = [&](Size first, Size stop) {
+    return std::span(gap_features_).subspan(first, stop - first);
+  };
+  const auto own = gaps(gap_offsets_.back(), std::ssize(gap_features_));
+  for (Size bias = own.empty() ? 0 : std::max<Size>(1, bias_rows() - kRecent); bias < bias_rows();
+       ++bias) {
+    if (!std::ranges::equal(own, gaps(gap_offsets_[bias], gap_offsets_[bias + 1]))) continue;
+    gap_features_.resize(gap_offsets_.back());
+    biases_.push_back(bias);
+    return;
+  }
+  biases_.push_back(bias_rows());
+  gap_offsets_.push_back(std::ssize(gap_features_));
+}
+
+template <class T>
+void Query<T>::itemise(Size row, const T* frame, T* shares) const {
+  std::fill_n(shares, raw_features_, T(0));
+  for (Size f = 0; f < features(); ++f) {
+    const T ours = values_[row * features() + f];
+    if (std::isinf(ours)) continue;
+    const bool missing = std::isnan(frame[source_[f]]);
+    const T theirs = missing ? 0 : (frame[source_[f]] - centre_[f]) * weight_[f];
+    const T slower = f < first_motion_ ? 0 : std::abs(ours) - std::abs(theirs);
+    shares[source_[f]] =
+        mean_factor_ * (std::abs(ours - theirs) + stillness_ * slower + (missing ? charge_[f] : 0));
   }
 }
 
@@ -75,8 +157,8 @@ CostTile<T>::CostTile(const Query<T>& query, bool blended)
 template <class T>
 void CostTile<T>::load(const RawTile<T>& raw) {
   count_ = raw.count;
-  const TileFaults faults =
-      kernels_.scale(raw.values, raw.stride, raw.surcharge, count_, query_.scaling(), scaled());
+  const TileFaults faults = kernels_.scale(raw.values, raw.stride, raw.surcharge, count_,
+                                           query_.scaling(), values_.row(), values_.stride());
   if (faults.infinite) throw std::overflow_error("a value is infinite or too large to add");
   if (faults.missing && !query_.charges_gaps()) throw UnchargedGap();
   if (blended_) kernels_.steps(values_.row(), values_.stride(), tile_rows(), count_, steps_.row());
@@ -85,8 +167,9 @@ void CostTile<T>::load(const RawTile<T>& raw) {
 template <class T>
 void CostTile<T>::costs(Size first, Size rows, const T* fractions, T* costs, Size stride,
                         Lookahead& lookahead) const {
-  kernels_.costs(query_.block(first, rows), scaled(),
-                 {fractions, blended_ ? steps_.row() : nullptr}, count_, costs, stride, lookahead);
+  const ScaledTile<T> tile{values_.row(), values_.stride(), fractions,
+                           blended_ ? steps_.row() : nullptr};
+  kernels_.costs(query_.block(first, rows), tile, count_, costs, stride, lookahead);
 }
 
 template class Query<float>;

@@ -1,6 +1,7 @@
 // A query made ready for the cost tile (kernels/search/cost.hpp), and a series' tile beside it.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -14,41 +15,57 @@ struct UnchargedGap : std::invalid_argument {
   UnchargedGap() : std::invalid_argument("the series has missing values, which need a charge") {}
 };
 
+// How a query's features count. The vectors have an entry for each feature.
+struct Weighting {
+  std::vector<double> weights;
+  std::vector<double> charges;  // if empty, a gap in the series throws UnchargedGap
+  // A distance is a sum of costs over the weight of the values that the query has, times this,
+  // which makes it a mean over frames and bones.
+  Size values_per_group = 1;
+  // Features from here on are rates, which rest at 0. The others are centred on the query's mean.
+  Size first_motion = std::numeric_limits<Size>::max();
+  double stillness = 0;
+  // Gaps and stillness add terms that cancel only to within rounding. Distances are then lowered
+  // by this much, so that a copy is still at exactly 0.
+  double slack = 0;
+};
+
+// For each feature, the mean distance of its values from its centre; NaN if it has none.
+std::vector<double> mean_deviations(const Frames<float>& frames, Size first_motion);
+
 template <class T>
 class Query {
  public:
-  // `weights` and `charges` have an entry for each feature; with no charges, a gap in the series
-  // throws UnchargedGap. A distance is a sum of costs divided by the weight of the values that the
-  // query has, times `values_per_group`, which makes it a mean over frames and bones.
-  Query(const Frames<T>& frames, std::span<const double> weights, std::span<const double> charges,
-        Size values_per_group);
+  Query(const Frames<T>& frames, const Weighting& weighting);
 
-  Size rows() const { return static_cast<Size>(sums_.size()); }
-  Size features() const { return static_cast<Size>(source_.size()); }
+  Size rows() const { return std::ssize(sums_); }
+  Size features() const { return std::ssize(source_); }
   Size raw_features() const { return raw_features_; }  // with those that do not count
-  bool has_gaps() const { return !gap_features_.empty(); }
+  Size bias_rows() const { return std::ssize(gap_offsets_) - 1; }
   bool charges_gaps() const { return charges_gaps_; }
   // Turns a sum of costs into a distance.
   T mean_factor() const { return mean_factor_; }
 
   FeatureScaling<T> scaling() const {
-    return {features(),     source_.data(), centre_.data(),
-            weight_.data(), charge_.data(), 1 / (mean_factor_ * static_cast<T>(rows()))};
+    return {features(),          source_.data(),      centre_.data(),
+            weight_.data(),      charge_.data(),      1 / (mean_factor_ * static_cast<T>(rows())),
+            first_motion_,       stillness_,          bias_rows(),
+            gap_offsets_.data(), gap_features_.data()};
   }
   QueryRows<T> block(Size first, Size count) const {
-    return {count,
-            features(),
-            values_.data() + first * features(),
-            sums_.data() + first,
-            has_gaps() ? gap_offsets_.data() + first : nullptr,
-            gap_features_.data()};
+    return {count, features(), &values_[first * features()], &sums_[first], &biases_[first]};
   }
 
+  // Writes what each raw feature adds to a distance when `row` meets `frame`.
+  void itemise(Size row, const T* frame, T* shares) const;
+
  private:
-  std::vector<Size> source_, gap_offsets_, gap_features_;
+  void add_row(const T* frame, std::span<const Size> offsets);
+
+  std::vector<Size> source_, biases_, gap_offsets_{0, 0}, gap_features_;
   std::vector<T> centre_, weight_, charge_, values_, sums_;
-  T mean_factor_;
-  Size raw_features_;
+  T mean_factor_, stillness_;
+  Size raw_features_, first_motion_ = 0;
   bool charges_gaps_;
 };
 
@@ -64,8 +81,7 @@ class CostTile {
              Lookahead& lookahead) const;
 
  private:
-  Size tile_rows() const { return query_.features() * (query_.has_gaps() ? 2 : 1) + 1; }
-  ScaledTile<T> scaled() const { return {values_.row(), values_.stride(), query_.has_gaps()}; }
+  Size tile_rows() const { return query_.features() + query_.bias_rows(); }
 
   const CostKernels<T>& kernels_;
   const Query<T>& query_;

@@ -18,16 +18,25 @@ constexpr double kTaskNanoseconds = 4e6;
 // One thread's working memory, for the plan that it met last.
 class Ranking::Scanner {
  public:
+  // Windows within [first, stop), as if the recording began at `first`.
+  void rescan(const Plan& plan, const Joints& joints, Size first, Size stop, const Cell& cell,
+              Execution& execution) {
+    restart(plan);
+    for_tiles(first, stop, 0, [&](Size frame, Size count) {
+      if (frame > first) execution.checkpoint();
+      const RawTile<float> raw = describer_->describe(joints, frame, count);
+      Lookahead none;
+      for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
+        const auto rows = scans_[pattern]->advance(raw, none);
+        if (frame + count > cell.first) cell.open->keep(pattern, rows, frame, count);
+      }
+    });
+  }
+
   // The cells follow one another in one recording.
   void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
             Execution& execution) {
-    if (plan_ != &plan) {
-      scans_.clear();
-      describer_ = plan.descriptor->describer();
-      for (const auto& pattern : plan.patterns) scans_.push_back(pattern->scan());
-      plan_ = &plan;
-    }
-    for (const auto& scan : scans_) scan->restart();
+    restart(plan);
     for (Cell& cell : cells) cell.least = kNever;
     const auto minimum = kernels<WindowKernels<float>>().minimum;
     const bool slow = longest > 16 * kTileFrames;
@@ -36,8 +45,7 @@ class Ranking::Scanner {
       if (slow) execution.checkpoint();
       if (frame == cell->stop) ++cell;
       const RawTile<float> raw = describer_->describe(joints, frame, count);
-      Lookahead lookahead =
-          std::visit([&](const auto& all) { return lookahead_at(all, frame + count); }, joints);
+      Lookahead lookahead = lookahead_at(joints, frame + count);
       for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
         const auto rows = scans_[pattern]->advance(raw, lookahead);
         if (frame < cell->first) continue;
@@ -52,6 +60,16 @@ class Ranking::Scanner {
   }
 
  private:
+  void restart(const Plan& plan) {
+    if (plan_ != &plan) {
+      scans_.clear();
+      describer_ = plan.descriptor->describer();
+      for (const auto& pattern : plan.patterns) scans_.push_back(pattern->scan());
+      plan_ = &plan;
+    }
+    for (const auto& scan : scans_) scan->restart();
+  }
+
   const Plan* plan_ = nullptr;
   std::unique_ptr<Describer> describer_;
   std::vector<std::unique_ptr<Scan<float>>> scans_;
@@ -63,9 +81,6 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings)
     PlanSizes& sizes = sizes_.emplace_back(
         PlanSizes{std::numeric_limits<Size>::max(), 0, plan.descriptor->nanoseconds_per_frame()});
     for (const auto& pattern : plan.patterns) {
-      if (pattern->query().raw_features() != plan.descriptor->features()) {
-        throw std::invalid_argument("a pattern must have its descriptor's features");
-      }
       sizes.shortest = std::min(sizes.shortest, pattern->shortest());
       sizes.longest = std::max(sizes.longest, pattern->longest());
       sizes.nanoseconds_per_frame += pattern->nanoseconds_per_frame();
@@ -73,7 +88,10 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings)
   }
   for (Size index = 0; index < std::ssize(recordings_); ++index) {
     const Recording& recording = recordings_[index];
-    plans_.at(recording.plan).descriptor->check(recording.joints);
+    const Plan& plan = plans_.at(recording.plan);
+    for (const auto& pattern : plan.patterns) {
+      plan.descriptor->check(recording.joints, pattern->query().raw_features());
+    }
     const Size frames = frame_count(recording.joints);
     if (frames < sizes_[recording.plan].shortest) continue;
     // As wide as the longest window, so that warming up at most doubles the cost of opening one.
@@ -129,7 +147,7 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
       }
     }
   });
-  for (const Size cell : cells) open ? queue_open(cell) : queue_closed(cell);
+  for (const Size cell : cells) open ? queue_open(cell, execution) : queue_closed(cell);
 }
 
 void Ranking::queue_closed(Size index) {
@@ -138,13 +156,25 @@ void Ranking::queue_closed(Size index) {
   closed_.push({{cell.least, cell.recording, cell.first - sizes(cell).longest, 0, 0}, index});
 }
 
-void Ranking::queue_open(Size index) {
+void Ranking::queue_open(Size index, Execution& execution) {
   Cell& cell = cells_[index];
+  const Recording& recording = recordings_[cell.recording];
+  const auto in_reach = [&](auto kept) {
+    return kept != kept_.end() && kept->first.first == cell.recording &&
+           kept->second.start < cell.stop;
+  };
   for (auto kept = kept_.upper_bound({cell.recording, cell.first - sizes(cell).longest});
-       kept != kept_.end() && kept->first.first == cell.recording && kept->second < cell.stop;
-       ++kept) {
-    cell.open->exclude(kept->second, kept->first.second);
+       in_reach(kept); ++kept) {
+    if (kept->second.number < cell.matches_seen) continue;
+    const Size free_from = kept->first.second;
+    Size free_until = cell.open->exclude(kept->second.start, free_from);
+    if (in_reach(std::next(kept))) free_until = std::min(free_until, std::next(kept)->second.start);
+    if (free_until - free_from >= sizes(cell).shortest) {
+      scanners_[0]->rescan(plans_[recording.plan], recording.joints, free_from, free_until, cell,
+                           execution);
+    }
   }
+  cell.matches_seen = std::ssize(kept_);
   const Window best = cell.open->best();
   if (best.distance == kNever) {
     cell.open.reset();
@@ -155,7 +185,8 @@ void Ranking::queue_open(Size index) {
 
 bool Ranking::overlaps_kept(const Window& window) const {
   const auto kept = kept_.upper_bound({window.recording, window.start});
-  return kept != kept_.end() && kept->first.first == window.recording && kept->second < window.stop;
+  return kept != kept_.end() && kept->first.first == window.recording &&
+         kept->second.start < window.stop;
 }
 
 std::vector<Window> Ranking::take(Size count, double max_distance, Execution& execution) {
@@ -189,10 +220,11 @@ std::vector<Window> Ranking::take(Size count, double max_distance, Execution& ex
     const Entry entry = open_.top();
     open_.pop();
     if (!overlaps_kept(entry.window)) {
-      kept_[{entry.window.recording, entry.window.stop}] = entry.window.start;
+      const Kept kept{entry.window.start, std::ssize(kept_)};
+      kept_[{entry.window.recording, entry.window.stop}] = kept;
       matches.push_back(entry.window);
     }
-    queue_open(entry.cell);
+    queue_open(entry.cell, execution);
   }
   return matches;
 }

@@ -5,6 +5,9 @@
 // scan keeps only each cell's least distance, and a cell is scanned again, and kept open, once
 // its turn comes. A cell may also start from a lower bound, and is then scanned only if that bound
 // comes up.
+//
+// An elastic scan gives only the best window for each end. Once a match is kept, the frames after
+// it are scanned afresh, so that a repetition which follows at once can start where it stops.
 #pragma once
 
 #include <map>
@@ -49,6 +52,7 @@ class Ranking {
     Size recording, first, stop;  // the last frames of its windows
     float least;
     std::unique_ptr<OpenCell> open;
+    Size matches_seen = 0;  // how many had been kept when it last gave way to them
   };
   struct PlanSizes {
     Size shortest, longest;
@@ -69,7 +73,7 @@ class Ranking {
   // `cells` must rise. Sets their least distances, and opens them if `open`.
   void scan(std::span<const Size> cells, bool open, Execution& execution);
   void queue_closed(Size cell);
-  void queue_open(Size cell);
+  void queue_open(Size cell, Execution& execution);
   bool overlaps_kept(const Window& window) const;
 
   std::vector<Plan> plans_;
@@ -78,7 +82,10 @@ class Ranking {
   std::vector<Cell> cells_;
   bool scanned_ = false;
   Queue closed_, open_;
-  std::map<std::pair<Size, Size>, Size> kept_;  // (recording, stop) to start
+  struct Kept {
+    Size start, number;
+  };
+  std::map<std::pair<Size, Size>, Kept> kept_;  // by recording and stop
   std::vector<std::unique_ptr<Scanner>> scanners_;
 };
 

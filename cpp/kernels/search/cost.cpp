@@ -7,59 +7,69 @@ namespace {
 
 // Scales `width` vectors of frames. Without `careful`, gives up at a NaN or an infinity.
 template <class T, int width, bool careful>
-POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surcharge, Size column,
-                                   const FeatureScaling<T>& scaling, const ScaledTile<T>& tile,
+POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surcharge,
+                                   const FeatureScaling<T> scaling, T* tile, Size stride,
                                    TileFaults& faults) {
-  const Size features = scaling.features, stride = tile.stride;
   const Vec<T> zero(0);
-  Vec<T> sum[width], charges[width];
-  for (int v = 0; v < width; ++v) {
-    sum[v] = zero;
-    charges[v] =
-        surcharge ? load(surcharge + column + v * kLanes<T>) * scaling.surcharge_weight : zero;
-  }
-  T* target = tile.data + column;
+  Vec<T> sum[width], motion[width], charges[width];
   typename Vec<T>::batch_bool_type any_missing(false);
-  for (Size f = 0; f < features; ++f, target += stride) {
-    const T* source = raw + scaling.source[f] * raw_stride + column;
+  const auto add = [&]<bool moving, bool keep>(Size f) {
+    const T* source = raw + scaling.source[f] * raw_stride;
     const Vec<T> centre(scaling.centre[f]), weight(scaling.weight[f]);
     for (int v = 0; v < width; ++v) {
       Vec<T> value = (load(source + v * kLanes<T>) - centre) * weight;
       if constexpr (careful) {
         const auto missing = xsimd::isnan(value);
-        const Vec<T> charge = xsimd::select(missing, Vec<T>(scaling.charge[f]), zero);
         any_missing = any_missing | missing;
         value = xsimd::select(missing, zero, value);
-        charges[v] += charge;
-        if (tile.with_charges) {
-          store(target + (features + 1) * stride + v * kLanes<T>, charge);
-        }
+        charges[v] += xsimd::select(missing, Vec<T>(scaling.charge[f]), zero);
       }
       sum[v] += value;
-      store(target + v * kLanes<T>, value);
+      if constexpr (moving) motion[v] += xsimd::abs(value);
+      if constexpr (keep) store(tile + f * stride + v * kLanes<T>, value);
     }
+  };
+  for (int v = 0; v < width; ++v) sum[v] = motion[v] = charges[v] = zero;
+  for (Size f = 0; f < scaling.first_motion; ++f) add.template operator()<false, true>(f);
+  for (Size f = scaling.first_motion; f < scaling.features; ++f) {
+    add.template operator()<true, true>(f);
   }
+  T* const whole = tile + scaling.features * stride;
   bool finite = true;
   for (int v = 0; v < width; ++v) {
     finite &= xsimd::all(xsimd::abs(sum[v]) < Vec<T>(kInfinity<T>));
-    store(target + v * kLanes<T>, sum[v] + charges[v]);
+    if (surcharge) charges[v] += load(surcharge + v * kLanes<T>) * scaling.surcharge_weight;
+    store(whole + v * kLanes<T>, sum[v] + (charges[v] - motion[v] * scaling.stillness));
   }
   if constexpr (careful) {
     faults.missing |= xsimd::any(any_missing);
     faults.infinite |= !finite;
+  }
+  for (Size bias = 1; finite && bias < scaling.biases; ++bias) {
+    for (int v = 0; v < width; ++v) sum[v] = motion[v] = charges[v] = zero;
+    for (Size gap = scaling.gap_offsets[bias]; gap < scaling.gap_offsets[bias + 1]; ++gap) {
+      const Size f = scaling.gap_features[gap];
+      f < scaling.first_motion ? add.template operator()<false, false>(f)
+                               : add.template operator()<true, false>(f);
+    }
+    for (int v = 0; v < width; ++v) {
+      store(whole + bias * stride + v * kLanes<T>,
+            load(whole + v * kLanes<T>) + (sum[v] - (charges[v] - motion[v] * scaling.stillness)));
+    }
   }
   return finite;
 }
 
 template <class T>
 [[gnu::flatten]] TileFaults scale(const T* raw, Size raw_stride, const T* surcharge, Size count,
-                                  const FeatureScaling<T>& scaling, const ScaledTile<T>& tile) {
+                                  const FeatureScaling<T>& scaling, T* tile, Size stride) {
   TileFaults faults;
-  for_vectors<T, 4>(count, [&]<int width>(Size column) {
-    if (tile.with_charges || faults.missing ||
-        !scale_columns<T, width, false>(raw, raw_stride, surcharge, column, scaling, tile,
-                                        faults)) {
-      scale_columns<T, width, true>(raw, raw_stride, surcharge, column, scaling, tile, faults);
+  for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
+    const T* extra = surcharge ? surcharge + column : nullptr;
+    if (faults.missing || !scale_columns<T, width, false>(raw + column, raw_stride, extra, scaling,
+                                                          tile + column, stride, faults)) {
+      scale_columns<T, width, true>(raw + column, raw_stride, extra, scaling, tile + column, stride,
+                                    faults);
     }
   });
   return faults;
@@ -89,15 +99,14 @@ POSESEEK_INLINE V twice(V sum) {
 // The costs of `height` query rows against `width` vectors of frames, held in registers.
 template <class T, int height, int width, bool blended>
 POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const ScaledTile<T>& tile,
-                                const Blend<T>& blend, Size column, T* costs, Size cost_stride,
-                                Lookahead& lookahead) {
+                                Size column, T* costs, Size cost_stride, Lookahead& lookahead) {
   const Size features = query.features, stride = tile.stride;
   const T* const values = query.values + row * features;
-  const T* const frames = tile.data + column;
+  const T* const frames = tile.values + column;
   const auto series = [&](Size tile_row, int r, int v) {
     const Size at = tile_row * stride + v * kLanes<T>;
     if constexpr (blended) {
-      return load(frames + at) + Vec<T>(blend.fractions[row + r]) * load(blend.steps + column + at);
+      return load(frames + at) + Vec<T>(tile.fractions[row + r]) * load(tile.steps + column + at);
     } else {
       return load(frames + at);
     }
@@ -129,41 +138,30 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
   lookahead.next = next;
 #pragma GCC unroll 8
   for (int r = 0; r < height; ++r) {
-    Vec<T> cost[width];
+    const Size bias = features + query.biases[row + r];
     for (int v = 0; v < width; ++v) {
-      cost[v] = (Vec<T>(query.sums[row + r]) + series(features, r, v)) - twice(least[r][v]);
-    }
-    if (query.gap_offsets) {
-      for (Size gap = query.gap_offsets[row + r]; gap < query.gap_offsets[row + r + 1]; ++gap) {
-        const Size f = query.gap_features[gap];
-        for (int v = 0; v < width; ++v)
-          cost[v] -= xsimd::abs(series(f, r, v)) + series(features + 1 + f, r, v);
-      }
-    }
-    for (int v = 0; v < width; ++v) {
-      store(costs + (row + r) * cost_stride + column + v * kLanes<T>,
-            xsimd::max(cost[v], Vec<T>(0)));
+      const Vec<T> cost = (Vec<T>(query.sums[row + r]) + series(bias, r, v)) - twice(least[r][v]);
+      store(costs + (row + r) * cost_stride + column + v * kLanes<T>, xsimd::max(cost, Vec<T>(0)));
     }
   }
 }
 
 template <class T, bool blended>
-[[gnu::flatten]] void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile,
-                                const Blend<T>& blend, Size count, T* costs, Size cost_stride,
-                                Lookahead& lookahead) {
+[[gnu::flatten]] void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
+                                T* costs, Size cost_stride, Lookahead& lookahead) {
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     for_blocks<4>(query.count, [&]<int height>(Size row) {
-      cost_block<T, height, width, blended>(query, row, tile, blend, column, costs, cost_stride,
+      cost_block<T, height, width, blended>(query, row, tile, column, costs, cost_stride,
                                             lookahead);
     });
   });
 }
 
 template <class T>
-void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, const Blend<T>& blend, Size count,
-           T* costs, Size cost_stride, Lookahead& lookahead) {
-  (blend.fractions ? cost_rows<T, true> : cost_rows<T, false>)(query, tile, blend, count, costs,
-                                                               cost_stride, lookahead);
+void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count, T* costs,
+           Size cost_stride, Lookahead& lookahead) {
+  (tile.fractions ? cost_rows<T, true> : cost_rows<T, false>)(query, tile, count, costs,
+                                                              cost_stride, lookahead);
 }
 
 template <class T>

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from poseseek.cli import classify, demo, evaluate, extract, info, inputs, search, train
+from poseseek.cli import classify, demo, evaluate, extract, info, inputs, search, train, watch
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(search.search)
 app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
+app.command()(watch.watch)
 app.command()(demo.demo)
 app.command()(extract.extract)
 app.command()(info.info)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from poseseek import retrieval
-from poseseek.cli import inputs
+from poseseek.cli import inputs, matching
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import progress
@@ -21,6 +21,19 @@ def search(
         int | None, Option("-k", "--k", help="The most matches; 10 unless limited otherwise.")
     ] = None,
     max_distance: Annotated[float | None, Option(help="Give every match up to this.")] = None,
+    every: Annotated[
+        bool, Option("--all", help="Give all occurrences, by a suggested threshold.")
+    ] = False,
+    examples: Annotated[
+        list[str] | None, Option("--example", help="One more example, as FILE@RANGE. Repeatable.")
+    ] = None,
+    unwanted: Annotated[
+        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
+    ] = None,
+    parts: matching.Parts = None,
+    weights: matching.Weights = None,
+    mirror: matching.Mirror = False,
+    speed: matching.Speed = None,
     method: Annotated[str, Option(help="motion, or paper for the published one.")] = "motion",
     person: Annotated[str | None, Option(help="Who performs the query, of several.")] = None,
     skeleton: inputs.SkeletonHint = None,
@@ -33,19 +46,25 @@ def search(
     """Find the query's movement in recordings."""
     if frames and seconds:
         raise ValueError("give the query's range with --frames or with --seconds, got both")
+    if every and max_distance is not None:
+        raise ValueError("give either --all or --max-distance, got both")
+    options = matching.matching_options(parts, weights, mirror, speed)
     hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
     example = read_clip(query, person=person, **hints)
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
+    clips = [example, *(read_clip(clip, **hints) for clip in examples or ())]
+    options["counter_examples"] = [read_clip(clip, **hints) for clip in unwanted or ()]
     collection = inputs.read_recordings(recordings, **hints)
     with progress("Searching") as advance:
         matches = retrieval.search(
-            example,
+            clips,
             collection,
-            k=10 if k is None and max_distance is None else k,
+            k=10 if k is None and max_distance is None and not every else k,
             method=method,
-            max_distance=max_distance,
+            max_distance="auto" if every else max_distance,
             threads=threads,
             progress=advance,
+            **options,
         )
     print_matches(matches, as_json)

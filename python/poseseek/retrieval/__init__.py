@@ -1,6 +1,17 @@
-"""Finding a movement in recordings."""
+"""Finding a movement in recordings and in live streams."""
 
+from poseseek.retrieval.explanation import Explanation, distance_curve, explain
 from poseseek.retrieval.match import Match
-from poseseek.retrieval.search import search
+from poseseek.retrieval.search import search, suggest_threshold
+from poseseek.retrieval.spotter import Event, Spotter
 
-__all__ = ["Match", "search"]
+__all__ = [
+    "Event",
+    "Explanation",
+    "Match",
+    "Spotter",
+    "distance_curve",
+    "explain",
+    "search",
+    "suggest_threshold",
+]

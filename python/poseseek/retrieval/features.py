@@ -1,6 +1,6 @@
 """What a method compares in a skeleton, and the layout of the recordings that it meets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek._core import search as _native
+from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import axis_and_sign
 from poseseek.retrieval.request import Request
@@ -58,6 +58,14 @@ class Features:
     needs: NDArray[np.bool_]
 
 
+class Described(NamedTuple):
+    """An example with its features."""
+
+    sequence: PoseSequence
+    descriptor: _native.Descriptor
+    values: FloatArray
+
+
 class Method(Protocol):
     """What the modules `paper` and `motion` both provide."""
 
@@ -68,12 +76,15 @@ class Method(Protocol):
 
     def descriptor(self, layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor: ...
 
+    def row_frames(self, example: PoseSequence) -> Sequence[int]:
+        """The frames of an example that become the rows of its pattern."""
+
     def pattern(
         self,
         request: Request,
-        example: PoseSequence,
-        rows: FloatArray,
+        example: Described,
         weights: FloatArray,
         fps: float,
         longest_recording: int,
-    ) -> _native.Pattern | None: ...
+    ) -> _native.Pattern | None:
+        """For recordings at `fps`. It may be None if no window fits in the longest of them."""

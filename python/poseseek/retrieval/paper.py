@@ -1,15 +1,16 @@
 """The published method: bone directions, compared in a pyramid of window lengths."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from poseseek import _windows
 from poseseek._checks import FloatArray
-from poseseek._core import search as _native
+from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence, Skeleton
-from poseseek.retrieval.features import Features, Layout
+from poseseek.retrieval.features import Described, Features, Layout
 from poseseek.retrieval.request import Request
 
 # Well above what a value differs by between two performances of one gesture.
@@ -32,16 +33,15 @@ def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor
     return _native.bone_descriptor(layout.native(bridge_charges), layout.skeleton.bones)
 
 
+def row_frames(example: PoseSequence) -> Sequence[int]:
+    return range(len(example))
+
+
 def pattern(
-    request: Request,
-    example: PoseSequence,
-    rows: FloatArray,
-    weights: FloatArray,
-    fps: float,
-    longest_recording: int,
+    request: Request, example: Described, weights: FloatArray, fps: float, longest_recording: int
 ) -> _native.Pattern | None:
-    """None if every window is longer than the recordings."""
-    ratio = fps / example.fps
+    sequence, rows = example.sequence, example.values
+    ratio = fps / sequence.fps
     if request.speed is None:
         lengths = _windows.scaled_lengths(len(rows), request.scales, ratio)
     else:
@@ -53,5 +53,5 @@ def pattern(
     fitting = [length for length in set(lengths) if length <= longest_recording]
     if not fitting:
         return None
-    charges = features(example.skeleton, example.dimensions).charges
+    charges = features(sequence.skeleton, sequence.dimensions).charges
     return _native.pyramid(rows, weights, charges, fitting, request.linear)

@@ -4,7 +4,6 @@ The recordings decide the features. Each example is put on their skeleton by joi
 it lacks there is left out, just as its missing joints are.
 """
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,14 +12,15 @@ from numpy.typing import NDArray
 
 from poseseek import _checks
 from poseseek._checks import FloatArray
-from poseseek._core import search as _native
+from poseseek._core import patterns as _native
+from poseseek._core.search import has_gap
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.transform import mirrored, on_skeleton
-from poseseek.retrieval import paper
-from poseseek.retrieval.features import Layout, Method
+from poseseek.retrieval import motion, paper
+from poseseek.retrieval.features import Described, Layout, Method
 from poseseek.retrieval.request import Request
 
-_METHODS: dict[str, Method] = {"motion": paper, "paper": paper}
+METHODS: dict[str, Method] = {"motion": motion, "paper": paper}
 # Of the poorer skeleton's features, the share that two skeletons must have in common.
 _LEAST_SHARED = 0.25
 
@@ -31,7 +31,6 @@ class Variant(NamedTuple):
     example: int
     mirrored: bool
     sequence: PoseSequence
-    rows: FloatArray
     weights: FloatArray
     joints: NDArray[np.intp]  # those that are compared
     complete: bool  # whether the example has no gap
@@ -51,21 +50,20 @@ class Plan:
     def __init__(
         self,
         request: Request,
-        examples: Iterable[PoseSequence],
         layout: Layout,
         longest_recording: int,
     ) -> None:
-        method = _METHODS[request.method]
+        method = METHODS[request.method]
         self.variants: list[Variant] = []
         compared = frozenset[int]()
-        for number, example in enumerate(examples):
+        for number, example in enumerate(request.examples):
             if example.dimensions != layout.dimensions:
                 raise ValueError(
                     f"the query is {example.dimensions}D, so the recordings must be too, "
                     f"got one in {layout.dimensions}D"
                 )
-            complete = not _native.has_gap(example.joints)
-            for flipped in (False, True) if request.mirror else (False,):
+            complete = not has_gap(example.joints)
+            for flipped in request.flips:
                 chosen = request.joint_weights(example.skeleton, flipped)
                 weights, joints, joint_set = _weights(
                     request.method,
@@ -76,13 +74,11 @@ class Plan:
                 )
                 compared |= joint_set
                 sequence = on_skeleton(mirrored(example) if flipped else example, layout.skeleton)
-                rows = _describe(request.method, sequence)
-                pattern = method.pattern(
-                    request, sequence, rows, weights, layout.fps, longest_recording
-                )
+                values = described(request.method, sequence)
+                pattern = method.pattern(request, values, weights, layout.fps, longest_recording)
                 if pattern is not None:
                     self.variants.append(
-                        Variant(number, flipped, sequence, rows, weights, joints, complete, pattern)
+                        Variant(number, flipped, sequence, weights, joints, complete, pattern)
                     )
         self.descriptor = descriptor(request.method, layout, compared)
 
@@ -96,15 +92,14 @@ def descriptor(
 ) -> _native.Descriptor:
     """Bridging is charged for the `compared` joints only."""
     charges = np.zeros(len(layout.skeleton.joints))
-    charges[list(compared)] = _METHODS[method].BRIDGE_CHARGE / max(len(compared), 1)
-    return _METHODS[method].descriptor(layout, charges)
+    charges[list(compared)] = METHODS[method].BRIDGE_CHARGE / max(len(compared), 1)
+    return METHODS[method].descriptor(layout, charges)
 
 
-def _describe(method: str, example: PoseSequence) -> FloatArray:
+def described(method: str, example: PoseSequence) -> Described:
+    own = descriptor(method, Layout.of(example))
     try:
-        return descriptor(method, Layout.of(example)).describe(example.joints, 0, len(example), 1)[
-            0
-        ]
+        return Described(example, own, own.describe(example.joints, 0, len(example), 1)[0])
     except OverflowError:
         raise _checks.overflow_error(example.joints, "the query") from None
 
@@ -117,11 +112,11 @@ def _weights(
     dimensions: int,
     joint_weights: tuple[tuple[str, float], ...] | None,
 ) -> tuple[FloatArray, NDArray[np.intp], frozenset[int]]:
-    """The weight of each of their features, and the joints that those with a weight need."""
-    features = _METHODS[method].features(theirs, dimensions)
+    """The weight of each of their features, and the joints that coverage counts."""
+    features = METHODS[method].features(theirs, dimensions)
     lacking = np.array([joint not in ours for joint in theirs.joints])
     shared = ~features.needs[:, lacking].any(1)
-    poorer = min(len(features.weights), len(_METHODS[method].features(ours, dimensions).weights))
+    poorer = min(len(features.weights), len(METHODS[method].features(ours, dimensions).weights))
     if shared.sum() < _LEAST_SHARED * poorer:
         names = ", ".join(joint for joint in theirs.joints if joint in ours) or "no joint names"
         raise ValueError(
@@ -129,11 +124,13 @@ def _weights(
             f"expected at least a quarter of their bones, but they share {names}"
         )
     weights = features.weights * shared
+    compared = np.isin(np.arange(len(lacking)), theirs.bones) & ~lacking
     if joint_weights:
         by_name = dict(joint_weights)
         by_index = np.array([by_name.get(joint, 0.0) for joint in theirs.joints])
         weights = weights * by_index[features.owners].min(1)
+        compared &= by_index > 0
         if not weights.any():
             raise ValueError(f"no bone of the recordings' {theirs} ends in the chosen parts")
-    joints = np.flatnonzero(features.needs[weights > 0].any(0))
+    joints = np.flatnonzero(compared | features.needs[weights > 0].any(0))
     return weights, joints, frozenset(joints.tolist())

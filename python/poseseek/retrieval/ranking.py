@@ -1,40 +1,60 @@
 """A search under way: it hands out matches in order."""
 
+import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 
 from poseseek import _checks
-from poseseek._core import search as _native
 from poseseek.pose import PoseSequence
-from poseseek.retrieval.features import Layout
+from poseseek.retrieval import threshold
+from poseseek.retrieval.collection import Collection, Loaded
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.request import Request
+
+_MOST_COPIES = 1000
 
 
 class Ranking:
     def __init__(
         self,
         request: Request,
-        recordings: Sequence[PoseSequence],
+        collection: Collection,
         threads: int,
         progress: Callable[[float], object] | None = None,
-        examples: Sequence[PoseSequence] | None = None,
     ) -> None:
-        """Looks for the request's examples less its counter-examples, or for `examples` alone."""
-        self._request, self._recordings = request, recordings
+        self._request, self._collection = request, collection
         self._threads, self._progress = threads, progress
-        self._counter_examples = () if examples else request.counter_examples
-        numbers: dict[Layout, int] = {}
-        self._plan_of = [numbers.setdefault(Layout.of(each), len(numbers)) for each in recordings]
-        joints = [each.joints for each in recordings]
-        longest = max(map(len, joints), default=0)
-        self._plans = [
-            Plan(request, examples or request.examples, layout, longest) for layout in numbers
-        ]
-        self._native = _native.Ranking(
-            [plan.native() for plan in self._plans], joints, self._plan_of
-        )
+        self._plans = {
+            layout: Plan(request, layout, collection.longest) for layout in collection.layouts
+        }
+        plans = [plan.native() for plan in self._plans.values()]
+        self._native = collection.ranking(request.method, plans)
+
+    def matches(self, k: int | None, max_distance: float | str | None) -> list[Match]:
+        """As `search` takes these two."""
+        count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
+        if not isinstance(max_distance, str):
+            limit = math.inf if max_distance is None else max_distance
+            return self.take(count, _checks.non_negative_number(limit, "max_distance"))
+        if max_distance != "auto":
+            raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
+        limit, taken = self.threshold()
+        taken = [match for match in taken if match.distance <= limit][:count]
+        return taken + self.take(count - len(taken), limit)
+
+    def threshold(self) -> tuple[float, list[Match]]:
+        """The suggested threshold, and the matches that were taken to find it."""
+        taken: list[Match] = []
+        nearest = 0.0
+        while (
+            not nearest
+            and len(taken) < _MOST_COPIES
+            and (more := self.take(len(taken) + 8, math.inf))
+        ):
+            taken += more
+            nearest = next((m.distance for m in more if m.distance > threshold.COPY), 0.0)
+        return threshold.for_collection(self._request, self._collection, nearest), taken
 
     def take(self, count: int, max_distance: float) -> list[Match]:
         """The next `count` matches, or all that are left within `max_distance`."""
@@ -43,28 +63,24 @@ class Ranking:
             try:
                 windows = self._native.take(wanted, max_distance, self._threads, self._progress)
             except OverflowError as error:
-                position = error.args[0]
-                label = f"recording {self._name(position)!r}"
-                raise _checks.overflow_error(self._recordings[position].joints, label) from None
+                recording = self._collection[error.args[0]]
+                label = f"recording {_name(recording, error.args[0])!r}"
+                raise _checks.overflow_error(recording.joints, label) from None
             found = [self._match(*window) for window in windows]
             matches += self._meant([match for match in found if match.coverage > 0])
             if len(windows) < wanted:
                 break
         return matches
 
-    def _name(self, position: int) -> str:
-        name = self._recordings[position].name
-        return f"#{position}" if name is None else name
-
     def _match(
         self, distance: float, position: int, start: int, stop: int, pattern: int, gaps: bool
     ) -> Match:
-        recording = self._recordings[position]
-        variant = self._plans[self._plan_of[position]].variants[pattern]
+        recording = self._collection[position]
+        variant = self._plans[self._collection.layout(position)].variants[pattern]
         whole = variant.complete and not gaps
         fps = recording.fps
         return Match(
-            self._name(position),
+            _name(recording, position),
             start,
             stop,
             start / fps,
@@ -79,20 +95,32 @@ class Ranking:
         )
 
     def _meant(self, matches: list[Match]) -> list[Match]:
-        """Those for which no nearer match of a counter-example covers half of the shorter one."""
-        if not self._counter_examples or not matches:
+        if not self._request.counter_examples:
             return matches
+        beaten = {
+            id(match)
+            for mirrored in self._request.flips
+            for match in self._beaten([match for match in matches if match.mirrored == mirrored])
+        }
+        return [match for match in matches if id(match) not in beaten]
+
+    def _beaten(self, matches: list[Match]) -> Iterator[Match]:
+        """Those of which a nearer match of a counter-example covers half."""
+        if not matches:
+            return
         firsts = [max(0, m.start - (m.stop - m.start) // 2) for m in matches]
         surroundings = [
-            self._recordings[m.position][first : m.stop + (m.stop - m.start) // 2]
+            self._collection[m.position][first : m.stop + (m.stop - m.start) // 2]
             for m, first in zip(matches, firsts, strict=True)
         ]
-        rivals = Ranking(self._request, surroundings, self._threads, None, self._counter_examples)
-        beaten = set()
+        opposed = self._request.opposed(matches[0].mirrored)
+        rivals = Ranking(opposed, Loaded(surroundings), self._threads)
         for rival in rivals.take(sys.maxsize, matches[-1].distance):
             match, first = matches[rival.position], firsts[rival.position]
             overlap = min(match.stop, first + rival.stop) - max(match.start, first + rival.start)
-            shorter = min(match.stop - match.start, rival.stop - rival.start)
-            if rival.distance < match.distance and 2 * overlap >= shorter:
-                beaten.add(rival.position)
-        return [match for number, match in enumerate(matches) if number not in beaten]
+            if rival.distance < match.distance and 2 * overlap >= match.stop - match.start:
+                yield match
+
+
+def _name(recording: PoseSequence, position: int) -> str:
+    return f"#{position}" if recording.name is None else recording.name

@@ -1,5 +1,6 @@
 """What a user asks for, checked once: the examples and how they are to be matched."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -55,7 +56,7 @@ class Request:
         for example in self.examples + self.counter_examples:
             _windows.check_query_length(len(example))
         self.method = _checks.one_of(method, "method", METHODS)
-        self.mirror = bool(mirror)
+        self.flips = (False, True) if mirror else (False,)
         self.linear = _windows.is_linear(interpolation)
         self.scales = _windows.checked_scales(scales)
         self.speed = None if speed is None else _windows.checked_speeds(speed)
@@ -72,6 +73,18 @@ class Request:
         self.weights = dict(weights or {})
         for example in self.examples:
             self.joint_weights(example.skeleton, mirrored=False)
+
+    def plain(self, example: PoseSequence) -> "Request":
+        """For one example, without the mirror and the limits on the pace."""
+        return Request(example, method=self.method, parts=self.parts, weights=self.weights)
+
+    def opposed(self, mirrored: bool) -> "Request":
+        """The search for the counter-examples that could overrule a plain or a mirrored match."""
+        opposed = copy.copy(self)
+        opposed.examples, opposed.counter_examples = self.counter_examples, []
+        if self.parts or self.weights:  # in the other flip they may be judged on another limb
+            opposed.flips = (mirrored,)
+        return opposed
 
     def joint_weights(self, skeleton: Skeleton, mirrored: bool) -> dict[str, float] | None:
         """Weights by the name of an example's joints, or None if all count alike."""

@@ -1,13 +1,13 @@
 """Search recordings for a movement."""
 
-import math
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from poseseek import _checks
 from poseseek.pose import PoseSequence
+from poseseek.retrieval.collection import Loaded
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.ranking import Ranking
 from poseseek.retrieval.request import Examples, Request, sequences
@@ -21,7 +21,7 @@ def search(
     *,
     k: int | None = 10,
     method: str = "motion",
-    max_distance: float | None = None,
+    max_distance: float | Literal["auto"] | None = None,
     parts: str | Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
     mirror: bool = False,
@@ -40,7 +40,8 @@ def search(
             skeleton; those too short to hold a match are passed over.
         k: the most matches to return; None for no limit.
         method: "motion", or "paper" for the published pyramid of bone directions.
-        max_distance: the largest distance to return.
+        max_distance: the largest distance to return, or "auto" for `suggest_threshold`'s. With
+            `k=None`, that gives all occurrences.
         parts: compare only these body parts or joints, such as "right arm".
         weights: multiply parts' weights, as in `{"legs": 0.2}`; the others keep 1.
         mirror: also look for the query's mirror image.
@@ -62,11 +63,22 @@ def search(
         interpolation=interpolation,
         counter_examples=counter_examples,
     )
-    count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
-    limit = math.inf if max_distance is None else max_distance
-    limit = _checks.non_negative_number(limit, "max_distance")
-    ranking = Ranking(request, listed(recordings), _checks.thread_count(threads), progress)
-    return ranking.take(count, limit)
+    ranking = Ranking(request, Loaded(listed(recordings)), _checks.thread_count(threads), progress)
+    return ranking.matches(k, max_distance)
+
+
+def suggest_threshold(
+    query: Examples, recordings: Recordings, *, threads: int | None = None, **options: Any
+) -> float:
+    """A `max_distance` that separates the occurrences from the rest, for `search`'s options.
+
+    It lies between the best match that is not a copy of an example and the distance of an ordinary
+    place in the recordings, so unlike a distance it depends on the collection.
+    """
+    request = Request(query, **options)
+    return Ranking(request, Loaded(listed(recordings)), _checks.thread_count(threads)).threshold()[
+        0
+    ]
 
 
 def listed(recordings: Recordings) -> list[PoseSequence]:

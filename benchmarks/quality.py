@@ -1,0 +1,126 @@
+"""How retrieval is scored: the protocols, average precision, and which matches are hits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import poseseek as ps
+
+_RANKS = 100
+_LEAST_OVERLAP = 0.3
+
+
+class Task(NamedTuple):
+    """One search: the examples, what is searched, and the gestures that it should find."""
+
+    examples: list
+    recordings: list
+    wanted: list
+
+
+def utkinect_tasks(data, examples=1):
+    """Each gesture against the other people's recordings.
+
+    Further examples are the same gesture by the people next in turn, who are then left out too.
+    """
+    people = sorted({recording.person for recording in data.recordings.values()})
+    tasks = []
+    for gesture in data.gestures:
+        first = people.index(data.recordings[gesture.recording].person)
+        performers = [people[(first + turn) % len(people)] for turn in range(examples)]
+        same = [other for other in data.gestures if other.label == gesture.label]
+        clips = [gesture] + [
+            next(other for other in same if data.recordings[other.recording].person == person)
+            for person in performers[1:]
+        ]
+        others = {name: r for name, r in data.recordings.items() if r.person not in performers}
+        wanted = [other for other in same if other.recording in others]
+        tasks.append(Task([data.clip(clip) for clip in clips], list(others.values()), wanted))
+    return tasks
+
+
+def sfinge3d_tasks(data, dictionary, examples=1):
+    """Every sixth clip of the dictionary against all recordings, with the next ones in turn."""
+    return [
+        Task(
+            [clips[(first + 6 * turn) % len(clips)] for turn in range(examples)],
+            list(data.recordings.values()),
+            [gesture for gesture in data.gestures if gesture.label == label],
+        )
+        for label, clips in dictionary.items()
+        for first in range(0, len(clips), 6)
+    ]
+
+
+def overlap(a, b):
+    """Intersection over union."""
+    return (min(a.stop, b.stop) - max(a.start, b.start)) / (
+        max(a.stop, b.stop) - min(a.start, b.start)
+    )
+
+
+def claims(matches, wanted):
+    """For each match in turn, the gesture that it is the first to hit, or None."""
+    unclaimed = {}
+    for gesture in wanted:
+        unclaimed.setdefault(gesture.recording, []).append(gesture)
+    for match in matches:
+        left = unclaimed.get(match.recording, [])
+        hit = next((gesture for gesture in left if overlap(match, gesture) >= _LEAST_OVERLAP), None)
+        if hit:
+            left.remove(hit)
+        yield hit
+
+
+def average_precision(matches, wanted):
+    hits = np.array([hit is not None for hit in claims(matches, wanted)], bool)
+    precision = np.cumsum(hits) / np.arange(1, len(hits) + 1)
+    return precision[hits].sum() / min(len(wanted), _RANKS)
+
+
+def mean_average_precision(tasks, **options):
+    return float(np.mean([
+        average_precision(ps.search(examples, recordings, k=_RANKS, **options), wanted)
+        for examples, recordings, wanted in tasks
+    ]))  # fmt: skip
+
+
+def precision_recall(tasks, **options):
+    """Their means, and F1's, over searches for all occurrences. Finding nothing is precision 0."""
+    scores = []
+    for examples, recordings, wanted in tasks:
+        matches = ps.search(examples, recordings, k=None, max_distance="auto", **options)
+        hits = sum(hit is not None for hit in claims(matches, wanted))
+        scores.append(
+            [
+                hits / max(len(matches), 1),
+                hits / len(wanted),
+                2 * hits / (len(matches) + len(wanted)),
+            ]
+        )
+    return dict(zip(["precision", "recall", "F1"], np.mean(scores, 0).tolist(), strict=True))
+
+
+class Spotted(NamedTuple):
+    recording: str
+    start: int
+    stop: int
+
+
+def spotting(spotter, recordings, gestures):
+    """(events, gestures, each hit's seconds from the gesture's marked end to its report)."""
+    count, delays = 0, []
+    for recording in recordings:
+        events = spotter.push(recording) + spotter.flush()
+        count += len(events)
+        for label in {event.label for event in events}:
+            own = [event for event in events if event.label == label]
+            places = [Spotted(recording.name, event.start, event.stop) for event in own]
+            hits = claims(places, [gesture for gesture in gestures if gesture.label == label])
+            delays += [
+                (e.reported - hit.stop) / recording.fps
+                for e, hit in zip(own, hits, strict=True)
+                if hit
+            ]
+    names = {recording.name for recording in recordings}
+    return count, sum(gesture.recording in names for gesture in gestures), delays

@@ -1,0 +1,44 @@
+#include "core/search/spotter.hpp"
+
+#include "bindings/search.hpp"
+
+namespace poseseek::bindings {
+namespace {
+
+py::list listed(const std::vector<Event>& events) {
+  py::list list;
+  for (const Event& e : events) {
+    list.append(py::make_tuple(e.source, e.start, e.stop, e.distance, e.decided,
+                               Array<float>(std::ssize(e.poses), e.poses.data())));
+  }
+  return list;
+}
+
+const Topic topic("spotter", [](py::module_& module) {
+  py::class_<Spotter>(module, "Spotter")
+      .def(py::init([](DescriptorPointer descriptor,
+                       const std::vector<std::tuple<PatternPointer, Size, float>>& parts,
+                       Size patience) {
+             std::vector<Template> templates;
+             for (const auto& [pattern, label, threshold] : parts) {
+               const auto elastic = std::dynamic_pointer_cast<Elastic<float>>(pattern);
+               if (!elastic) throw py::type_error("templates must be elastic patterns");
+               templates.push_back({elastic, label, threshold});
+             }
+             return std::make_unique<Spotter>(std::move(descriptor), std::move(templates),
+                                              patience);
+           }),
+           "descriptor"_a, "templates"_a, "patience"_a)
+      .def(
+          "push",
+          [](Spotter& spotter, const py::handle& array) {
+            const Joints frames = joints_of(array);
+            return listed(run_released(
+                1, [&](Execution& execution) { return spotter.push(frames, execution); }));
+          },
+          "frames"_a)
+      .def("finish", [](Spotter& spotter) { return listed(spotter.finish()); });
+});
+
+}  // namespace
+}  // namespace poseseek::bindings

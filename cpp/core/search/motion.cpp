@@ -1,0 +1,182 @@
+#include "core/search/motion.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/search/joint_tile.hpp"
+#include "core/search/transform.hpp"
+
+namespace poseseek {
+namespace {
+
+// A velocity is the slope of a line fitted with weights that fall to zero this far away.
+constexpr double kSmoothingSeconds = 0.18;
+constexpr Size kMostTaps = 6;
+constexpr double kMostFps = 1e5;
+// Gestures hold little above this rate, so faster examples give only some frames as rows.
+constexpr double kRowsPerSecond = 20;
+constexpr Size kFewestRows = 12;
+
+std::vector<Tap> velocity_taps(double fps) {
+  const double reach = std::max(kSmoothingSeconds * fps, 1.5);
+  const Size last = static_cast<Size>(std::ceil(reach - 1e-6)) - 1;
+  const Size spacing = ceil_div(last, kMostTaps);
+  std::vector<Tap> taps;
+  double moment = 0;
+  for (Size offset = spacing; offset <= last; offset += spacing) {
+    const auto distance = static_cast<double>(offset);
+    taps.push_back({offset, distance * (1 - distance / reach)});
+    moment += 2 * distance * taps.back().weight;
+  }
+  for (Tap& tap : taps) tap.weight *= fps / moment;
+  return taps;
+}
+
+// Turns the up axis to +y by a rotation that keeps x where it can, so that left stays left.
+void choose_axes(const UpAxis& up, bool from_above, MotionProgram& program) {
+  const auto set = [&](int slot, Size axis, int sign) {
+    program.axes[slot] = sign && axis < up.dimensions ? axis : 0;
+    program.signs[slot] = axis < up.dimensions ? sign : 0;
+  };
+  const bool flat = from_above && up.dimensions == 2;
+  set(0, up.axis == 0 ? 1 : 0, up.axis == 0 ? -up.sign : 1);
+  set(flat ? 2 : 1, up.axis, up.sign);
+  set(flat ? 1 : 2, up.axis == 2 ? 1 : 2, up.axis == 0 ? 1 : up.axis == 1 ? up.sign : -up.sign);
+}
+
+}  // namespace
+
+template <class T>
+class MotionDescriptor::Worker {
+ public:
+  explicit Worker(const MotionDescriptor& owner)
+      : kernels_(kernels<MotionKernels<T>>()),
+        program_(owner.program_),
+        joints_(owner.layout(), program_.context),
+        scratch_(6 * program_.point_count + 4, program_.context,
+                 kTileFrames + padded<T>(program_.context)) {}
+
+  const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target) {
+    joints_.load(frames, first, count);
+    kernels_.describe(program_, joints_.row(), joints_.stride(), count, scratch_.row(),
+                      scratch_.stride(), target.row(), target.stride());
+    return joints_.surcharge();
+  }
+
+ private:
+  const MotionKernels<T>& kernels_;
+  const MotionProgram& program_;
+  JointTile<T> joints_;
+  Tile<T> scratch_;
+};
+
+MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe, double fps)
+    : Descriptor(std::move(joint_layout)), recipe_(std::move(recipe)), fps_(fps) {
+  if (!(fps > 0 && fps <= kMostFps)) {
+    throw std::invalid_argument("fps must be above 0 and at most 100,000, got " +
+                                std::to_string(fps));
+  }
+  check_bones(recipe_.points, layout().joints, layout().up);
+  const auto require_point = [&](Size point) {
+    if (point < 0 || point >= std::ssize(recipe_.points)) {
+      throw std::invalid_argument("a motion recipe names a point that it lacks");
+    }
+  };
+  for (const Ruler& ruler : recipe_.rulers) {
+    for (const Size point : {ruler.from, ruler.to}) require_point(point);
+  }
+  if (recipe_.heading_from != kNoPoint) {
+    for (const Size point : {recipe_.heading_from, recipe_.heading_to}) require_point(point);
+  }
+  for (const Probe& probe : recipe_.probes) {
+    if (probe.from != kNoPoint) require_point(probe.from);
+    require_point(probe.to);
+    const bool pose = probe.quantity <= Quantity::offset;
+    if (probe.part_count < 1 || probe.part_count > (probe.quantity >= Quantity::stretch ? 1 : 4) ||
+        (pose && pose_features_ != features_)) {
+      throw std::invalid_argument("probes need 1 to 4 readings, with those of pose first");
+    }
+    features_ += probe.part_count;
+    if (pose) pose_features_ = features_;
+  }
+  taps_ = velocity_taps(fps);
+  program_ = {layout().up.dimensions,
+              {},
+              {},
+              recipe_.points.data(),
+              std::ssize(recipe_.points),
+              taps_.data(),
+              std::ssize(taps_),
+              taps_.back().offset,
+              recipe_.rulers.data(),
+              std::ssize(recipe_.rulers),
+              recipe_.heading_from,
+              recipe_.heading_to,
+              recipe_.probes.data(),
+              std::ssize(recipe_.probes)};
+  choose_axes(layout().up, recipe_.from_above, program_);
+}
+
+std::unique_ptr<Describer> MotionDescriptor::describer() const {
+  return std::make_unique<DescriberOf<Worker, MotionDescriptor>>(*this);
+}
+
+std::vector<Size> motion_rows(Size frames, double fps) {
+  const double wanted = static_cast<double>(frames) * std::min(1.0, kRowsPerSecond / fps);
+  std::vector<Size> rows(std::min(frames, std::max(kFewestRows, static_cast<Size>(wanted))));
+  const Size spans = std::max<Size>(std::ssize(rows) - 1, 1);
+  for (Size row = 0; row < std::ssize(rows); ++row) {
+    rows[row] = (2 * row * (frames - 1) + spans) / (2 * spans);
+  }
+  return rows;
+}
+
+std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
+                                               const Frames<float>& described,
+                                               std::span<const double> weights,
+                                               std::span<const double> charges, double fps,
+                                               Size shortest, Size longest,
+                                               const MotionSettings& settings) {
+  const Size features = own.features(), pose = own.pose_features();
+  if (!described.dense() || described.groups * described.values != features ||
+      std::ssize(weights) != features || std::ssize(charges) != features) {
+    throw std::invalid_argument("expected a value, a weight and a charge for each feature");
+  }
+  const std::vector<Size> chosen = motion_rows(described.count, own.fps());
+  std::vector<float> values(chosen.size() * features);
+  std::vector<double> times;
+  for (float* row = values.data(); const Size frame : chosen) {
+    std::copy_n(described.data + frame * described.frame_stride, features, row);
+    // A rate near an end depends on frames outside the clip. Leaving it out lets a clip match the
+    // place that it was cut from exactly.
+    if (frame < own.context() || frame >= described.count - own.context()) {
+      std::fill(row + pose, row + features, std::numeric_limits<float>::quiet_NaN());
+    }
+    times.push_back(static_cast<double>(frame) * fps / own.fps());
+    row += features;
+  }
+  const Frames<float> rows{values.data(), std::ssize(chosen), features, 1, features, 1, 1};
+  Weighting weighting{{weights.begin(), weights.end()},
+                      {charges.begin(), charges.end()},
+                      1,
+                      pose,
+                      settings.stillness,
+                      kFeatureSlack};
+  const std::vector<double> variation = mean_deviations(rows, pose);
+  // Emphasis shifts weight among the features of pose, and among those of motion, not between.
+  for (const auto& [first, stop] : {std::pair{Size{0}, pose}, {pose, features}}) {
+    double before = 0, after = 0;
+    for (Size f = first; f < stop; ++f) {
+      if (std::isnan(variation[f])) continue;
+      before += weighting.weights[f];
+      after += weighting.weights[f] *= std::pow(variation[f] + 0.1, settings.emphasis);
+      // Where the query moves much, an unrelated pose is further from its mean.
+      if (f < pose) weighting.charges[f] += variation[f];
+    }
+    for (Size f = first; f < stop && after > 0; ++f) weighting.weights[f] *= before / after;
+  }
+  return std::make_shared<Elastic<float>>(Query<float>(rows, weighting), times, shortest, longest,
+                                          settings.pace_penalty);
+}
+
+}  // namespace poseseek

@@ -1,0 +1,63 @@
+// The default method: the descriptor of pose and motion, and the pattern that matches it.
+#pragma once
+
+#include "core/search/descriptor.hpp"
+#include "core/search/elastic.hpp"
+#include "kernels/search/motion.hpp"
+
+namespace poseseek {
+
+// The owner's side of a MotionProgram. Probes of pose must come before those of motion.
+struct MotionRecipe {
+  std::vector<Bone> points;
+  std::vector<Ruler> rulers;
+  Size heading_from = kNoPoint, heading_to = kNoPoint;
+  std::vector<Probe> probes;
+  // 2D joints lie on the ground, seen from above, instead of standing upright.
+  bool from_above = false;
+};
+
+class MotionDescriptor final : public Descriptor {
+ public:
+  MotionDescriptor(JointLayout layout, MotionRecipe recipe, double fps);
+  MotionDescriptor(const MotionDescriptor&) = delete;
+
+  Size features() const override { return features_; }
+  Size context() const override { return program_.context; }
+  std::unique_ptr<Describer> describer() const override;
+
+  Size pose_features() const { return pose_features_; }
+  double fps() const { return fps_; }
+
+ private:
+  template <class T>
+  class Worker;
+
+  MotionRecipe recipe_;
+  double fps_;
+  std::vector<Tap> taps_;
+  MotionProgram program_;
+  Size features_ = 0, pose_features_ = 0;
+};
+
+// The method's settings; docs/methods.md says what each adds.
+struct MotionSettings {
+  // Moving less than the query costs 1 + this, and moving more 1 - this.
+  double stillness = 0.5;
+  // The power of the query's own variation in a feature by which that feature's weight grows.
+  double emphasis = 0.6;
+  double pace_penalty = 0.015;
+};
+
+// The frames of an example that become the rows of its pattern.
+std::vector<Size> motion_rows(Size frames, double fps);
+
+// `described` are the features that `own` gave for the example, and `fps` is the recordings' rate.
+std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
+                                               const Frames<float>& described,
+                                               std::span<const double> weights,
+                                               std::span<const double> charges, double fps,
+                                               Size shortest, Size longest,
+                                               const MotionSettings& settings = {});
+
+}  // namespace poseseek

@@ -1,0 +1,72 @@
+// Spots gestures in a live stream, on the scans that search uses.
+//
+// Each frame's features and distances are those of the whole recording, and events are decided a
+// frame at a time, so they do not depend on how the stream is cut into chunks.
+#pragma once
+
+#include <optional>
+
+#include "core/search/descriptor.hpp"
+#include "core/search/elastic.hpp"
+
+namespace poseseek {
+
+struct Template {
+  std::shared_ptr<const Elastic<float>> pattern;
+  Size label;  // counted from 0
+  float threshold;
+};
+
+struct Event {
+  Size source;  // the template
+  Size start, stop;
+  float distance;
+  Size decided;              // the frames that had arrived when it became certain
+  std::vector<float> poses;  // (stop - start, joints, dimensions)
+};
+
+class Spotter {
+ public:
+  // An event is reported once `patience` frames have brought no better one that overlaps it,
+  // and none is under way.
+  Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
+          Size patience);
+
+  // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
+  std::vector<Event> push(const Joints& frames, Execution& execution);
+  // Ends the stream: reports what is still open, and starts again from frame 0.
+  std::vector<Event> finish();
+
+ private:
+  struct Candidate {
+    Size source, start, stop;
+    float distance, ratio;  // to its threshold
+  };
+
+  template <class T>
+  void append(const Frames<T>& frames, Size first, Size count);
+  void scan_until(Size stop, std::vector<Event>& events);
+  void decide(Size frame, Size column, std::vector<Event>& events);
+  bool better_under_way(Size frame, Size column) const;
+  void report(Size decided, std::vector<Event>& events);
+  void restart();
+
+  std::shared_ptr<const Descriptor> descriptor_;
+  std::vector<Template> templates_;
+  Size patience_, values_per_frame_, history_;
+  std::unique_ptr<Describer> describer_;
+  std::vector<std::unique_ptr<ElasticScan<float>>> scans_;
+  std::vector<WindowRow<float>> rows_;
+
+  // Frames [kept_from_, arrived_), less the stream's first position so that float32 is enough.
+  std::vector<float> poses_;
+  std::vector<double> origin_;
+  std::vector<Size> missing_for_;  // for each joint, the frames since it was last seen
+  std::vector<Size> ready_at_;     // for each frame from scanned_ on, arrived_ when it settled
+  Size kept_from_, arrived_, scanned_, last_stop_;
+  std::optional<Candidate> pending_;
+  // For each label, its least ratio at this frame, and the highest since it was last pending.
+  std::vector<float> ratios_, peaks_;
+};
+
+}  // namespace poseseek

@@ -1,0 +1,75 @@
+"""`poseseek watch`."""
+
+import dataclasses
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from poseseek.cli import inputs, matching
+from poseseek.cli.clips import read_clip
+from poseseek.cli.terminal import plain
+from poseseek.io.stream import read_frames
+from poseseek.pose import PoseSequence
+from poseseek.retrieval import Event, Spotter
+
+
+def watch(
+    templates: Annotated[
+        list[str], Argument(help="Examples as [LABEL=]FILE[@RANGE], or folders of one label each.")
+    ],
+    max_distance: Annotated[float | None, Option(help="By default, one for each example.")] = None,
+    patience: Annotated[float, Option(help="Seconds to wait for a better match.")] = 0.3,
+    stream_fps: Annotated[float | None, Option(help="By default the first template's.")] = None,
+    stream_skeleton: Annotated[str | None, Option(help="By default the first template's.")] = None,
+    stream_up: Annotated[str | None, Option(help="By default the first template's.")] = None,
+    parts: matching.Parts = None,
+    weights: matching.Weights = None,
+    mirror: matching.Mirror = False,
+    speed: matching.Speed = None,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON object for each event.")] = False,
+) -> None:
+    """Spot gestures in frames from standard input: a line of coordinates for each."""
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    labelled: dict[str, list[PoseSequence]] = {}
+    for text in templates:
+        label, _, clip = ("", "", text) if Path(text).exists() else text.partition("=")
+        label, clip = (label, clip) if clip else ("", text)
+        is_folder = Path(clip).is_dir()
+        examples = (
+            inputs.read_recordings([Path(clip)], **hints)
+            if is_folder
+            else [read_clip(clip, **hints)]
+        )
+        name = Path(clip).stem if Path(clip).exists() else Path(clip).name
+        labelled.setdefault(label or name, []).extend(examples)
+    spotter = Spotter(
+        labelled,
+        skeleton=stream_skeleton,
+        fps=stream_fps,
+        up=stream_up,
+        max_distance=max_distance,
+        patience=patience,
+        **matching.matching_options(parts, weights, mirror, speed),
+    )
+    try:
+        for frame in read_frames(sys.stdin, spotter.frame_shape):
+            _print(spotter.push(frame), as_json)
+    finally:
+        _print(spotter.flush(), as_json)
+
+
+def _print(events: Iterable[Event], as_json: bool) -> None:
+    for event in events:
+        line = (
+            f"{event.start_time:.2f}:{event.stop_time:.2f} s  {plain(event.label)}  "
+            f"distance {event.distance:.3f}  speed {event.speed:.2f}{'  mirrored' * event.mirrored}"
+        )
+        print(json.dumps(dataclasses.asdict(event)) if as_json else line, flush=True)

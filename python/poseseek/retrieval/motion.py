@@ -1,0 +1,64 @@
+"""The default method: pose and motion, matched elastically."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from poseseek import _windows
+from poseseek._checks import FloatArray
+from poseseek._core import patterns as _native
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.retrieval.features import Described, Features, Layout
+from poseseek.retrieval.recipe import PARTS, QUANTITIES, Link, Point, ends
+from poseseek.retrieval.recipes import recipe_for
+from poseseek.retrieval.request import Request
+
+# The distance of a frame in which every joint was bridged rises by this.
+BRIDGE_CHARGE = 0.05
+_NO_POINT = -1
+
+
+@lru_cache(maxsize=256)
+def features(skeleton: Skeleton, dimensions: int) -> Features:
+    return recipe_for(skeleton, dimensions).features()
+
+
+def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor:
+    recipe = recipe_for(layout.skeleton, layout.dimensions)
+    points: dict[Point, int] = {}
+
+    def numbered(link: Link) -> tuple[int, int]:
+        start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
+        return start, points.setdefault(link.end, len(points))
+
+    rulers = [(*numbered(link), usual) for link, usual in recipe.rulers]
+    heading = numbered(recipe.heading) if recipe.heading else (_NO_POINT, _NO_POINT)
+    probes = [
+        (QUANTITIES.index(quantity), *numbered(link), list(map(PARTS.index, weights)))
+        for quantity, link, weights in recipe.probes()
+    ]
+    joints = [[layout.skeleton.index(joint) for joint in ends(point)] for point in points]
+    return _native.motion_descriptor(
+        layout.native(bridge_charges),
+        layout.fps,
+        joints,
+        rulers,
+        heading,
+        probes,
+        recipe.from_above,
+    )
+
+
+def row_frames(example: PoseSequence) -> Sequence[int]:
+    return _native.motion_rows(len(example), example.fps)
+
+
+def pattern(
+    request: Request, example: Described, weights: FloatArray, fps: float, longest_recording: int
+) -> _native.Pattern | None:
+    sequence = example.sequence
+    speeds = request.speed or _windows.DEFAULT_SPEEDS
+    shortest, longest = _windows.length_limits(sequence.duration * fps, speeds)
+    charges = features(sequence.skeleton, sequence.dimensions).charges
+    return _native.motion_pattern(
+        example.descriptor, example.values, weights, charges, fps, shortest, longest
+    )

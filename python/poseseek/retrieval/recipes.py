@@ -1,0 +1,148 @@
+"""What the motion method measures on bodies, on hands and on anything else."""
+
+from functools import lru_cache
+from itertools import combinations, pairwise
+
+from poseseek.pose import Skeleton
+from poseseek.pose.graph import landmarks, longest_path
+from poseseek.pose.parts import main_part
+from poseseek.pose.presets import FINGERS
+from poseseek.retrieval.recipe import Link, Point, Recipe
+
+_SIDES = ("left", "right")
+_SHOULDERS = ("left_shoulder", "right_shoulder")
+_HIPS = ("left_hip", "right_hip")
+# Limb bones with their usual lengths, as shares of their mean in an adult.
+_LIMB_BONES = {
+    ("shoulder", "elbow"): 0.9,
+    ("elbow", "wrist"): 0.75,
+    ("hip", "knee"): 1.2,
+    ("knee", "ankle"): 1.15,
+}
+
+
+@lru_cache(maxsize=256)
+def recipe_for(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """The kind of skeleton is told from its joints' names."""
+    probe = Recipe(skeleton)
+    limbs = probe.possible(link for bone in _LIMB_BONES for link in _both(*bone))
+    if len(limbs) >= 2 and not any("tail" in joint.lower() for joint in skeleton.joints):
+        return _body(skeleton, dimensions)
+    if len(probe.possible(Link(f"{finger}_mcp", f"{finger}_tip") for finger in FINGERS[1:])) >= 2:
+        return _hand(skeleton, dimensions)
+    return _other(skeleton, dimensions)
+
+
+def _both(start: str, end: str) -> list[Link]:
+    return [Link(f"{side}_{start}", f"{side}_{end}") for side in _SIDES]
+
+
+def _to_both(start: Point | None, end: str) -> list[Link]:
+    return [Link(start, f"{side}_{end}") for side in _SIDES]
+
+
+def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """Uses the twelve limb joints that every body tracker has, so skeletons agree."""
+    recipe = Recipe(skeleton)
+    for bone, usual in _LIMB_BONES.items():
+        recipe.measure_size(_both(*bone), usual)
+    girdles = recipe.possible([Link(*_SHOULDERS[::-1], True), Link(*_HIPS[::-1], True)])
+    recipe.heading = girdles[0] if girdles else None
+
+    bones = [link for bone in _LIMB_BONES for link in _both(*bone)] + [Link(_HIPS, _SHOULDERS)]
+    reaches = _both("shoulder", "wrist") + _both("hip", "ankle")
+    spans = [Link(f"left_{end}", f"right_{end}", True) for end in ("wrist", "ankle")]
+    spans += _to_both(_SHOULDERS, "wrist") + _to_both(_HIPS, "wrist") + _to_both(_HIPS, "ankle")
+    trunk = [Link(None, _HIPS), Link(None, _SHOULDERS)]
+    recipe.add("direction", bones, up=3, level=1.5)
+    recipe.add("offset", reaches, up=1.5, along=0.25)
+    recipe.add("offset", spans, length=2)
+    recipe.add("tilt", bones, up=1)
+    recipe.add("stretch", spans, length=1)
+    recipe.add("velocity", _to_both(None, "wrist") + _to_both(None, "ankle"), up=1, level=0.5)
+    recipe.add("velocity", trunk, up=1.5, along=0.125)
+    if dimensions == 3:
+        recipe.add("direction", bones, across=1.5)
+        recipe.add("velocity", trunk, across=0.5)
+        recipe.add("velocity", girdles[:1], across=0.125)
+    else:
+        recipe.add("velocity", trunk, level=0.5)
+
+    # The head, hands and feet count for little, unless they are asked for.
+    further = [
+        link
+        for link in _bones(skeleton)
+        if not str(link.end).endswith(("elbow", "wrist", "knee", "ankle"))
+    ]
+    recipe.add(
+        "direction", [b for b in further if main_part(str(b.end)) == "head"], up=0.15, along=0.1
+    )
+    recipe.add(
+        "direction", [b for b in further if main_part(str(b.end)).endswith(("arm", "leg"))], up=0.5
+    )
+    return recipe
+
+
+def _hand(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """Keeps the sensor's axes, since a swipe to the left is not one to the right."""
+    recipe = Recipe(skeleton)
+    fingers = FINGERS[1:]
+    for (start, end), usual in zip(
+        pairwise(("mcp", "pip", "dip", "tip")), (0.48, 0.28, 0.24), strict=True
+    ):
+        recipe.measure_size(
+            (Link(f"{finger}_{start}", f"{finger}_{end}") for finger in fingers), usual
+        )
+    lengths = [Link(f"{finger}_mcp", f"{finger}_tip") for finger in fingers]
+    if not recipe.rulers:
+        recipe.measure_size(lengths, 1)
+    knuckles = ("index_mcp", "little_mcp")
+    pinches = [Link("thumb_tip", f"{finger}_tip") for finger in fingers]
+
+    def in_axes(quantity: str, links: list[Link], weight: float) -> None:
+        axes = ("right", "up", "depth")[:dimensions]
+        recipe.add(quantity, links, **dict.fromkeys(axes, weight / dimensions))
+
+    in_axes("direction", [Link(*knuckles)], 1.5)
+    in_axes("direction", [Link(f"{finger}_mcp", f"{finger}_tip") for finger in FINGERS[:2]], 0.5)
+    recipe.add("offset", lengths, length=1)
+    recipe.add("offset", pinches, length=0.75)
+    recipe.add(
+        "offset", [Link(f"{a}_tip", f"{b}_tip", True) for a, b in pairwise(fingers)], length=1.25
+    )
+    recipe.add("offset", [Link(knuckle, "thumb_tip") for knuckle in knuckles], length=1.25)
+    recipe.add("stretch", pinches + lengths, length=1)
+    in_axes("velocity", [Link(None, knuckles)], 2)
+    in_axes("velocity", [Link(knuckles, f"{f}_tip") for f in ("thumb", "index", "ring")], 1.25)
+    return recipe
+
+
+def _other(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """In 2D nothing says that the view is upright, so the body's own axis replaces gravity."""
+    recipe = Recipe(skeleton, from_above=dimensions == 2)
+    bones, spine = _bones(skeleton), longest_path(skeleton)
+    recipe.measure_size(bones, 1 / max(1, (len(spine) - 1) / 4))
+    centre, *tips = landmarks(skeleton, 7)
+    spans = [Link(centre, tip) for tip in tips] + [
+        Link(*pair, True) for pair in combinations(tips, 2)
+    ]
+    moving = [Link(None, tip) for tip in tips]
+    recipe.add("offset", spans, length=3)
+    recipe.add("stretch", spans, length=1)
+    if recipe.from_above:
+        quarter = (len(spine) - 1) // 4
+        recipe.heading = Link(spine[quarter], spine[-1 - quarter], True)
+        recipe.add("direction", bones, along=1.5, side=1.5)
+        recipe.add("velocity", [Link(centre, tip) for tip in tips], side=1)
+        recipe.add("velocity", moving, level=0.5)
+        recipe.add("velocity", [Link(None, centre)], along=1, side=0.5)
+    else:
+        recipe.add("direction", bones, up=2, level=1)
+        recipe.add("tilt", bones, up=1)
+        recipe.add("velocity", moving, up=0.75, level=0.5)
+        recipe.add("velocity", [Link(None, centre)], up=0.5, level=0.5)
+    return recipe
+
+
+def _bones(skeleton: Skeleton) -> list[Link]:
+    return [Link(skeleton.joints[start], skeleton.joints[end]) for start, end in skeleton.bones]

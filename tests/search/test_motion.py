@@ -1,0 +1,126 @@
+"""The default method's descriptor and distance."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import poseseek as ps
+from poseseek import runtime
+from poseseek.pose import PRESETS
+from poseseek.retrieval.plan import described
+from tests.reference import motion as reference
+from tests.reference.search import best_paths, elastic_matches, step_ranges
+
+MOUSE = ps.Skeleton(
+    ["nose", "neck", "back", "hips", "tail_base", "tail_tip", "left_ear", "right_ear"],
+    [(1, 0), (2, 1), (2, 3), (3, 4), (4, 5), (1, 6), (1, 7)],
+)
+STICK = ps.Skeleton(["a", "b"], [(0, 1)])
+SKELETONS = [*map(ps.Skeleton.preset, PRESETS), MOUSE, STICK]
+
+
+def wander(skeleton, frames, dimensions=3, seed=0, dtype=np.float64, fps=30):
+    rng = np.random.default_rng(seed)
+    shape = len(skeleton.joints), dimensions
+    phases = np.arange(frames)[:, None, None] / fps * rng.uniform(1, 4, shape) + rng.uniform(
+        0, 7, shape
+    )
+    joints = rng.normal(0, 1, shape) + 0.2 * np.sin(phases)
+    return ps.PoseSequence(joints.astype(dtype), skeleton, fps=fps, up="+y")
+
+
+def features(sequence):
+    return described("motion", sequence).values[..., 0]
+
+
+@given(
+    skeleton=st.sampled_from(SKELETONS),
+    frames=st.sampled_from([1, 2, 17, 128, 131, 300]),
+    dimensions=st.sampled_from([2, 3]),
+    fps=st.sampled_from([5, 15, 30, 50, 240]),
+    gaps=st.booleans(),
+)
+def test_descriptor(isa, dtype, skeleton, frames, dimensions, fps, gaps):
+    sequence = wander(skeleton, frames, dimensions, frames, dtype, fps)
+    if gaps:
+        sequence.joints[np.random.default_rng(0).random(sequence.joints.shape[:2]) < 0.1] = np.nan
+        sequence.joints[100:140, -1] = sequence.joints[200:290] = np.nan
+    assert_allclose(
+        features(sequence), reference.describe(sequence), atol=2e-4 if dtype == np.float32 else 1e-6
+    )
+
+
+@given(
+    skeleton=st.sampled_from([SKELETONS[0], SKELETONS[-3], MOUSE]),
+    rows=st.sampled_from([2, 9, 30, 70]),
+    rates=st.sampled_from([(30, 30), (15, 50), (120, 25)]),
+)
+def test_same_matches_as_the_reference(isa, skeleton, rows, rates):
+    query, recording = (
+        wander(skeleton, rows, fps=rates[0]),
+        wander(skeleton, 700, seed=1, fps=rates[1]),
+    )
+    times, costs = reference.costs(query, recording)
+    usual = rows * rates[1] / rates[0]
+    ranges = step_ranges(
+        times, max(2, int(np.ceil(usual / 3 - 1e-9))), max(2, int(usual * 3 + 1e-9))
+    )
+    curve = best_paths(costs, ranges, reference.PACE_PENALTY)[0]
+    assert_allclose(ps.distance_curve(query, recording), curve, atol=1e-5)
+    expected = elastic_matches(costs, ranges, reference.PACE_PENALTY, 8)
+    matches = ps.search(query, recording, k=8)
+    assert [(m.start, m.stop) for m in matches] == [window[1:] for window in expected]
+    assert [m.distance for m in matches] == pytest.approx([w[0] for w in expected], abs=1e-5)
+
+
+def test_instruction_sets_give_the_same_bits(isa, take, examples):
+    ours = ps.distance_curve(examples["wave"], take)
+    with runtime.use_isa(runtime.available_isas()[0]):
+        assert_array_equal(ours, ps.distance_curve(examples["wave"], take))
+
+
+@pytest.mark.parametrize("skeleton", SKELETONS, ids=repr)
+def test_position_size_units_and_up_axis_do_not_matter(skeleton):
+    sequence = wander(skeleton, 40)
+    x, y, z = np.moveaxis(sequence.joints * 1000 + [5e4, -300, 7e5], 2, 0)
+    for up, axes in {
+        "+y": (x, y, z),
+        "-y": (x, -y, -z),
+        "+z": (x, -z, y),
+        "-z": (x, z, -y),
+        "+x": (y, -x, z),
+        "-x": (-y, x, z),
+    }.items():
+        assert_allclose(
+            features(sequence.replace(joints=np.stack(axes, 2), up=up)),
+            features(sequence),
+            atol=1e-5,
+        )
+
+
+@pytest.mark.parametrize(("skeleton", "dimensions"), [(SKELETONS[0], 3), (MOUSE, 3), (MOUSE, 2)])
+def test_the_direction_faced_does_not_matter(skeleton, dimensions):
+    sequence = wander(skeleton, 40, dimensions)
+    joints = sequence.joints.copy()
+    ground = [0, dimensions - 1]
+    joints[..., ground] = joints[..., ground] @ [[np.cos(2), np.sin(2)], [-np.sin(2), np.cos(2)]]
+    assert_allclose(features(sequence.replace(joints=joints)), features(sequence), atol=1e-5)
+
+
+def test_a_flat_body_may_face_either_way():
+    sequence = wander(SKELETONS[0], 40, 2)
+    assert_allclose(
+        features(sequence.replace(joints=sequence.joints * [-1, 1])), features(sequence), atol=1e-6
+    )
+
+
+def test_a_swipe_to_the_left_is_not_one_to_the_right():
+    hand = wander(ps.Skeleton.preset("hand21"), 1)
+    left, right = (
+        hand.replace(joints=hand.joints + np.linspace(0, [way, 0, 0], 30)[:, None])
+        for way in (-5, 5)
+    )
+    assert [match.position for match in ps.search(left, [right, left], k=2, speed=(1, 1))] == [1, 0]
+    assert ps.search(left, right, k=1)[0].distance > 0.1

@@ -1,0 +1,130 @@
+import io
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import poseseek as ps
+from poseseek import synthetic
+from poseseek.pose.transform import mirrored
+
+
+def spotted(spotter, joints, chunk=1):
+    chunks = (joints[first : first + chunk] for first in range(0, len(joints), chunk))
+    return [event for frames in chunks for event in spotter.push(frames)] + spotter.flush()
+
+
+def test_each_gesture_is_reported_once_and_soon(isa, take, performance, examples, performed):
+    spotter = ps.Spotter(examples)
+    arrivals = [
+        (count, event)
+        for count, frame in enumerate(take.joints, 1)
+        for event in spotter.push(frame)
+    ]
+    events = [event for _, event in arrivals]
+    assert (
+        [event.label for event in events]
+        == performed(events)
+        == [g.label for g in performance.gestures]
+    )
+    for (count, event), gesture in zip(arrivals, performance.gestures, strict=True):
+        assert count == event.reported < gesture.stop + 0.7 * take.fps
+    assert spotter.flush() == []
+
+
+def test_events_are_matches_of_search(take, examples):
+    events = ps.Spotter({"wave": examples["wave"]}).push(take)
+    matches = sorted(ps.search(examples["wave"], take, k=3), key=lambda match: match.start)
+    assert [(e.start, e.stop) for e in events] == [(m.start, m.stop) for m in matches]
+    assert [e.distance for e in events] == pytest.approx([m.distance for m in matches], abs=1e-5)
+
+
+@pytest.mark.parametrize("missing", [0, 0.15])
+def test_chunks_do_not_change_the_events(isa, take, examples, rng, missing):
+    joints = np.where(rng.random((len(take), 20, 1)) < missing, np.nan, take.joints)
+    joints[:3] = joints[400:420] = np.nan if missing else joints[0]
+    spotter = ps.Spotter(examples, mirror=True)
+    expected = spotted(spotter, joints)
+    assert len(expected) >= 6
+    assert all((event.coverage < 1) == bool(missing) for event in expected)
+    for chunk in 2, 7, 16, 129, 10_000:
+        assert spotted(spotter, joints, chunk) == expected
+
+
+def test_silent_at_rest_and_with_nobody(examples, rng):
+    rest = synthetic.perform([], seed=3).recordings["synthetic"].joints
+    joints = np.concatenate([rest, rest[::-1]] * 30)
+    spotter = ps.Spotter(examples)
+    assert spotted(spotter, joints + rng.normal(0, 0.005, joints.shape), 50) == []
+    assert spotted(spotter, joints * np.nan, 50) == []
+
+
+def test_a_long_hold_is_one_event_and_repetitions_are_one_each(take, performance, examples):
+    raised = take.joints[performance.gestures[1].start + 30]
+    hold = take.replace(joints=np.repeat(raised[None], 20, 0))
+    stream = np.concatenate(
+        [take.joints[:30], np.repeat(raised[None], 600, 0), take.joints[:30]] * 2
+    )
+    assert len(spotted(ps.Spotter(hold), stream, 10)) == 2
+    squats = np.concatenate([performance.clip(performance.gestures[0]).joints] * 5)
+    assert len(spotted(ps.Spotter(examples), squats, 10)) == 5
+
+
+def test_options_and_another_frame_rate(examples):
+    stream = synthetic.perform([("bow", 1), ("wave", 1)], fps=50).recordings["synthetic"]
+    spotter = ps.Spotter([mirrored(examples["wave"]).replace(name="hello")], fps=50, mirror=True)
+    [event] = pickle.loads(pickle.dumps(spotter)).push(stream)
+    assert (event.label, event.mirrored) == ("hello", True)
+    assert event.speed == pytest.approx(1, abs=0.15)
+    strict = ps.Spotter(examples, fps=50, max_distance={"wave": 1e-3})
+    assert [event.label for event in strict.push(stream)] == ["bow"]
+
+
+def test_a_bad_chunk_is_refused_whole(take, examples):
+    spotter = ps.Spotter(examples)
+    expected = spotted(spotter, take.joints, 500)
+    with pytest.raises(ValueError, match=r"\(20, 3\) or a chunk of them, got \(60,\)"):
+        spotter.push(np.zeros(60))
+    with pytest.raises(ValueError, match="infinite value in frame 1"):
+        spotter.push([take.joints[0], take.joints[0] * np.inf])
+    with pytest.raises(ValueError, match="fps=60"):
+        spotter.push(take.replace(fps=60))
+    assert spotted(spotter, take.joints, 500) == expected
+    with pytest.raises(ValueError, match="at least one template"):
+        ps.Spotter({})
+
+
+LINES = {
+    "spaces": lambda n, frame: " ".join(map(str, frame.ravel())),
+    "numbered": lambda n, frame: f"{n}," + ",".join(map(str, frame.ravel())),
+    "spreadsheet": lambda n, frame: ";".join(map(str, frame.ravel())).replace(".", ",") + ";\r\n",
+    "json": lambda n, frame: json.dumps(frame.tolist()) if n != 9 else "null",
+}
+
+
+@pytest.mark.parametrize("line", LINES.values(), ids=LINES)
+def test_watch(run, monkeypatch, tmp_path, take, examples, line):
+    ps.save(tmp_path / "wave.npz", examples["wave"])
+    ps.save(tmp_path / "take.npz", examples["bow"])
+    text = "\n".join(line(number, frame) for number, frame in enumerate(take.joints))
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"A title\n{text}"))
+    status, output, _ = run(
+        "watch", tmp_path / "wave.npz", f"bow={tmp_path}/take.npz@0:60", "--json"
+    )
+    assert status == 0
+    assert [json.loads(event)["label"] for event in output.splitlines()] == [
+        "wave",
+        "wave",
+        "bow",
+        "wave",
+    ]
+
+
+def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):
+    ps.save(tmp_path / "wave.npz", examples["wave"])
+    monkeypatch.setattr("sys.stdin", io.StringIO("1 " * 60 + "\n1 2 3\n"))
+    assert run("watch", tmp_path / "wave.npz")[::2] == (
+        1,
+        "error: line 2: expected 60 numbers (20 joints in 3D), got 3\n",
+    )
