@@ -1,19 +1,21 @@
+#include <algorithm>
 #include <memory>
 
 #include "bindings/common.hpp"
 #include "core/io/kinematics.hpp"
+#include "core/io/points.hpp"
 #include "core/io/table.hpp"
 #include "core/io/tracking.hpp"
 
 namespace poseseek::bindings {
 namespace {
 
-py::tuple bound_parse_table(std::string_view text, char delimiter, std::string kinds,
+py::tuple bound_parse_table(std::string_view text, Size start, char delimiter, std::string kinds,
                             bool allow_surplus, Size first_line, Size max_values) {
   const TableLayout layout{delimiter, std::move(kinds), allow_surplus ? '-' : '\0', first_line,
                            max_values};
-  auto owned = std::make_unique<Table>(
-      run_released(1, [&](Execution& execution) { return parse_table(text, layout, execution); }));
+  auto owned = std::make_unique<Table>(run_released(
+      1, [&](Execution& execution) { return parse_table(text.substr(start), layout, execution); }));
   const py::capsule owner(owned.get(), [](void* table) { delete static_cast<Table*>(table); });
   const Table& table = *owned.release();
   const Size rows = std::ssize(table.lines), columns = std::ssize(layout.kinds);
@@ -50,9 +52,36 @@ Array<std::int64_t> bound_link_tracks(const Contiguous<float>& points,
   return tracks;
 }
 
+template <class T>
+StridedPoints<T> strided(const Array<T>& array) {
+  const Size last = array.ndim() == 3 ? array.strides(2) : 0;
+  return {reinterpret_cast<const char*>(array.data()), array.strides(0), array.strides(1), last};
+}
+
+template <class T>
+Array<float> bound_confident_points(const Array<T>& coordinates, const Array<T>& confidence,
+                                    double least) {
+  if (coordinates.ndim() != 3 || confidence.ndim() != 2 ||
+      !std::equal(confidence.shape(), confidence.shape() + 2, coordinates.shape()))
+    throw std::invalid_argument("expected a confidence for each point");
+  const Size frames = coordinates.shape(0), points = coordinates.shape(1);
+  const Size dimensions = coordinates.shape(2);
+  Array<float> packed({frames, points, dimensions});
+  float* out = packed.mutable_data();
+  const StridedPoints<T> from = strided(coordinates), scores = strided(confidence);
+  run_released(1, [&](Execution&) {
+    confident_points(from, scores, static_cast<T>(least), frames, points, dimensions, out);
+  });
+  return packed;
+}
+
 const Topic topic("io", [](py::module_& module) {
-  module.def("parse_table", bound_parse_table, "text"_a, "delimiter"_a, "kinds"_a,
+  module.def("parse_table", bound_parse_table, "text"_a, "start"_a, "delimiter"_a, "kinds"_a,
              "allow_surplus"_a, "first_line"_a, "max_values"_a);
+  module.def("confident_points", bound_confident_points<float>, "coordinates"_a.noconvert(),
+             "confidence"_a.noconvert(), "least"_a);
+  module.def("confident_points", bound_confident_points<double>, "coordinates"_a, "confidence"_a,
+             "least"_a);
   module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);
   module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a);
 });

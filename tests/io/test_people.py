@@ -80,7 +80,7 @@ def test_an_openpose_folder_is_one_recording(tmp_path):
             np.where(np.arange(5) == 2, np.nan, ANN[:5, 0, 0]),
         )
     files[1].write_text("{\n,")
-    with pytest.raises(ValueError, match=r"take: take_0+1_keypoints.json: line 2, column 1"):
+    with pytest.raises(ValueError, match=r"take: take_0+1_keypoints.json: .*line 2 column 1"):
         ps.load(folder, fps=30)
 
 
@@ -220,7 +220,7 @@ def test_json_lines_with_times_and_hands(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 100_000, "recursion limit"),
         ("[]", "nobody"),
         ("3", "list or an object"),
         ('[{"image_id": 0, "keypoints": [1, 2, 3]}, {"keypoints": [1, 2, 3]}]', "'image_id'"),

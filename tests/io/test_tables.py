@@ -65,6 +65,12 @@ def test_a_row_of_units_and_labels_in_either_case(load):
     same(load(text).joints, JOINTS)
 
 
+def test_a_point_without_its_z_is_reported(load):
+    with pytest.warns(LoadWarning, match="no z for right_ankle"):
+        loaded = load(delimited([row[:-1] for row in wide_rows(JOINTS, COCO.joints)]))
+    same(loaded.joints, JOINTS[:, :-1])
+
+
 def test_unicode_text(load):
     same(load(CLEAN.replace(",", "\t"), encoding="utf-16").joints, JOINTS)
 
@@ -178,6 +184,11 @@ def test_arena_corners_get_no_bones(load, rng):
         delimited(wide_rows(values[:, 3:], ["nose", "body", "tail", "corner_1"]))
     ).skeleton
     assert set(np.ravel(skeleton.bones)) == {0, 1, 2}
+
+
+def test_parts_with_like_names_are_not_people(load, rng):
+    names = ["spine_center", "spine_end", "tail_center", "tail_end"]
+    assert len(load(delimited(wide_rows(rng.uniform(1, 9, (3, 4, 2)), names)), ps.load_all)) == 1
 
 
 def test_vicon_s_export(load):

@@ -141,10 +141,8 @@ def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
         fullest = max(points.values(), key=len, default=set())
         people = {o for o, own in points.items() if 2 * len(own & fullest) > len(fullest) > 1}
         is_explicit = any(":" in name for name in names)
-        if len(people) > 1 and (
-            is_explicit
-            or (any(map(_WHOLE_BODY.search, fullest)) and min(people).lower() not in _SIDES)
-        ):
+        are_bodies = len(fullest) > 2 and any(map(_WHOLE_BODY.search, fullest))
+        if len(people) > 1 and (is_explicit or (are_bodies and min(people).lower() not in _SIDES)):
             return [(owner if owner in people else "", point) for owner, point in split]
     return None
 

@@ -1,5 +1,6 @@
 """From the values that a file holds for each point to coordinates, NaN where missing."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek._core.io import confident_points
 from poseseek.io import limits
 from poseseek.io.parsed import Hints
 
@@ -28,9 +30,13 @@ def single(values: NDArray[Any]) -> NDArray[np.float32]:
 
 def confident(coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints) -> FloatArray:
     """Coordinates without the points whose confidence is 0, or below the hint."""
-    points = single(coordinates)
-    points[(confidence <= 0) | (confidence < (hints.min_confidence or 0))] = np.nan
-    return points
+    shape = (math.prod(confidence.shape[:-1]), confidence.shape[-1])
+    points = confident_points(
+        coordinates.reshape(*shape, coordinates.shape[-1]),
+        confidence.reshape(shape),
+        hints.min_confidence or 0,
+    )
+    return points.reshape(coordinates.shape)
 
 
 def blank_zeros(points: FloatArray) -> FloatArray:
@@ -77,23 +83,30 @@ def picked(values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int 
     return chosen
 
 
+def _some_points(joints: FloatArray) -> NDArray[np.float64]:
+    """(dimensions, points) from a few frames, or from more if those are empty."""
+    for count in (4, 256):
+        points = np.ascontiguousarray(sampled(joints, count).reshape(-1, joints.shape[2]).T)
+        points = points[:, np.isfinite(points).all(axis=0)]
+        if points.size:
+            break
+    return points
+
+
 def depth_is_void(joints: FloatArray) -> bool:
     """Whether x and y are pixels and z is in some far smaller unit, as MediaPipe's often is."""
-    sample = sampled(joints, 32)
-    if sample.shape[2] == 2 or not sample.size:
+    if joints.shape[2] == 2 or not (points := _some_points(joints)).size:
         return False
-    extents = np.nansum(np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1), axis=0)
-    return bool(extents[2] < 0.02 * extents[:2].max() and np.nanmax(sample[..., :2]) > 30)
+    extents = np.ptp(points, axis=1)
+    return bool(extents[2] < 0.02 * extents[:2].max() and points[:2].max() > 30)
 
 
 def is_normalised(joints: FloatArray) -> bool:
     """Whether x and y are shares of a picture's width and height."""
-    sample = sampled(joints, 32).reshape(-1, joints.shape[2])
-    sample = sample[np.isfinite(sample).all(axis=1)]
-    if not len(sample):
-        return False
-    low, high = np.quantile(sample[:, :2], [0.1, 0.6], axis=0)
-    return bool((low > 0).all() and (high > 0.1).all() and (high < 1.5).all())
+    points = _some_points(joints)[:2]
+    least = 0.6 * points.shape[1]
+    inside = ((points > 0.1) & (points < 1.5)).sum(axis=1)
+    return bool(inside.min() > least and (points > 0).sum(axis=1).min() > 1.5 * least)
 
 
 def numbers(nested: object, what: str) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from poseseek._core.io import parse_table
 from poseseek.io import limits
 
-_BREAK = re.compile(r"\r{0,2}\n|\r")
+_LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
 _LOOKED_AT = 1 << 16
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
@@ -55,13 +56,9 @@ class Line(NamedTuple):
 
 def filled_lines(text: str) -> Iterator[Line]:
     """The lines that hold more than separators, lazily."""
-    start, number = 0, 1
-    while start < len(text):
-        found = _BREAK.search(text, start)
-        end, stop = found.span() if found else (len(text), len(text))
-        if text[start:end].strip(' \t,;|"\0\x1a\xa0'):
-            yield Line(number, text[start:end], start)
-        start, number = stop, number + 1
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if line[1].strip(' \t,;|"\0\x1a\xa0'):
+            yield Line(number, line[1], line.start())
 
 
 def is_number(cell: str) -> bool:
@@ -71,7 +68,7 @@ def is_number(cell: str) -> bool:
 def number_in(cell: str) -> float | None:
     """The finite number in a header cell, if it holds one."""
     value = float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
-    return value if np.isfinite(value) else None
+    return value if math.isfinite(value) else None
 
 
 @dataclass
@@ -103,6 +100,5 @@ def parse_rows(
 ) -> Rows:
     """Parse from a line on. Each column is `n` (a number), `t` (text) or `-` (passed over)."""
     most = limits.padded_values(len(text))
-    return Rows(
-        *parse_table(text[first.start :], delimiter, kinds, allow_surplus, first.number, most)
-    )
+    start = len(text[: first.start].encode())
+    return Rows(*parse_table(text, start, delimiter, kinds, allow_surplus, first.number, most))

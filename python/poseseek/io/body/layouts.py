@@ -125,7 +125,7 @@ def misfit(skeleton: Skeleton, joints: FloatArray) -> float:
     is_hand = "index_pip" in skeleton
     rest = np.array([_rest_position(joint, is_hand) for joint in skeleton.joints])
     starts, ends = np.array(skeleton.bones).T
-    sample = sampled(joints, 64)
+    sample = sampled(joints, 32)
     lengths = np.linalg.norm(sample[:, ends] - sample[:, starts], axis=2)
     strangers = np.linalg.norm(sample[::8, :, None] - sample[::8, None, 1::2], axis=3)
     # Bones join neighbours: in noise they are as long as the way to any other point.

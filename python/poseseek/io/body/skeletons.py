@@ -17,6 +17,8 @@ from poseseek.pose import PRESETS, Skeleton
 _ANONYMOUS = {"", "point", "pt", "p", "joint", "j", "keypoint", "kp", "kpt", "landmark", "lm"}
 _ANONYMOUS |= {"pose", "body", "hand", "landmarks", "keypoints", "world"}
 
+_SHORT = {"lh": "left", "rh": "right", "l": "left", "r": "right"}
+
 
 class Choice(NamedTuple):
     skeleton: Skeleton
@@ -51,7 +53,7 @@ def _numbered_groups(names: Sequence[str]) -> dict[str, list[int]] | None:
         if not (numbered := series_and_number(name)) or not name[-1].isdigit():
             return None
         group = "_".join(word for word in words(numbered[0]) if word not in _ANONYMOUS)
-        groups[group].append((numbered[1], place))
+        groups[_SHORT.get(group, group)].append((numbered[1], place))
     return {group: [place for _, place in sorted(found)] for group, found in groups.items()}
 
 

@@ -50,7 +50,7 @@ def up_from_body(joints: FloatArray, names: tuple[str, ...], expected: str) -> s
     levels = _levels(names)
     if len(levels) < 2:
         return None
-    sample = sampled(joints, 64)
+    sample = sampled(joints, 32)
     if not len(sample):
         return None
     centres = [_mean(sample[:, level]) for level in levels]

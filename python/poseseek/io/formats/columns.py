@@ -47,6 +47,8 @@ class Columns:
     points: dict[tuple[str, str], dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
     roles: dict[str, int] = field(default_factory=dict)
     repeated: str | None = None
+    # In a table where others have one. They are left out, or if they are the most, every z is.
+    without_z: list[str] = field(default_factory=list)
 
     @property
     def is_long(self) -> bool:
@@ -61,6 +63,13 @@ class Columns:
 
     def finish(self) -> "Columns":
         self.points = {key: at for key, at in self.points.items() if "x" in at and "y" in at}
+        flat = [key for key, at in self.points.items() if "z" not in at]
+        if 0 < len(flat) < len(self.points):
+            self.without_z = [point for _, point in flat]
+            if 2 * len(flat) <= len(self.points):
+                self.points = {key: at for key, at in self.points.items() if "z" in at}
+        if not self.points:
+            return self
         taken = {column for at in self.points.values() for column in at.values()}
         free = {_plain(c): i for i, c in reversed(list(enumerate(self.header))) if i not in taken}
         wanted = ["joint", "group"] if self.is_long else []
@@ -113,6 +122,8 @@ def columns_of(rows: Sequence[Sequence[str]]) -> Columns | None:
     """The layout that the last of these rows is the header of, if it is one."""
     header = rows[-1]
     xs = sum(cell[:1] in ("x", "X") and _plain(cell) == "x" for cell in header)
+    if not xs and sum("x" in cell[:1].lower() or "x" in cell[-12:].lower() for cell in header) < 2:
+        return None
     if xs > 1 and len(rows) > 1:
         columns = _stacked(rows)
     elif xs == 1 and "joint" in (columns := _single(header, None)).roles:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from poseseek.io.formats import keypoints, landmarks, openpose
-from poseseek.io.formats.json_text import parse_json, structure_errors
+from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.text import read_text
 
@@ -61,6 +61,7 @@ _READERS = {
 }
 
 
+@collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
     data = path.read_bytes()
     if path.suffix.lower() == ".jsonl":

@@ -1,18 +1,34 @@
 """JSON, with errors that name the cause."""
 
+import gc
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import jiter
+
 
 def parse_json(data: bytes) -> Any:
+    encoding = json.detect_encoding(data)
+    data = data if encoding == "utf-8" else data.decode(encoding).encode()
     try:
-        return json.loads(data)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
-    except RecursionError:
-        raise ValueError("expected lists of poses, got lists nested too deeply") from None
+        # Several times as fast as the standard parser, and it too takes NaN.
+        return jiter.from_json(data, cache_mode="keys")
+    except ValueError as error:
+        raise ValueError(f"expected JSON: {error}") from None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A document is millions of lists without a cycle, which Python would scan again and again."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 @contextmanager

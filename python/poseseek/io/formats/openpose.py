@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from poseseek.io import limits
 from poseseek.io.body import layouts
 from poseseek.io.body.skeletons import with_hands_and_face
-from poseseek.io.formats.json_text import parse_json, structure_errors
+from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
 from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import informative, tracked
@@ -102,6 +102,7 @@ def _in_order(names: list[str], key: str | None) -> tuple[list[str], NDArray[np.
     return sorted(names, key=natural_order), np.arange(len(names))  # stills
 
 
+@collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
     folder = path if path.is_dir() else path.parent
     names, places = (
@@ -112,7 +113,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     listed, notes = [], []
     for name in names:
         try:
-            with open(os.path.join(folder, name), "rb") as file, structure_errors():
+            with open(os.path.join(folder, name), "rb", buffering=0) as file, structure_errors():
                 frame = parse_json(file.read())
                 _people_in(frame)
             listed.append(frame)

@@ -163,6 +163,11 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         size = len(shown) * len(parsed.tracks) * points[0].size
         limits.check_count(size, limits.padded_values(points.size), "values at a steady rate")
         parsed.tracks = {label: picked(t, shown, axis=0) for label, t in parsed.tracks.items()}
+    if columns.without_z and hints.dimensions != 2:
+        lost = "every z" if points.shape[2] == 2 else "that"
+        parsed.notes.append(
+            f"has no z for {', '.join(columns.without_z[:5])}, so {lost} is left out"
+        )
     parsed.fps = fps or (None if seconds is None else rate_of(frames, seconds))
     if "fps" in values and values["fps"][0] > 0:
         parsed.fps = float(values["fps"][0])

@@ -40,7 +40,7 @@ def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
             continue
         for role in ("frame", "time", "fps"):  # such as a date, or an image's name
             cell = "".join(cells[columns.roles[role] :][:1]) if role in columns.roles else ""
-            if cell and not is_number(cell):
+            if cell.lower() not in _NO_VALUE and not is_number(cell) and cell[0] != "#":
                 del columns.roles[role]
         return _Start(line, own, columns)
     raise ValueError("expected rows of numbers under the header, got none")
