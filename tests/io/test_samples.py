@@ -203,5 +203,9 @@ def test_a_clip_finds_its_own_place_first(path):
     first = people[0]
     length = max(12, min(len(first) // 4, round(first.fps)))
     start = (len(first) - length) // 2
-    best = ps.search(first[start : start + length], people, k=1)[0]
-    assert (best.person, best.start, best.stop) == (first.person, start, start + length)
+    clip = first[start : start + length]
+    best = ps.search(clip, people, k=1)[0]
+    # Where points are missing, the match may take in one frame more at an end.
+    slack = int(np.isnan(clip.joints).any())
+    assert best.person == first.person
+    assert (best.start, best.stop) == pytest.approx((start, start + length), abs=slack)
