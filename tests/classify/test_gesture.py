@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -199,3 +200,13 @@ def test_large_sets_are_streamed_to_the_same_ridge(monkeypatch, rng, unseen):
 def test_importing_poseseek_leaves_scikit_learn_alone():
     code = "import sys, poseseek; assert 'sklearn' not in sys.modules; poseseek.GestureClassifier"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
+
+
+def test_a_file_of_the_first_format_version_gives_the_same_answers(isa):
+    model = ps.classify.load(Path(__file__).parent / "data" / "gesture-v1.psm")
+    clip = np.sin(np.arange(180).reshape(20, 3, 3) ** 2 / 2000)
+    np.testing.assert_allclose(
+        model.decision_function([clip]),
+        [[5.188799858093262, 8.30840015411377, -5.324100017547607]],
+        atol=2e-3,
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from poseseek._checks import one_of, thread_count
 from poseseek._core import classify as _core
@@ -62,7 +63,9 @@ class GestureClassifier(ClipClassifier):
         self, clips: Clips, targets: NDArray[np.intp], rng: np.random.Generator, progress: Progress
     ) -> None:
         in_memory = len(clips) <= _MOST_CLIPS_IN_MEMORY
-        self._draw_features(clips, in_memory, rng)
+        # Rounding that depends on the threads could flip a principal axis, and so the features.
+        with threadpool_limits(1, "blas"):
+            self._draw_features(clips, in_memory, rng)
         mirrored = bool(self._arrays["mirrored"])
         wanted = np.eye(len(self.classes_), dtype=np.float32)[targets]
         shares = wanted.mean(axis=0)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.blas import ssyrk
 from sklearn.kernel_ridge import KernelRidge
 
@@ -107,6 +108,7 @@ def fit_by_features(
     """Solve the normal equations, summed a batch at a time: memory is the same for any count."""
     count, width = len(wanted), features_of(np.arange(1)).shape[1]
     products = np.zeros((width, width), np.float32, order="F")  # only the upper triangle is used
+    np.fill_diagonal(products, _PENALTY)
     right = np.zeros((width, wanted.shape[1]), np.float32)
 
     def add_and_solve(clips: Indices, done: int) -> Floats:
@@ -116,7 +118,9 @@ def fit_by_features(
             features = features_of(batch)
             ssyrk(1, features.T, beta=1, c=products, overwrite_c=True)
             right[:] += features.T @ wanted[batch]
-        return solve(products, right)
+        # scikit-learn's solver would hold three more copies of this gigabyte.
+        factor = cho_factor(products, check_finite=False)
+        return np.asarray(cho_solve(factor, right, check_finite=False))
 
     held, rest = np.split(dealt(wanted.argmax(axis=1), rng), [min(MOST_HELD_OUT, count // 4)])
     early = add_and_solve(rest, 0)

@@ -21,7 +21,10 @@ _FINGERS = ("one_finger", "whole_hand")
 
 def _trials(listing: Path, columns: int) -> Iterator[tuple[int, list[int]]]:
     """Each line's number and its fields, which begin with gesture, finger, subject and trial."""
-    for number, line in text_lines(listing):
+    lines = text_lines(listing)
+    if not lines:
+        raise ValueError(f"{listing}: expected a list of trials, got an empty file")
+    for number, line in lines:
         cells = line.replace(";", " ").replace(",", " ").split()
         fields = [int(cell) for cell in cells if cell.isdecimal()]
         if not cells:
