@@ -19,8 +19,8 @@ _LIKELY_UP = {"hand21": "-y", "mediapipe33": "-y"}
 
 def _prominence(joints: FloatArray) -> tuple[int, float]:
     """Frames in which a person is seen, then how much they move: a false body stands still."""
-    seen = np.flatnonzero(np.isfinite(joints[..., 0]).any(axis=1))
-    sample = sampled(joints[seen[:: max(1, len(seen) // 256)]])
+    seen = np.flatnonzero(np.isfinite(joints[..., 0]) @ np.ones(joints.shape[1], bool))
+    sample = sampled(joints[seen[:: max(1, len(seen) // 64)]])
     return len(seen), float(np.nansum(np.abs(np.diff(sample, axis=0))))
 
 

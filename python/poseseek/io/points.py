@@ -20,12 +20,10 @@ def sampled(frames: NDArray[Any], count: int = 256) -> NDArray[np.float64]:
     return sample
 
 
-def single(values: NDArray[Any]) -> NDArray[np.float32]:
-    """A float32 copy. What is infinite, or too large for float32, becomes missing."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        copy = np.array(values, np.float32, order="C")
-    copy[np.isinf(copy)] = np.nan
-    return copy
+def single(values: NDArray[Any]) -> FloatArray:
+    """A packed float32 copy of (frames, points, values), with NaN for what does not fit one."""
+    certain = np.broadcast_to(np.ones((), values.dtype), values.shape[:2])
+    return confident_points(values, certain, 0)
 
 
 def confident(coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints) -> FloatArray:

@@ -47,9 +47,9 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
     if stored.shape[3] not in (2, 3):
         raise ValueError(f"tracks has the shape {file['tracks'].shape}")
     if hints.min_confidence and "point_scores" in file:
-        tracks = confident(stored, _in_order(file, "point_scores", _AXES[:3]), hints)
+        tracks = list(confident(stored, _in_order(file, "point_scores", _AXES[:3]), hints))
     else:
-        tracks = single(stored)
+        tracks = [single(track) for track in stored]
     labels = _texts(_array(file, "track_names")) if "track_names" in file else []
     labels = unique(labels) if len(labels) == len(tracks) else list(map(str, range(len(tracks))))
     names = _texts(_array(file, "node_names"))

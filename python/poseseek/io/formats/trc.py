@@ -47,7 +47,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     is_whole = (rows.cells >= width) | (np.isfinite(rows.values[:, 2:]).sum(axis=1) % 3 == 0)
     is_whole[-1:] &= (rows.cells[-1:] >= width) | text.endswith(("\n", "\r"))
     kept = rows.whole(is_whole, width)
-    points = blank_zeros(single(kept.values[:, 2:]).reshape(-1, len(names), 3))
+    points = blank_zeros(single(kept.values[:, 2:].reshape(-1, len(names), 3)))
     frames = np.arange(len(points))
     if len(points) and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
         frames = frame_indices(kept.values[:, 0]) if len(points) > 1 else frames
