@@ -61,7 +61,7 @@ def test_spreadsheet_forms_equal_the_clean_table(load, layout, form):
 
 def test_a_row_of_units_and_labels_in_either_case(load):
     header, rest = LAYOUTS["long"].split("\n", 1)
-    text = f"{header}\nno.,name,millimetres,mm,mm\n{rest.replace('nose', 'Nose', 3)}"
+    text = f"{header}\n,name,,(mm),mm\n-,,-,-,-\n{rest.replace('nose', 'Nose', 3)}"
     same(load(text).joints, JOINTS)
 
 

@@ -31,11 +31,13 @@ class _Start(NamedTuple):
 
 
 def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
+    kinds = kinds_of(columns)
     for line in lines:
         own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
         cells = line.cells(own)
-        x = "".join(cells[columns.coordinates()[0][0] :][:1])
-        are_units = x.lower() not in _NO_VALUE and not any(map(is_number, cells))
+        numeric = (cell for cell, kind in zip(cells, kinds, strict=False) if kind == "n")
+        has_words = any(cell.lower() not in _NO_VALUE for cell in numeric)
+        are_units = (has_words or "frame" in columns.roles) and not any(map(is_number, cells))
         if are_units or _COMMENT.match(line.text):
             continue
         for role in ("frame", "time", "fps"):  # such as a date, or an image's name
