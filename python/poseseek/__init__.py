@@ -19,7 +19,7 @@ from poseseek.retrieval import (
 
 if TYPE_CHECKING:
     from poseseek import classify
-    from poseseek.classify import GestureClassifier
+    from poseseek.classify import GestureClassifier, SRUHOSClassifier
 
 __version__ = "0.1.0"
 
@@ -29,6 +29,7 @@ __all__ = [
     "GestureClassifier",
     "Match",
     "PoseSequence",
+    "SRUHOSClassifier",
     "Skeleton",
     "Spotter",
     "classify",
@@ -47,6 +48,7 @@ __all__ = [
 # Names whose modules are slow to import, and so load at first use.
 _LAZY = {
     "GestureClassifier": "classify",
+    "SRUHOSClassifier": "classify",
     "classify": "classify",
 }
 

@@ -16,7 +16,7 @@ from poseseek.io.detection import format_of
 if TYPE_CHECKING:
     from poseseek.classify import ClipClassifier
 
-METHODS = {"gesture": "GestureClassifier"}
+METHODS = {"gesture": "GestureClassifier", "sru-hos": "SRUHOSClassifier"}
 DATA_HELP = "A folder for each class, or SHREC'17, DHG-14/28, FPHA or UTKinect."
 
 Method = Annotated[str, Option(help=f"The classifier: {' or '.join(METHODS)}.")]

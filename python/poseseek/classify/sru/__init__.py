@@ -1,0 +1,1 @@
+"""SRU-HOS-NET. docs/sru-hos.md describes the network."""

@@ -1,0 +1,42 @@
+"""From clips to the finger grid."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek.classify.inputs import Clips, Floats
+from poseseek.pose import Skeleton
+from poseseek.pose.presets import PRESETS
+
+_GRID = PRESETS["hand21"].joints[1:]
+# A hand this many finger lengths from its start is a tracker's glitch, and would overflow h1.
+_FARTHEST = 1e3
+
+
+def finger_grid(skeleton: Skeleton) -> NDArray[np.intp]:
+    """The joints of each finger from base to tip, as `(5, 4)` indices."""
+    for side in ("", "right_", "left_"):
+        names = [side + joint for joint in _GRID]
+        if names[0] not in skeleton and side + "palm" in skeleton:
+            names[0] = side + "palm"
+        if all(name in skeleton for name in names):
+            return np.reshape([skeleton.index(name) for name in names], (5, 4))
+    raise ValueError(
+        "SRUHOSClassifier needs a hand with four joints a finger, such as hand21, fpha21, "
+        f"realsense22 or leap20, got {skeleton!r}; GestureClassifier takes any skeleton"
+    )
+
+
+def fingers_of(clips: Clips, frames: int, threads: int | None) -> Floats:
+    """`(clips, 5, frames, 4, 3)`, in finger lengths from the fingers' first mean base."""
+    grid = finger_grid(clips.skeleton)
+    points = clips.resampled(frames, threads=threads)[:, :, grid].astype(np.float64)
+    points -= points[:, :1, :, :1].mean(axis=2, keepdims=True)
+    bones = np.diff(points, axis=3)
+    sizes = 3 * np.sqrt(np.einsum("...i,...i", bones, bones)).mean(axis=(1, 2, 3))
+    if not sizes.all():
+        raise ValueError(
+            f"clip {clips.first + sizes.argmin()} shows no finger: "
+            "the joints of each are missing or all in one place"
+        )
+    points /= sizes.reshape(-1, 1, 1, 1, 1)
+    return np.ascontiguousarray(points.clip(-_FARTHEST, _FARTHEST).swapaxes(1, 2), np.float32)
