@@ -18,8 +18,10 @@ from poseseek.retrieval import (
 )
 
 if TYPE_CHECKING:
-    from poseseek import classify
+    from poseseek import classify, viz
     from poseseek.classify import GestureClassifier, SRUHOSClassifier
+    from poseseek.io.exports import matches_frame, save_clips, save_matches
+    from poseseek.viz import report
 
 __version__ = "0.1.0"
 
@@ -38,11 +40,16 @@ __all__ = [
     "kernels",
     "load",
     "load_all",
+    "matches_frame",
+    "report",
     "runtime",
     "save",
+    "save_clips",
+    "save_matches",
     "search",
     "spd",
     "suggest_threshold",
+    "viz",
 ]
 
 # Names whose modules are slow to import, and so load at first use.
@@ -50,6 +57,11 @@ _LAZY = {
     "GestureClassifier": "classify",
     "SRUHOSClassifier": "classify",
     "classify": "classify",
+    "matches_frame": "io.exports",
+    "report": "viz",
+    "save_clips": "io.exports",
+    "save_matches": "io.exports",
+    "viz": "viz",
 }
 
 

@@ -3,13 +3,15 @@
 import time
 
 from poseseek import retrieval, synthetic
+from poseseek.cli import outputs
 from poseseek.cli.terminal import print_table
 
 _WAVE_SPEEDS = (0.6, 1.0, 1.7)
 
 
-def demo() -> None:
+def demo(report: outputs.Report = None) -> None:
     """Find a gesture at other speeds in a synthetic recording. Needs no data."""
+    wanted = outputs.Outputs(report)
     example = synthetic.perform([("wave", 1.0)], seed=1)
     query = example.clip(example.gestures[0])
     others = [(gesture, 1.0) for gesture in synthetic.GESTURES if gesture != "wave"]
@@ -39,3 +41,4 @@ def demo() -> None:
         rows.append([seconds, f"{match.distance:.4f}", f"{match.speed:.2f}", *(made or ["rest"])])
     print_table(["seconds", "distance", "speed", "performed there"], rows, text=["performed there"])
     print(f"\nSearched {len(recording):,} frames in {1000 * elapsed:.1f} ms.")
+    wanted.write(query, recording, matches, title="A wave, found in synthetic data")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from poseseek import retrieval
-from poseseek.cli import inputs, matching
+from poseseek.cli import inputs, matching, outputs
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import progress
@@ -42,12 +42,16 @@ def search(
     format: inputs.FormatHint = None,
     threads: inputs.Threads = None,
     as_json: inputs.AsJson = False,
+    report: outputs.Report = None,
+    files: outputs.Files = None,
+    clip_folder: outputs.Clips = None,
 ) -> None:
     """Find the query's movement in recordings."""
     if frames and seconds:
         raise ValueError("give the query's range with --frames or with --seconds, got both")
     if every and max_distance is not None:
         raise ValueError("give either --all or --max-distance, got both")
+    wanted = outputs.Outputs(report, files, clip_folder, fps)
     options = matching.matching_options(parts, weights, mirror, speed)
     hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
     example = read_clip(query, person=person, **hints)
@@ -67,4 +71,5 @@ def search(
             progress=advance,
             **options,
         )
+    wanted.write(clips, collection, matches, method=method, threads=threads, **options)
     print_matches(matches, as_json)

@@ -97,6 +97,11 @@ class PoseSequence:
             )
         return self.replace(joints=self._joints[frames], fps=self._fps / abs(frames.step or 1))
 
+    def _repr_html_(self) -> str:
+        from poseseek.viz.notebook import sequence_html
+
+        return sequence_html(self)
+
     def __repr__(self) -> str:
         label = "" if self._name is None else f" {self._name!r}"
         who = "" if self._person is None else f" person {self._person}"

@@ -11,6 +11,7 @@ from poseseek.retrieval.collection import Collection, Loaded
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.request import Request
+from poseseek.retrieval.results import Matches
 
 _MOST_COPIES = 1000
 
@@ -36,12 +37,12 @@ class Ranking:
         count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
         if not isinstance(max_distance, str):
             limit = math.inf if max_distance is None else max_distance
-            return self.take(count, _checks.non_negative_number(limit, "max_distance"))
+            return Matches(self.take(count, _checks.non_negative_number(limit, "max_distance")))
         if max_distance != "auto":
             raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
         limit, taken = self.threshold()
         taken = [match for match in taken if match.distance <= limit][:count]
-        return taken + self.take(count - len(taken), limit)
+        return Matches(taken + self.take(count - len(taken), limit))
 
     def threshold(self) -> tuple[float, list[Match]]:
         """The suggested threshold, and the matches that were taken to find it."""

@@ -1,0 +1,69 @@
+"""The options that write a search's matches to files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from poseseek.cli.terminal import complain, progress
+from poseseek.retrieval import Match
+from poseseek.retrieval.request import Examples
+from poseseek.retrieval.results import Searched
+
+Report = Annotated[
+    Path | None, Option("--report", help="Write an .html page that plays the matches.")
+]
+Files = Annotated[
+    list[Path] | None,
+    Option("-o", "--output", help="Write the matches as .csv, .json or ELAN .eaf. Repeatable."),
+]
+Clips = Annotated[
+    Path | None, Option("--clips", help="Cut each match's video, or its poses, into this folder.")
+]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Make it before the long work: that checks the paths. `fps` is the command's hint."""
+
+    report: Path | None = None
+    files: Sequence[Path] | None = None
+    clips: Path | None = None
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.report:
+            from poseseek.viz.page import check_report_path
+
+            check_report_path(self.report)
+        if self.files or self.clips:
+            from poseseek.io.exports import check_matches_path, targets
+
+            for path in self.files or ():
+                check_matches_path(path)
+            if self.clips:
+                targets.check_folder(self.clips)
+
+    def write(
+        self, query: Examples, recordings: Searched, matches: Sequence[Match], **options: Any
+    ) -> None:
+        """`options` are those of the search."""
+        for path in self.files or ():
+            from poseseek.io.exports import save_matches
+
+            save_matches(path, matches)
+            complain("wrote", path)
+        if self.report:
+            from poseseek.viz import report
+
+            report(query, recordings, matches, **options).save(self.report)
+            complain("wrote", self.report)
+        if self.clips:
+            from poseseek.io.exports import save_clips
+
+            with progress("Cutting clips") as advance:
+                by_frames = self.fps is not None
+                save_clips(self.clips, matches, recordings, by_frames=by_frames, progress=advance)
+            complain("wrote", f"{len(matches)} clip(s) in {self.clips}")

@@ -1,0 +1,78 @@
+"""A file for each match: a piece of its video, or else its poses."""
+
+import importlib.util
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from itertools import count
+from os import PathLike
+from pathlib import Path
+
+from poseseek.io.detection import FORMATS, is_video
+from poseseek.io.exports.targets import check_folder
+from poseseek.io.saving import save
+from poseseek.retrieval.match import Match
+from poseseek.retrieval.results import Searched, recording_of
+
+
+def video_of(recording: str) -> Path | None:
+    """The video that a recording's name is, or that lies beside its .npz as `extract` leaves it."""
+    stem, suffix = os.path.splitext(recording)
+    candidates = [recording] if is_video(recording) else []
+    if suffix.lower() == ".npz":
+        endings = FORMATS["video"][1]
+        candidates = [stem + ending for ending in f"{endings} {endings.upper()}".split()]
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
+
+
+def _free_path(folder: Path, rank: str, match: Match, suffix: str) -> Path:
+    who = "" if match.person is None else f"_{match.person[:12]}"
+    label = re.sub(r"[^\w-]+", "_", Path(match.recording).stem[:40] + who).strip("_")
+    stem = f"{rank}_{label}_{match.start}-{match.stop}"
+    paths = (folder / f"{stem}{f'_{copy}' * (copy > 1)}{suffix}" for copy in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def save_clips(
+    folder: str | PathLike[str],
+    matches: Iterable[Match],
+    recordings: Searched,
+    *,
+    by_frames: bool = False,
+    progress: Callable[[float], object] | None = None,
+) -> list[Path]:
+    """Write each match to a new file in `folder`, and give the paths. No file is replaced.
+
+    A match in a video becomes an .mp4 file without sound, and any other an .npz file of its poses.
+
+    Args:
+        recordings: what was searched.
+        by_frames: count a video's frames instead of going by its clock; for a video that was
+            loaded with `fps=`.
+        progress: called with the finished share.
+    """
+    folder, listed = Path(folder), list(matches)
+    check_folder(folder)
+    videos = {name: video_of(name) for name in {match.recording for match in listed}}
+    if any(videos.values()) and importlib.util.find_spec("cv2") is None:
+        warnings.warn(
+            'the clips hold poses only; to cut the videos, pip install "poseseek[video]"',
+            stacklevel=2,
+        )
+        videos = {}
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for rank, match in enumerate(listed, 1):
+        video = videos.get(match.recording)
+        number = str(rank).zfill(max(2, len(str(len(listed)))))
+        paths.append(path := _free_path(folder, number, match, ".mp4" if video else ".npz"))
+        if video:
+            from poseseek.io.exports.cutting import cut
+
+            cut(video, match, path, by_frames)
+        else:
+            save(path, recording_of(match, recordings)[match.start : match.stop])
+        if progress:
+            progress(rank / len(listed))
+    return paths

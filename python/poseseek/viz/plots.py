@@ -1,0 +1,107 @@
+"""Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from poseseek.io.parsed import extra_module
+from poseseek.pose import PoseSequence
+from poseseek.retrieval import Match, explain
+from poseseek.retrieval.request import Examples, sequences
+from poseseek.retrieval.results import Searched, recording_of
+from poseseek.viz import curves, stage
+from poseseek.viz.style import BLUE, GREY, LIGHT_BLUE, ORANGE, label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CURVE_POINTS = 4000
+_MOST_NUMBERED = 30
+
+
+def _axes(ax: "Axes | None", size: tuple[float, float], title: str) -> "Axes":
+    if ax is None:
+        pyplot = extra_module("matplotlib.pyplot", "Plotting", "plot")
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_title(title, loc="left", fontsize="medium", parse_math=False, usetex=False)
+    return ax
+
+
+def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = None) -> "Axes":
+    """`count` poses in a row, evenly spread in time. The left side is lighter."""
+    frames, poses, cell = stage.strip(sequence, count)
+    if not len(frames):
+        raise ValueError("a strip needs at least one frame, got none")
+    ax = _axes(ax, (min(1.2 * len(frames) + 0.5, 20), 2.8), label(sequence))
+    lines = poses[:, np.array(sequence.skeleton.bones)]
+    lines = np.pad(lines, [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+    left = np.array(stage.left_bones(sequence.skeleton))
+    for side, colour in ((left, LIGHT_BLUE), (~left, BLUE)):
+        ax.plot(*lines[:, side].reshape(-1, 2).T, color=colour, linewidth=2, solid_capstyle="round")
+    ax.set_xticks(
+        cell[0] * (np.arange(len(frames)) + 0.5), [f"{f / sequence.fps:.2f}" for f in frames]
+    )
+    ax.set(xlim=(0, cell[0] * len(frames)), ylim=(0, cell[1]), yticks=[], xlabel="seconds")
+    ax.set_aspect("equal")
+    ax.spines["left"].set_visible(False)
+    return ax
+
+
+def plot_distance(
+    query: Examples,
+    recording: PoseSequence,
+    matches: Iterable[Match] = (),
+    *,
+    ax: "Axes | None" = None,
+    **options: Any,
+) -> "Axes":
+    """The distance of the best window that ends at each time, for a search's options.
+
+    Those of `matches` that name this recording are shaded and numbered by rank. For a recording
+    without a name, all are.
+    """
+    seconds, least = curves.pooled_curve(query, recording, _CURVE_POINTS, options)
+    ax = _axes(ax, (10, 2.8), label(recording))
+    ax.plot(seconds, least, color=BLUE, linewidth=1.2)
+    own = [
+        (rank, match)
+        for rank, match in enumerate(matches, 1)
+        if recording.name in (None, match.recording) and recording.person == match.person
+    ]
+    if recording.name is None and len({match.recording for _, match in own}) > 1:
+        raise ValueError("expected the matches of this unnamed recording, got those of several")
+    spans = [(match.start_time, match.stop_time - match.start_time) for _, match in own]
+    ax.broken_barh(spans, (0, 1), transform=ax.get_xaxis_transform(), color=ORANGE, alpha=0.15)
+    ax.scatter([m.stop_time for _, m in own], [m.distance for _, m in own], 18, ORANGE, zorder=3)
+    for rank, match in own[:_MOST_NUMBERED]:
+        ax.annotate(
+            str(rank), (match.stop_time, match.distance), (4, 0), textcoords="offset points"
+        )
+    ax.set(xlim=(0, recording.duration or 1), xlabel="seconds", ylabel="distance")
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def plot_alignment(
+    query: Examples, recording: Searched, match: Match, *, ax: "Axes | None" = None, **options: Any
+) -> "Axes":
+    """Which moment of the match meets each moment of the query, coloured by their difference.
+
+    `recording` is the match's own, or all that were searched.
+    """
+    if not isinstance(recording, PoseSequence):
+        recording = recording_of(match, recording)
+    examples = sequences(query, "the query")
+    why = explain(examples, recording, match, **curves.matching(options))
+    ax = _axes(ax, (5.5, 4.2), label(match))
+    ours = np.arange(len(why.frames)) / examples[match.example].fps
+    theirs = why.frames / recording.fps
+    ax.plot(ours[[0, -1]], theirs[[0, -1]], "--", color=GREY, linewidth=1, label="even pace")
+    ax.plot(ours, theirs, color=GREY, linewidth=1)
+    dots = ax.scatter(ours, theirs, 22, why.costs, cmap="plasma", vmin=0, zorder=3)
+    ax.figure.colorbar(dots, ax=ax, label="difference")
+    ax.set(xlabel="seconds in the query", ylabel="seconds in the recording")
+    ax.legend(frameon=False, loc="upper left")
+    return ax

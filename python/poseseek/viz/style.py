@@ -1,0 +1,17 @@
+"""What the plots and the notebook displays have in common with the report."""
+
+from poseseek.pose import PoseSequence
+from poseseek.retrieval import Match
+
+BLUE, LIGHT_BLUE, ORANGE, GREY = "#2563eb", "#8db4f8", "#ea6a12", "#8491a5"
+
+
+def readable(text: str, most: int = 200) -> str:
+    """The end of a name, with characters that cannot be shown spelled out."""
+    text = text if len(text) <= most else "…" + text[-most:]
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def label(of: Match | PoseSequence) -> str:
+    name = readable((of.recording if isinstance(of, Match) else of.name) or "")
+    return name if of.person is None else f"{name}, person {readable(of.person)}".lstrip(", ")
