@@ -114,6 +114,11 @@ def test_names_stay_text_also_on_a_phone(show):
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
 
 
+def test_cards_drop_only_the_folders_that_all_names_share(show):
+    page = show(html_of(wave(), {"data/s01/take.csv": take(), "data/s02/take.csv": take(3)}))
+    assert set(page.locator("h3").all_inner_texts()) == {"s01/take.csv", "s02/take.csv"}
+
+
 def test_without_a_match_the_query_still_plays(show):
     page = show(html_of(wave(), take(), max_distance=0))
     assert page.locator("#summary").inner_text().startswith("No match")

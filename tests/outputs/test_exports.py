@@ -90,6 +90,13 @@ def test_an_earlier_output_is_replaced_whole_or_not_at_all(tmp_path, suffix, mon
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
 
 
+def test_a_private_output_stays_private(tmp_path):
+    (path := tmp_path / "m.csv").touch(0o600)
+    mode = path.stat().st_mode
+    ps.save_matches(path, MATCHES)
+    assert (len(rows_of(path)), path.stat().st_mode) == (3, mode)
+
+
 def test_clips_of_poses_stay_in_their_folder_and_replace_nothing(tmp_path):
     recording = take(name="../../" + "é" * 300).replace(person="../x")
     matches = ps.search(wave(), recording, k=2)

@@ -20,11 +20,17 @@ function clock(seconds, decimals) {
 // All cards share one scale, so that a close match looks close.
 const highestCost = highest(data.matches.flatMap((match) => match.costs));
 
+// The folders that all names start with say nothing on a card.
+const sharedFolders = data.matches.reduce((shared, { name }) => {
+  while (!name.startsWith(shared)) shared = shared.slice(0, -1);
+  return shared.replace(/[^/\\]*$/, "");
+}, data.matches[0]?.name ?? "");
+
 function describe(card, match, rank) {
   const find = (selector) => card.querySelector(selector);
   const [start, stop] = match.span;
   find(".rank").textContent = rank + 1;
-  find("h3").textContent = match.name.split(/[/](?=.)/).at(-1);
+  find("h3").textContent = match.name.slice(sharedFolders.length) || match.name;
   find("h3").title = match.name;
   find(".distance").textContent = match.distance.toFixed(4);
   find(".facts").textContent = [
@@ -52,8 +58,9 @@ function makeCard(match, rank) {
   if (match) describe(card, match, rank);
   else for (const part of [".head", ".why", ".frame"]) find(part).hidden = true;
   const shares = new Map(match?.parts);
+  const most = highest([...shares.values()]);
   const colourOfPart = (part) =>
-    blend(colours.match, colours.differs, ((shares.get(part) ?? 0) / highest([...shares.values()])) ** 2);
+    blend(colours.match, colours.differs, ((shares.get(part) ?? 0) / most) ** 2);
 
   function draw(phase) {
     const { pen, width, height } = surface(find(".figures"));
@@ -83,7 +90,7 @@ const highestDistance = highest([
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 
 function makeTimeline({ name, seconds, curve, matches }) {
-  const figure = byId("timelines").appendChild(copyOf("timeline"));
+  const figure = byId("charts").appendChild(copyOf("timeline"));
   figure.querySelector("figcaption").textContent = name;
   const marks = matches.map((rank) => {
     const mark = add(figure.querySelector(".chart"), "button", rank + 1);
@@ -114,7 +121,8 @@ function makeTimeline({ name, seconds, curve, matches }) {
     pen.fillStyle = `${colours.differs}38`;
     for (const [mark, { span, fps, distance }] of marks) {
       const [from, to] = span.map((frame) => x(frame / fps));
-      pen.fillRect(from, y(highestDistance), Math.max(to - from, 1.5), y(0) - y(highestDistance));
+      const top = y(highestDistance);
+      pen.fillRect(from + 0.5, top, Math.max(to - from - 1, 1.5), y(0) - top);
       Object.assign(mark.style, { left: `${to}px`, top: `${y(distance)}px` });
     }
     drawCurve(pen, curve, (point) => x(((point + 1) / curve.length) * seconds), y, colours.query);
@@ -126,7 +134,7 @@ const timelines = data.timelines.map(makeTimeline);
 byId("timelines").hidden = !timelines.length;
 byId("timelines").classList.toggle("several", timelines.length > 2);
 if (data.recordings > timelines.length) {
-  const note = `These are the ${timelines.length} best of ${data.recordings} recordings below.`;
+  const note = `Timelines of the best ${timelines.length} of ${data.recordings} recordings.`;
   add(byId("timelines"), "p", note).className = "note";
 }
 byId("turning").hidden = !data.solid;
