@@ -1,0 +1,32 @@
+"""The report beside the search that it shows, and the files of matches. The data is synthetic."""
+
+import numpy as np
+import pytest
+
+import poseseek as ps
+from poseseek import synthetic
+
+
+@pytest.fixture(scope="module", params=[10_000, 100_000, 1_000_000])
+def scene(request):
+    example = synthetic.perform([("wave", 1)], seed=1)
+    script = [(gesture, 1) for gesture in synthetic.GESTURES * 4]
+    take = synthetic.perform(script, seed=2).recordings["synthetic"]
+    joints = np.resize(take.joints, (request.param, *take.joints.shape[1:]))
+    joints += 0.003 * np.random.default_rng(0).standard_normal(joints.shape, np.float32)
+    return example.clip(example.gestures[0]), take.replace(joints=joints)
+
+
+def test_search(benchmark, scene):
+    benchmark(ps.search, *scene, k=30)
+
+
+def test_report(benchmark, scene):
+    report = benchmark(ps.report, *scene, ps.search(*scene, k=30))
+    benchmark.extra_info["bytes"] = len(report.html.encode())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "eaf"])
+def test_ten_thousand_matches(benchmark, tmp_path, suffix):
+    matches = [ps.Match("take", 30 * n, 30 * n + 30, n, n + 1, n / 7, 1.0) for n in range(10_000)]
+    benchmark(ps.save_matches, tmp_path / f"matches.{suffix}", matches)
