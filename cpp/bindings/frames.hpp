@@ -27,12 +27,13 @@ std::vector<T> vector_of(const Contiguous<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-inline std::vector<Bone> bones_of(const Contiguous<Size>& pairs) {
-  std::vector<Bone> bones(pairs.size() / 2);
-  for (std::size_t b = 0; b < bones.size(); ++b) {
-    bones[b] = {pairs.data()[2 * b], pairs.data()[2 * b + 1]};
+template <class Pair>
+std::vector<Pair> pairs_of(const Contiguous<Size>& array) {
+  std::vector<Pair> pairs(array.size() / 2);
+  for (std::size_t at = 0; at < pairs.size(); ++at) {
+    pairs[at] = {array.data()[2 * at], array.data()[2 * at + 1]};
   }
-  return bones;
+  return pairs;
 }
 
 }  // namespace poseseek::bindings

@@ -9,7 +9,7 @@ template <class T>
 Array<T> bd_descriptor(const Array<T>& joints, const Contiguous<Size>& pairs, Size axis, int sign,
                        bool full, int threads) {
   const Frames<T> frames = frames_of(joints);
-  const std::vector<Bone> bones = bones_of(pairs);
+  const std::vector<Bone> bones = pairs_of<Bone>(pairs);
   Array<T> result({frames.count, std::ssize(bones), full ? frames.values : 2});
   T* target = result.mutable_data();
   run_released(threads, [&](Execution& execution) {

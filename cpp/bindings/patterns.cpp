@@ -24,7 +24,7 @@ DescriptorPointer motion_descriptor(const JointLayout& layout, double fps,
                                     const std::vector<std::tuple<Size, Size, double>>& rulers,
                                     std::pair<Size, Size> heading,
                                     const std::vector<ProbeParts>& probes, bool from_above) {
-  MotionRecipe recipe{bones_of(points), {}, heading.first, heading.second, {}, from_above};
+  MotionRecipe recipe{pairs_of<Bone>(points), {}, heading.first, heading.second, {}, from_above};
   for (const auto& [from, to, usual] : rulers) recipe.rulers.push_back({from, to, usual});
   for (const auto& [quantity, from, to, parts] : probes) {
     Probe& probe = recipe.probes.emplace_back(
@@ -81,7 +81,7 @@ const Topic topic("patterns", [](py::module_& module) {
   module.def(
       "bone_descriptor",
       [](const JointLayout& layout, const Contiguous<Size>& bones) -> DescriptorPointer {
-        return bone_descriptor(layout, bones_of(bones));
+        return bone_descriptor(layout, pairs_of<Bone>(bones));
       },
       "layout"_a, "bones"_a);
   module.def("motion_descriptor", motion_descriptor, "layout"_a, "fps"_a, "points"_a, "rulers"_a,

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/search/codes.hpp"
+
 namespace poseseek::bindings {
 namespace {
 
@@ -34,7 +36,19 @@ class HeldRanking {
  public:
   HeldRanking(const std::vector<PlanParts>& plans, const py::list& arrays,
               const std::vector<Size>& plan_of)
-      : arrays_(arrays), ranking_(converted(plans), recordings(plan_of)) {}
+      : arrays_(arrays), recordings_(listed(plan_of)), ranking_(converted(plans), recordings_) {}
+
+  // The recordings of one shard.
+  HeldRanking(const PlanParts& plan, const py::array& joints, const Contiguous<Size>& extents,
+              const Contiguous<float>& bounds, double limit)
+      : arrays_(py::make_tuple(joints)),
+        recordings_(cut(joints_of(joints), pairs_of<Extent>(extents))),
+        ranking_(converted({plan}), recordings_, span_of(bounds), limit) {}
+
+  Array<Size> frames_read() const {
+    const auto read = ranking_.frames_read();
+    return Array<Size>({std::ssize(read), Size{3}}, reinterpret_cast<const Size*>(read.data()));
+  }
 
   py::list take(Size count, double max_distance, int threads, const py::object& progress) {
     std::vector<Window> windows;
@@ -50,7 +64,7 @@ class HeldRanking {
     py::list matches;
     for (const Window& w : windows) {
       matches.append(py::make_tuple(w.distance, w.recording, w.start, w.stop, w.pattern,
-                                    has_gap(joints_of(arrays_[w.recording]), w.start, w.stop)));
+                                    has_gap(recordings_[w.recording].joints, w.start, w.stop)));
     }
     return matches;
   }
@@ -64,7 +78,16 @@ class HeldRanking {
     return plans;
   }
 
-  std::vector<Recording> recordings(const std::vector<Size>& plan_of) const {
+  static std::vector<Recording> cut(const Joints& joints, const std::vector<Extent>& extents) {
+    check_extents(extents, joints);
+    std::vector<Recording> all;
+    all.reserve(extents.size());
+    for (const Extent& extent : extents)
+      all.push_back({recording_at(joints, extent), 0, extent.first});
+    return all;
+  }
+
+  std::vector<Recording> listed(const std::vector<Size>& plan_of) const {
     std::vector<Recording> all;
     for (std::size_t at = 0; at < arrays_.size(); ++at) {
       all.push_back({joints_of(arrays_[at]), plan_of.at(at)});
@@ -73,6 +96,7 @@ class HeldRanking {
   }
 
   py::tuple arrays_;
+  std::vector<Recording> recordings_;
   Ranking ranking_;
 };
 
@@ -88,6 +112,10 @@ const Topic topic("search", [](py::module_& module) {
   py::class_<HeldRanking>(module, "Ranking")
       .def(py::init<const std::vector<PlanParts>&, const py::list&, const std::vector<Size>&>(),
            "plans"_a, "recordings"_a, "plan_of"_a)
+      .def(py::init<const PlanParts&, const py::array&, const Contiguous<Size>&,
+                    const Contiguous<float>&, double>(),
+           "plan"_a, "joints"_a, "extents"_a, "bounds"_a, "limit"_a)
+      .def("frames_read", &HeldRanking::frames_read)
       .def("take", &HeldRanking::take, "count"_a, "max_distance"_a, "threads"_a, "progress"_a);
 });
 

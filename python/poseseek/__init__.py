@@ -21,14 +21,17 @@ if TYPE_CHECKING:
     from poseseek import classify, viz
     from poseseek.classify import GestureClassifier, SRUHOSClassifier
     from poseseek.io.exports import matches_frame, save_clips, save_matches
+    from poseseek.retrieval.index import DamagedIndexError, Index
     from poseseek.viz import report
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DamagedIndexError",
     "Event",
     "Explanation",
     "GestureClassifier",
+    "Index",
     "Match",
     "PoseSequence",
     "SRUHOSClassifier",
@@ -54,6 +57,8 @@ __all__ = [
 
 # Names whose modules are slow to import, and so load at first use.
 _LAZY = {
+    "DamagedIndexError": "retrieval.index",
+    "Index": "retrieval.index",
     "GestureClassifier": "classify",
     "SRUHOSClassifier": "classify",
     "classify": "classify",

@@ -205,7 +205,5 @@ def test_a_clip_finds_its_own_place_first(path):
     start = (len(first) - length) // 2
     clip = first[start : start + length]
     best = ps.search(clip, people, k=1)[0]
-    # Where points are missing, the match may take in one frame more at an end.
-    slack = int(np.isnan(clip.joints).any())
     assert best.person == first.person
-    assert (best.start, best.stop) == pytest.approx((start, start + length), abs=slack)
+    assert (best.start, best.stop) == (start, start + length)

@@ -101,7 +101,7 @@ def costs(query, recording):
     """For complete sequences: each row's time, and its weighted cost against each frame."""
     recipe = recipe_for(query.skeleton, query.dimensions)
     weights = recipe.features().weights.copy()
-    moving = np.arange(len(weights)) >= recipe.pose_features()
+    moving = np.arange(len(weights)) >= recipe.count("direction", "offset")
     count = min(len(query), max(12, int(len(query) * min(1, 20 / query.fps))))
     frames = (2 * np.arange(count) * (len(query) - 1) + count - 1) // (2 * (count - 1))
     rows, series = describe(query)[frames], describe(recording)

@@ -42,7 +42,7 @@ void ElasticScan<T>::restart() {
 template <class T>
 std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Lookahead& lookahead,
                                                       Size starts) {
-  tile_.load(raw);
+  tile_.load(raw, lookahead);
   for (Size first = 0; first < rows_; first += kBandRows) {
     const Size rows = std::min(kBandRows, rows_ - first);
     for (const Tile<T>* kept : {&totals_, &elapsed_}) {

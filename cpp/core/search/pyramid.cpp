@@ -34,7 +34,7 @@ class PyramidScan final : public Scan<T> {
   void restart() override { seen_ = 0; }
 
   std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
-    tile_.load(raw);
+    tile_.load(raw, lookahead);
     for (Scale& scale : scales_) {
       // Sums that the last tile began are for windows that end in this one or later.
       const Size begun = padded<T>(scale.leads.front());

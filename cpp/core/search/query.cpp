@@ -106,7 +106,7 @@ void Query<T>::add_row(const T* frame, std::span<const Size> offsets) {
     values[f] = (frame[offsets[f]] - centre_[f]) * weight_[f];
     if (std::isnan(values[f])) {
       values[f] = std::numeric_limits<T>::infinity();
-      gap_features_.push_back(f);
+      gaps_.leave_out(f);
       continue;
     }
     sum += values[f];
@@ -114,22 +114,7 @@ void Query<T>::add_row(const T* frame, std::span<const Size> offsets) {
   }
   if (!std::isfinite(sum)) throw std::invalid_argument("the query's values are too large to add");
   sums_.push_back(sum + motion * stillness_);
-
-  // The gaps of this row stand at the end. They stay only if no recent bias row has the same.
-  constexpr Size kRecent = 64;
-  const auto gaps = [&](Size first, Size stop) {
-    return std::span(gap_features_).subspan(first, stop - first);
-  };
-  const auto own = gaps(gap_offsets_.back(), std::ssize(gap_features_));
-  for (Size bias = own.empty() ? 0 : std::max<Size>(1, bias_rows() - kRecent); bias < bias_rows();
-       ++bias) {
-    if (!std::ranges::equal(own, gaps(gap_offsets_[bias], gap_offsets_[bias + 1]))) continue;
-    gap_features_.resize(gap_offsets_.back());
-    biases_.push_back(bias);
-    return;
-  }
-  biases_.push_back(bias_rows());
-  gap_offsets_.push_back(std::ssize(gap_features_));
+  gaps_.end_row();
 }
 
 template <class T>
@@ -155,7 +140,9 @@ CostTile<T>::CostTile(const Query<T>& query, bool blended)
       steps_(blended ? tile_rows() : 0, 1) {}
 
 template <class T>
-void CostTile<T>::load(const RawTile<T>& raw) {
+void CostTile<T>::load(const RawTile<T>& raw, Lookahead& lookahead) {
+  if (lookahead.next < lookahead.end)
+    lookahead.spread_over(query_.rows(), query_.features(), raw.count * sizeof(T));
   count_ = raw.count;
   const TileFaults faults = kernels_.scale(raw.values, raw.stride, raw.surcharge, count_,
                                            query_.scaling(), values_.row(), values_.stride());

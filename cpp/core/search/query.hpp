@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/search/gaps.hpp"
 #include "core/search/tile.hpp"
 
 namespace poseseek {
@@ -41,19 +42,20 @@ class Query {
   Size rows() const { return std::ssize(sums_); }
   Size features() const { return std::ssize(source_); }
   Size raw_features() const { return raw_features_; }  // with those that do not count
-  Size bias_rows() const { return std::ssize(gap_offsets_) - 1; }
+  Size bias_rows() const { return gaps_.sets(); }
   bool charges_gaps() const { return charges_gaps_; }
   // Turns a sum of costs into a distance.
   T mean_factor() const { return mean_factor_; }
 
   FeatureScaling<T> scaling() const {
-    return {features(),          source_.data(),      centre_.data(),
-            weight_.data(),      charge_.data(),      1 / (mean_factor_ * static_cast<T>(rows())),
-            first_motion_,       stillness_,          bias_rows(),
-            gap_offsets_.data(), gap_features_.data()};
+    return {features(),      source_.data(),  centre_.data(),
+            weight_.data(),  charge_.data(),  1 / (mean_factor_ * static_cast<T>(rows())),
+            first_motion_,   stillness_,      bias_rows(),
+            gaps_.offsets(), gaps_.features()};
   }
   QueryRows<T> block(Size first, Size count) const {
-    return {count, features(), &values_[first * features()], &sums_[first], &biases_[first]};
+    return {count, features(), &values_[first * features()], &sums_[first],
+            gaps_.of_rows() + first};
   }
 
   // Writes what each raw feature adds to a distance when `row` meets `frame`.
@@ -62,7 +64,8 @@ class Query {
  private:
   void add_row(const T* frame, std::span<const Size> offsets);
 
-  std::vector<Size> source_, biases_, gap_offsets_{0, 0}, gap_features_;
+  std::vector<Size> source_;
+  GapSets gaps_;
   std::vector<T> centre_, weight_, charge_, values_, sums_;
   T mean_factor_, stillness_;
   Size raw_features_, first_motion_ = 0;
@@ -75,7 +78,7 @@ class CostTile {
  public:
   CostTile(const Query<T>& query, bool blended);
 
-  void load(const RawTile<T>& raw);
+  void load(const RawTile<T>& raw, Lookahead& lookahead);
   // The costs of query rows [first, first + rows); `fractions` as in Blend, for those rows.
   void costs(Size first, Size rows, const T* fractions, T* costs, Size stride,
              Lookahead& lookahead) const;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/dispatch.hpp"
+#include "kernels/search/bound.hpp"
 #include "kernels/search/window.hpp"
 
 namespace poseseek {
@@ -75,7 +76,8 @@ class Ranking::Scanner {
   std::vector<std::unique_ptr<Scan<float>>> scans_;
 };
 
-Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings)
+Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
+                 std::span<const float> bounds, double limit)
     : plans_(std::move(plans)), recordings_(std::move(recordings)) {
   for (const Plan& plan : plans_) {
     PlanSizes& sizes = sizes_.emplace_back(
@@ -97,16 +99,34 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings)
     // As wide as the longest window, so that warming up at most doubles the cost of opening one.
     const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
     for (Size first = 0; first < frames; first += width) {
-      cells_.push_back({index, first, std::min(first + width, frames), 0, nullptr});
+      const Size stop = std::min(first + width, frames);
+      const Size last_block = (recording.first_frame + stop - 1) / kBoundFrames;
+      float least = 0;
+      if (last_block < std::ssize(bounds)) {
+        // No window ends within the recording's first frames.
+        const Size end = std::min(std::max(first, sizes_[recording.plan].shortest - 1), stop - 1);
+        least = *std::min_element(&bounds[(recording.first_frame + end) / kBoundFrames],
+                                  &bounds[last_block] + 1);
+      }
+      if (least <= limit)
+        cells_.push_back({index, first, stop, std::max(least, 0.0f), false, nullptr});
     }
   }
+  if (bounds.empty()) return;
+  std::vector<Entry> entries;
+  entries.reserve(cells_.size());
+  for (Size cell = 0; cell < std::ssize(cells_); ++cell) entries.push_back(lowest_in(cell));
+  bounded_ = Queue({}, std::move(entries));
+  started_ = true;
 }
 
 Ranking::~Ranking() = default;
 
 void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution) {
   const auto follows = [&](Size at) {
-    return cells[at] == cells[at - 1] + 1 && cells_[cells[at]].first > 0;
+    return cells[at] == cells[at - 1] + 1 &&
+           cells_[cells[at]].recording == cells_[cells[at - 1]].recording &&
+           cells_[cells[at]].first == cells_[cells[at - 1]].stop;
   };
   const auto nanoseconds = [&](Size at) {
     const Cell& cell = cells_[cells[at]];
@@ -137,6 +157,7 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
       const std::span<Cell> run(&cells_[cells[at]], end - at);
       const Size index = run.front().recording;
       for (Cell& cell : run) {
+        cell.scanned = true;
         if (open) cell.open = std::make_unique<OpenCell>(index, cell.first, cell.stop);
       }
       try {
@@ -147,13 +168,51 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
       }
     }
   });
-  for (const Size cell : cells) open ? queue_open(cell, execution) : queue_closed(cell);
+  for (const Size cell : cells) {
+    if (open) {
+      queue_open(cell, execution);
+    } else if (cells_[cell].least < kNever) {
+      closed_.push(lowest_in(cell));
+    }
+  }
 }
 
-void Ranking::queue_closed(Size index) {
+Ranking::Entry Ranking::lowest_in(Size index) const {
   const Cell& cell = cells_[index];
-  if (cell.least == kNever) return;
-  closed_.push({{cell.least, cell.recording, cell.first - sizes(cell).longest, 0, 0}, index});
+  return {{cell.least, cell.recording, cell.first - sizes(cell).longest, 0, 0}, index};
+}
+
+void Ranking::refine(Size count, double max_distance, Execution& execution) {
+  // The last match will be about as near as the best cell but `count`, which only sizes the batch.
+  double likely = max_distance;
+  if (count < std::ssize(refined_)) {
+    std::ranges::nth_element(refined_, refined_.begin() + count);
+    likely = std::min<double>(likely, refined_[count]);
+  }
+  const Size most = std::max({Size{16}, count, std::ssize(refined_)});
+  const Size fewest = 1 + std::ssize(refined_) / 16;
+  std::vector<Size> batch;
+  while (!bounded_.empty() && std::ssize(batch) < most &&
+         bounded_.top().window.distance <= (std::ssize(batch) < fewest ? max_distance : likely)) {
+    batch.push_back(bounded_.top().cell);
+    bounded_.pop();
+  }
+  std::ranges::sort(batch);
+  scan(batch, false, execution);
+  for (const Size cell : batch) refined_.push_back(cells_[cell].least);
+}
+
+std::vector<std::array<Size, 3>> Ranking::frames_read() const {
+  std::vector<std::array<Size, 3>> read;
+  for (const Cell& cell : cells_) {
+    if (!cell.scanned) continue;
+    const Recording& recording = recordings_[cell.recording];
+    const Descriptor& descriptor = *plans_[recording.plan].descriptor;
+    const Size around = descriptor.context() + descriptor.layout().longest_bridge + 1;
+    read.push_back({cell.recording, std::max<Size>(0, cell.first - sizes(cell).longest - around),
+                    std::min(frame_count(recording.joints), cell.stop + around)});
+  }
+  return read;
 }
 
 void Ranking::queue_open(Size index, Execution& execution) {
@@ -190,14 +249,14 @@ bool Ranking::overlaps_kept(const Window& window) const {
 }
 
 std::vector<Window> Ranking::take(Size count, double max_distance, Execution& execution) {
-  if (!scanned_) {
+  if (!started_) {
     std::vector<Size> all(cells_.size());
     std::iota(all.begin(), all.end(), 0);
     // Where a good part of the cells would be scanned again, they are opened at once.
     const bool few =
         std::ssize(cells_) / 4 <= (max_distance < kNever ? std::min<Size>(count, 64) : count);
     if (!all.empty()) scan(all, few, execution);
-    scanned_ = true;
+    started_ = true;
   }
   std::vector<Window> matches;
   std::vector<Size> batch;
@@ -206,7 +265,14 @@ std::vector<Window> Ranking::take(Size count, double max_distance, Execution& ex
     const auto within_reach = [&](const Queue& queue) {
       return !queue.empty() && queue.top().window.distance <= max_distance;
     };
-    if (within_reach(closed_) && (open_.empty() || open_.top() > closed_.top())) {
+    const auto before = [](const Queue& queue, const Queue& other) {
+      return other.empty() || other.top() > queue.top();
+    };
+    if (within_reach(bounded_) && before(bounded_, closed_) && before(bounded_, open_)) {
+      refine(count, max_distance, execution);
+      continue;
+    }
+    if (within_reach(closed_) && before(closed_, open_)) {
       batch.clear();
       while (std::ssize(batch) < count - std::ssize(matches) && within_reach(closed_)) {
         batch.push_back(closed_.top().cell);

@@ -10,6 +10,7 @@
 // it are scanned afresh, so that a repetition which follows at once can start where it stops.
 #pragma once
 
+#include <array>
 #include <map>
 #include <queue>
 #include <stdexcept>
@@ -28,6 +29,8 @@ struct Plan {
 struct Recording {
   Joints joints;
   Size plan;
+  // Where it starts among the frames that the ranking's lower bounds cover.
+  Size first_frame = 0;
 };
 
 // A recording holds a coordinate that is infinite, or too large to compute with.
@@ -40,17 +43,24 @@ struct RecordingOverflow : std::overflow_error {
 
 class Ranking {
  public:
-  // The recordings' memory must outlive the ranking.
-  Ranking(std::vector<Plan> plans, std::vector<Recording> recordings);
+  // The recordings' memory must outlive the ranking. `bounds`, if any, are as from lower_bounds;
+  // frames beyond them have none. Nothing above `limit` can then be taken.
+  Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
+          std::span<const float> bounds = {},
+          double limit = std::numeric_limits<double>::infinity());
   ~Ranking();
 
   // The next `count` matches, or fewer if no more have a distance of at most `max_distance`.
   std::vector<Window> take(Size count, double max_distance, Execution& execution);
 
+  // The frames whose joints have been read so far, as (recording, first, stop).
+  std::vector<std::array<Size, 3>> frames_read() const;
+
  private:
   struct Cell {
     Size recording, first, stop;  // the last frames of its windows
-    float least;
+    float least;                  // a lower bound until `scanned`
+    bool scanned;
     std::unique_ptr<OpenCell> open;
     Size matches_seen = 0;  // how many had been kept when it last gave way to them
   };
@@ -72,7 +82,9 @@ class Ranking {
   }
   // `cells` must rise. Sets their least distances, and opens them if `open`.
   void scan(std::span<const Size> cells, bool open, Execution& execution);
-  void queue_closed(Size cell);
+  // Scans the cells with the lowest bounds, as many as seem needed for `count` more matches.
+  void refine(Size count, double max_distance, Execution& execution);
+  Entry lowest_in(Size cell) const;
   void queue_open(Size cell, Execution& execution);
   bool overlaps_kept(const Window& window) const;
 
@@ -80,8 +92,9 @@ class Ranking {
   std::vector<PlanSizes> sizes_;
   std::vector<Recording> recordings_;
   std::vector<Cell> cells_;
-  bool scanned_ = false;
-  Queue closed_, open_;
+  bool started_ = false;
+  Queue bounded_, closed_, open_;
+  std::vector<float> refined_;  // the least distances that refine has found
   struct Kept {
     Size start, number;
   };

@@ -20,7 +20,7 @@ class Tile {
   explicit Tile(Size rows, Size margin = 0, Size width = kTileFrames)
       : margin_(padded<T>(margin)),
         stride_(odd_lines(margin_ + padded<T>(width))),
-        buffer_(rows * stride_ + kWholeVectors) {}
+        buffer_(rows * stride_ + padded<T>(1)) {}
 
   T* row(Size index = 0) const { return buffer_.data() + index * stride_ + margin_; }
   Size stride() const { return stride_; }

@@ -21,10 +21,27 @@ POSESEEK_INLINE void for_vectors(Size count, Body&& body) {
   });
 }
 
+// Makes the compiler hold a value in one register. Without it, g++ loads some vectors twice and
+// keeps two copies of an integer sum, one for each of its views of the lanes.
+template <class V>
+POSESEEK_INLINE V pinned(V value) {
+  typename V::register_type held = value;
+#ifdef __x86_64__
+  asm("" : "+v"(held));
+#endif
+  return held;
+}
+
+// a + b, as a step of a long sum.
+template <class V>
+POSESEEK_INLINE V accumulated(V a, V b) {
+  return std::is_integral_v<typename V::value_type> ? pinned(a + b) : a + b;
+}
+
 // lanes[shift] counts up from `shift`.
 template <class T>
 struct alignas(kVectorBytes) ShiftOrders {
-  xsimd::as_integer_t<T> lanes[kLanes<T>][kLanes<T>];
+  xsimd::as_unsigned_integer_t<T> lanes[kLanes<T>][kLanes<T>];
   constexpr ShiftOrders() : lanes() {
     for (int shift = 0; shift < kLanes<T>; ++shift) {
       for (int lane = 0; lane < kLanes<T>; ++lane) lanes[shift][lane] = shift + lane;
@@ -45,9 +62,10 @@ POSESEEK_INLINE void load_run(const T* from, Vec<T> (&run)[width]) {
   Vec<T> before = load(aligned);
 #pragma GCC unroll 8
   for (int v = 0; v < width; ++v) {
-    Vec<T> after = load(aligned + (v + 1) * kLanes<T>);
-    asm("" : "+v"(after.data));  // or the compiler loads it twice
-    if constexpr (sizeof(T) == 4) {
+    const Vec<T> after = pinned(load(aligned + (v + 1) * kLanes<T>));
+    if constexpr (sizeof(T) == 2) {
+      run[v] = _mm512_permutex2var_epi16(before, order, after);
+    } else if constexpr (sizeof(T) == 4) {
       run[v] = _mm512_permutex2var_ps(before, order, after);
     } else {
       run[v] = _mm512_permutex2var_pd(before, order, after);
@@ -57,6 +75,41 @@ POSESEEK_INLINE void load_run(const T* from, Vec<T> (&run)[width]) {
 #else
   for (int v = 0; v < width; ++v) run[v] = load(from + v * kLanes<T>);
 #endif
+}
+
+// A vector of 16-bit lanes from as many bytes.
+POSESEEK_INLINE Vec<std::uint16_t> widen(const std::uint8_t* codes) {
+#if defined(__AVX512F__)
+  return _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes)));
+#elif defined(__AVX2__)
+  return _mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(codes)));
+#elif defined(__SSE2__)
+  return _mm_unpacklo_epi8(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(codes)),
+                           _mm_setzero_si128());
+#else
+  return vmovl_u8(vld1_u8(codes));
+#endif
+}
+
+// The sum of one run from each of `rows`.
+template <class T, int width>
+POSESEEK_INLINE void sum_slope(const T* costs, const Size* offsets, Size rows,
+                               Vec<T> (&sum)[width]) {
+  load_run(costs + offsets[0], sum);
+  for (Size row = 1; row < rows; ++row) {
+    Vec<T> run[width];
+    load_run(costs + offsets[row], run);
+#pragma GCC unroll 8
+    for (int v = 0; v < width; ++v) sum[v] = accumulated(sum[v], run[v]);
+  }
+}
+
+// Moves the `kept` columns before column `count`, in whole vectors, to before column 0.
+template <class T>
+POSESEEK_INLINE void keep_row(T* row, Size count, Size kept) {
+  for (Size at = -((kept + kLanes<T> - 1) / kLanes<T> * kLanes<T>); at < 0; at += kLanes<T>) {
+    store(row + at, load(row + count + at));
+  }
 }
 
 }  // namespace

@@ -57,6 +57,14 @@ struct ScaledTile {
 struct Lookahead {
   const char* next = nullptr;
   const char* end = nullptr;
+  Size pace = 128;  // bytes for each turn of the inner loop
+
+  // Asking in a burst would fill the queue of cache misses and stall the arithmetic.
+  [[gnu::always_inline]] void spread_over(Size rows, Size features, Size row_bytes) {
+    const Size turns = (rows + 3) / 4 * features * ((row_bytes + 255) / 256);
+    const Size even = (end - next) / (turns + 1) + 2;
+    pace = even < 128 ? even : 128;
+  }
 };
 
 struct TileFaults {

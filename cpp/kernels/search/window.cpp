@@ -10,12 +10,7 @@ template <class T>
                                 bool first, T factor, T* sums) {
   for_vectors<T, 8>(count, [&]<int width>(Size column) {
     Vec<T> sum[width];
-    load_run(costs + offsets[0] + column, sum);
-    for (Size row = 1; row < rows; ++row) {
-      Vec<T> run[width];
-      load_run(costs + offsets[row] + column, run);
-      for (int v = 0; v < width; ++v) sum[v] += run[v];
-    }
+    sum_slope(costs + column, offsets, rows, sum);
     T* const target = sums + column;
     if (!first) {
       for (int v = 0; v < width; ++v) sum[v] += load(target + v * kLanes<T>);
@@ -57,10 +52,7 @@ template <class T>
 
 template <class T>
 void keep_columns(T* row, Size stride, Size rows, Size count, Size kept) {
-  const Size first = -((kept + kLanes<T> - 1) / kLanes<T> * kLanes<T>);
-  for (; rows > 0; --rows, row += stride) {
-    for (Size at = first; at < 0; at += kLanes<T>) store(row + at, load(row + count + at));
-  }
+  for (; rows > 0; --rows, row += stride) keep_row(row, count, kept);
 }
 
 template <class T>

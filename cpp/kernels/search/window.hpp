@@ -12,7 +12,8 @@ struct StepRange {
   T shorter_penalty, longer_penalty;  // for each frame away from `usual`
 
   [[gnu::always_inline]] T penalty(Size step) const {
-    return step < usual ? shorter_penalty * T(usual - step) : longer_penalty * T(step - usual);
+    return static_cast<T>(step < usual ? shorter_penalty * T(usual - step)
+                                       : longer_penalty * T(step - usual));
   }
 };
 

@@ -1,15 +1,30 @@
 from collections.abc import Callable, Sequence
+from typing import overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core.patterns import Descriptor, Pattern
 
 class Ranking:
+    @overload
+    def __init__(
+        self,
+        plan: tuple[Descriptor, Sequence[Pattern]],
+        joints: FloatArray,
+        extents: ArrayLike,
+        bounds: ArrayLike,
+        limit: float,
+    ) -> None: ...
+    @overload
     def __init__(
         self,
         plans: Sequence[tuple[Descriptor, Sequence[Pattern]]],
         recordings: list[FloatArray],
         plan_of: Sequence[int],
     ) -> None: ...
+    def frames_read(self) -> NDArray[np.intp]: ...
     def take(
         self,
         count: int,

@@ -6,7 +6,18 @@ import warnings
 
 import typer
 
-from poseseek.cli import classify, demo, evaluate, extract, info, inputs, search, train, watch
+from poseseek.cli import (
+    classify,
+    demo,
+    evaluate,
+    extract,
+    index,
+    info,
+    inputs,
+    search,
+    train,
+    watch,
+)
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -21,11 +32,12 @@ app.command()(train.train)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(watch.watch)
+app.add_typer(index.app, name="index")
 app.command()(demo.demo)
 app.command()(extract.extract)
 app.command()(info.info)
 # After every command has been added.
-inputs.add_file_hints(app, without=[train.train, classify.classify, evaluate.evaluate])
+inputs.add_file_hints(app)
 
 
 def main(arguments: list[str] | None = None) -> None:

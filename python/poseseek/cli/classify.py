@@ -53,7 +53,7 @@ def classify(
 ) -> None:
     """Say which gesture each clip shows."""
     classifier = poseseek.classify.load(model).set_params(threads=threads)
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format, "person": person}
+    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format, person=person)
     texts = [
         str(each)
         for text in clips

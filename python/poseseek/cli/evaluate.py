@@ -91,7 +91,7 @@ def evaluate(
         labelled.check_writable(confusion)
         one_of(confusion.suffix.lower(), "the picture's ending", (".png", ".svg", ".pdf"))
         new_figure(1)
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
     if len(paths) == 2:
         model = poseseek.classify.load(paths[0]).set_params(threads=threads)
         protocol, test = _test_data(model, paths[1], classes, hints)

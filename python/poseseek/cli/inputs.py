@@ -51,7 +51,7 @@ def _file_hints(
         "min_confidence": min_confidence,
         "image_size": sides and (int(sides[1]), int(sides[2])),
         "key": key,
-        "cache": cache,
+        "cache": None if cache else False,
     }
 
 
@@ -84,19 +84,22 @@ def _with_file_hints(command: Callable[..., Any]) -> Callable[..., Any]:
     return wrapped
 
 
-def add_file_hints(app: typer.Typer, without: Sequence[object] = ()) -> None:
-    """Give the rarer hints to the commands with --skeleton, but not those that bypass `read`."""
+def add_file_hints(app: typer.Typer) -> None:
+    """Give the rarer hints to the commands with --skeleton."""
     for command in app.registered_commands:
         function = command.callback
-        if (
-            function
-            and function not in without
-            and "skeleton" in inspect.signature(function).parameters
-        ):
+        if function and "skeleton" in inspect.signature(function).parameters:
             command.callback = _with_file_hints(function)
     for group in app.registered_groups:
         if group.typer_instance:
-            add_file_hints(group.typer_instance, without)
+            add_file_hints(group.typer_instance)
+
+
+def all_hints(**hints: Any) -> dict[str, Any]:
+    """The hints that a command names itself, with the rarer ones that it was given."""
+    return _run.get(_Run()).hints | {
+        hint: value for hint, value in hints.items() if value is not None
+    }
 
 
 def read(reader: Callable[..., Any], path: str | Path, **hints: Any) -> Any:
@@ -104,8 +107,7 @@ def read(reader: Callable[..., Any], path: str | Path, **hints: Any) -> Any:
 
     A video gets a progress bar unless the caller shows one.
     """
-    run = _run.get(_Run())
-    given = run.hints | {hint: value for hint, value in hints.items() if value is not None}
+    run, given = _run.get(_Run()), all_hints(**hints)
     with ExitStack() as stack:
         if is_video(path) or given.get("format") == "video":
             given |= {hint: value for hint, value in run.like_query.items() if not given.get(hint)}

@@ -1,7 +1,5 @@
 """Matches as a table or as JSON."""
 
-import dataclasses
-import json
 from collections.abc import Sequence
 
 from poseseek.cli.terminal import print_table
@@ -10,9 +8,9 @@ from poseseek.retrieval import Match
 
 def print_matches(matches: Sequence[Match], as_json: bool) -> None:
     if as_json:
-        fields = [field.name for field in dataclasses.fields(Match) if field.compare]
-        rows = [{name: getattr(match, name) for name in fields} for match in matches]
-        print(json.dumps(rows, indent=2))
+        from poseseek.io.exports.tables import json_text
+
+        print(json_text(matches), end="")
         return
     if not matches:
         print("No match.")

@@ -1,20 +1,22 @@
 """`poseseek search`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from poseseek import retrieval
-from poseseek.cli import inputs, matching, outputs
+from poseseek.cli import archives, inputs, matching, outputs
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import progress
+from poseseek.retrieval.index import is_index
+from poseseek.retrieval.results import Searched
 
 
 def search(
     query: Annotated[str, Argument(help="The example's file; FILE@40:70 or FILE@1.5s:3s cuts it.")],
-    recordings: Annotated[list[Path], Argument(help="Files and folders to search.")],
+    recordings: Annotated[list[Path], Argument(help="Files and folders to search, or one index.")],
     frames: Annotated[str | None, Option(help="The query's range, such as 40:70.")] = None,
     seconds: Annotated[str | None, Option(help="The query's range, such as 1.5:3.")] = None,
     k: Annotated[
@@ -35,6 +37,10 @@ def search(
     mirror: matching.Mirror = False,
     speed: matching.Speed = None,
     method: Annotated[str, Option(help="motion, or paper for the published one.")] = "motion",
+    only: archives.Only = None,
+    exclude: archives.Exclude = None,
+    where: archives.Where = None,
+    scheduler: archives.Scheduler = None,
     person: Annotated[str | None, Option(help="Who performs the query, of several.")] = None,
     skeleton: inputs.SkeletonHint = None,
     fps: inputs.FpsHint = None,
@@ -59,17 +65,24 @@ def search(
         example = cut(example, span, seconds=bool(seconds))
     clips = [example, *(read_clip(clip, **hints) for clip in examples or ())]
     options["counter_examples"] = [read_clip(clip, **hints) for clip in unwanted or ()]
-    collection = inputs.read_recordings(recordings, **hints)
-    with progress("Searching") as advance:
-        matches = retrieval.search(
-            clips,
-            collection,
-            k=10 if k is None and max_distance is None and not every else k,
-            method=method,
-            max_distance="auto" if every else max_distance,
-            threads=threads,
-            progress=advance,
-            **options,
-        )
-    wanted.write(clips, collection, matches, method=method, threads=threads, **options)
+    options |= {"method": method, "threads": threads}
+    limits: dict[str, Any] = {
+        "k": 10 if k is None and max_distance is None and not every else k,
+        "max_distance": "auto" if every else max_distance,
+    }
+    collection: Searched
+    if any(map(is_index, recordings)):
+        if len(recordings) > 1:
+            raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
+        collection = index = archives.opened(recordings[0])
+        limits |= archives.filters(index, only, where, exclude)
+        with archives.client_of(scheduler) as client, progress("Searching") as advance:
+            matches = index.search(clips, client=client, progress=advance, **limits, **options)
+    else:
+        if only or exclude or where or scheduler:
+            raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
+        collection = loaded = inputs.read_recordings(recordings, **hints)
+        with progress("Searching") as advance:
+            matches = retrieval.search(clips, loaded, progress=advance, **limits, **options)
+    wanted.write(clips, collection, matches, **options)
     print_matches(matches, as_json)

@@ -26,7 +26,7 @@ def train(
     """Train a classifier on labelled clips, and save it. A test split is left out."""
     labelled.check_writable(output)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
     found = labelled.read_labelled(data, classes, hints)
     examples = found.train if isinstance(found, Split) else found
     labelled.fit(model, examples)

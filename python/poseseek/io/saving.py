@@ -1,6 +1,5 @@
 """Our own file format: an .npz archive of plain arrays. docs/formats.md lists them."""
 
-import os
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from poseseek._atomic import whole_file
 from poseseek.pose import PoseSequence
 
 VERSION = 1
@@ -40,15 +40,8 @@ def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequen
     }
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path}: the folder {path.parent} does not exist")
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(path) as partial, partial.open("xb") as file:
+        np.savez(file, **arrays)
 
 
 def track_key(index: int) -> str:

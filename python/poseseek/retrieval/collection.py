@@ -21,9 +21,7 @@ class Collection(Protocol):
 
     def layout(self, position: int) -> Layout: ...
 
-    def lengths(self) -> Sequence[int]: ...
-
-    def ranking(self, method: str, plans: NativePlans) -> _native.Ranking:
+    def ranking(self, plans: NativePlans) -> _native.Ranking:
         """`plans` has one for each of `layouts`."""
 
 
@@ -42,8 +40,5 @@ class Loaded:
     def layout(self, position: int) -> Layout:
         return self.layouts[self._numbers[position]]
 
-    def lengths(self) -> Sequence[int]:
-        return list(map(len, self._joints))
-
-    def ranking(self, method: str, plans: NativePlans) -> _native.Ranking:
+    def ranking(self, plans: NativePlans) -> _native.Ranking:
         return _native.Ranking(plans, self._joints, self._numbers)

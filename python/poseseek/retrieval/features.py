@@ -29,13 +29,16 @@ class Layout(NamedTuple):
     def of(sequence: PoseSequence) -> "Layout":
         return Layout(sequence.skeleton, sequence.dimensions, sequence.up, sequence.fps)
 
+    @property
+    def longest_bridge(self) -> int:
+        return int(min(max(1.0, _BRIDGED_SECONDS * self.fps + 0.5), 1e4))
+
     def native(self, bridge_charges: FloatArray) -> _native.JointLayout:
-        longest_bridge = int(min(max(1.0, _BRIDGED_SECONDS * self.fps + 0.5), 1e4))
         return _native.JointLayout(
             len(self.skeleton.joints),
             self.dimensions,
             *axis_and_sign(self.up),
-            longest_bridge,
+            self.longest_bridge,
             bridge_charges.tolist(),
         )
 
@@ -50,12 +53,17 @@ class Features:
         owners: `(features, 2)`, the joints whose movement it shows. It takes the lesser of their
             weights, and counts towards their body parts.
         needs: `(features, joints)`, whether it is made from that joint.
+        ranges: `(features, 2)`, the values that an index's bytes resolve. Others still work, but
+            are pruned less well. A rate's range starts at 0 or is centred on it.
+        paired: whether an index keeps each pair of features as their difference and their sum.
     """
 
     weights: FloatArray
     charges: FloatArray
     owners: NDArray[np.intp]
     needs: NDArray[np.bool_]
+    ranges: FloatArray
+    paired: bool = False
 
 
 class Described(NamedTuple):

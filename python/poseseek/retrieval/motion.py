@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
+from poseseek._core.search import has_gap
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.retrieval.features import Described, Features, Layout
 from poseseek.retrieval.recipe import PARTS, QUANTITIES, Link, Point, ends
@@ -60,5 +63,24 @@ def pattern(
     shortest, longest = _windows.length_limits(sequence.duration * fps, speeds)
     charges = features(sequence.skeleton, sequence.dimensions).charges
     return _native.motion_pattern(
-        example.descriptor, example.values, weights, charges, fps, shortest, longest
+        example.descriptor, _settled(example), weights, charges, fps, shortest, longest
     )
+
+
+def _settled(example: Described) -> FloatArray:
+    """Its features, less those that could differ in the recording that it was cut from.
+
+    A short gap at a clip's end may be bridged there, which changes the body's measured size.
+    """
+    sequence, values = example.sequence, example.values
+    if not has_gap(sequence.joints[:: len(sequence) - 1]):
+        return values
+    recipe = recipe_for(sequence.skeleton, sequence.dimensions)
+    sized = recipe.count("direction")
+    seen = ~np.isnan(sequence.joints[:, recipe.ruler_joints()]).any(2)
+    values = values.copy()
+    for inwards in slice(None), slice(None, None, -1):
+        gaps = seen[inwards].argmax(0)
+        frames = gaps[gaps <= Layout.of(sequence).longest_bridge].max(initial=0)
+        values[inwards][:frames, sized:] = np.nan
+    return example.values if np.isnan(values).all() else values

@@ -24,9 +24,9 @@ def features(skeleton: Skeleton, dimensions: int) -> Features:
     bones = np.repeat(skeleton.bones, 2, axis=0)
     needs = np.zeros((len(bones), len(skeleton.joints)), bool)
     np.put_along_axis(needs, bones, True, axis=1)
-    return Features(
-        np.ones(len(bones)), np.full(len(bones), _MISSING_CHARGE), bones[:, [1, 1]], needs
-    )
+    charges = np.full(len(bones), _MISSING_CHARGE)
+    ranges = np.tile([-1.0 if dimensions == 3 else -math.sqrt(2), math.sqrt(2)], (len(bones), 1))
+    return Features(np.ones(len(bones)), charges, bones[:, [1, 1]], needs, ranges, paired=True)
 
 
 def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor:

@@ -4,6 +4,7 @@ The recordings decide the features. Each example is put on their skeleton by joi
 it lacks there is left out, just as its missing joints are.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ from poseseek.retrieval.request import Request
 METHODS: dict[str, Method] = {"motion": motion, "paper": paper}
 # Of the poorer skeleton's features, the share that two skeletons must have in common.
 _LEAST_SHARED = 0.25
+
+
+class _Unsuited(ValueError):
+    pass
 
 
 class Variant(NamedTuple):
@@ -55,10 +60,10 @@ class Plan:
     ) -> None:
         method = METHODS[request.method]
         self.variants: list[Variant] = []
-        compared = frozenset[int]()
+        compared, lacked = frozenset[int](), set[int]()
         for number, example in enumerate(request.examples):
             if example.dimensions != layout.dimensions:
-                raise ValueError(
+                raise _Unsuited(
                     f"the query is {example.dimensions}D, so the recordings must be too, "
                     f"got one in {layout.dimensions}D"
                 )
@@ -74,13 +79,27 @@ class Plan:
                 )
                 compared |= joint_set
                 sequence = on_skeleton(mirrored(example) if flipped else example, layout.skeleton)
+                if not complete:
+                    lacked.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
                 values = described(request.method, sequence)
                 pattern = method.pattern(request, values, weights, layout.fps, longest_recording)
                 if pattern is not None:
                     self.variants.append(
                         Variant(number, flipped, sequence, weights, joints, complete, pattern)
                     )
-        self.descriptor = descriptor(request.method, layout, compared)
+        # A gap that an example has too is not charged for, or it could miss its own place.
+        self.charged = compared - lacked
+        self.descriptor = descriptor(request.method, layout, self.charged)
+
+    @staticmethod
+    def naming(
+        request: Request, layout: Layout, longest: int, name: Callable[[], object]
+    ) -> "Plan":
+        """A plan whose error names a recording, if it is that which does not fit the query."""
+        try:
+            return Plan(request, layout, longest)
+        except _Unsuited as error:
+            raise ValueError(f"{error} (in recording {name()!r})") from None
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
@@ -88,11 +107,11 @@ class Plan:
 
 @lru_cache(maxsize=256)
 def descriptor(
-    method: str, layout: Layout, compared: frozenset[int] = frozenset()
+    method: str, layout: Layout, charged: frozenset[int] = frozenset()
 ) -> _native.Descriptor:
-    """Bridging is charged for the `compared` joints only."""
+    """Bridging costs something only for the `charged` joints."""
     charges = np.zeros(len(layout.skeleton.joints))
-    charges[list(compared)] = METHODS[method].BRIDGE_CHARGE / max(len(compared), 1)
+    charges[list(charged)] = METHODS[method].BRIDGE_CHARGE / max(len(charged), 1)
     return METHODS[method].descriptor(layout, charges)
 
 
@@ -119,7 +138,7 @@ def _weights(
     poorer = min(len(features.weights), len(METHODS[method].features(ours, dimensions).weights))
     if shared.sum() < _LEAST_SHARED * poorer:
         names = ", ".join(joint for joint in theirs.joints if joint in ours) or "no joint names"
-        raise ValueError(
+        raise _Unsuited(
             f"the query's skeleton {ours} and a recording's {theirs} have too little in common: "
             f"expected at least a quarter of their bones, but they share {names}"
         )
@@ -131,6 +150,6 @@ def _weights(
         weights = weights * by_index[features.owners].min(1)
         compared &= by_index > 0
         if not weights.any():
-            raise ValueError(f"no bone of the recordings' {theirs} ends in the chosen parts")
+            raise _Unsuited(f"no bone of the recordings' {theirs} ends in the chosen parts")
     joints = np.flatnonzero(compared | features.needs[weights > 0].any(0))
     return weights, joints, frozenset(joints.tolist())

@@ -1,19 +1,30 @@
 """A search under way: it hands out matches in order."""
 
+import itertools
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from poseseek import _checks
 from poseseek.pose import PoseSequence
-from poseseek.retrieval import threshold
 from poseseek.retrieval.collection import Collection, Loaded
+from poseseek.retrieval.features import Layout
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.request import Request
-from poseseek.retrieval.results import Matches
 
-_MOST_COPIES = 1000
+
+def count_and_limit(k: int | None, max_distance: float | str | None) -> tuple[int, float | None]:
+    """`search`'s two limits as numbers. The second is None for "auto"."""
+    count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
+    if max_distance is None:
+        return count, math.inf
+    if not isinstance(max_distance, str):
+        return count, _checks.non_negative_number(max_distance, "max_distance")
+    if max_distance != "auto":
+        raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
+    return count, None
 
 
 class Ranking:
@@ -23,39 +34,21 @@ class Ranking:
         collection: Collection,
         threads: int,
         progress: Callable[[float], object] | None = None,
+        plans: Sequence[Plan] = (),
     ) -> None:
+        """`plans`, if they are at hand, are for the collection's layouts."""
         self._request, self._collection = request, collection
         self._threads, self._progress = threads, progress
-        self._plans = {
-            layout: Plan(request, layout, collection.longest) for layout in collection.layouts
-        }
-        plans = [plan.native() for plan in self._plans.values()]
-        self._native = collection.ranking(request.method, plans)
+        plans = plans or [
+            Plan.naming(request, layout, collection.longest, partial(self._name_with, layout))
+            for layout in collection.layouts
+        ]
+        self._plans = dict(zip(collection.layouts, plans, strict=True))
+        self._native = collection.ranking([plan.native() for plan in plans])
 
-    def matches(self, k: int | None, max_distance: float | str | None) -> list[Match]:
-        """As `search` takes these two."""
-        count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
-        if not isinstance(max_distance, str):
-            limit = math.inf if max_distance is None else max_distance
-            return Matches(self.take(count, _checks.non_negative_number(limit, "max_distance")))
-        if max_distance != "auto":
-            raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
-        limit, taken = self.threshold()
-        taken = [match for match in taken if match.distance <= limit][:count]
-        return Matches(taken + self.take(count - len(taken), limit))
-
-    def threshold(self) -> tuple[float, list[Match]]:
-        """The suggested threshold, and the matches that were taken to find it."""
-        taken: list[Match] = []
-        nearest = 0.0
-        while (
-            not nearest
-            and len(taken) < _MOST_COPIES
-            and (more := self.take(len(taken) + 8, math.inf))
-        ):
-            taken += more
-            nearest = next((m.distance for m in more if m.distance > threshold.COPY), 0.0)
-        return threshold.for_collection(self._request, self._collection, nearest), taken
+    def _name_with(self, layout: Layout) -> str:
+        position = next(at for at in itertools.count() if self._collection.layout(at) == layout)
+        return _name(self._collection[position], position)
 
     def take(self, count: int, max_distance: float) -> list[Match]:
         """The next `count` matches, or all that are left within `max_distance`."""

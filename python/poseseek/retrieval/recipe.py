@@ -60,8 +60,14 @@ class Recipe:
         probes = [Probe(*key, weights) for key, weights in self._probes.items()]
         return sorted(probes, key=lambda probe: QUANTITIES.index(probe.quantity))
 
-    def pose_features(self) -> int:
-        return sum(len(p.weights) for p in self.probes() if p.quantity in ("direction", "offset"))
+    def count(self, *quantities: str) -> int:
+        """How many features measure these."""
+        return sum(
+            len(weights) for (kind, _), weights in self._probes.items() if kind in quantities
+        )
+
+    def ruler_joints(self) -> list[int]:
+        return sorted({self.skeleton.index(j) for link, _ in self.rulers for j in _joints(link)})
 
     def features(self) -> Features:
         index = self.skeleton.index
@@ -78,7 +84,15 @@ class Recipe:
             np.array([_CHARGES[probe.quantity] for probe, _ in readings]),
             np.array(owners),
             needs,
+            np.array([_range(probe.quantity, part) for probe, part in readings]),
         )
+
+
+def _range(quantity: str, part: str) -> tuple[float, float]:
+    if quantity != "stretch" and part in ("level", "length", "across"):
+        return 0, {"direction": 1, "offset": 3.5}.get(quantity, 2.5)
+    most = {"direction": 1, "offset": 2.4}.get(quantity, 2)
+    return -most, most
 
 
 def ends(point: Point) -> tuple[str, str]:

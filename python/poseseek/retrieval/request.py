@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -73,6 +74,15 @@ class Request:
         self.weights = dict(weights or {})
         for example in self.examples:
             self.joint_weights(example.skeleton, mirrored=False)
+
+    @staticmethod
+    def each(queries: Iterable[Examples], **options: Any) -> list["Request"]:
+        """Options that are iterators serve every query, not only the first."""
+        kept: dict[str, Any] = {
+            name: list(value) if isinstance(value, Iterator) else value
+            for name, value in options.items()
+        }
+        return [Request(query, **kept) for query in queries]
 
     def plain(self, example: PoseSequence) -> "Request":
         """For one example, without the mirror and the limits on the pace."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Protocol
+from typing import Protocol, cast
 
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.match import Match
@@ -38,6 +38,10 @@ def recording_of(match: Match, recordings: Searched) -> PoseSequence:
 
 
 def _looked_up(match: Match, recordings: Collection[PoseSequence] | ByName) -> PoseSequence | None:
+    if hasattr(recordings, "recording_of"):  # an index, which also tells people apart
+        with suppress(KeyError):
+            return cast(PoseSequence, recordings.recording_of(match))
+        return None
     if isinstance(recordings, Mapping) and match.recording not in recordings:
         # Keys may be numbers or paths, of which a match has only the spelling.
         return next((recordings[key] for key in recordings if str(key) == match.recording), None)

@@ -1,5 +1,6 @@
 """Search recordings for a movement."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -7,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from poseseek import _checks
 from poseseek.pose import PoseSequence
+from poseseek.retrieval import threshold
 from poseseek.retrieval.collection import Loaded
 from poseseek.retrieval.match import Match
-from poseseek.retrieval.ranking import Ranking
+from poseseek.retrieval.ranking import Ranking, count_and_limit
 from poseseek.retrieval.request import Examples, Request, sequences
+from poseseek.retrieval.results import Matches
 
 Recordings = PoseSequence | Iterable[PoseSequence] | Mapping[str, PoseSequence]
 
@@ -63,8 +66,14 @@ def search(
         interpolation=interpolation,
         counter_examples=counter_examples,
     )
-    ranking = Ranking(request, Loaded(listed(recordings)), _checks.thread_count(threads), progress)
-    return ranking.matches(k, max_distance)
+    count, limit = count_and_limit(k, max_distance)
+    listing = listed(recordings)
+    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads), progress)
+    if limit is not None:
+        return Matches(ranking.take(count, limit))
+    limit, taken = _suggested(request, listing, ranking)
+    taken = [match for match in taken if match.distance <= limit][:count]
+    return Matches(taken + ranking.take(count - len(taken), limit))
 
 
 def suggest_threshold(
@@ -75,10 +84,25 @@ def suggest_threshold(
     It lies between the best match that is not a copy of an example and the distance of an ordinary
     place in the recordings, so unlike a distance it depends on the collection.
     """
-    request = Request(query, **options)
-    return Ranking(request, Loaded(listed(recordings)), _checks.thread_count(threads)).threshold()[
-        0
-    ]
+    request, listing = Request(query, **options), listed(recordings)
+    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads))
+    return _suggested(request, listing, ranking)[0]
+
+
+def _suggested(
+    request: Request, recordings: list[PoseSequence], ranking: Ranking
+) -> tuple[float, list[Match]]:
+    """The threshold, and the matches that were taken to find it."""
+    taken: list[Match] = []
+
+    def best(count: int) -> list[Match]:
+        taken.extend(ranking.take(count - len(taken), math.inf))
+        return taken
+
+    nearest, lengths = threshold.nearest_other(best), list(map(len, recordings))
+    return threshold.for_collection(
+        request, lengths, lambda at, frames: recordings[at][frames(recordings[at])], nearest
+    ), taken
 
 
 def listed(recordings: Recordings) -> list[PoseSequence]:

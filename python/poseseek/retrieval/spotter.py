@@ -93,17 +93,18 @@ class Spotter:
         self._lock = threading.Lock()
         self._shape = len(self._layout.skeleton.joints), self._layout.dimensions
         self._sources: list[tuple[str, Variant]] = []
-        templates = []
+        templates, charged = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
-            for variant in Plan(request, self._layout, 0).variants:
+            plan = Plan(request, self._layout, 0)
+            charged |= plan.charged
+            for variant in plan.variants:
                 self._sources.append((label, variant))
                 templates.append(
                     (variant.pattern, number, self._thresholds[label][variant.example])
                 )
-        compared = frozenset(int(j) for _, variant in self._sources for j in variant.joints)
         frames = round(self._patience * self._layout.fps)
         self._native = _native.Spotter(
-            descriptor("motion", self._layout, compared), templates, frames
+            descriptor("motion", self._layout, charged), templates, frames
         )
 
     @property

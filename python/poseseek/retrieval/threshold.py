@@ -4,14 +4,17 @@ The constants were fitted for F1; docs/benchmarks/search.md has the method and t
 """
 
 import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence
-from poseseek.retrieval.collection import Collection
 from poseseek.retrieval.features import Layout
+from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan, described
 from poseseek.retrieval.recipes import recipe_for
 from poseseek.retrieval.request import Request
@@ -24,10 +27,23 @@ _EXCERPT_FRAMES = 512
 _MOVING = 0.8
 
 
-def for_collection(request: Request, collection: Collection, nearest: float) -> float:
+# excerpt(position, frames) gives the part of a recording that frames(recording) chooses.
+Excerpt = Callable[[int, Callable[[PoseSequence], slice]], PoseSequence]
+
+
+def nearest_other(best: Callable[[int], Sequence[Match]]) -> float:
+    """The distance of the best match that is no copy, or 0. best(n) gives the first n matches."""
+    for count in 8, 64, 1024:
+        matches = best(count)
+        if len(matches) < count or matches[-1].distance > COPY:
+            break
+    return next((match.distance for match in matches if match.distance > COPY), 0.0)
+
+
+def for_collection(request: Request, lengths: ArrayLike, excerpt: Excerpt, nearest: float) -> float:
     """Between the best match that is no copy, and the distance of an ordinary place."""
     ordinary = max(
-        _median_distance(request, collection),
+        _median_distance(request, np.asarray(lengths, np.int64), excerpt),
         min(_distance_to_stillness(request, example) for example in request.examples),
     )
     return max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary))
@@ -36,7 +52,7 @@ def for_collection(request: Request, collection: Collection, nearest: float) -> 
 def for_template(request: Request, example: PoseSequence) -> float:
     """From one example alone. For a movement it stays below the distance of standing still."""
     still = _distance_to_stillness(request, example)
-    first_rate = recipe_for(example.skeleton, example.dimensions).pose_features()
+    first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
     rates = described("motion", example).values[:, first_rate:]
     moves = np.any(np.abs(rates) > _MOVING)
     return max(COPY, min(0.125 + 0.45 * still, 0.9 * still if moves else math.inf))
@@ -56,22 +72,24 @@ def _distance_to_stillness(request: Request, example: PoseSequence) -> float:
     return min(float(_curve(plan, hold).min(initial=math.inf)) for hold in holds)
 
 
-def _median_distance(request: Request, collection: Collection) -> float:
+def _median_distance(request: Request, lengths: NDArray[np.int64], excerpt: Excerpt) -> float:
     """Over excerpts spread evenly through the collection, so its size does not matter."""
-    lengths = collection.lengths()
-    ends = np.cumsum(lengths)
-    total = int(ends[-1]) if len(ends) else 0
+    ends, total = np.cumsum(lengths), int(lengths.sum())
     seconds = 3 * max(example.duration for example in request.examples)
+
+    def frames(offset: int, whole: PoseSequence) -> slice:
+        size = _EXCERPT_FRAMES + int(seconds * whole.fps)
+        first = max(0, min(offset, len(whole) - size))
+        return slice(first, first + size)
+
     plans: dict[Layout, Plan] = {}
     curves: list[FloatArray] = [np.empty(0)]
     for spot in range(0, total, max(_EXCERPT_FRAMES, total // _EXCERPTS)):
         position = int(np.searchsorted(ends, spot, "right"))
-        whole = collection[position]
-        size = _EXCERPT_FRAMES + int(seconds * whole.fps)
-        first = max(0, min(spot - int(ends[position] - len(whole)), len(whole) - size))
-        layout = Layout.of(whole)
+        clip = excerpt(position, partial(frames, spot - int(ends[position] - lengths[position])))
+        layout = Layout.of(clip)
         if layout not in plans:
-            plans[layout] = Plan(request, layout, collection.longest)
-        curves.append(_curve(plans[layout], whole.joints[first : first + size]))
+            plans[layout] = Plan(request, layout, int(lengths.max()))
+        curves.append(_curve(plans[layout], clip.joints))
     distances = np.concatenate(curves)
     return float(np.median(distances)) if len(distances) else 0.0

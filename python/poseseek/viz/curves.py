@@ -10,7 +10,16 @@ from poseseek.pose import PoseSequence
 from poseseek.retrieval import distance_curve
 from poseseek.retrieval.request import Examples
 
-_OF_THE_RANKING = ("k", "max_distance", "progress", "threads", "exclude")
+_OF_THE_RANKING = (
+    "k",
+    "max_distance",
+    "progress",
+    "threads",
+    "include",
+    "exclude",
+    "where",
+    "client",
+)
 
 
 def matching(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,39 @@
+// A shard's features as bytes: the cache from which an index bounds distances.
+#pragma once
+
+#include <span>
+
+#include "core/search/descriptor.hpp"
+#include "kernels/search/bound.hpp"
+
+namespace poseseek {
+
+// There is a plane of codes for each feature. Code c stands for low + c * unit, and values beyond
+// the ends are clamped, which brings no two of them further apart.
+//
+// If `paired`, features (a, b) are stored as a - b and a + b. Either differs by no more than
+// |da| + |db|, and for a bone's (sine, cosine) one of them by nearly that, so one plane will do.
+struct Codebook {
+  std::vector<float> low, unit;
+  bool paired;
+
+  Size planes() const { return std::ssize(low); }
+  // Throws unless it suits that many features.
+  void check(Size features) const;
+};
+
+// A recording within a shard's frames.
+struct Extent {
+  Size first, count;
+};
+
+// Throws unless the extents rise and lie within the joints.
+void check_extents(std::span<const Extent> extents, const Joints& joints);
+Joints recording_at(const Joints& joints, const Extent& extent);
+
+// Writes the tiles [first_tile, first_tile + tiles). Frames outside the extents are missing.
+void encode(const Descriptor& descriptor, const Codebook& codebook, const Joints& joints,
+            std::span<const Extent> extents, Size first_tile, Size tiles, Code* codes,
+            Execution& execution);
+
+}  // namespace poseseek

@@ -1,0 +1,81 @@
+"""What the commands need in order to use an index: filters, a cluster, and searching it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from poseseek.retrieval.index import Index
+
+Only = Annotated[
+    list[str] | None, Option("--only", help="In an index, names such as 'day2/*'. Repeatable.")
+]
+Exclude = Annotated[
+    list[str] | None, Option("--exclude", help="In an index, names to leave out. Repeatable.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option("--where", help="In an index, metadata such as subject=s01. Repeatable."),
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", help="Run on Dask, such as tcp://127.0.0.1:8786.")
+]
+
+
+def opened(folder: Path, create: bool = False) -> Index:
+    return Index(folder, create=create)
+
+
+def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+    for text in texts:
+        if not text.partition("=")[0] or "=" not in text:
+            raise ValueError(f"{option} must be like subject=s01, got {text!r}")
+    return dict(text.split("=", 1) for text in texts)
+
+
+def filters(
+    index: Index,
+    only: Sequence[str] | None,
+    where: Sequence[str] | None,
+    exclude: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """As `Index.search` takes them. Typed metadata also equals a number that is spelled so."""
+
+    def fits(name: str, patterns: Sequence[str]) -> bool:
+        return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+
+    wanted = pairs(where or (), "--where")
+
+    def is_wanted(metadata: dict[str, Any]) -> bool:
+        return all(
+            key in metadata and text in (metadata[key], json.dumps(metadata[key]))
+            for key, text in wanted.items()
+        )
+
+    names = None
+    if only or exclude:
+        names = [
+            name
+            for name in index.names
+            if fits(name, only or ["*"]) and not fits(name, exclude or ())
+        ]
+    return {"include": names, "where": is_wanted if wanted else None}
+
+
+@contextmanager
+def client_of(scheduler: str | None) -> Iterator[Any]:
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError(
+            '--scheduler needs Dask: run pip install ".[distributed]" in poseseek\'s folder'
+        ) from None
+    with Client(scheduler, timeout=20, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+        yield client

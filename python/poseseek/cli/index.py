@@ -1,0 +1,121 @@
+"""`poseseek index`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from poseseek.cli import archives, inputs
+from poseseek.cli.terminal import complain, print_table, progress
+
+app = typer.Typer(help="Store recordings once, and search them many times faster.")
+
+Folder = Annotated[Path, Argument(metavar="INDEX", help="The index's folder.")]
+
+
+@app.command()
+def add(
+    folder: Folder,
+    recordings: Annotated[list[Path], Argument(help="Files and folders to add.")],
+    meta: Annotated[
+        list[str] | None, Option(help="Metadata such as subject=s01. Repeatable.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Replace other recordings of the same name.")
+    ] = False,
+    scheduler: archives.Scheduler = None,
+    skeleton: inputs.SkeletonHint = None,
+    fps: inputs.FpsHint = None,
+    up: inputs.UpHint = None,
+    format: inputs.FormatHint = None,
+    threads: inputs.Threads = None,
+) -> None:
+    """Add files, making the index if need be. Unchanged files are skipped.
+
+    Unreadable ones are reported and the rest are added; the exit status is then 1.
+    """
+    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
+    metadata = archives.pairs(meta, "--meta") if meta else None
+    if missing := [path for path in recordings if not path.exists()]:
+        raise FileNotFoundError(f"{missing[0]}: no such file or folder")
+    index = archives.opened(folder, create=True)
+    with archives.client_of(scheduler) as client, progress("Adding") as advance:
+        result = index.add_files(
+            recordings,
+            metadata=metadata,
+            replace=replace,
+            threads=threads,
+            client=client,
+            progress=advance,
+            **hints,
+        )
+    for reason in result.failed.values():
+        complain("skipped", reason)
+    print(
+        f"{len(result.added)} added, {len(result.unchanged)} unchanged, "
+        f"{len(result.failed)} skipped."
+    )
+    if result.failed:
+        raise typer.Exit(1)
+
+
+@app.command("list")
+def list_recordings(
+    folder: Folder,
+    only: archives.Only = None,
+    where: archives.Where = None,
+    as_json: inputs.AsJson = False,
+) -> None:
+    """Show the recordings."""
+    index = archives.opened(folder)
+    rows: list[dict[str, Any]] = [
+        {**vars(entry), "skeleton": entry.skeleton.name or f"{len(entry.skeleton.joints)} joints"}
+        for entry in index.entries(**archives.filters(index, only, where))
+    ]
+    if as_json:
+        print(json.dumps(rows, indent=2))
+        return
+    cells = (
+        [
+            r["name"],
+            r["person"] or "",
+            r["frames"],
+            f"{r['fps']:g}",
+            r["skeleton"],
+            json.dumps(r["metadata"], ensure_ascii=False) if r["metadata"] else "",
+        ]
+        for r in rows
+    )
+    columns = ["name", "person", "frames", "fps", "skeleton", "metadata"]
+    print_table(columns, cells, text=["name", "person", "skeleton", "metadata"])
+
+
+@app.command()
+def remove(
+    folder: Folder, names: Annotated[list[str], Argument(help="As `list` shows them.")]
+) -> None:
+    """Remove recordings. `compact` then frees their space."""
+    try:
+        archives.opened(folder).remove(names)
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
+    print(f"{len(set(names))} removed.")
+
+
+@app.command()
+def verify(folder: Folder) -> None:
+    """Check every checksum, and name what is damaged."""
+    index = archives.opened(folder)
+    with progress("Verifying") as advance:
+        index.verify(progress=advance)
+    print(f"All {len(index):,} recordings are sound.")
+
+
+@app.command()
+def compact(folder: Folder, threads: inputs.Threads = None) -> None:
+    """Free the space of removed recordings, and rebuild damaged or outdated caches."""
+    with progress("Compacting") as advance:
+        archives.opened(folder).compact(threads=threads, progress=advance)
+    print("Compacted.")

@@ -1,0 +1,267 @@
+"""The public face of an index."""
+
+import functools
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from poseseek import _checks
+from poseseek.io import load_all
+from poseseek.pose import PoseSequence
+from poseseek.retrieval.index import catalogue, cluster, upkeep, writer
+from poseseek.retrieval.index.database import CATALOGUE
+from poseseek.retrieval.index.progress import Progress, heard
+from poseseek.retrieval.index.queries import Filter, Names, Queries, Where, name_set
+from poseseek.retrieval.index.records import Entry, Label
+from poseseek.retrieval.index.searching import Wanted
+from poseseek.retrieval.index.sources import Added, FileAdder
+from poseseek.retrieval.index.store import Labelled, Store
+from poseseek.retrieval.match import Match
+from poseseek.retrieval.ranking import count_and_limit
+from poseseek.retrieval.request import Examples, Request, sequences
+from poseseek.retrieval.results import Matches
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+
+def is_index(path: str | PathLike[str]) -> bool:
+    return (Path(path) / CATALOGUE).is_file()
+
+
+class Index:
+    """Recordings that are stored once and searched often, with the results of `search`.
+
+    Any number of threads and processes may read and write one index. A change is all or nothing,
+    and on the disk when its call returns. Every call sees what others have committed.
+
+    Args:
+        path: a folder, or None to keep the index in memory.
+        create: whether a missing or empty folder becomes a new index.
+    """
+
+    def __init__(self, path: str | PathLike[str] | None = None, *, create: bool = True) -> None:
+        self._store = Store(None if path is None else Path(path).expanduser().resolve(), create)
+
+    @property
+    def path(self) -> Path | None:
+        return self._store.folder
+
+    @property
+    def names(self) -> list[str]:
+        """In the order of adding. Several people of one recording share its name."""
+        return list(dict.fromkeys(row.name for row in self._store.listing()[1]))
+
+    def entries(self, *, include: Names | None = None, where: Where | None = None) -> list[Entry]:
+        """What the index holds, filtered as in `search`."""
+        state, rows = self._store.listing()
+        return [
+            Entry(
+                row.name,
+                row.person,
+                row.frames,
+                layout.fps,
+                layout.skeleton,
+                json.loads(row.label.metadata),
+            )
+            for row in filter(Filter(include, (), where).takes, rows)
+            for layout in [state.shards[row.shard].layout]
+        ]
+
+    def get(self, name: str, person: str | None = None) -> PoseSequence:
+        """A recording's poses, read-only and memory-mapped. Raises KeyError if there is none."""
+
+        def read() -> PoseSequence:
+            with self._store.database.transaction() as sql:
+                state, rows = catalogue.read_state(sql), catalogue.named(sql, name)
+            if person is not None or len(rows) > 1:
+                people, rows = [row.person for row in rows], [r for r in rows if r.person == person]
+                if people and not rows:
+                    raise KeyError(f"{name!r} has the people {people}, got person={person!r}")
+            if not rows:
+                raise KeyError(f"the index has no recording {name!r}")
+            reader = self._store.reader(state.shards[rows[0].shard], state)
+            reader.check_frames([rows[0].first, rows[0].first + rows[0].frames])
+            return reader.sequence(rows[0])
+
+        name_set([name])
+        return self._store.retrying(read)
+
+    def add(
+        self,
+        recordings: PoseSequence | Iterable[PoseSequence],
+        *,
+        name: str | None = None,
+        metadata: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None = None,
+        replace: bool = False,
+        threads: int | None = None,
+        client: Any = None,
+    ) -> list[str]:
+        """Store a recording, or many in one commit, which is much quicker. Returns their names.
+
+        Args:
+            name: instead of the recording's own. One without any is numbered, as in "#12".
+            metadata: a dict of JSON values, or one for each recording.
+            replace: whether a recording of the same name gives way. Otherwise that is an error.
+            client: a Dask client, whose workers then write the shards.
+        """
+        count, labelled = _checks.thread_count(threads), _labelled(recordings, name, metadata)
+        with self._store.changing() as change:
+            if client is None:
+                parts = [self._store.write(labelled, count, change)]
+            else:
+                folder = cluster.shared_folder(self._store)
+                runs = cluster.runs(labelled, lambda each: len(each[0]), writer.SHARD_FRAMES)
+                parts = list(cluster.write_shards(client, folder, runs, count or 1))
+            return self._store.register(change, writer.Written.joined(parts), replace)
+
+    def add_files(
+        self,
+        paths: Paths,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        replace: bool = False,
+        threads: int | None = None,
+        client: Any = None,
+        progress: Progress | None = None,
+        **hints: Any,
+    ) -> Added:
+        """Add files and folders, named by their paths as given, with `load`'s hints.
+
+        A file that has not changed is skipped, and one that has replaces its earlier recordings.
+        One that cannot be read is reported in the result, and the rest carry on.
+        """
+        given = sorted((hint, repr(value)) for hint, value in hints.items() if value is not None)
+        read = functools.partial(load_all, **hints)
+        adder = FileAdder(
+            self._store, read, repr(given), metadata, replace, _checks.thread_count(threads)
+        )
+        return adder.add(paths, client, heard(progress))
+
+    def remove(self, names: Names) -> None:
+        """Raises KeyError, and removes nothing, if one is unknown. `compact` frees the space."""
+        with self._store.changing() as change:
+            for name in map(json.loads, name_set(names)):
+                if not (rows := catalogue.named(change.sql, name)):
+                    raise KeyError(f"the index has no recording {name!r}")
+                change.remove(rows)
+
+    def search(self, query: Examples, **options: Any) -> list[Match]:
+        """As `poseseek.search` over the recordings in the order of adding, with all its options.
+
+        Args:
+            include, exclude: names of recordings to search, and to leave out.
+            where: metadata that must be equal, as a dict, or a function of the metadata.
+            client: a Dask client, whose workers then search a shard each.
+        """
+        return self.search_batch([query], **options)[0]
+
+    def search_batch(
+        self,
+        queries: Iterable[Examples],
+        *,
+        k: int | None = 10,
+        max_distance: float | Literal["auto"] | None = None,
+        include: Names | None = None,
+        exclude: Names = (),
+        where: Where | None = None,
+        client: Any = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> list[list[Match]]:
+        """`search` for each query, in one pass over the index."""
+        if isinstance(queries, PoseSequence):
+            raise TypeError("queries must be a list, got one PoseSequence; use search for that")
+        requests = Request.each(queries, **options)
+        most, limit = count_and_limit(k, max_distance)
+        chosen, count = Filter(include, exclude, where), _checks.thread_count(threads)
+
+        def run() -> list[list[Match]]:
+            search = Queries(
+                self._store, *Queries.select(self._store, chosen), count, client, progress
+            )
+            batch = [
+                Wanted(
+                    request, most, search.suggested_threshold(request) if limit is None else limit
+                )
+                for request in requests
+            ]
+            return [Matches(matches) for matches in search.run(batch)]
+
+        return self._store.retrying(run) if requests else []
+
+    def verify(self, *, progress: Progress | None = None) -> None:
+        """Check every checksum. Raises DamagedIndexError, which names all that is damaged."""
+        self._store.retrying(lambda: upkeep.verify(self._store, heard(progress)))
+
+    def compact(self, *, threads: int | None = None, progress: Progress | None = None) -> None:
+        """Free the space of removed recordings, join small shards, and rebuild unusable caches."""
+        upkeep.compact(self._store, _checks.thread_count(threads), heard(progress))
+
+    def close(self) -> None:
+        """Let go of the catalogue's file. This is optional, and the index stays usable."""
+        self._store.database.close()
+
+    def __enter__(self) -> "Index":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return sum(shard.recordings for shard in self._store.state().shards.values())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        with self._store.database.transaction() as sql:
+            return isinstance(name, str) and bool(catalogue.named(sql, name))
+
+    def __getitem__(self, name: str) -> PoseSequence:
+        return self.get(name)
+
+    def recording_of(self, match: Match) -> PoseSequence:
+        return self.get(match.recording, match.person)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A folder travels as its path, and an index in memory with its recordings."""
+        if self.path is not None:
+            return functools.partial(Index, create=False), (self.path,)
+        entries = self.entries()
+        return _filled, (
+            [self.get(e.name, e.person) for e in entries],
+            [e.metadata for e in entries],
+        )
+
+    def __repr__(self) -> str:
+        return f"<Index in {self.path or 'memory'}: {len(self):,} recordings>"
+
+
+def _filled(recordings: list[PoseSequence], metadata: list[dict[str, Any]]) -> Index:
+    index = Index()
+    index.add(recordings, metadata=metadata)
+    return index
+
+
+def _labelled(
+    recordings: PoseSequence | Iterable[PoseSequence],
+    name: str | None,
+    metadata: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None,
+) -> Iterator[Labelled]:
+    """Lazily, so that a generator's recordings need not fit in memory together."""
+    if isinstance(recordings, Mapping):
+        recordings = [sequences(r, "recordings")[0].replace(name=n) for n, r in recordings.items()]
+    stream = recordings if isinstance(recordings, Iterator) else sequences(recordings, "recordings")
+    each = None if metadata is None or isinstance(metadata, (Mapping, str)) else iter(metadata)
+    for item in stream:
+        [sequence] = sequences([item], "recordings")
+        own = metadata if each is None else next(each, None)
+        if each is not None and own is None:
+            raise ValueError("metadata must have a dict for each recording, got too few")
+        writer.check_storable(sequence)
+        yield sequence, Label.of(sequence.name if name is None else str(name), sequence.person, own)  # type: ignore[arg-type]
+    if each is not None and next(each, None) is not None:
+        raise ValueError("metadata must have a dict for each recording, got too many")

@@ -1,0 +1,128 @@
+"""One shard in one state. Its bytes are checked block by block, the first time they are needed."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core.index import CODE_FRAMES
+from poseseek.pose import PoseSequence
+from poseseek.retrieval.index import catalogue
+from poseseek.retrieval.index.cache import Cache
+from poseseek.retrieval.index.database import Database
+from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.files import Bytes, Files
+from poseseek.retrieval.index.records import BLOCK_BYTES, POSES, Row, Shard, checksum
+
+_MOST_NAMED = 20
+_MOST_ROWS = 4096
+
+
+def as_joints(data: Bytes, shard: Shard) -> FloatArray:
+    return data.view(shard.dtype).reshape(
+        -1, len(shard.layout.skeleton.joints), shard.layout.dimensions
+    )
+
+
+class ShardReader:
+    def __init__(
+        self, database: Database, files: Files, shard: Shard, state: catalogue.State
+    ) -> None:
+        self._database, self._files, self.shard = database, files, shard
+        self._state = state._replace(shards={})
+        # By suffix: the file's stamp, and the checksums of the blocks that are still unchecked.
+        self._unchecked: dict[str, tuple[object, NDArray[np.int64], NDArray[np.bool_]]] = {}
+        self._places: NDArray[np.int64] | None = None
+        self._rows: dict[int, Row] = {}
+
+    @property
+    def places(self) -> NDArray[np.int64]:
+        """(id, first, frames) for each recording."""
+        # Not cached_property: before Python 3.12 its one lock for all readers could deadlock.
+        if self._places is None:
+            with self._database.transaction() as sql:
+                self._places = catalogue.read_places(sql, self.shard, self._state)
+        return self._places
+
+    def row(self, id: int) -> Row:
+        if (row := self._rows.get(id)) is None:
+            with self._database.transaction() as sql:
+                found = catalogue.read_rows(sql, "id = ? AND shard = ?", id, self.shard.name)
+            if not found:
+                raise DamagedIndexError(
+                    f"the catalogue has lost a recording of shard {self.shard.name}"
+                )
+            if len(self._rows) >= _MOST_ROWS:
+                self._rows = {}
+            row = self._rows[id] = found[0]
+        return row
+
+    def joints(self) -> FloatArray:
+        """Not checked: call `check_frames` for what is used."""
+        return as_joints(self._view(POSES)[0], self.shard)
+
+    def sequence(self, row: Row) -> PoseSequence:
+        """Not checked either."""
+        skeleton, _, up, fps = self.shard.layout
+        joints = self.joints()[row.first : row.first + row.frames]
+        return PoseSequence(joints, skeleton, fps=fps, up=up, name=row.name, person=row.person)
+
+    def check_frames(self, ranges: ArrayLike) -> None:
+        """Each range is the (first, stop) of frames in the shard."""
+        bad = self._bad_blocks(POSES, np.reshape(ranges, (-1, 2)) * self.shard.frame_bytes)
+        if not bad:
+            return
+        first, frames = self.places[:, 1:].T * self.shard.frame_bytes
+        before = np.searchsorted(bad, [first // BLOCK_BYTES, -(-(first + frames) // BLOCK_BYTES)])
+        ids = self.places[(before[0] < before[1]) & (frames > 0), 0].tolist()
+        names = ", ".join(repr(self.row(id).name) for id in ids[:_MOST_NAMED])
+        more = f" and {len(ids) - _MOST_NAMED} more" * (len(ids) > _MOST_NAMED)
+        raise DamagedIndexError(
+            f"shards/{self.shard.name}.{POSES} fails its checksum in the poses of "
+            f"{names or 'removed recordings'}{more}; remove those and compact"
+        )
+
+    def codes(self, cache: Cache) -> Bytes | None:
+        """Checked tiles of codes, or None if they were made by another release's descriptor."""
+        if self.shard.file(cache.suffix) is None:
+            return None
+        self.check_file(cache.suffix)
+        return self._view(cache.suffix)[0].reshape(-1, cache.planes, CODE_FRAMES)
+
+    def check_file(self, suffix: str) -> None:
+        if suffix == POSES:
+            self.check_frames([0, self.shard.frames])
+            return
+        try:
+            if self._bad_blocks(suffix, np.array([[0, len(self._view(suffix)[0])]])):
+                raise DamagedIndexError(f"shards/{self.shard.name}.{suffix} fails its checksum")
+        except DamagedIndexError as error:
+            raise DamagedIndexError(
+                f"{error.problems[0]}; it is a cache, which compact rebuilds"
+            ) from None
+
+    def _view(self, suffix: str) -> tuple[Bytes, object]:
+        size, _ = self.shard.file(suffix) or (0, 0)
+        return self._files.view(f"{self.shard.name}.{suffix}", size)
+
+    def _bad_blocks(self, suffix: str, ranges: NDArray[np.int64]) -> list[int]:
+        data, stamp = self._view(suffix)
+        if suffix not in self._unchecked or self._unchecked[suffix][0] != stamp:
+            with self._database.transaction() as sql:
+                whole = catalogue.read_blocks(
+                    sql, f"{self.shard.name}.{suffix}", len(data) // BLOCK_BYTES
+                )
+            _, tail = self.shard.file(suffix) or (0, 0)
+            self._unchecked[suffix] = stamp, np.append(whole, tail), np.ones(len(whole) + 1, bool)
+        _, checksums, unchecked = self._unchecked[suffix]
+        ranges = ranges[ranges[:, 0] < ranges[:, 1]]
+        opening, closing = (
+            np.bincount(blocks, minlength=len(unchecked) + 1)
+            for blocks in (ranges[:, 0] // BLOCK_BYTES, -(-ranges[:, 1] // BLOCK_BYTES))
+        )
+        bad = []
+        for block in np.flatnonzero((np.cumsum(opening - closing)[:-1] > 0) & unchecked).tolist():
+            if checksum(data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES]) == checksums[block]:
+                unchecked[block] = False
+            else:
+                bad.append(block)
+        return bad

@@ -1,0 +1,106 @@
+"""Checking a whole index, and rewriting its shards."""
+
+from collections.abc import Callable, Iterator
+
+from poseseek.retrieval.index import catalogue, writer
+from poseseek.retrieval.index.cache import caches_for
+from poseseek.retrieval.index.catalogue import Change, State
+from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.progress import Progress
+from poseseek.retrieval.index.reader import ShardReader
+from poseseek.retrieval.index.records import Shard
+from poseseek.retrieval.index.store import Labelled, Store
+
+
+def verify(store: Store, progress: Progress) -> None:
+    store.database.close()  # so that no cached page hides what is on the disk
+    with store.database.transaction() as sql:
+        state = catalogue.read_state(sql)
+        found = [line for (line,) in sql.execute("PRAGMA integrity_check(5)") if line != "ok"]
+        problems = [f"the catalogue: {' '.join(str(line).split())}" for line in found]
+        problems += _problems(lambda: catalogue.read_all(sql, state))
+    for number, shard in enumerate(state.shards.values()):
+        progress(number / len(state.shards))
+        problems += _shard_problems(store, shard, state, [suffix for suffix, _, _ in shard.files])
+    if problems:
+        raise DamagedIndexError(*dict.fromkeys(problems))
+
+
+def _problems(check: Callable[..., object], *arguments: object) -> tuple[str, ...]:
+    try:
+        check(*arguments)
+    except DamagedIndexError as error:
+        return error.problems
+    return ()
+
+
+def _shard_problems(store: Store, shard: Shard, state: State, suffixes: list[str]) -> list[str]:
+    reader = ShardReader(store.database, store.files, shard, state)
+    problems = list(_problems(lambda: reader.places))
+    return problems or [
+        line for suffix in suffixes for line in _problems(reader.check_file, suffix)
+    ]
+
+
+def compact(store: Store, threads: int, progress: Progress) -> None:
+    """A commit for each group of shards, so it needs little spare space and can be stopped."""
+    state = store.state()
+    groups = list(_groups(store, state))
+    for number, group in enumerate(groups):
+        progress(number / len(groups))
+        with store.changing() as change:
+            _rewrite(
+                store,
+                change,
+                [change.shards[name] for name in group if name in change.shards],
+                threads,
+            )
+        store.sweep()
+    store.sweep()
+
+
+def _groups(store: Store, state: State) -> Iterator[list[str]]:
+    """Shards that hold removed recordings or lack a sound cache, and small ones to be joined."""
+
+    def is_stale(shard: Shard) -> bool:
+        wanted = [cache.suffix for cache in caches_for(shard.layout)]
+        if (
+            shard.live_frames < shard.frames
+            or not shard.recordings
+            or not all(map(shard.file, wanted))
+        ):
+            return True
+        return bool(_shard_problems(store, shard, state, wanted))
+
+    kinds: dict[writer.Kind, list[list[Shard]]] = {}
+    for shard in sorted(state.shards.values(), key=lambda shard: shard.live_frames):
+        groups = kinds.setdefault((shard.layout, shard.dtype), [[]])
+        if groups[-1] and sum(s.live_frames for s in (*groups[-1], shard)) > writer.SHARD_FRAMES:
+            groups.append([])
+        groups[-1].append(shard)
+    for groups in kinds.values():
+        yield from (
+            [s.name for s in group] for group in groups if len(group) > 1 or is_stale(group[0])
+        )
+
+
+def _rewrite(store: Store, change: Change, shards: list[Shard], threads: int) -> None:
+    readers = {s.name: ShardReader(store.database, store.files, s, change.before) for s in shards}
+    rows = []
+    for reader in readers.values():
+        if len(reader.places):
+            first, frames = reader.places[:, 1:].T
+            reader.check_frames(list(zip(first, first + frames, strict=True)))
+        own = catalogue.read_rows(change.sql, "shard = ? AND removed = 0", reader.shard.name)
+        if [row.id for row in own] != reader.places[:, 0].tolist():
+            raise DamagedIndexError(
+                f"the catalogue has lost a recording of shard {reader.shard.name}"
+            )
+        rows += own
+    rows.sort()
+    recordings: Iterator[Labelled] = ((readers[row.shard].sequence(row), row.label) for row in rows)
+    written = store.write(recordings, threads)
+    for shard in shards:
+        change.drop(shard)
+    change.store(written.shards, written.blocks)
+    change.insert([new._replace(id=old.id) for old, new in zip(rows, written.rows, strict=True)])

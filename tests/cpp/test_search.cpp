@@ -1,0 +1,140 @@
+// Search against plain loops, and the index's bounds against search.
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "check.hpp"
+#include "core/search/bound.hpp"
+#include "core/search/motion.hpp"
+#include "core/search/profile.hpp"
+#include "core/search/ranking.hpp"
+#include "core/search/spotter.hpp"
+#include "core/search/transform.hpp"
+
+using namespace poseseek;
+
+namespace {
+
+constexpr Size kJoints = 11, kBones = kJoints - 1, kFrames = 9001, kFirst = 4100, kRows = 30;
+constexpr UpAxis kUp{3, 1, 1};
+
+template <class T>
+std::vector<T> wandering_joints() {
+  std::mt19937 random(0);
+  std::normal_distribution<double> step(0, 0.15);
+  std::vector<double> phase(kJoints * 3);
+  std::vector<T> joints;
+  for (Size at = 0; at < kFrames * kJoints * 3; ++at) {
+    const Size value = at % (kJoints * 3);
+    joints.push_back(static_cast<T>(std::sin(phase[value] += step(random)) + value % 7));
+  }
+  return joints;
+}
+
+template <class T>
+Frames<T> view(const T* data, Size count, Size groups, Size values) {
+  return {data, count, groups, values, groups * values, values, 1};
+}
+
+std::vector<Bone> chain() {
+  std::vector<Bone> bones;
+  for (Size joint = 0; joint < kBones; ++joint) bones.push_back({joint, joint + 1});
+  return bones;
+}
+
+template <class T>
+void test_profile() {
+  Execution execution(3);
+  const std::vector<T> joints = wandering_joints<T>();
+  std::vector<T> series(kFrames * kBones * 2), window(kRows * kBones * 2);
+  bone_directions<T>(view(joints.data(), kFrames, kJoints, 3), chain(), kUp, false, series.data(),
+                     execution);
+  for (Size at = 0; at < kFrames * kBones; at += 13) {
+    const T* start = &joints[(at + at / kBones) * 3];
+    const double x = start[3] - start[0], y = start[4] - start[1], z = start[5] - start[2];
+    CHECK(std::abs(series[2 * at] - std::hypot(x, z) / std::hypot(x, y, z)) < 1e-5);
+    CHECK(std::abs(series[2 * at + 1] + y / std::hypot(x, y, z)) < 1e-5);
+  }
+  const Frames<T> query = view(&series[kFirst * kBones * 2], kRows, kBones, 2);
+  for (const bool linear : {false, true}) {
+    const std::vector<Size> lengths{17, 30, 55};
+    std::vector<T> profile(3 * kFrames);
+    const std::vector<T*> rows{&profile[0], &profile[kFrames], &profile[2 * kFrames]};
+    const Pyramid<T> pyramid({query, {std::vector<double>(kBones * 2, 1), {}, 2}}, lengths, linear);
+    pyramid_profile<T>(pyramid, view(series.data(), kFrames, kBones, 2), rows, execution);
+    CHECK(rows[1][kFirst] == 0 && std::isinf(rows[1][kFrames - 29]));
+    for (Size scale = 0; scale < 3; ++scale) {
+      for (Size start = 0; start + lengths[scale] <= kFrames; start += 31) {
+        resample(view(&series[start * kBones * 2], lengths[scale], kBones, 2), kRows, linear,
+                 window.data(), execution);
+        double sum = 0;
+        for (Size at = 0; at < std::ssize(window); ++at)
+          sum += std::abs(window[at] - query.data[at]);
+        CHECK(std::abs(rows[scale][start] - sum / (kRows * kBones)) < 1e-5);
+      }
+    }
+  }
+}
+
+std::shared_ptr<MotionDescriptor> chain_motion(const JointLayout& layout) {
+  MotionRecipe recipe;
+  for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
+  recipe.rulers = {{0, 1, 1}, {1, 2, 1}};
+  for (const Quantity quantity : {Quantity::direction, Quantity::velocity, Quantity::tilt}) {
+    for (const Bone& bone : chain())
+      recipe.probes.push_back({quantity, bone.start, bone.end, 1, {Part::up}});
+  }
+  return std::make_shared<MotionDescriptor>(layout, recipe, 30);
+}
+
+void test_ranking(bool motion) {
+  Execution execution(3);
+  std::vector<float> joints = wandering_joints<float>();
+  for (std::size_t at = 5; at < joints.size(); at += 997) joints[at] = std::nanf("");
+  const Frames<float> all = view(joints.data(), kFrames, kJoints, 3);
+  const JointLayout layout{kJoints, kUp, 4, std::vector<float>(kJoints, 0)};
+  const auto moving = chain_motion(layout);
+  Plan plan{motion ? moving : std::shared_ptr<Descriptor>(bone_descriptor(layout, chain())), {}};
+  const Size features = plan.descriptor->features();
+  std::vector<float> described(kRows * features), surcharges(kRows);
+  plan.descriptor->describe(all, kFirst, kRows, described.data(), surcharges.data(), execution);
+  const Frames<float> rows = view(described.data(), kRows, features, 1);
+  const std::vector<double> ones(features, 1);
+  if (motion) {
+    const auto pattern = motion_pattern(*moving, rows, ones, ones, 30, 10, 90);
+    plan.patterns.push_back(pattern);
+    Spotter spotter(moving, {{pattern, 0, 0.01f}}, 9);
+    const std::vector<Event> events = spotter.push(all, execution);
+    CHECK(events.size() == 1 && events[0].start == kFirst && spotter.finish().empty());
+  } else {
+    plan.patterns.push_back(std::make_shared<Pyramid<float>>(Query<float>(rows, {ones, ones, 2}),
+                                                             std::vector<Size>{15, 30, 60}, false));
+  }
+  const std::vector<Window> scanned = Ranking({plan}, {{all, 0}}).take(8, 9, execution);
+  CHECK(scanned.size() == 8 && scanned[0].start == kFirst && scanned[0].stop == kFirst + kRows);
+
+  const Codebook codebook{std::vector<float>(features, -2),
+                          std::vector<float>(features, 4.0f / 254), !motion};
+  const Size tiles = kFrames / kCodeFrames;
+  std::vector<Code> codes(tiles * features * kCodeFrames);
+  encode(*plan.descriptor, codebook, all, std::vector<Extent>{{0, kFrames}}, 0, tiles, codes.data(),
+         execution);
+  std::vector<float> bounds(tiles * kCodeFrames / kBoundFrames, 9);
+  const std::vector<std::vector<std::shared_ptr<const Bound>>> searches{
+      {Bound::of(*plan.patterns[0], codebook)}};
+  lower_bounds(searches, codes.data(), tiles, std::vector<float*>{bounds.data()}, execution);
+  Ranking pruned({plan}, {{all, 0}}, bounds);
+  CHECK(pruned.take(1, 9, execution)[0] == scanned[0] && pruned.frames_read().size() < 20);
+  CHECK(std::ranges::equal(pruned.take(7, 9, execution), std::span(scanned).subspan(1)));
+}
+
+}  // namespace
+
+int main() {
+  on_every_isa([] {
+    test_profile<float>();
+    test_profile<double>();
+    test_ranking(false);
+    test_ranking(true);
+  });
+}
