@@ -127,3 +127,15 @@ def stumpy_one_scale(query, series, threads=1):
         return stumpy.mass(*pair, normalize=False, p=1.0)
 
     return sum(in_threads(feature, zip(query, series, strict=True), threads)) / (query.size / 2)
+
+
+def dtai_profile(query, series, threads=1):
+    """dtaidistance's subsequence DTW in C, on float64 (frames, features), which is all it takes."""
+    from dtaidistance.subsequence.dtw import subsequence_alignment
+
+    def stretch(first):
+        return subsequence_alignment(
+            query, series[first : first + _STRETCH], use_c=True
+        ).matching_function()
+
+    return np.concatenate(in_threads(stretch, range(0, len(series), _STRETCH), threads))

@@ -97,3 +97,30 @@ def test_transforms(race, report, joints, features, threads, kernel, frames):
         ratio_to_NumPy=seconds["numpy"] / seconds["ours"],
         share_of_copy_speed=seconds["copy"] / seconds["ours"],
     )  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("rows", "frames"), [(10, 10_000), (30, 10_000), (30, 1_000_000), (200, 1_000_000)]
+)
+def test_elastic_profile(race, report, motion, features, threads, rows, frames):
+    pytest.importorskip("dtaidistance")
+    query, series = query_of(motion, rows), features[:frames]
+    planted = np.concatenate([series[:500], query, series[500:1000]])
+    wide = [peers.flat(each).astype(float) for each in (query, series[: PEER_FRAMES // 4], planted)]
+    assert (
+        kernels.elastic_profile(query, planted).argmin()
+        == peers.dtai_profile(wide[0], wide[2]).argmin()
+    )
+
+    def ours():
+        return kernels.elastic_profile(query, series)
+
+    seconds = race(ours, peer=lambda: peers.dtai_profile(*wide[:2], threads))
+    rate, peer = frames / seconds["ours"] / 1e6, len(wide[1]) / seconds["peer"] / 1e6
+    double = best_time(lambda: kernels.elastic_profile(*wide[:2]))
+    report(
+        f"elastic_profile, 38 features, float32, M frames/s ({motion[0]})",
+        threads=threads, query=rows, frames=frames, poseseek=rate, dtaidistance=peer,
+        ratio=rate / peer, ratio_in_float64=seconds["peer"] / double,
+        ratio_on_AVX2=frames / on_avx2(ours) / 1e6 / peer,
+    )  # fmt: skip

@@ -97,14 +97,14 @@ def describe(sequence):
     return np.stack(columns, 1)
 
 
-def costs(query, recording):
-    """For complete sequences: each row's time, and its weighted cost against each frame."""
+def weighted_rows(query):
+    """A complete query's chosen frames, their features and weights, and which are rates."""
     recipe = recipe_for(query.skeleton, query.dimensions)
     weights = recipe.features().weights.copy()
     moving = np.arange(len(weights)) >= recipe.count("direction", "offset")
     count = min(len(query), max(12, int(len(query) * min(1, 20 / query.fps))))
     frames = (2 * np.arange(count) * (len(query) - 1) + count - 1) // (2 * (count - 1))
-    rows, series = describe(query)[frames], describe(recording)
+    rows = describe(query)[frames]
     edge = velocity_taps(query.fps)[0][-1]
     present = ~(moving & ((frames < edge) | (frames >= len(query) - edge))[:, None])
     variation = (abs(rows - ~moving * rows.mean(0)) * present).sum(0) / np.maximum(
@@ -113,7 +113,13 @@ def costs(query, recording):
     for kind in moving, ~moving:
         emphasised = weights[kind] * (variation[kind] + 0.1) ** EMPHASIS
         weights[kind] = emphasised * weights[kind].sum() / emphasised.sum()
-    weights = weights * present / (weights * present).sum()
+    return frames, rows, weights * present / (weights * present).sum(), moving
+
+
+def costs(query, recording):
+    """Each row's time, and its weighted cost against each frame."""
+    frames, rows, weights, moving = weighted_rows(query)
+    series = describe(recording)
     each = [
         (abs(series - q) + STILLNESS * moving * (abs(q) - abs(series))) @ w
         for q, w in zip(rows, weights, strict=True)

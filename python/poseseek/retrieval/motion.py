@@ -77,7 +77,7 @@ def _settled(example: Described) -> FloatArray:
         return values
     recipe = recipe_for(sequence.skeleton, sequence.dimensions)
     sized = recipe.count("direction")
-    seen = ~np.isnan(sequence.joints[:, recipe.ruler_joints()]).any(2)
+    seen = ~np.isnan(sequence.joints[:, recipe.ruler_joints()].sum(2))
     values = values.copy()
     for inwards in slice(None), slice(None, None, -1):
         gaps = seen[inwards].argmax(0)

@@ -1,0 +1,110 @@
+"""Search, live spotting and start-up, through the interfaces that users call."""
+
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import poseseek as ps
+from benchmarks import collection, peers
+from benchmarks.conftest import best_time
+from benchmarks.numpy_spotter import NumpySpotter
+
+
+def holed(sequence, share=0.1):
+    missing = np.random.default_rng(0).random(sequence.joints.shape[:2]) < share
+    return sequence.replace(joints=np.where(missing[..., None], np.float32("nan"), sequence.joints))
+
+
+@pytest.mark.parametrize("frames", [300, 100_000])
+def test_one_recording(race, report, motion, threads, frames):
+    query = motion[1][300:330]
+    recording = query.replace(joints=collection.one_long(motion[2], frames))
+    found = ps.search(query, recording, method="paper")
+    assert [(m.start, m.stop) for m in found] == [
+        w[1:] for w in peers.scipy_search(query, recording, 10)
+    ]
+    seconds = race(
+        lambda: ps.search(query, recording, method="paper"),
+        motion=lambda: ps.search(query, recording),
+        peer=lambda: peers.scipy_search(query, recording, 10),
+    )
+    report(
+        f"search, top 10 in one recording, from joints ({motion[0]}; the peer has one thread)",
+        threads=threads, frames=frames, paper_ms=1e3 * seconds["ours"], motion_ms=1e3 * seconds["motion"],
+        NumPy_and_SciPy_ms=1e3 * seconds["peer"], ratio=seconds["peer"] / seconds["ours"],
+    )  # fmt: skip
+
+
+SHAPES = {
+    "plain": lambda each: [each],
+    "float64": lambda each: [each.replace(joints=each.joints.astype(float))],
+    "2D, strided": lambda each: [each.replace(joints=each.joints[..., :2])],
+    "Fortran order": lambda each: [each.replace(joints=np.asfortranarray(each.joints))],
+    "10% missing": lambda each: [holed(each)],
+    "clips of 47 frames": lambda each: [
+        each[first : first + 47] for first in range(0, len(each), 47)
+    ],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_other_inputs(race, report, motion, threads, shape):
+    whole = motion[1].replace(joints=collection.one_long(motion[2], 500_003))
+    recordings, query = SHAPES[shape](whole), SHAPES[shape](motion[1][300:327])[0]
+    seconds = race(
+        lambda: ps.search(query, recordings, method="paper"),
+        motion=lambda: ps.search(query, recordings),
+    )
+    report(
+        f"search, top 10 in 500,003 frames, M frames/s ({motion[0]})",
+        threads=threads, input=shape, paper=len(whole) / seconds["ours"] / 1e6,
+        motion=len(whole) / seconds["motion"] / 1e6,
+    )  # fmt: skip
+
+
+def test_spotter_push(race, report, sfinge3d, sfinge3d_dictionary):
+    templates = {label: clips[0] for label, clips in sfinge3d_dictionary.items()}
+    stream = sfinge3d.recordings["1"]
+    spotter, peer = ps.Spotter(templates), NumpySpotter(list(templates.values()))
+    distances = np.array([peer.push(frame)[0] for frame in stream.joints])[peer.context :]
+    for template, theirs in zip(templates.values(), distances.T, strict=True):
+        assert ps.distance_curve(template, stream)[300 : len(theirs)] == pytest.approx(
+            theirs[300:], abs=1e-3
+        )
+    frames = list(stream.joints)
+    seconds = race(
+        lambda: [spotter.push(frame) for frame in frames],
+        chunk=lambda: spotter.push(stream.joints),
+        numpy=lambda: [peer.push(frame) for frame in frames],
+    )
+    each = {name: 1e6 * time / len(frames) for name, time in seconds.items()}
+    report(
+        "Spotter with 13 SFINGE 3D templates, microseconds a frame",
+        one_frame=each["ours"], in_chunks=each["chunk"], NumPy=each["numpy"], ratio=each["numpy"] / each["ours"],
+    )  # fmt: skip
+
+
+def test_start_up(report, motion, tmp_path):
+    ps.save(tmp_path / "take.npz", motion[1])
+    commands = {
+        "python": ["-c", "pass"],
+        "numpy": ["-c", "import numpy"],
+        "poseseek": ["-c", "import poseseek"],
+        "search": ["-m", "poseseek", "search", f"{tmp_path}/take.npz@0:30", tmp_path, "--json"],
+    }
+    ms = dict.fromkeys(commands, np.inf)
+    for _, (name, arguments) in itertools.product(range(3), commands.items()):
+        run = [sys.executable, *arguments]
+        took = best_time(lambda run=run: subprocess.run(run, check=True, capture_output=True), 0.1)
+        ms[name] = min(ms[name], 1e3 * took)
+    numpy, ours = ms["numpy"] - ms["python"], ms["poseseek"] - ms["python"]
+    report(
+        "Start-up, ms",
+        import_numpy=numpy,
+        import_poseseek=ours,
+        ratio=ours / numpy,
+        search_command=ms["search"],
+    )

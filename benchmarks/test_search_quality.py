@@ -1,0 +1,224 @@
+"""How well search and the Spotter find labelled gestures."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import poseseek as ps
+from benchmarks import quality
+from poseseek.io.datasets import LabelledRecordings
+from poseseek.retrieval import motion, plan, recipe, recipes
+
+
+@pytest.fixture(scope="module")
+def tasks(utkinect, sfinge3d, sfinge3d_dictionary):
+    return lambda examples=1: {
+        "UTKinect": quality.utkinect_tasks(utkinect, examples),
+        "SFINGE 3D": quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary, examples),
+    }
+
+
+def scores(tasks, **options):
+    return {name: quality.mean_average_precision(own, **options) for name, own in tasks.items()}
+
+
+def test_the_papers_experiments(report, utkinect):
+    """Clips of the first recording, sought in each of the other people's."""
+    for label, frames in ("walk", 20), ("waveHands", 30):
+        own, *others = (gesture for gesture in utkinect.gestures if gesture.label == label)
+        first = (own.start + own.stop - frames) // 2
+        query = utkinect.recordings[own.recording][first : first + frames]
+        found, dips = [], []
+        for gesture in others[1:]:
+            recording = utkinect.recordings[gesture.recording]
+            [best] = ps.search(query, recording, k=1, method="paper")
+            middle = (best.start + best.stop) / 2
+            there = [
+                g.label
+                for g in utkinect.gestures
+                if g.recording == best.recording and g.start <= middle < g.stop
+            ]
+            found.append(there[0] if there else "unlabelled")
+            curve = ps.distance_curve(query, recording, method="paper", scales=[1])[frames:]
+            dips.append([curve.min(), np.median(curve), curve.max()])
+        best_is = ", ".join(
+            f"{found.count(name)} {name}" for name in sorted(set(found), key=found.count)[::-1]
+        )
+        curve = dict(
+            zip(
+                ["curve_least", "curve_median", "curve_most"],
+                np.mean(dips, 0).tolist(),
+                strict=True,
+            )
+        )
+        report(
+            "The paper's queries in 18 recordings",
+            query=f"{label}, {frames} frames",
+            best_match=best_is,
+            **curve,
+        )
+
+
+@pytest.mark.parametrize("examples", [1, 3])
+@pytest.mark.parametrize("method", ["paper", "motion"])
+def test_mean_average_precision(report, tasks, method, examples):
+    found = scores(tasks(examples), method=method)
+    if (method, examples) == ("paper", 1):
+        assert list(found.values()) == pytest.approx([0.405, 0.381], abs=0.005)
+    report("Mean average precision", method=method, examples=examples, **found)
+
+
+def test_people_and_recordings_that_chose_no_setting(
+    report, utkinect, sfinge3d, sfinge3d_dictionary
+):
+    def part(data, keep):
+        recordings = {name: each for name, each in data.recordings.items() if keep(name)}
+        return LabelledRecordings(recordings, [g for g in data.gestures if keep(g.recording)])
+
+    for used, label in (True, "used to choose settings"), (False, "not used"):
+        people = part(utkinect, lambda name, used=used: (int(name[1:3]) <= 5) == used)
+        recordings = part(sfinge3d, lambda name, used=used: int(name) % 2 == used)
+        halves = {
+            "UTKinect": quality.utkinect_tasks(people),
+            "SFINGE 3D": quality.sfinge3d_tasks(recordings, sfinge3d_dictionary),
+        }
+        report("Mean average precision within each half", half=label, **scores(halves))
+
+
+def missing_at_random(sequence, rng):
+    missing = rng.random(sequence.joints.shape[:2]) < 0.1
+    return sequence.replace(joints=np.where(missing[..., None], np.nan, sequence.joints))
+
+
+def turned(sequence, rng):
+    cos, sin = np.cos(angle := rng.uniform(0, 2 * np.pi)), np.sin(angle)
+    return sequence.replace(joints=sequence.joints @ [[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
+
+
+def limb_hidden(sequence, rng, gestures):
+    """An arm, a leg or a finger, for the middle third of each gesture."""
+    parts = ps.pose.parts.body_parts(sequence.skeleton)
+    limbs = [p for p in parts if p.endswith((" arm", " leg")) or p in ps.pose.presets.FINGERS]
+    joints = sequence.joints.copy()
+    for gesture in gestures:
+        if gesture.recording == sequence.name:
+            third = (gesture.stop - gesture.start) // 3
+            hidden = list(map(sequence.skeleton.index, parts[rng.choice(limbs)]))
+            joints[gesture.start + third : gesture.stop - third, hidden] = np.nan
+    return sequence.replace(joints=joints)
+
+
+@pytest.mark.parametrize("method", ["motion", "paper"])
+def test_robustness(report, tasks, utkinect, sfinge3d, method):
+    def same(sequence, rng):
+        return sequence
+
+    hidden = functools.partial(limb_hidden, gestures=utkinect.gestures + sfinge3d.gestures)
+    for name, of_query, of_recording in [
+        ("10% of joints missing on both sides", missing_at_random, missing_at_random),
+        ("each recording turned", same, turned),
+        ("query at half the frame rate", lambda query, rng: query[::2], same),
+        ("a limb hidden for a third of each gesture", same, hidden),
+    ]:
+        rng = np.random.default_rng(0)
+        change = functools.cache(functools.partial(of_recording, rng=rng))
+        changed = {
+            data: [
+                quality.Task([of_query(e[0], rng)], list(map(change, r)), wanted)
+                for e, r, wanted in own
+            ]
+            for data, own in tasks().items()
+            if of_recording is not turned or data == "UTKinect"
+        }
+        report(
+            "Mean average precision under changes",
+            method=method,
+            change=name,
+            **scores(changed, method=method),
+        )
+
+
+def without(*quantities):
+    def patch(monkeypatch):
+        add = recipe.Recipe.add
+        monkeypatch.setattr(
+            recipe.Recipe,
+            "add",
+            lambda self, kind, *links, **weights: (
+                kind in quantities or add(self, kind, *links, **weights)
+            ),
+        )
+
+    return patch
+
+
+def setting(**settings):
+    pattern = functools.partial(motion._native.motion_pattern, **settings)
+    return lambda monkeypatch: monkeypatch.setattr(motion._native, "motion_pattern", pattern)
+
+
+INGREDIENTS = {
+    "all rates": without("velocity", "stretch", "tilt"),
+    "velocities": without("velocity"),
+    "stretch and tilt": without("stretch", "tilt"),
+    "directions": without("direction"),
+    "offsets": without("offset"),
+    "stillness": setting(stillness=0),
+    "emphasis": setting(emphasis=0),
+    "the pace penalty": setting(pace_penalty=0),
+    "elastic matching": lambda monkeypatch: monkeypatch.setattr(
+        ps._windows, "DEFAULT_SPEEDS", (1, 1)
+    ),
+}
+
+
+@pytest.mark.parametrize("ingredient", INGREDIENTS)
+def test_ingredients(report, tasks, ingredient):
+    def forget():
+        for cached in recipes.recipe_for, motion.features, plan.descriptor, plan._weights:
+            cached.cache_clear()
+
+    forget()
+    try:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            INGREDIENTS[ingredient](monkeypatch)
+            report(
+                "Mean average precision without one ingredient",
+                without=ingredient,
+                **scores(tasks()),
+            )
+    finally:
+        forget()
+
+
+@pytest.mark.parametrize("examples", [1, 3])
+def test_suggested_threshold(report, tasks, examples):
+    for name, own in tasks(examples).items():
+        report(
+            "All occurrences by the suggested threshold",
+            data=name,
+            examples=examples,
+            **quality.precision_recall(own),
+        )
+
+
+@pytest.mark.parametrize("examples", [1, 3])
+def test_spotter(report, sfinge3d, sfinge3d_dictionary, examples):
+    """Six sets of templates from the dictionary, each over all 72 recordings."""
+    events, gestures, delays = 0, 0, []
+    for first in range(0, 36, 6):
+        templates = {
+            label: [clips[(first + 6 * turn) % 36] for turn in range(examples)]
+            for label, clips in sfinge3d_dictionary.items()
+        }
+        counts = quality.spotting(
+            ps.Spotter(templates), sfinge3d.recordings.values(), sfinge3d.gestures
+        )
+        events, gestures, delays = events + counts[0], gestures + counts[1], delays + counts[2]
+    report(
+        "Spotter on SFINGE 3D, 13 gestures",
+        examples=examples, precision=len(delays) / events, recall=len(delays) / gestures,
+        F1=2 * len(delays) / (events + gestures), median_delay_s=float(np.median(delays)),
+        delay_of_9_in_10_s=float(np.quantile(delays, 0.9)),
+    )  # fmt: skip
