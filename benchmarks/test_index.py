@@ -1,5 +1,6 @@
 """The index beside the scan and the peers. Queries are by a person who is not in the collection."""
 
+import functools
 import shutil
 import subprocess
 import sys
@@ -73,11 +74,16 @@ def test_top_10(report, motion, built, queries, method):
     sample = motion[1].replace(joints=collection.one_long(motion[2], PEER_FRAMES))
     ours, peer = rate(one_by_one, 1), peer_rate(method, queries[3], sample)
     report(
-        f"Index, top 10, mean of 8 queries of 30 frames, M frames/s ({motion[0]})",
-        frames=name, method=method, index=ours / 1e6, scan=frames / scan / 1e6, peer=peer / 1e6,
-        ratio=ours / peer, two_threads=rate(one_by_one, 2) / 1e6,
-        batch_on_two_threads=rate(lambda **options: index.search_batch(queries, **options), 2) / 1e6,
-    )  # fmt: skip
+        f"Index, top 10, 8 queries of 30 frames, M frames/s ({motion[0]})",
+        frames=name,
+        method=method,
+        index=ours / 1e6,
+        scan=frames / scan / 1e6,
+        peer=peer / 1e6,
+        ratio=ours / peer,
+        two_threads=rate(one_by_one, 2) / 1e6,
+        batch_on_two_threads=rate(functools.partial(index.search_batch, queries), 2) / 1e6,
+    )
 
 
 # Anonymous memory leaves out mapped files. It is sampled, since the kernel keeps no peak of it.
@@ -107,10 +113,13 @@ def test_size_and_memory(report, built, queries, tmp_path):
     opening, first, kilobytes = map(float, subprocess.check_output(command).split())
     report(
         "Index: size, building on two threads, and a new process's first search",
-        frames=name, bytes_a_frame=sum(path.stat().st_size for path in index.path.rglob("*")) / frames,
-        build_M_frames_per_s=frames / seconds / 1e6, open_ms=1e3 * opening, first_search_ms=1e3 * first,
+        frames=name,
+        bytes_a_frame=sum(path.stat().st_size for path in index.path.rglob("*")) / frames,
+        build_M_frames_per_s=frames / seconds / 1e6,
+        open_ms=1e3 * opening,
+        first_search_ms=1e3 * first,
         search_MB=kilobytes / 1e3,
-    )  # fmt: skip
+    )
 
 
 @pytest.mark.parametrize("method", ["paper", "motion"])

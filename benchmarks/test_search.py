@@ -33,9 +33,13 @@ def test_one_recording(race, report, motion, threads, frames):
     )
     report(
         f"search, top 10 in one recording, from joints ({motion[0]}; the peer has one thread)",
-        threads=threads, frames=frames, paper_ms=1e3 * seconds["ours"], motion_ms=1e3 * seconds["motion"],
-        NumPy_and_SciPy_ms=1e3 * seconds["peer"], ratio=seconds["peer"] / seconds["ours"],
-    )  # fmt: skip
+        threads=threads,
+        frames=frames,
+        paper_ms=1e3 * seconds["ours"],
+        motion_ms=1e3 * seconds["motion"],
+        NumPy_and_SciPy_ms=1e3 * seconds["peer"],
+        ratio=seconds["peer"] / seconds["ours"],
+    )
 
 
 SHAPES = {
@@ -60,9 +64,11 @@ def test_other_inputs(race, report, motion, threads, shape):
     )
     report(
         f"search, top 10 in 500,003 frames, M frames/s ({motion[0]})",
-        threads=threads, input=shape, paper=len(whole) / seconds["ours"] / 1e6,
+        threads=threads,
+        input=shape,
+        paper=len(whole) / seconds["ours"] / 1e6,
         motion=len(whole) / seconds["motion"] / 1e6,
-    )  # fmt: skip
+    )
 
 
 def test_spotter_push(race, report, sfinge3d, sfinge3d_dictionary):
@@ -83,8 +89,11 @@ def test_spotter_push(race, report, sfinge3d, sfinge3d_dictionary):
     each = {name: 1e6 * time / len(frames) for name, time in seconds.items()}
     report(
         "Spotter with 13 SFINGE 3D templates, microseconds a frame",
-        one_frame=each["ours"], in_chunks=each["chunk"], NumPy=each["numpy"], ratio=each["numpy"] / each["ours"],
-    )  # fmt: skip
+        one_frame=each["ours"],
+        in_chunks=each["chunk"],
+        NumPy=each["numpy"],
+        ratio=each["numpy"] / each["ours"],
+    )
 
 
 def test_start_up(report, motion, tmp_path):

@@ -1,35 +1,11 @@
 #include "bindings/search.hpp"
 
-#include <cmath>
-
 #include "core/search/codes.hpp"
 
 namespace poseseek::bindings {
 namespace {
 
 using PlanParts = std::pair<DescriptorPointer, std::vector<PatternPointer>>;
-
-bool has_gap(const Joints& joints, Size start, Size stop) {
-  return std::visit(
-      [&](const auto& frames) {
-        int gaps = 0;
-        for (Size frame = start; frame < stop; ++frame) {
-          const auto* values = frames.data + frame * frames.frame_stride;
-          if (frames.dense()) {
-            for (Size at = 0; at < frames.groups * frames.values; ++at)
-              gaps |= std::isnan(values[at]);
-            continue;
-          }
-          for (Size group = 0; group < frames.groups; ++group) {
-            for (Size value = 0; value < frames.values; ++value) {
-              gaps |= std::isnan(values[group * frames.group_stride + value * frames.value_stride]);
-            }
-          }
-        }
-        return gaps != 0;
-      },
-      joints);
-}
 
 // A Ranking that keeps its arrays alive.
 class HeldRanking {

@@ -3,8 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from poseseek import kernels, runtime, spd
-from poseseek.io import load, load_all, save
+from poseseek import kernels, runtime
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.retrieval import (
     Event,
@@ -18,8 +17,9 @@ from poseseek.retrieval import (
 )
 
 if TYPE_CHECKING:
-    from poseseek import classify, viz
+    from poseseek import classify, io, spd, synthetic, viz
     from poseseek.classify import GestureClassifier, SRUHOSClassifier
+    from poseseek.io import load, load_all, save
     from poseseek.io.exports import matches_frame, save_clips, save_matches
     from poseseek.retrieval.index import DamagedIndexError, Index
     from poseseek.viz import report
@@ -40,6 +40,7 @@ __all__ = [
     "classify",
     "distance_curve",
     "explain",
+    "io",
     "kernels",
     "load",
     "load_all",
@@ -52,6 +53,7 @@ __all__ = [
     "search",
     "spd",
     "suggest_threshold",
+    "synthetic",
     "viz",
 ]
 
@@ -62,6 +64,12 @@ _LAZY = {
     "GestureClassifier": "classify",
     "SRUHOSClassifier": "classify",
     "classify": "classify",
+    "io": "io",
+    "load": "io",
+    "load_all": "io",
+    "save": "io",
+    "spd": "spd",
+    "synthetic": "synthetic",
     "matches_frame": "io.exports",
     "report": "viz",
     "save_clips": "io.exports",
@@ -74,7 +82,8 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'poseseek' has no attribute {name!r}")
     module = importlib.import_module(f"poseseek.{_LAZY[name]}")
-    return module if name == _LAZY[name] else getattr(module, name)
+    globals()[name] = module if name == _LAZY[name] else getattr(module, name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

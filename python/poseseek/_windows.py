@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,9 +48,12 @@ def checked_speeds(speed: Iterable[float]) -> tuple[float, float]:
     return slowest, fastest
 
 
-def scaled_lengths(frames: int, scales: Iterable[float], rate_ratio: float = 1.0) -> list[int]:
+@lru_cache(maxsize=256)
+def scaled_lengths(
+    frames: int, scales: tuple[float, ...], rate_ratio: float = 1.0
+) -> tuple[int, ...]:
     """The pyramid's window for each scale; `rate_ratio` is the series' rate over the query's."""
-    return [max(2, int(min(scale * rate_ratio * frames + 0.5, 2.0**62))) for scale in scales]
+    return tuple(max(2, int(min(scale * rate_ratio * frames + 0.5, 2.0**62))) for scale in scales)
 
 
 def length_limits(usual_frames: float, speeds: tuple[float, float]) -> tuple[int, int]:

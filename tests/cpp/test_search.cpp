@@ -103,6 +103,15 @@ void test_ranking(bool motion) {
   if (motion) {
     const auto pattern = motion_pattern(*moving, rows, ones, ones, 30, 10, 90);
     plan.patterns.push_back(pattern);
+    std::vector<float> curve(kFrames, std::numeric_limits<float>::infinity());
+    lower_curve(*moving, *pattern, all, curve.data(), execution);
+    ElasticStream stream(*pattern);
+    const auto describer = moving->describer();
+    for (Size frame = 0; frame < 500; ++frame) {
+      stream.load(describer->describe(all, frame, 1));
+      stream.advance(0);
+      CHECK(stream.distance() == curve[frame]);
+    }
     Spotter spotter(moving, {{pattern, 0, 0.01f}}, 9);
     const std::vector<Event> events = spotter.push(all, execution);
     CHECK(events.size() == 1 && events[0].start == kFirst && spotter.finish().empty());

@@ -1,5 +1,6 @@
 #include "core/search/descriptor.hpp"
 
+#include <cmath>
 #include <stdexcept>
 
 #include "core/search/joint_tile.hpp"
@@ -43,6 +44,28 @@ class BoneDescriptor final : public Descriptor {
 };
 
 }  // namespace
+
+bool has_gap(const Joints& joints, Size start, Size stop) {
+  return std::visit(
+      [&](const auto& frames) {
+        int gaps = 0;
+        for (Size frame = start; frame < stop; ++frame) {
+          const auto* values = frames.data + frame * frames.frame_stride;
+          if (frames.dense()) {
+            for (Size at = 0; at < frames.groups * frames.values; ++at)
+              gaps |= std::isnan(values[at]);
+            continue;
+          }
+          for (Size group = 0; group < frames.groups; ++group) {
+            for (Size value = 0; value < frames.values; ++value) {
+              gaps |= std::isnan(values[group * frames.group_stride + value * frames.value_stride]);
+            }
+          }
+        }
+        return gaps != 0;
+      },
+      joints);
+}
 
 Descriptor::Descriptor(JointLayout layout) : layout_(std::move(layout)) {
   check_bones({}, layout_.joints, layout_.up);

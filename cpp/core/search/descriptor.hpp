@@ -17,6 +17,9 @@ inline Size frame_count(const Joints& joints) {
   return std::visit([](const auto& frames) { return frames.count; }, joints);
 }
 
+// Whether frames [start, stop) lack a value.
+bool has_gap(const Joints& joints, Size start, Size stop);
+
 inline Lookahead lookahead_at(const Joints& joints, Size first) {
   return std::visit([&](const auto& frames) { return lookahead_at(frames, first); }, joints);
 }

@@ -61,16 +61,6 @@ std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Loo
 }
 
 template <class T>
-T ElasticScan<T>::best_unfinished(Size column, Size least_elapsed) const {
-  T best = kInfinity<T>;
-  for (Size row = rows_ / 4; row < rows_ - 1; ++row) {
-    if (elapsed_.row(row)[column] < static_cast<T>(least_elapsed)) continue;
-    best = std::min(best, totals_.row(row)[column] / static_cast<T>(row + 1));
-  }
-  return best * static_cast<T>(rows_) * elastic_.query().mean_factor();
-}
-
-template <class T>
 Elastic<T>::Elastic(Query<T> query, std::span<const double> times, Size shortest, Size longest,
                     double penalty)
     : Pattern<T>(std::move(query)), shortest_(shortest), longest_(longest) {

@@ -48,9 +48,6 @@ class ElasticScan final : public Scan<T> {
 
   // In the latest tile.
   PathRow<T> paths(Size row) const { return {totals_.row(row), elapsed_.row(row)}; }
-  // The least distance so far among the paths at a column that are past a quarter of the query,
-  // not yet at its end, and at least `least_elapsed` frames old.
-  T best_unfinished(Size column, Size least_elapsed) const;
 
  private:
   const WindowKernels<T>& kernels_;

@@ -82,6 +82,11 @@ class CostTile {
   // The costs of query rows [first, first + rows); `fractions` as in Blend, for those rows.
   void costs(Size first, Size rows, const T* fractions, T* costs, Size stride,
              Lookahead& lookahead) const;
+  // One frame's scaled values, and then its bias for each set of gaps.
+  void copy_column(Size column, T* target) const {
+    for (Size row = 0, rows = tile_rows(); row < rows; ++row)
+      target[row] = values_.row(row)[column];
+  }
 
  private:
   Size tile_rows() const { return query_.features() + query_.bias_rows(); }

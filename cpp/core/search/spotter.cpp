@@ -32,14 +32,14 @@ Spotter::Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Templ
       templates_(std::move(templates)),
       patience_(patience),
       values_per_frame_(descriptor_->layout().joints * descriptor_->layout().up.dimensions),
-      describer_(descriptor_->describer()),
-      rows_(templates_.size()) {
+      describer_(descriptor_->describer()) {
+  streams_.reserve(templates_.size());
   Size longest = 0;
   for (const Template& each : templates_) {
     if (each.label < 0 || each.pattern->query().raw_features() != descriptor_->features()) {
       throw std::invalid_argument("a template must have a label and its descriptor's features");
     }
-    scans_.push_back(std::make_unique<ElasticScan<float>>(*each.pattern));
+    streams_.emplace_back(*each.pattern);
     longest = std::max(longest, each.pattern->longest());
     ratios_.resize(std::max<Size>(std::ssize(ratios_), each.label + 1));
   }
@@ -49,7 +49,7 @@ Spotter::Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Templ
 }
 
 void Spotter::restart() {
-  for (const auto& scan : scans_) scan->restart();
+  for (ElasticStream& stream : streams_) stream.restart();
   poses_.clear();
   ready_at_.clear();
   origin_.assign(descriptor_->layout().up.dimensions, std::nan(""));
@@ -128,10 +128,11 @@ void Spotter::scan_until(Size stop, std::vector<Event>& events) {
   while (scanned_ < stop) {
     const Size count = std::min(kTileFrames, stop - scanned_);
     const RawTile<float> raw = describer_->describe(kept, scanned_ - kept_from_, count);
-    Lookahead none;
-    for (std::size_t at = 0; at < scans_.size(); ++at)
-      rows_[at] = scans_[at]->advance(raw, none)[0];
-    for (Size column = 0; column < count; ++column) decide(scanned_ + column, column, events);
+    for (ElasticStream& stream : streams_) stream.load(raw);
+    for (Size column = 0; column < count; ++column) {
+      for (ElasticStream& stream : streams_) stream.advance(column);
+      decide(scanned_ + column, column, events);
+    }
     ready_at_.erase(ready_at_.begin(), ready_at_.begin() + count);
     scanned_ += count;
   }
@@ -142,10 +143,10 @@ void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
   std::ranges::fill(ratios_, kInfinity);
   for (Size source = 0; source < std::ssize(templates_); ++source) {
     const Template& each = templates_[source];
-    const float distance = rows_[source].distance[column], ratio = distance / each.threshold;
+    const float distance = streams_[source].distance(), ratio = distance / each.threshold;
     ratios_[each.label] = std::min(ratios_[each.label], ratio);
     if (!(ratio <= 1)) continue;
-    const Size start = frame - static_cast<Size>(rows_[source].elapsed[column]);
+    const Size start = frame - streams_[source].elapsed();
     // Gestures that follow at once may share their turning point, but not most of their frames.
     if (4 * (last_stop_ - start) > frame - start) continue;
     const bool overlaps = pending_ && start < pending_->stop;
@@ -163,18 +164,17 @@ void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
     pending_ = best;
     peaks_[templates_[best->source].label] = 0;
   }
-  if (pending_ && frame + 1 - pending_->stop >= patience_ && !better_under_way(frame, column)) {
+  if (pending_ && frame + 1 - pending_->stop >= patience_ && !better_under_way(frame)) {
     report(ready_at_[column], events);
   }
 }
 
 // The start of a slow or long gesture can pass for a whole one. Then an unfinished path that began
 // in the first half of the pending match is doing clearly better.
-bool Spotter::better_under_way(Size frame, Size column) const {
+bool Spotter::better_under_way(Size frame) const {
   const Size since_middle = frame - (pending_->start + pending_->stop) / 2;
-  for (std::size_t at = 0; at < scans_.size(); ++at) {
-    const float ratio =
-        scans_[at]->best_unfinished(column, since_middle) / templates_[at].threshold;
+  for (std::size_t at = 0; at < streams_.size(); ++at) {
+    const float ratio = streams_[at].best_unfinished(since_middle) / templates_[at].threshold;
     if (ratio < 0.6f * pending_->ratio) return true;
   }
   return false;

@@ -1,4 +1,4 @@
-// Spots gestures in a live stream, on the scans that search uses.
+// Spots gestures in a live stream, with the descriptor and the distances of search.
 //
 // Each frame's features and distances are those of the whole recording, and events are decided a
 // frame at a time, so they do not depend on how the stream is cut into chunks.
@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/search/descriptor.hpp"
-#include "core/search/elastic.hpp"
+#include "core/search/stream.hpp"
 
 namespace poseseek {
 
@@ -47,7 +47,7 @@ class Spotter {
   void append(const Frames<T>& frames, Size first, Size count);
   void scan_until(Size stop, std::vector<Event>& events);
   void decide(Size frame, Size column, std::vector<Event>& events);
-  bool better_under_way(Size frame, Size column) const;
+  bool better_under_way(Size frame) const;
   void report(Size decided, std::vector<Event>& events);
   void restart();
 
@@ -55,8 +55,7 @@ class Spotter {
   std::vector<Template> templates_;
   Size patience_, values_per_frame_, history_;
   std::unique_ptr<Describer> describer_;
-  std::vector<std::unique_ptr<ElasticScan<float>>> scans_;
-  std::vector<WindowRow<float>> rows_;
+  std::vector<ElasticStream> streams_;
 
   // Frames [kept_from_, arrived_), less the stream's first position so that float32 is enough.
   std::vector<float> poses_;

@@ -51,6 +51,43 @@ template <class T>
 }
 
 template <class T>
+void extend_column(const StepTable<T>& table, const PathRow<T>* ages, T* scratch, Size stride) {
+  const StepTable<T> steps = table;
+  const PathRow<T> now = ages[0];
+  T *const costs = scratch, *const bests = costs + stride, *const times = bests + stride,
+           *const firm = times + stride;
+  for (Size row = 0; row < steps.rows; row += kLanes<T>) {
+    const Vec<T> usual = load(steps.penalties + (steps.most + 1) * steps.stride + row);
+    Vec<T> best(kInfinity<T>), time(0), chosen(-1);
+    for (Size step = 1; step <= steps.most; ++step) {
+      const Vec<T> size(static_cast<T>(step));
+      const Vec<T> total =
+          load(ages[step].total + row - 1) + load(steps.penalties + step * steps.stride + row);
+      const auto better = (total < best) | ((total == best) & (usual == size));
+      best = xsimd::min(total, best);
+      time = xsimd::select(better, load(ages[step].elapsed + row - 1) + size, time);
+      chosen = xsimd::select(better, size, chosen);
+    }
+    store(bests + row, best);
+    store(times + row, time);
+    store(firm + row, chosen - usual);  // 0 where a tie does not displace it
+    store(now.total + row, load(costs + row) + best);
+    store(now.elapsed + row, time);
+  }
+  // A step of 0 comes from this same frame, so each pass settles one more of a run of them.
+  for (Size pass = 0; pass < steps.stays; ++pass) {
+    for (Size row = (steps.rows - 1) / kLanes<T> * kLanes<T>; row >= 0; row -= kLanes<T>) {
+      const Vec<T> total = load(now.total + row - 1) + load(steps.penalties + row),
+                   best = load(bests + row);
+      const auto better = (total < best) | ((total == best) & (load(firm + row) != Vec<T>(0)));
+      store(now.elapsed + row,
+            xsimd::select(better, load(now.elapsed + row - 1), load(times + row)));
+      store(now.total + row, load(costs + row) + xsimd::min(total, best));
+    }
+  }
+}
+
+template <class T>
 void keep_columns(T* row, Size stride, Size rows, Size count, Size kept) {
   for (; rows > 0; --rows, row += stride) keep_row(row, count, kept);
 }
@@ -75,8 +112,8 @@ T minimum(const T* values, Size count) {
 }
 
 template <class T>
-constexpr WindowKernels<T> kTable{add_slope<T>, extend_paths<T>, keep_columns<T>, multiply<T>,
-                                  minimum<T>};
+constexpr WindowKernels<T> kTable{add_slope<T>,    extend_paths<T>, extend_column<T>,
+                                  keep_columns<T>, multiply<T>,     minimum<T>};
 
 }  // namespace
 

@@ -24,6 +24,15 @@ struct PathRow {
   T* elapsed;
 };
 
+// Step ranges with lanes along the query's rows: for each step from 0 to `most` a row of its
+// penalties, infinite where it is not allowed, and then a row of the usual steps.
+template <class T>
+struct StepTable {
+  const T* penalties;
+  Size stride, rows, most;
+  Size stays;  // the most steps of 0 that can follow one another
+};
+
 template <class T>
 struct WindowKernels {
   // sums[j] = factor * ((first ? 0 : sums[j]) + the sum over r of costs[offsets[r] + j])
@@ -33,6 +42,9 @@ struct WindowKernels {
   // ways the usual step wins, and then the shorter.
   void (*extend_paths)(const PathRow<T>& before, const StepRange<T>& steps, Size count,
                        const PathRow<T>& row);
+  // The same for one frame and all rows: fills ages[0] from the older ages. `scratch` has four
+  // rows, of which the first holds the frame's costs.
+  void (*extend_column)(const StepTable<T>& steps, const PathRow<T>* ages, T* scratch, Size stride);
   // Moves the `kept` columns before column `count` to before column 0, in each of `rows`. `kept`
   // is rounded up to a whole vector.
   void (*keep_columns)(T* rows_start, Size stride, Size rows, Size count, Size kept);

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from poseseek.retrieval.index import Index
+import poseseek
+from poseseek.retrieval.collection import CATALOGUE
+
+if TYPE_CHECKING:
+    from poseseek import Index
 
 Only = Annotated[
     list[str] | None, Option("--only", help="In an index, names such as 'day2/*'. Repeatable.")
@@ -26,8 +30,13 @@ Scheduler = Annotated[
 ]
 
 
-def opened(folder: Path, create: bool = False) -> Index:
-    return Index(folder, create=create)
+def opened(folder: Path, create: bool = False) -> "Index":
+    return poseseek.Index(folder, create=create)
+
+
+def is_index(path: Path) -> bool:
+    """Without the cost of importing the index."""
+    return (path / CATALOGUE).is_file()
 
 
 def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
@@ -38,7 +47,7 @@ def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
 
 
 def filters(
-    index: Index,
+    index: "Index",
     only: Sequence[str] | None,
     where: Sequence[str] | None,
     exclude: Sequence[str] | None = None,

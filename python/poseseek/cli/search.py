@@ -10,7 +10,6 @@ from poseseek.cli import archives, inputs, matching, outputs
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import progress
-from poseseek.retrieval.index import is_index
 from poseseek.retrieval.results import Searched
 
 
@@ -71,7 +70,7 @@ def search(
         "max_distance": "auto" if every else max_distance,
     }
     collection: Searched
-    if any(map(is_index, recordings)):
+    if any(map(archives.is_index, recordings)):
         if len(recordings) > 1:
             raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
         collection = index = archives.opened(recordings[0])

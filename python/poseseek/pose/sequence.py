@@ -95,7 +95,12 @@ class PoseSequence:
                 f"a PoseSequence takes a slice of frames such as [40:70], got {frames!r}; "
                 "index .joints for a single pose"
             )
-        return self.replace(joints=self._joints[frames], fps=self._fps / abs(frames.step or 1))
+        # The rest has been checked already, and clips are cut by the thousand.
+        clip = object.__new__(PoseSequence)
+        clip._joints, clip._fps = self._joints[frames], self._fps / abs(frames.step or 1)
+        clip._skeleton, clip._up = self._skeleton, self._up
+        clip._name, clip._person = self._name, self._person
+        return clip
 
     def _repr_html_(self) -> str:
         from poseseek.viz.notebook import sequence_html

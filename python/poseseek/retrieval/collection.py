@@ -8,6 +8,9 @@ from poseseek._core.patterns import Descriptor, Pattern
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.features import Layout
 
+# The file that makes a folder an index.
+CATALOGUE = "poseseek-index.sqlite"
+
 NativePlans = Sequence[tuple[Descriptor, Sequence[Pattern]]]
 
 
@@ -19,7 +22,7 @@ class Collection(Protocol):
 
     def __getitem__(self, position: int) -> PoseSequence: ...
 
-    def layout(self, position: int) -> Layout: ...
+    def layout_number(self, position: int) -> int: ...
 
     def ranking(self, plans: NativePlans) -> _native.Ranking:
         """`plans` has one for each of `layouts`."""
@@ -37,8 +40,8 @@ class Loaded:
     def __getitem__(self, position: int) -> PoseSequence:
         return self._recordings[position]
 
-    def layout(self, position: int) -> Layout:
-        return self.layouts[self._numbers[position]]
+    def layout_number(self, position: int) -> int:
+        return self._numbers[position]
 
     def ranking(self, plans: NativePlans) -> _native.Ranking:
         return _native.Ranking(plans, self._joints, self._numbers)

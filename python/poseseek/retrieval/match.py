@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make creating the matches a fifth of a small search's time.
+@dataclass(slots=True, unsafe_hash=True)
 class Match:
     """One place where the movement occurs.
 

@@ -48,8 +48,10 @@ def pattern(
         shortest, longest = _windows.length_limits(len(rows) * ratio, request.speed)
         slowest, fastest = request.speed
         steps = range(math.floor(-4 * math.log2(fastest)), math.ceil(-4 * math.log2(slowest)) + 1)
-        lengths = _windows.scaled_lengths(len(rows), (2 ** (step / 4) for step in steps), ratio)
-        lengths = [min(max(length, shortest), longest) for length in lengths]
+        lengths = _windows.scaled_lengths(
+            len(rows), tuple(2 ** (step / 4) for step in steps), ratio
+        )
+        lengths = tuple(min(max(length, shortest), longest) for length in lengths)
     fitting = [length for length in set(lengths) if length <= longest_recording]
     if not fitting:
         return None

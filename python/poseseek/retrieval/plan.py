@@ -36,6 +36,7 @@ class Variant(NamedTuple):
     example: int
     mirrored: bool
     sequence: PoseSequence
+    duration: float
     weights: FloatArray
     joints: NDArray[np.intp]  # those that are compared
     complete: bool  # whether the example has no gap
@@ -85,7 +86,16 @@ class Plan:
                 pattern = method.pattern(request, values, weights, layout.fps, longest_recording)
                 if pattern is not None:
                     self.variants.append(
-                        Variant(number, flipped, sequence, weights, joints, complete, pattern)
+                        Variant(
+                            number,
+                            flipped,
+                            sequence,
+                            sequence.duration,
+                            weights,
+                            joints,
+                            complete,
+                            pattern,
+                        )
                     )
         # A gap that an example has too is not charged for, or it could miss its own place.
         self.charged = compared - lacked

@@ -9,7 +9,6 @@ from functools import partial
 from poseseek import _checks
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.collection import Collection, Loaded
-from poseseek.retrieval.features import Layout
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.request import Request
@@ -39,15 +38,16 @@ class Ranking:
         """`plans`, if they are at hand, are for the collection's layouts."""
         self._request, self._collection = request, collection
         self._threads, self._progress = threads, progress
-        plans = plans or [
-            Plan.naming(request, layout, collection.longest, partial(self._name_with, layout))
-            for layout in collection.layouts
+        self._plans = plans or [
+            Plan.naming(request, layout, collection.longest, partial(self._name_with, number))
+            for number, layout in enumerate(collection.layouts)
         ]
-        self._plans = dict(zip(collection.layouts, plans, strict=True))
-        self._native = collection.ranking([plan.native() for plan in plans])
+        self._native = collection.ranking([plan.native() for plan in self._plans])
 
-    def _name_with(self, layout: Layout) -> str:
-        position = next(at for at in itertools.count() if self._collection.layout(at) == layout)
+    def _name_with(self, layout: int) -> str:
+        position = next(
+            at for at in itertools.count() if self._collection.layout_number(at) == layout
+        )
         return _name(self._collection[position], position)
 
     def take(self, count: int, max_distance: float) -> list[Match]:
@@ -70,7 +70,7 @@ class Ranking:
         self, distance: float, position: int, start: int, stop: int, pattern: int, gaps: bool
     ) -> Match:
         recording = self._collection[position]
-        variant = self._plans[self._collection.layout(position)].variants[pattern]
+        variant = self._plans[self._collection.layout_number(position)].variants[pattern]
         whole = variant.complete and not gaps
         fps = recording.fps
         return Match(
@@ -80,7 +80,7 @@ class Ranking:
             start / fps,
             stop / fps,
             distance,
-            variant.sequence.duration / ((stop - start) / fps),
+            variant.duration / ((stop - start) / fps),
             1.0 if whole else variant.coverage(recording.joints[start:stop]),
             variant.mirrored,
             recording.person,

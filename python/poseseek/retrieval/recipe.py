@@ -11,9 +11,9 @@ from poseseek.retrieval.features import Features
 QUANTITIES = ("direction", "offset", "velocity", "stretch", "tilt")
 PARTS = ("right", "up", "depth", "level", "length", "along", "side", "across")
 
-# About what a value differs by between unrelated frames. For a rate, this comes on top of the cost
-# of standing still.
-_CHARGES = {"direction": 0.3, "offset": 0.45, "velocity": 0.3, "stretch": 0.3, "tilt": 0.3}
+# Between what a value differs by in two performances of a gesture and in unrelated frames. For a
+# rate, this comes on top of the cost of standing still.
+_CHARGES = {"direction": 0.2, "offset": 0.3, "velocity": 0.1, "stretch": 0.1, "tilt": 0.1}
 
 # A joint's name, or two for the point between them.
 Point = str | tuple[str, str]

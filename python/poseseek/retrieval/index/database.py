@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from poseseek.retrieval.collection import CATALOGUE
 from poseseek.retrieval.index.errors import DamagedIndexError
 from poseseek.retrieval.index.files import sync_path
 from poseseek.retrieval.index.records import text_checksum
 
-CATALOGUE = "poseseek-index.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = 0x50534958  # "PSIX"
 _LOCK_SECONDS = 3600.0

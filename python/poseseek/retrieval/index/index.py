@@ -11,7 +11,6 @@ from poseseek import _checks
 from poseseek.io import load_all
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue, cluster, upkeep, writer
-from poseseek.retrieval.index.database import CATALOGUE
 from poseseek.retrieval.index.progress import Progress, heard
 from poseseek.retrieval.index.queries import Filter, Names, Queries, Where, name_set
 from poseseek.retrieval.index.records import Entry, Label
@@ -24,10 +23,6 @@ from poseseek.retrieval.request import Examples, Request, sequences
 from poseseek.retrieval.results import Matches
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
-
-
-def is_index(path: str | PathLike[str]) -> bool:
-    return (Path(path) / CATALOGUE).is_file()
 
 
 class Index:

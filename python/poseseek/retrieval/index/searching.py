@@ -53,8 +53,8 @@ class Selected:
     def __getitem__(self, position: int) -> PoseSequence:
         return self.reader.sequence(self.reader.row(int(self.places[position, 0])))
 
-    def layout(self, position: int) -> Layout:
-        return self.layouts[0]
+    def layout_number(self, position: int) -> int:
+        return 0
 
     def ranking(self, plans: NativePlans) -> _native.Ranking:
         self._native = _native.Ranking(
