@@ -1,0 +1,89 @@
+"""The examples and the README's code, run as a user would run them."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import poseseek as ps
+from poseseek import synthetic
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def python(tmp_path):
+    """python(*arguments) gives the lines printed by a program that must not complain."""
+
+    def run(*arguments):
+        command = [sys.executable, *map(str, arguments)]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout.splitlines()
+
+    return run
+
+
+@pytest.fixture
+def example(python):
+    return lambda name, *arguments: python(ROOT / "examples" / f"{name}.py", *arguments)
+
+
+@pytest.fixture
+def take(tmp_path):
+    """Saved as mocap/take.npz, with each gesture also as clips/<label>/<start>.npz."""
+    take = synthetic.perform([("bow", 1), ("kick", 1), ("bow", 1.3), ("kick", 0.8)], seed=7)
+    files = {f"clips/{each.label}/{each.start}.npz": take.clip(each) for each in take.gestures}
+    for name, sequence in (files | {"mocap/take.npz": take.recordings["synthetic"]}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        ps.save(tmp_path / name, sequence)
+    return take
+
+
+def test_finding_repetitions(example, take):
+    assert example("find_repetitions")[-1] == "6 repetitions in 3 recordings"
+    bow = take.gestures[0]
+    *found, _ = example(
+        "find_repetitions", "mocap", "mocap/take.npz", bow.start / 30, bow.stop / 30
+    )
+    starts = [float(line.split()[1]) for line in found]
+    assert starts == pytest.approx([each.start / 30 for each in take.gestures[::2]], abs=0.4)
+
+
+def test_spotting_live(example, take):
+    def labels(lines):
+        return [line.split()[-2:] for line in lines]
+
+    expected = [[label, f"({label})"] for label in ("kick", "wave", "clap", "wave")]
+    assert labels(example("spot_live")[1:]) == expected
+    expected = [[each.label, f"({each.label})"] for each in take.gestures]
+    assert labels(example("spot_live", "clips", "mocap/take.npz")) == expected
+
+
+def test_speeding_up_pyriemann(example):
+    pytest.importorskip("pyriemann")
+    assert example("speed_up_pyriemann")[-1] == "same predictions: True"
+
+
+def test_speeding_up_an_spdnet(example):
+    pytest.importorskip("spd_learn")
+    assert example("speed_up_spdnet")[-1] == "same loss: True"
+
+
+def test_serving_an_index(example, take, tmp_path):
+    answers = [line.split()[:2] for line in example("index_service")[1:]]
+    assert answers == [["wave:", "waving"], ["kick:", "kicking"], ["bow:", "bowing"]]
+    ps.Index(tmp_path / "archive").add(take.recordings)
+    start = take.gestures[1].start
+    [answer] = example("index_service", "archive", f"clips/kick/{start}.npz")
+    assert f"synthetic at {start / 30:.1f} s" in answer
+
+
+def test_the_readmes_code_runs(python):
+    """As one program, since a block may go on from the one before."""
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
+    assert blocks
+    assert python("-c", "\n".join(blocks))
