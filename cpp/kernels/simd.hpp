@@ -12,6 +12,29 @@
 
 #include "kernels/isa.hpp"
 
+// xsimd picks a NEON instruction from a std::tuple of function pointers. g++ resolves that tuple
+// too late inside a function that it must always inline, and leaves a call for each instruction.
+#if defined(__aarch64__) && !defined(__clang__)
+#include <xsimd/config/xsimd_inline.hpp>
+#undef XSIMD_INLINE
+#define XSIMD_INLINE inline
+#include <xsimd/types/xsimd_all_registers.hpp>
+
+namespace xsimd {
+template <class T, class A>
+class batch;
+
+namespace kernel {
+// The tuple for casts, with 81 entries, is never resolved. This overload takes its place.
+template <class A, class T, class R>
+[[gnu::always_inline]] inline batch<R, A> bitwise_cast(const batch<T, A>& value, const batch<R, A>&,
+                                                       const neon64&) noexcept {
+  return reinterpret_cast<typename batch<R, A>::register_type>(value.data);
+}
+}  // namespace kernel
+}  // namespace xsimd
+#endif
+
 // g++ 12 warns falsely about its own AVX-512 headers.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -20,6 +43,8 @@
 #endif
 #include <xsimd/xsimd.hpp>
 #pragma GCC diagnostic pop
+
+static_assert(XSIMD_VERSION_MAJOR >= 14, "poseseek needs xsimd 14");
 
 #define POSESEEK_INLINE [[gnu::always_inline]] inline
 
