@@ -101,6 +101,20 @@ def precision_recall(tasks, **options):
     return dict(zip(["precision", "recall", "F1"], np.mean(scores, 0).tolist(), strict=True))
 
 
+def false_alarms(tasks):
+    """The mean number of occurrences that are reported once every true one has been cut out."""
+    counts = []
+    for examples, recordings, wanted in tasks:
+        rest = []
+        for recording in recordings:
+            margin = round(recording.fps / 2)
+            own = sorted((g.start, g.stop) for g in wanted if g.recording == recording.name)
+            cuts = [0, *(end for a, b in own for end in (max(0, a - margin), b + margin)), None]
+            rest += [recording[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
+        counts.append(len(ps.search(examples, rest, k=None, max_distance="auto")))
+    return float(np.mean(counts))
+
+
 class Spotted(NamedTuple):
     recording: str
     start: int

@@ -200,6 +200,7 @@ def test_suggested_threshold(report, tasks, examples):
             data=name,
             examples=examples,
             **quality.precision_recall(own),
+            reported_when_absent=quality.false_alarms(own),
         )
 
 

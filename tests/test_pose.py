@@ -5,6 +5,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.pose import PRESETS
+from poseseek.pose.parts import other_side
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -89,3 +90,19 @@ def test_masked_joints_are_missing():
 def test_bad_sequences(arguments, message):
     with pytest.raises(ValueError, match=message):
         ps.PoseSequence(**{"joints": np.zeros((5, 20, 3)), "skeleton": "kinect20", **arguments})
+
+
+def test_sides_are_paired_however_they_are_spelled():
+    names = ["LeftArm", "RightArm", "wingL", "wingR", "LASI", "RASI", "tail", "l_ear", "r_ear"]
+    skeleton = ps.Skeleton(names, [(0, 1)])
+    assert [skeleton.index(other_side(name, skeleton)) for name in names] == [
+        1,
+        0,
+        3,
+        2,
+        5,
+        4,
+        6,
+        8,
+        7,
+    ]

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import poseseek as ps
@@ -107,3 +108,21 @@ def test_all_occurrences_with_options(run, take):
     )
     assert len(found("--speed", "0.9:1.1", "-k", 1)) == 1
     assert {match["example"] for match in found("--example", kick)} == {0, 1}
+
+
+def test_hints_for_the_query_leave_the_recordings_alone(run, take, tmp_path_factory):
+    query = tmp_path_factory.mktemp("query") / "clip.npy"
+    np.save(query, ps.load(take).joints[46:106:2])
+    assert "--query-fps" in run("search", query, take, "--query-skeleton", "kinect20")[2]
+    output = run(
+        "search", query, take, "--query-skeleton", "kinect20", "--query-fps", 15, "--json"
+    )[1]
+    assert json.loads(output)[0]["start_time"] == pytest.approx(46 / 30, abs=0.1)
+
+
+def test_recordings_of_another_kind_are_passed_over(run, take):
+    flat = ps.load(take)
+    ps.save(take.with_name("flat.npz"), flat.replace(joints=flat.joints[..., :2]))
+    status, output, errors = run("search", f"{take}@45:105", take.parent)
+    assert (status, "flat.npz" in output, "flat.npz" in errors) == (0, False, True)
+    assert run("search", f"{take}@45:105", take.with_name("flat.npz"))[0] == 1

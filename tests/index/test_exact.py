@@ -167,8 +167,13 @@ def test_filters(index, takes, wave):
     assert searched(include=[]) == searched(where={"night": None}) == []
 
 
-def test_a_recording_that_does_not_suit_the_query_is_named(index, wave):
-    index.add(wander(MOUSE, 50).replace(name="mouse"))
+def test_recordings_that_do_not_suit_the_query_are_passed_over(index, takes, wave):
+    mouse = wander(MOUSE, 50).replace(name="mouse")
+    index.add(mouse)
+    with pytest.warns(UserWarning, match="were not searched"):
+        assert index.search_batch([wave, mouse[:9]]) == [
+            ps.search(wave, takes),
+            ps.search(mouse[:9], mouse),
+        ]
     with pytest.raises(ValueError, match=r"too little in common.*'mouse'"):
-        index.search(wave)
-    assert len(index.search(wave, exclude="mouse")) == 10
+        index.search(wave, include="mouse")

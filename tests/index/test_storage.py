@@ -59,7 +59,9 @@ def test_replace_remove_and_compact(index, takes, wave):
 def test_people_share_a_name(takes, wave):
     index = ps.Index()
     people = [take.replace(name="clip", person=str(n)) for n, take in enumerate(takes[:2])]
-    index.add(people)
+    index.add({"clip": people})
+    with pytest.raises(ValueError, match="already has"):
+        index.add(people[0].replace(person="third"))
     assert index.names == ["clip"]
     assert index.search(wave) == ps.search(wave, people)
     assert len(index.get("clip", "1")) == len(takes[1])
@@ -210,6 +212,20 @@ def test_removing_what_is_damaged_mends_the_index(tmp_path, takes):
     index.compact()
     index.verify()
     assert_array_equal(index["take1"].joints, takes[1].joints)
+
+
+def test_a_file_cut_short_loses_only_its_last_recordings(tmp_path, takes, wave):
+    index = ps.Index(tmp_path)
+    index.add(takes[:5])
+    [path] = tmp_path.glob("shards/*.poses")
+    os.truncate(path, path.stat().st_size - 100)
+    with pytest.raises(ps.DamagedIndexError, match=r"missing 100 of .* poses of 'take4';"):
+        index.verify()
+    index.add(takes[5])
+    index.remove("take4")
+    assert index.search(wave) == ps.search(wave, takes[:4] + takes[5:])
+    index.compact()
+    index.verify()
 
 
 def test_a_damaged_catalogue_never_gives_a_wrong_answer(index, wave, rng):

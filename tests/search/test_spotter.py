@@ -7,6 +7,7 @@ import pytest
 
 import poseseek as ps
 from poseseek import synthetic
+from poseseek.io.stream import read_frames
 from poseseek.pose.transform import mirrored
 
 
@@ -119,6 +120,26 @@ def test_watch(run, monkeypatch, tmp_path, take, examples, line):
         "bow",
         "wave",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,2,3,4\n,,,\n\n1,2,3,4", [[1, 2, 3, 4], [np.nan] * 4, [1, 2, 3, 4]]),
+        ("0,1,2,,\n,,,,\n1,1,2,3,4", [[1, 2, np.nan, np.nan], [1, 2, 3, 4]]),
+        ("Take 7\nnote,B y,b_x,,X_a,a.y\nhi,4,3,,1,2", [[1, 2, 3, 4]]),
+        ("a_x,a_y,b_x\n1,2,3", "none for b_y"),
+        ("1,#REF!,3,4", "line 1: expected a number, got '#REF!'"),
+        ("1,2,3,4\n0,1,2,3,4", "line 2: expected 4 numbers"),
+    ],
+)
+def test_stream_lines(text, expected):
+    frames = read_frames(io.StringIO(text), ["a", "b"], 2)
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            list(frames)
+    else:
+        np.testing.assert_array_equal([frame.ravel() for frame in frames], expected)
 
 
 def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):

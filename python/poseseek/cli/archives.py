@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import poseseek
+from poseseek.cli.terminal import complain
 from poseseek.retrieval.collection import CATALOGUE
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def filters(
     """As `Index.search` takes them. Typed metadata also equals a number that is spelled so."""
 
     def fits(name: str, patterns: Sequence[str]) -> bool:
-        return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+        spellings = (text for pattern in patterns for text in (pattern, str(Path(pattern))))
+        return any(name == text or fnmatchcase(name, text) for text in spellings)
 
     wanted = pairs(where or (), "--where")
 
@@ -66,6 +68,9 @@ def filters(
         )
 
     names = None
+    for pattern in [*(only or ()), *(exclude or ())]:
+        if not any(fits(name, [pattern]) for name in index.names):
+            complain("warning", f"no name in the index fits {pattern!r}")
     if only or exclude:
         names = [
             name

@@ -1,5 +1,8 @@
 """`poseseek search`."""
 
+import re
+import warnings
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +12,11 @@ from poseseek import retrieval
 from poseseek.cli import archives, inputs, matching, outputs
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
-from poseseek.cli.terminal import progress
+from poseseek.cli.terminal import complain, progress
+from poseseek.pose import PoseSequence
+from poseseek.retrieval.features import Layout
+from poseseek.retrieval.plan import suited_layouts
+from poseseek.retrieval.request import Request
 from poseseek.retrieval.results import Searched
 
 
@@ -41,6 +48,9 @@ def search(
     where: archives.Where = None,
     scheduler: archives.Scheduler = None,
     person: Annotated[str | None, Option(help="Who performs the query, of several.")] = None,
+    query_skeleton: Annotated[str | None, Option(help="--skeleton for the examples alone.")] = None,
+    query_fps: Annotated[float | None, Option(help="--fps for the examples alone.")] = None,
+    query_up: Annotated[str | None, Option(help="--up for the examples alone.")] = None,
     skeleton: inputs.SkeletonHint = None,
     fps: inputs.FpsHint = None,
     up: inputs.UpHint = None,
@@ -59,11 +69,13 @@ def search(
     wanted = outputs.Outputs(report, files, clip_folder, fps)
     options = matching.matching_options(parts, weights, mirror, speed)
     hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
-    example = read_clip(query, person=person, **hints)
+    own = {"skeleton": query_skeleton, "fps": query_fps, "up": query_up, "person": person}
+    own = hints | {hint: value for hint, value in own.items() if value is not None}
+    example = _read_example(query, own)
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
-    clips = [example, *(read_clip(clip, **hints) for clip in examples or ())]
-    options["counter_examples"] = [read_clip(clip, **hints) for clip in unwanted or ()]
+    clips = [example, *(_read_example(clip, own) for clip in examples or ())]
+    options["counter_examples"] = [_read_example(clip, own) for clip in unwanted or ()]
     options |= {"method": method, "threads": threads}
     limits: dict[str, Any] = {
         "k": 10 if k is None and max_distance is None and not every else k,
@@ -80,8 +92,25 @@ def search(
     else:
         if only or exclude or where or scheduler:
             raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
-        collection = loaded = inputs.read_recordings(recordings, **hints)
+        collection = loaded = _suited(
+            Request.of_search(clips, options), inputs.read_recordings(recordings, **hints)
+        )
         with progress("Searching") as advance:
             matches = retrieval.search(clips, loaded, progress=advance, **limits, **options)
     wanted.write(clips, collection, matches, **options)
     print_matches(matches, as_json)
+
+
+def _read_example(text: str, hints: dict[str, Any]) -> PoseSequence:
+    """A warning names the option for the examples alone: --fps would re-time the recordings too."""
+    with warnings.catch_warnings(record=True) as caught:
+        clip = read_clip(text, **hints)
+    for warning in caught:
+        complain("warning", re.sub(r"--(fps|up|skeleton)\b", r"--query-\1", str(warning.message)))
+    return clip
+
+
+def _suited(request: Request, recordings: list[PoseSequence]) -> list[PoseSequence]:
+    names = {Layout.of(each): partial(str, each.name) for each in reversed(recordings)}
+    suited = suited_layouts(request, names)
+    return [each for each in recordings if Layout.of(each) in suited]

@@ -1,6 +1,7 @@
 """`poseseek watch`."""
 
 import dataclasses
+import io
 import json
 import sys
 from collections.abc import Iterable
@@ -26,6 +27,7 @@ def watch(
     stream_fps: Annotated[float | None, Option(help="By default the first template's.")] = None,
     stream_skeleton: Annotated[str | None, Option(help="By default the first template's.")] = None,
     stream_up: Annotated[str | None, Option(help="By default the first template's.")] = None,
+    person: Annotated[str | None, Option(help="Who performs the examples, of several.")] = None,
     parts: matching.Parts = None,
     weights: matching.Weights = None,
     mirror: matching.Mirror = False,
@@ -37,7 +39,7 @@ def watch(
     as_json: Annotated[bool, Option("--json", help="Print a JSON object for each event.")] = False,
 ) -> None:
     """Spot gestures in frames from standard input: a line of coordinates for each."""
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
+    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format, "person": person}
     labelled: dict[str, list[PoseSequence]] = {}
     for text in templates:
         label, _, clip = ("", "", text) if Path(text).exists() else text.partition("=")
@@ -59,8 +61,10 @@ def watch(
         patience=patience,
         **matching.matching_options(parts, weights, mirror, speed),
     )
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(newline=None, errors="replace")
     try:
-        for frame in read_frames(sys.stdin, spotter.frame_shape):
+        for frame in read_frames(sys.stdin, spotter.skeleton.joints, spotter.dimensions):
             _print(spotter.push(frame), as_json)
     finally:
         _print(spotter.flush(), as_json)

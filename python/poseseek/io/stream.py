@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import TextIO
 
 import numpy as np
@@ -16,41 +17,82 @@ _MISSING = {"", "null", "none", "na", "n/a", "#n/a"}
 _BRACKETS = re.compile(r"[][]")
 
 
-def read_frames(source: TextIO, shape: tuple[int, int]) -> Iterator[FloatArray]:
+def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Iterator[FloatArray]:
     """A `(joints, dimensions)` frame for each line of numbers or JSON array, as it arrives.
 
-    A frame number or a time may come first. Empty cells, `nan` and `null` are missing values, and
-    `[]` or `null` alone is a frame with nobody. Empty lines and a header are passed over.
+    A header that names the joints decides the columns. Otherwise they are in the joints' order, and
+    a frame number or a time may come first. Empty cells, `nan` and `null` are missing values, and a
+    full row of them, `[]` or `null` is a frame with nobody. Blank lines are passed over.
     """
-    size, frames, headers, trailing = math.prod(shape), 0, 0, 0
+    shape, size = (len(joints), dimensions), len(joints) * dimensions
+    columns: Sequence[int] = ()
+    width, headers, started = 0, 0, False
     for number, text in enumerate(iter(lambda: source.readline(_LONGEST_LINE), ""), 1):
         if len(text) == _LONGEST_LINE:
             raise ValueError(f"line {number}: expected at most {_LONGEST_LINE:,} characters")
         text = text.strip("\ufeff\r\n ")
-        if text.lower() in ("[]", "null"):
-            cells = [""] * size
-        elif not text.strip(",;\t "):
+        cells = Line(number, _BRACKETS.sub("", text), 0).cells()
+        if text.lower() in ("[]", "null") or (not any(cells) and len(cells) >= size):
+            # Where rows are numbered, one without a number is a spreadsheet's blank row.
+            if len(cells) < size or 0 in (columns or [0]):
+                yield np.full(shape, np.nan)
             continue
-        else:
-            cells = Line(number, _BRACKETS.sub("", text), 0).cells()
-        words = [cell for cell in cells if not is_number(cell) and cell.lower() not in _MISSING]
-        if words and not frames and headers < _MOST_HEADER_LINES:
+        if not any(cells):
+            continue
+        words = sum(map(_is_word, cells))
+        is_header = 2 * words > sum(map(bool, cells)) or (words and len(cells) < size)
+        if is_header and not started and headers < _MOST_HEADER_LINES:
             headers += 1
+            if named := _named_columns(cells, joints, dimensions, number):
+                columns, width = named, len(cells)
             continue
-        if not frames and len(cells) > size and not cells[-1]:
-            # It ends in a separator. Whichever way the first frame is read, so are the others.
-            trailing = 1
-        cells = cells[: len(cells) - (trailing and not cells[-1])]
-        if words or len(cells) not in (size, size + 1):
+        if not columns:
+            columns = _plain_columns(cells, size, dimensions)
+        started, needed = True, max(columns) + 1
+        if len(cells) < needed or any(cells[max(needed, width) :]):
             raise ValueError(
-                f"line {number}: expected {size} numbers ({shape[0]} joints in {shape[1]}D), "
-                f"got {repr(words[0]) if words else len(cells)}"
+                f"line {number}: expected {needed} numbers ({shape[0]} joints in {dimensions}D), "
+                f"got {len(cells)}"
             )
-        frames += 1
+        chosen = [cells[column] for column in columns]
+        if word := next(filter(_is_word, chosen), None):
+            raise ValueError(f"line {number}: expected a number, got {word!r}")
         values = [
-            float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else math.nan
-            for cell in cells[-size:]
+            float(c.replace(",", ".").replace("−", "-")) if is_number(c) else math.nan
+            for c in chosen
         ]
         yield np.reshape(values, shape)
-    if headers and not frames:
+    if headers and not started:
         raise ValueError(f"expected lines of {size} numbers, got only text")
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in _MISSING
+
+
+def _plain_columns(cells: list[str], size: int, dimensions: int) -> range:
+    """A joint goes missing whole, so one empty cell more at the end is only a separator."""
+    empty = len(list(takewhile(lambda cell: not cell, reversed(cells))))
+    first = int(len(cells) - empty % dimensions > size)
+    return range(first, first + size)
+
+
+def _named_columns(
+    cells: list[str], joints: Sequence[str], dimensions: int, number: int
+) -> list[int]:
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.lower())
+
+    places = {bare(cell): column for column, cell in enumerate(cells)}
+    found = {
+        f"{joint}_{axis}": places.get(bare(joint + axis), places.get(bare(axis + joint)))
+        for joint in joints
+        for axis in "xyz"[:dimensions]
+    }
+    columns = [column for column in found.values() if column is not None]
+    if 0 < len(columns) < len(found):
+        lacking = next(name for name, column in found.items() if column is None)
+        raise ValueError(
+            f"line {number}: expected a column for every coordinate, got none for {lacking}"
+        )
+    return columns

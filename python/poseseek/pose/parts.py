@@ -13,13 +13,24 @@ _LIMBS = {"arm": {"elbow", "wrist", *_HAND}, "leg": {"knee", "ankle", *_FOOT}}
 _HEAD = {"head", "nose", "eye", "ear", "mouth", "face"}
 _TRUNK = {"pelvis", "spine", "chest", "neck", "upper", "shoulder", "hip", "collar"}
 _SIDE = re.compile(r"(?<![a-z])(left|right)(?![a-z])|(Left|Right)(?![a-z])|(LEFT|RIGHT)")
-_OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT"}
+_OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
 
 
-def other_side(joint: str) -> str:
-    """The name with left and right swapped."""
+def swap_sides(joint: str) -> str:
+    """The name with the words left and right swapped."""
     return _SIDE.sub(lambda side: _OTHER_SIDE[side[0]], joint)
+
+
+def other_side(joint: str, skeleton: Skeleton) -> str:
+    """The joint whose name differs by left and right, or by L and R; else the joint itself."""
+    letters = (
+        joint[:at] + _OTHER_SIDE[letter] + joint[at + 1 :]
+        for at, letter in enumerate(joint)
+        if letter in "LRlr"
+    )
+    names = swap_sides(joint), *letters
+    return next((name for name in names if name != joint and name in skeleton), joint)
 
 
 def _side_and_kind(joint: str) -> tuple[str, str]:
@@ -70,6 +81,7 @@ def joints_of_part(skeleton: Skeleton, part: str) -> tuple[str, ...]:
     """The joints that a part's or a joint's name means. Case and `_` for a space do not matter."""
     parts = body_parts(skeleton)
     spelled = " ".join(re.split(r"[\s_-]+", str(part).strip().lower()))
+    spelled = "trunk" if spelled == "torso" else spelled
     if spelled in parts:
         return parts[spelled]
     for joint in (part, spelled.replace(" ", "_")):

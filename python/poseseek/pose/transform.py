@@ -10,10 +10,7 @@ from poseseek.pose.skeleton import Skeleton
 def mirrored(sequence: PoseSequence) -> PoseSequence:
     """The movement as a mirror shows it: x is reversed (y if x is up), and the sides swap."""
     skeleton = sequence.skeleton
-    swapped = [
-        skeleton.index(other) if other in skeleton else joint
-        for joint, other in enumerate(map(other_side, skeleton.joints))
-    ]
+    swapped = [skeleton.index(other_side(joint, skeleton)) for joint in skeleton.joints]
     joints = sequence.joints[:, swapped]
     joints[..., 1 if sequence.up[1] == "x" else 0] *= -1
     return sequence.replace(joints=joints)

@@ -64,7 +64,7 @@ def distance_curve(
 ) -> FloatArray:
     """For each frame, the distance of the best window that ends there, or inf if none fits.
 
-    Takes the options of `search` that decide a distance.
+    Takes the options of `search`.
     """
     descriptor, patterns = _plan(query, recording, options)[1].native()
     try:
@@ -78,5 +78,5 @@ def _plan(
 ) -> tuple[Request, Plan]:
     if not isinstance(recording, PoseSequence):
         raise TypeError(f"the recording must be one PoseSequence, got {type(recording).__name__}")
-    request = Request(query, **options)
+    request = Request.of_search(query, options)
     return request, Plan(request, Layout.of(recording), len(recording))

@@ -4,7 +4,8 @@ The recordings decide the features. Each example is put on their skeleton by joi
 it lacks there is left out, just as its missing joints are.
 """
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,8 +27,8 @@ METHODS: dict[str, Method] = {"motion": motion, "paper": paper}
 _LEAST_SHARED = 0.25
 
 
-class _Unsuited(ValueError):
-    pass
+class Unsuited(ValueError):
+    """The query cannot be compared with a recording of this layout."""
 
 
 class Variant(NamedTuple):
@@ -64,7 +65,7 @@ class Plan:
         compared, lacked = frozenset[int](), set[int]()
         for number, example in enumerate(request.examples):
             if example.dimensions != layout.dimensions:
-                raise _Unsuited(
+                raise Unsuited(
                     f"the query is {example.dimensions}D, so the recordings must be too, "
                     f"got one in {layout.dimensions}D"
                 )
@@ -108,11 +109,30 @@ class Plan:
         """A plan whose error names a recording, if it is that which does not fit the query."""
         try:
             return Plan(request, layout, longest)
-        except _Unsuited as error:
-            raise ValueError(f"{error} (in recording {name()!r})") from None
+        except Unsuited as error:
+            raise Unsuited(f"{error} (in recording {name()!r})") from None
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
+
+
+def suited_layouts(request: Request, names: Mapping[Layout, Callable[[], object]]) -> set[Layout]:
+    """Those of a mixed collection that the query can meet; `names` gives a recording of each.
+
+    The others are passed over with one warning, unless that leaves none.
+    """
+    suited, errors = set(), []
+    for layout, name in names.items():
+        try:
+            Plan.naming(request, layout, 0, name)
+            suited.add(layout)
+        except Unsuited as error:
+            errors.append(error)
+    if errors and not suited:
+        raise errors[0]
+    if errors:
+        warnings.warn(f"recordings of another kind were not searched: {errors[0]}", stacklevel=2)
+    return suited
 
 
 @lru_cache(maxsize=256)
@@ -148,7 +168,7 @@ def _weights(
     poorer = min(len(features.weights), len(METHODS[method].features(ours, dimensions).weights))
     if shared.sum() < _LEAST_SHARED * poorer:
         names = ", ".join(joint for joint in theirs.joints if joint in ours) or "no joint names"
-        raise _Unsuited(
+        raise Unsuited(
             f"the query's skeleton {ours} and a recording's {theirs} have too little in common: "
             f"expected at least a quarter of their bones, but they share {names}"
         )
@@ -160,6 +180,6 @@ def _weights(
         weights = weights * by_index[features.owners].min(1)
         compared &= by_index > 0
         if not weights.any():
-            raise _Unsuited(f"no bone of the recordings' {theirs} ends in the chosen parts")
+            raise Unsuited(f"no bone of the recordings' {theirs} ends in the chosen parts")
     joints = np.flatnonzero(compared | features.needs[weights > 0].any(0))
     return weights, joints, frozenset(joints.tolist())

@@ -13,12 +13,25 @@ from poseseek.pose.parts import joints_of_part, other_side
 
 METHODS = ("motion", "paper")
 
+_OF_THE_RANKING = {
+    "k",
+    "max_distance",
+    "progress",
+    "threads",
+    "include",
+    "exclude",
+    "where",
+    "client",
+}
+
 Examples = PoseSequence | Iterable[PoseSequence]
 
 
 def sequences(value: Examples, name: str) -> list[PoseSequence]:
     if isinstance(value, PoseSequence):
         return [value]
+    if hasattr(value, "search_batch"):
+        raise TypeError(f"{name} must be in memory, got an Index; call its own search method")
     is_list = (
         isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "dtype")
     )
@@ -76,6 +89,13 @@ class Request:
             self.joint_weights(example.skeleton, mirrored=False)
 
     @staticmethod
+    def of_search(query: Examples, options: Mapping[str, Any]) -> "Request":
+        """From all the options of a search, of which some have no say in a distance."""
+        return Request(
+            query, **{name: value for name, value in options.items() if name not in _OF_THE_RANKING}
+        )
+
+    @staticmethod
     def each(queries: Iterable[Examples], **options: Any) -> list["Request"]:
         """Options that are iterators serve every query, not only the first."""
         kept: dict[str, Any] = {
@@ -112,7 +132,6 @@ class Request:
         if not largest:
             raise ValueError("parts and weights must leave at least one joint to compare, got none")
         return {
-            other_side(joint) if mirrored and other_side(joint) in skeleton else joint: weight
-            / largest
+            other_side(joint, skeleton) if mirrored else joint: weight / largest
             for joint, weight in chosen.items()
         }

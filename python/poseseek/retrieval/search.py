@@ -84,7 +84,7 @@ def suggest_threshold(
     It lies between the best match that is not a copy of an example and the distance of an ordinary
     place in the recordings, so unlike a distance it depends on the collection.
     """
-    request, listing = Request(query, **options), listed(recordings)
+    request, listing = Request.of_search(query, options), listed(recordings)
     ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads))
     return _suggested(request, listing, ranking)[0]
 

@@ -1,7 +1,8 @@
 """Spotting gestures in a live stream."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,10 +73,12 @@ class Spotter:
         mirror: bool = False,
         speed: Sequence[float] | None = None,
     ) -> None:
-        self._requests = {
-            label: Request(examples, parts=parts, weights=weights, mirror=mirror, speed=speed)
-            for label, examples in _by_label(templates).items()
-        }
+        self._requests = {}
+        for label, examples in _by_label(templates).items():
+            with _about(label):
+                self._requests[label] = Request(
+                    examples, parts=parts, weights=weights, mirror=mirror, speed=speed
+                )
         first = next(iter(self._requests.values())).examples[0]
         self._layout = Layout(
             first.skeleton if skeleton is None else as_skeleton(skeleton),
@@ -95,7 +98,8 @@ class Spotter:
         self._sources: list[tuple[str, Variant]] = []
         templates, charged = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
-            plan = Plan(request, self._layout, 0)
+            with _about(label):
+                plan = Plan(request, self._layout, 0)
             charged |= plan.charged
             for variant in plan.variants:
                 self._sources.append((label, variant))
@@ -113,9 +117,13 @@ class Spotter:
         return {label: list(each) for label, each in self._thresholds.items()}
 
     @property
-    def frame_shape(self) -> tuple[int, int]:
-        """The (joints, dimensions) that `push` expects of a frame."""
-        return self._shape
+    def skeleton(self) -> Skeleton:
+        """The stream's."""
+        return self._layout.skeleton
+
+    @property
+    def dimensions(self) -> int:
+        return self._layout.dimensions
 
     def push(self, frame: ArrayLike | PoseSequence) -> list[Event]:
         """Take one frame `(joints, 2 or 3)` or a chunk of them, and return the new events.
@@ -197,12 +205,21 @@ def _thresholds(
         raise ValueError(
             f"max_distance must name labels among {list(requests)}, got {unknown[0]!r}"
         )
-    return {
-        label: [
-            threshold.for_template(request, example)
-            if given.get(label) is None
-            else _checks.positive_number(given[label], "max_distance")
-            for example in request.examples
-        ]
-        for label, request in requests.items()
-    }
+    thresholds = {}
+    for label, request in requests.items():
+        with _about(label):
+            thresholds[label] = [
+                threshold.for_template(request, example)
+                if given.get(label) is None
+                else _checks.positive_number(given[label], "max_distance")
+                for example in request.examples
+            ]
+    return thresholds
+
+
+@contextmanager
+def _about(label: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"template {label!r}: {error}") from None

@@ -41,12 +41,19 @@ def nearest_other(best: Callable[[int], Sequence[Match]]) -> float:
 
 
 def for_collection(request: Request, lengths: ArrayLike, excerpt: Excerpt, nearest: float) -> float:
-    """Between the best match that is no copy, and the distance of an ordinary place."""
-    ordinary = max(
-        _median_distance(request, np.asarray(lengths, np.int64), excerpt),
-        min(_distance_to_stillness(request, example) for example in request.examples),
-    )
-    return max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary))
+    """Between the best match that is no copy, and the distance of an ordinary place.
+
+    Where the gesture is absent that is still above the best match, so the examples cap it too.
+    """
+    stills = [_distance_to_stillness(request, example) for example in request.examples]
+    ordinary = max(_median_distance(request, np.asarray(lengths, np.int64), excerpt), min(stills))
+    cap = 1.15 * _usual_limit(max(stills)) if request.method == "motion" else math.inf
+    return max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
+
+
+def _usual_limit(still: float) -> float:
+    """What other people's performances stay within, for an example this far from stillness."""
+    return 0.125 + 0.45 * still
 
 
 def for_template(request: Request, example: PoseSequence) -> float:
@@ -55,7 +62,7 @@ def for_template(request: Request, example: PoseSequence) -> float:
     first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
     rates = described("motion", example).values[:, first_rate:]
     moves = np.any(np.abs(rates) > _MOVING)
-    return max(COPY, min(0.125 + 0.45 * still, 0.9 * still if moves else math.inf))
+    return max(COPY, min(_usual_limit(still), 0.9 * still if moves else math.inf))
 
 
 def _curve(plan: Plan, joints: FloatArray) -> FloatArray:

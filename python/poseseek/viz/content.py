@@ -80,7 +80,7 @@ class _Content:
         return self._staged[number, flipped]
 
     def match(self, match: Match, recording: PoseSequence) -> dict[str, Any]:
-        why = explain(self._examples, recording, match, **curves.matching(self._options))
+        why = explain(self._examples, recording, match, **self._options)
         number, steps, model = self.query(match.example, match.mirrored)
         skeleton = self._examples[match.example].skeleton
         poses = stage.staged_like(recording, why.frames[steps], model, skeleton)

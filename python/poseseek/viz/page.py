@@ -16,7 +16,6 @@ from poseseek.retrieval import Match
 from poseseek.retrieval.request import Examples, Request
 from poseseek.retrieval.results import Searched
 from poseseek.viz.content import content
-from poseseek.viz.curves import matching
 from poseseek.viz.style import label, readable
 
 _OPENING = rb"<!doctype html>\n<!-- A poseseek report -->"
@@ -82,7 +81,7 @@ def report(
         limit: how many of the first matches to show.
         title: the page's heading.
     """
-    request, listed = Request(query, **matching(options)), list(matches)
+    request, listed = Request.of_search(query, options), list(matches)
     shown = listed[: whole_number(limit, "limit", 1)]
     data = content(request.examples, recordings, shown, options)
     heading = f"Matches for {label(request.examples[0]) or 'the query'}" if title is None else title

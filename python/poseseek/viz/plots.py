@@ -94,7 +94,7 @@ def plot_alignment(
     if not isinstance(recording, PoseSequence):
         recording = recording_of(match, recording)
     examples = sequences(query, "the query")
-    why = explain(examples, recording, match, **curves.matching(options))
+    why = explain(examples, recording, match, **options)
     ax = _axes(ax, (5.5, 4.2), label(match))
     ours = np.arange(len(why.frames)) / examples[match.example].fps
     theirs = why.frames / recording.fps

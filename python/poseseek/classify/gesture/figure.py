@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from poseseek._core import classify as _core
 from poseseek.classify.inputs import Clips, Floats, steps_between
 from poseseek.pose import PRESETS, Skeleton
-from poseseek.pose.parts import other_side
+from poseseek.pose.parts import swap_sides
 from poseseek.pose.presets import FINGERS
 
 _MOST_PAIRS = 256
@@ -61,7 +61,7 @@ def _axes(names: dict[str, int], poses: Floats, pairs: NDArray[np.intp]) -> dict
         across, along = _steadiest_lines(poses, pairs)
         sides = sides or [across]
         base, top = (base, top) if base and top else (along[:1], along[1:])
-    limbs = [found(joint, other_side(joint)) for joint in names if joint.startswith("left_")]
+    limbs = [found(joint, swap_sides(joint)) for joint in names if joint.startswith("left_")]
     limbs = [line for line in limbs if len(line) == 2]
     trunk = np.zeros(len(names), np.float32)
     trunk[base], trunk[top] = -1 / len(base), 1 / len(top)
@@ -92,7 +92,7 @@ def learn_figure(
     some_poses = (poses / sizes[:, None, None, None])[:64].reshape(-1, len(used), 3)
     figure = {
         "joints": used.astype(np.int32),
-        "mirrors": np.array([names.get(other_side(j), names[j]) for j in names], np.int32),
+        "mirrors": np.array([names.get(swap_sides(j), names[j]) for j in names], np.int32),
         "nearest": steps_between(skeleton)[used][:, used].argsort(kind="stable").astype(np.int32),
         "bones": bones,
         "pairs": rng.permutation(pairs)[:_MOST_PAIRS].astype(np.int32),

@@ -3,7 +3,7 @@
 import mmap
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +11,6 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.retrieval.index.errors import DamagedIndexError
 from poseseek.retrieval.index.records import FILE_NAME
 
 Bytes = NDArray[np.uint8]
@@ -19,7 +18,7 @@ Bytes = NDArray[np.uint8]
 
 class Files(Protocol):
     def view(self, name: str, size: int) -> tuple[Bytes, object]:
-        """A file's first bytes, and a stamp that changes when the file does."""
+        """A file's first bytes, as far as it has them, and a stamp that changes with it."""
 
     def write(self, name: str, offset: int, data: Any) -> None: ...
 
@@ -56,16 +55,14 @@ class Folder:
         self._path = index / "shards"
 
     def view(self, name: str, size: int) -> tuple[Bytes, object]:
-        if not size:
-            return np.empty(0, np.uint8), None
-        path = self._path / name
-        try:
-            status = path.stat()
-            if status.st_size < size:
-                raise DamagedIndexError(f"{path} has {status.st_size:,} of its {size:,} bytes")
-            return _mapped(path, size, status.st_ino), (status.st_ino, status.st_ctime_ns)
-        except FileNotFoundError:
-            raise DamagedIndexError(f"{path} is missing") from None
+        with suppress(FileNotFoundError):
+            status = (self._path / name).stat()
+            if size := min(size, status.st_size):
+                return _mapped(self._path / name, size, status.st_ino), (
+                    status.st_ino,
+                    status.st_ctime_ns,
+                )
+        return np.empty(0, np.uint8), None
 
     def write(self, name: str, offset: int, data: Any) -> None:
         if offset == 0:
@@ -95,8 +92,6 @@ class Memory:
         self._buffers: dict[str, Bytes] = {}
 
     def view(self, name: str, size: int) -> tuple[Bytes, object]:
-        if size and name not in self._buffers:
-            raise DamagedIndexError(f"{name} is missing")
         view = self._buffers.get(name, np.empty(0, np.uint8))[:size]
         view.flags.writeable = False
         return view, None

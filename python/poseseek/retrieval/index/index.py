@@ -177,13 +177,18 @@ class Index:
             search = Queries(
                 self._store, *Queries.select(self._store, chosen), count, client, progress
             )
-            batch = [
-                Wanted(
-                    request, most, search.suggested_threshold(request) if limit is None else limit
-                )
-                for request in requests
-            ]
-            return [Matches(matches) for matches in search.run(batch)]
+            found: dict[int, list[Match]] = {}
+            for numbers, part in search.by_suitability(requests):
+                batch = [
+                    Wanted(
+                        requests[n],
+                        most,
+                        part.suggested_threshold(requests[n]) if limit is None else limit,
+                    )
+                    for n in numbers
+                ]
+                found |= zip(numbers, part.run(batch), strict=True)
+            return [Matches(found[number]) for number in range(len(requests))]
 
         return self._store.retrying(run) if requests else []
 
@@ -248,7 +253,9 @@ def _labelled(
 ) -> Iterator[Labelled]:
     """Lazily, so that a generator's recordings need not fit in memory together."""
     if isinstance(recordings, Mapping):
-        recordings = [sequences(r, "recordings")[0].replace(name=n) for n, r in recordings.items()]
+        recordings = [
+            one.replace(name=n) for n, r in recordings.items() for one in sequences(r, "recordings")
+        ]
     stream = recordings if isinstance(recordings, Iterator) else sequences(recordings, "recordings")
     each = None if metadata is None or isinstance(metadata, (Mapping, str)) else iter(metadata)
     for item in stream:

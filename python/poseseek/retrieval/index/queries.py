@@ -2,13 +2,15 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from poseseek.retrieval import threshold
+from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index import cluster
 from poseseek.retrieval.index.catalogue import State
 from poseseek.retrieval.index.progress import Progress, heard, part_of
@@ -16,6 +18,7 @@ from poseseek.retrieval.index.records import Row, plain
 from poseseek.retrieval.index.searching import Ids, InOrder, Searcher, Selected, Wanted
 from poseseek.retrieval.index.store import Store
 from poseseek.retrieval.match import Match
+from poseseek.retrieval.plan import suited_layouts
 from poseseek.retrieval.request import Request
 
 Names = str | Iterable[str]
@@ -75,6 +78,21 @@ class Queries:
         for row in filter(chosen.takes, rows):
             ids.setdefault(row.shard, []).append(row.id)
         return state, {name: np.array(own) for name, own in ids.items()}
+
+    def by_suitability(self, requests: Sequence[Request]) -> Iterator[tuple[list[int], "Queries"]]:
+        """The requests' numbers in groups, each with the shards that they can be compared with."""
+        shards = self.state.shards
+        names = {shards[name].layout: partial(self._first_name, name) for name in self.ids}
+        groups: dict[frozenset[Layout], list[int]] = {}
+        for number, request in enumerate(requests):
+            suited = suited_layouts(request, names) if len(names) > 1 else names.keys()
+            groups.setdefault(frozenset(suited), []).append(number)
+        for layouts, numbers in groups.items():
+            ids = {name: own for name, own in self.ids.items() if shards[name].layout in layouts}
+            yield numbers, replace(self, ids=ids)
+
+    def _first_name(self, shard: str) -> str | None:
+        return self._selected(shard)[0].name
 
     def run(self, batch: Sequence[Wanted]) -> list[list[Match]]:
         shards = [self.state.shards[name] for name in self.ids]

@@ -18,7 +18,8 @@ _MOST_ROWS = 4096
 
 
 def as_joints(data: Bytes, shard: Shard) -> FloatArray:
-    return data.view(shard.dtype).reshape(
+    whole_frames = data[: len(data) - len(data) % shard.frame_bytes]
+    return whole_frames.view(shard.dtype).reshape(
         -1, len(shard.layout.skeleton.joints), shard.layout.dimensions
     )
 
@@ -57,13 +58,15 @@ class ShardReader:
         return row
 
     def joints(self) -> FloatArray:
-        """Not checked: call `check_frames` for what is used."""
+        """Not checked, and short if the file is: call `check_frames` for what is used."""
         return as_joints(self._view(POSES)[0], self.shard)
 
     def sequence(self, row: Row) -> PoseSequence:
         """Not checked either."""
         skeleton, _, up, fps = self.shard.layout
         joints = self.joints()[row.first : row.first + row.frames]
+        if len(joints) < row.frames:
+            self.check_frames([row.first, row.first + row.frames])
         return PoseSequence(joints, skeleton, fps=fps, up=up, name=row.name, person=row.person)
 
     def check_frames(self, ranges: ArrayLike) -> None:
@@ -77,7 +80,7 @@ class ShardReader:
         names = ", ".join(repr(self.row(id).name) for id in ids[:_MOST_NAMED])
         more = f" and {len(ids) - _MOST_NAMED} more" * (len(ids) > _MOST_NAMED)
         raise DamagedIndexError(
-            f"shards/{self.shard.name}.{POSES} fails its checksum in the poses of "
+            f"{self._fault(POSES)} in the poses of "
             f"{names or 'removed recordings'}{more}; remove those and compact"
         )
 
@@ -92,24 +95,31 @@ class ShardReader:
         if suffix == POSES:
             self.check_frames([0, self.shard.frames])
             return
-        try:
-            if self._bad_blocks(suffix, np.array([[0, len(self._view(suffix)[0])]])):
-                raise DamagedIndexError(f"shards/{self.shard.name}.{suffix} fails its checksum")
-        except DamagedIndexError as error:
-            raise DamagedIndexError(
-                f"{error.problems[0]}; it is a cache, which compact rebuilds"
-            ) from None
+        if self._bad_blocks(suffix, np.array([[0, self._size(suffix)]])):
+            raise DamagedIndexError(f"{self._fault(suffix)}; it is a cache, which compact rebuilds")
+
+    def _size(self, suffix: str) -> int:
+        return (self.shard.file(suffix) or (0, 0))[0]
+
+    def _fault(self, suffix: str) -> str:
+        present, size = len(self._view(suffix)[0]), self._size(suffix)
+        fault = (
+            f"is missing {size - present:,} of its {size:,} bytes"
+            if present < size
+            else "fails its checksum"
+        )
+        return f"shards/{self.shard.name}.{suffix} {fault}"
 
     def _view(self, suffix: str) -> tuple[Bytes, object]:
-        size, _ = self.shard.file(suffix) or (0, 0)
-        return self._files.view(f"{self.shard.name}.{suffix}", size)
+        return self._files.view(f"{self.shard.name}.{suffix}", self._size(suffix))
 
     def _bad_blocks(self, suffix: str, ranges: NDArray[np.int64]) -> list[int]:
         data, stamp = self._view(suffix)
+        stamp = stamp, len(data)
         if suffix not in self._unchecked or self._unchecked[suffix][0] != stamp:
             with self._database.transaction() as sql:
                 whole = catalogue.read_blocks(
-                    sql, f"{self.shard.name}.{suffix}", len(data) // BLOCK_BYTES
+                    sql, f"{self.shard.name}.{suffix}", self._size(suffix) // BLOCK_BYTES
                 )
             _, tail = self.shard.file(suffix) or (0, 0)
             self._unchecked[suffix] = stamp, np.append(whole, tail), np.ones(len(whole) + 1, bool)

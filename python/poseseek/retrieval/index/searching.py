@@ -57,9 +57,11 @@ class Selected:
         return 0
 
     def ranking(self, plans: NativePlans) -> _native.Ranking:
-        self._native = _native.Ranking(
-            plans[0], self.reader.joints(), self.places[:, 1:], self.bounds, self.limit
-        )
+        joints = self.reader.joints()
+        if len(joints) < self.reader.shard.frames:  # the file is cut short
+            self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
+        extents = np.minimum(self.places[:, 1:], len(joints))
+        self._native = _native.Ranking(plans[0], joints, extents, self.bounds, self.limit)
         return self._native
 
     def check_what_was_read(self, margin: int) -> None:

@@ -120,7 +120,12 @@ class Store:
         rows = catalogue.read_rows(
             change.sql, "shard = ? AND first >= ? AND removed = 0", shard.name, last
         )
-        return ShardWriter(self.files, written, shard, [(row.first, row.frames) for row in rows])
+        try:
+            return ShardWriter(
+                self.files, written, shard, [(row.first, row.frames) for row in rows]
+            )
+        except DamagedIndexError:
+            return None  # damage elsewhere is no reason to refuse a new recording
 
     def register(self, change: Change, written: Written, replace: bool) -> list[str]:
         """Enters what was written under new ids, and returns the names."""
@@ -133,15 +138,12 @@ class Store:
             )
             row = row._replace(id=change.next_id, label=label)
             change.next_id += 1
-            earlier = (
-                [] if label.name in names and replace else catalogue.named(change.sql, row.name)
-            )
-            if replace and not unnamed:
+            if label.name not in names and (earlier := catalogue.named(change.sql, row.name)):
+                if unnamed or not replace:
+                    raise ValueError(
+                        f"the index already has {row.name!r}; remove it first, or pass replace=True"
+                    )
                 change.remove(earlier)
-            elif any(other.label.person == label.person for other in earlier):
-                raise ValueError(
-                    f"the index already has {_spelled(row)}; remove it first, or pass replace=True"
-                )
             if label[:2] in seen:
                 raise ValueError(
                     f"each recording needs a name of its own, got {_spelled(row)} twice"

@@ -67,11 +67,10 @@ class _Appender:
         self._files, self._written, self.name = files, written, f"{shard.name}.{suffix}"
         self.size, expected = shard.file(suffix) or (0, checksum(b""))
         self.first_size = self._flushed = self.size
-        self._tail = files.view(self.name, self.size)[0][
-            self.size - self.size % BLOCK_BYTES :
-        ].tobytes()
-        if checksum(self._tail) != expected:
-            raise DamagedIndexError(f"shards/{self.name} fails its checksum; verify tells more")
+        present = files.view(self.name, self.size)[0]
+        self._tail = present[self.size - self.size % BLOCK_BYTES :].tobytes()
+        if len(present) < self.size or checksum(self._tail) != expected:
+            raise DamagedIndexError(f"shards/{self.name} fails its checksum")
         self._pending: list[Any] = []
 
     def append(self, array: np.ndarray[Any, Any]) -> None:
@@ -113,6 +112,10 @@ class ShardWriter:
         self._files, self._written, self._shard = files, written, shard
         self._extents = list(extents)
         self._poses = _Appender(files, shard, POSES, written)
+        self._codes = [
+            (cache, _Appender(files, shard, cache.suffix, written))
+            for cache in caches_for(shard.layout)
+        ]
         self.frames, self._longest = shard.frames, shard.longest
 
     @staticmethod
@@ -135,10 +138,8 @@ class ShardWriter:
         self._poses.flush()
         joints = as_joints(self._files.view(self._poses.name, self._poses.size)[0], self._shard)
         extents, tiles = np.array(self._extents), self.frames // _native.CODE_FRAMES
-        for cache in caches_for(self._shard.layout):
-            codes = appenders[cache.suffix] = _Appender(
-                self._files, self._shard, cache.suffix, self._written
-            )
+        for cache, codes in self._codes:
+            appenders[cache.suffix] = codes
             step = max(1, _CHUNK_BYTES // cache.tile_bytes)
             for first in range(codes.size // cache.tile_bytes, tiles, step):
                 count = min(step, tiles - first)
