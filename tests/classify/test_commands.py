@@ -111,7 +111,7 @@ def test_mistakes_are_told_in_one_line(run, model, data, tmp_path):
     ps.save(body, ps.PoseSequence(np.ones((5, 20, 3)), "kinect20"))
     shutil.copytree(data / "curl", tmp_path / "other" / "bow")
     for arguments, message in [
-        (["train", data, "-o", tmp_path / "no" / "model.psm"], "folder that exists"),
+        (["train", data, "-o", tmp_path / "no" / "model.psm"], "there is no folder"),
         (["train", body, "-o", model], "folder of labelled clips"),
         (["train", data, "-o", model, "--classes", 28], "--classes is for"),
         (["train", data, "-o", model, "--method", "svm"], "--method must be one of"),
@@ -124,3 +124,31 @@ def test_mistakes_are_told_in_one_line(run, model, data, tmp_path):
         status, _, error = run(*arguments)
         assert (status, error.count("\n")) == (1, 1)
         assert message in error
+
+
+def test_train_replaces_only_an_earlier_model(run, data, model):
+    clip = next(data.rglob("*.npz"))
+    before = clip.read_bytes()
+    status, _, errors = run("train", data, "-o", clip)
+    assert (status, clip.read_bytes()) == (1, before)
+    assert "may be an input" in errors
+    assert run("train", data, "-o", model)[0] == 0
+
+
+def test_misplaced_arguments_are_named(run, data, model):
+    clip = next(data.rglob("*.npz"))
+    for arguments, message in {
+        ("evaluate", data, model): "MODEL and then DATA",
+        ("evaluate", model, data, "--view", "fixed"): "are for training",
+        ("train", data, "-o", model, "--method", "sru-hos", "--view", "any"): "takes no --view",
+        ("classify", clip, clip): "classifier: 'model.json' is missing",
+    }.items():
+        status, _, errors = run(*arguments)
+        assert status == 1
+        assert message in errors
+
+
+def test_a_clip_of_another_skeleton_is_named_by_its_file(run, data, tmp_path):
+    last = sorted(data.iterdir())[-1]
+    ps.save(last / "stray.npz", ps.PoseSequence(np.ones((9, 17, 3)), "coco17"))
+    assert "stray.npz" in run("train", data, "-o", tmp_path / "model.psm")[2]

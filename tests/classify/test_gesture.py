@@ -210,3 +210,18 @@ def test_a_file_of_the_first_format_version_gives_the_same_answers(isa):
         [[5.188799858093262, 8.30840015411377, -5.324100017547607]],
         atol=2e-3,
     )
+
+
+def test_features_as_a_data_frame():
+    pytest.importorskip("pandas")
+    clips, labels = synthetic_set(2, 0)
+    features = ps.GestureClassifier().set_output(transform="pandas").fit_transform(clips, labels)
+    assert (len(features), features.columns[1]) == (len(clips), "gestureclassifier1")
+
+
+def test_a_saved_model_keeps_the_up_axis_that_it_was_fitted_with(tmp_path):
+    model = ps.GestureClassifier().fit(*synthetic_set(2, 0))
+    model.set_params(up="-x").save(tmp_path / "model.psm")
+    assert ps.classify.load(tmp_path / "model.psm").up_ == model.up_
+    with pytest.raises(IsADirectoryError, match="got the folder"):
+        model.save(tmp_path)

@@ -91,7 +91,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         limit = threadpool_limits(self.threads) if thread_count(self.threads) else nullcontext()
         learner = type(self)(**self.get_params(deep=False))
-        learner._describe(classes, clips.skeleton, clips.dimensions, clips.up, clips.fps)
+        learner._describe(classes, clips.skeleton, clips.dimensions, self.up or clips.up, clips.fps)
         with limit, _reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)
             report(1.0)
@@ -103,7 +103,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
     ) -> None:
         self.classes_, self.skeleton_, self.dimensions_ = classes, skeleton, dimensions
         self.fps_ = positive_number(fps, "fps")
-        self.up_ = checked_up(self.up or up, dimensions)
+        self.up_ = checked_up(up, dimensions)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
@@ -126,6 +126,11 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
     def transform(self, X: ClipsLike) -> Floats:
         """The `(clips, features)` that the last layer sees."""
         return self._apply(self._features, X)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Names for `transform`'s columns, which scikit-learn's `set_output` needs."""
+        prefix, count = type(self).__name__.lower(), self._apply(self._features, []).shape[1]
+        return np.array([f"{prefix}{column}" for column in range(count)], object)
 
     def decision_function(self, X: ClipsLike) -> Floats:
         """Logits, `(clips, classes)`; with two classes, the second's lead over the first."""

@@ -118,7 +118,7 @@ def checked_clips(
         if clip.skeleton.joints != wanted.joints:
             if lacking := [joint for joint in wanted.joints if joint not in clip.skeleton]:
                 raise ValueError(
-                    f"clip {number} must have the joints of {wanted!r}, got {clip.skeleton!r}, "
+                    f"clip {number} must have the joints of {wanted!r}, got {clip!r}, "
                     f"which lacks {', '.join(lacking)}"
                 )
             joints = joints[:, [clip.skeleton.index(joint) for joint in wanted.joints]]

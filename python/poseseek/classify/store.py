@@ -17,6 +17,8 @@ Arrays = Mapping[str, NDArray[Any]]
 FORMAT = "poseseek-classifier"
 VERSION = 1
 _HEADER = "model.json"
+# How a model's file starts: a zip's local header, which ends with the first member's name.
+OPENING = rb"(?s)PK\x03\x04.{26}model\.json"
 
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
@@ -24,6 +26,8 @@ def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"cannot save {path.name}: there is no folder {path.parent}")
+    if path.is_dir():
+        raise IsADirectoryError(f"expected a name for the model's file, got the folder {path}")
     with whole_file(path) as partial, zipfile.ZipFile(partial, "x") as archive:
         text = json.dumps({"format": FORMAT, "version": VERSION, **header}, indent=1)
         # ZipInfo's fixed date makes equal models equal files.
@@ -40,6 +44,8 @@ def damaged(path: Path, cause: Exception) -> ValueError:
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     """Reading it whole checks its CRC; being uncompressed, it cannot outgrow the file."""
+    if name not in archive.namelist():
+        raise KeyError(name)
     if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
         raise ValueError(f"{name} is compressed")
     return archive.read(name)

@@ -84,11 +84,16 @@ def evaluate(
 ) -> None:
     """Score a model on labelled clips, by class. Without a model, train and cross-validate."""
     from poseseek.classify.evaluation import Confusion, new_figure
+    from poseseek.io.exports.targets import check_file
 
     if len(paths) > 2:
         raise ValueError(f"expected DATA, or MODEL and DATA, got {len(paths)} paths")
+    if len(paths) == 2 and paths[0].is_dir():
+        raise ValueError(f"expected MODEL and then DATA, got the folder {paths[0]} first")
+    if len(paths) == 2 and (method, view, seed) != ("gesture", None, 0):
+        raise ValueError("--method, --view and --seed are for training: give them without a MODEL")
     if confusion:
-        labelled.check_writable(confusion)
+        check_file(confusion, opening=b"")  # no input is a picture
         one_of(confusion.suffix.lower(), "the picture's ending", (".png", ".svg", ".pdf"))
         new_figure(1)
     hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)

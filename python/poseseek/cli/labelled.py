@@ -29,14 +29,10 @@ def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClass
     kind = getattr(poseseek.classify, METHODS[one_of(method, "--method", tuple(METHODS))])
     model: ClipClassifier = kind(**settings)
     if view is not None:
+        if "view" not in model.get_params():
+            raise ValueError(f"--method {method} takes no --view")
         model.set_params(view=one_of(view, "--view", ("auto", "any", "fixed")))
     return model
-
-
-def check_writable(path: Path) -> None:
-    """Before a long fit, rather than after it."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"expected a file's name in a folder that exists, got {path}")
 
 
 def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:

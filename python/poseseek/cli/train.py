@@ -24,7 +24,10 @@ def train(
     threads: inputs.Threads = None,
 ) -> None:
     """Train a classifier on labelled clips, and save it. A test split is left out."""
-    labelled.check_writable(output)
+    from poseseek.classify.store import OPENING
+    from poseseek.io.exports.targets import check_file
+
+    check_file(output, OPENING)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
     hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
     found = labelled.read_labelled(data, classes, hints)
