@@ -27,7 +27,7 @@ def _prominence(joints: FloatArray) -> tuple[int, float]:
 def _chosen(parsed: Parsed, person: str | None) -> dict[str, FloatArray]:
     tracks = parsed.tracks
     if not tracks:
-        raise ValueError("expected poses, but nobody is in it")
+        raise ValueError("expected poses, but nobody is in it, or its layout is not a known one")
     if len(tracks) > 1:
         tracks = dict(sorted(tracks.items(), key=lambda item: _prominence(item[1]), reverse=True))
     if person is None:

@@ -65,6 +65,8 @@ class Parsed:
     # The layouts to take for unnamed points whose proportions do not decide.
     usual: tuple[str, ...] = ()
     fps: float | None = None
+    # The file holds only every nth of the frames that it numbers.
+    frame_step: int = 1
     up: str | None = None
     # A body can turn a "usual" axis over and replace a "guess", which otherwise gets a warning.
     up_is: Literal["certain", "usual", "guess"] = "guess"
@@ -75,6 +77,11 @@ class Parsed:
     format: str = ""
     # Parts of the file's one warning.
     notes: list[str] = field(default_factory=list)
+
+    def declare_rate(self, fps: float) -> None:
+        """Take a rate that the file states, which counts the frames that it skips too."""
+        if 0 < fps < 1e9 and (self.frame_step == 1 or self.fps is None):
+            self.fps = float(fps) / self.frame_step
 
     def note_frame_count(self, declared: float, found: int) -> None:
         if found < declared:

@@ -81,6 +81,18 @@ def picked(values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int 
     return chosen
 
 
+def at_steady_rate(
+    tracks: dict[str, FloatArray], shown: NDArray[np.int64]
+) -> dict[str, FloatArray]:
+    """The tracks at the frames that `timing.steady` chose."""
+    if all(np.array_equal(shown, np.arange(len(track))) for track in tracks.values()):
+        return tracks
+    held = sum(track.size for track in tracks.values())
+    size = len(shown) * sum(track[0].size for track in tracks.values())
+    limits.check_count(size, limits.padded_values(held), "values at a steady rate")
+    return {label: picked(track, shown, axis=0) for label, track in tracks.items()}
+
+
 def _some_points(joints: FloatArray) -> NDArray[np.float64]:
     """(dimensions, points) from a few frames, or from more if those are empty."""
     for count in (4, 256):

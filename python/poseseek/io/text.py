@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from poseseek._core.io import parse_table
 from poseseek.io import limits
 
+NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
 _LOOKED_AT = 1 << 16
 _QUOTED = re.compile(r'"[^"]*"')

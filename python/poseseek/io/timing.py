@@ -27,6 +27,11 @@ def frame_indices(numbers: NDArray[Any], first: float | None = None) -> NDArray[
     return whole // max(step, 1)
 
 
+def frame_step(numbers: NDArray[Any], frames: NDArray[np.int64]) -> int:
+    """The n for which `frame_indices` gave `frames`."""
+    return max(1, round(float(np.ptp(numbers)) / max(int(np.ptp(frames)), 1)))
+
+
 def seconds_of(times: NDArray[np.float64], title: str) -> NDArray[np.float64] | None:
     """Times in the unit that the title names, or else the one that gives a likely frame rate."""
     steps = np.diff(np.unique(times[np.abs(times) < 1e30]))

@@ -116,9 +116,11 @@ def _hinted(hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 
     readings = [_by_name(hint, spelled) for spelled in (names, translated(names))]
     points = min(readings, key=lambda found: found.count(-1))
     lacking = points.count(-1)
-    if lacking and count == len(hint.joints):
+    are_names_enough = lacking <= may_lack * len(points)
+    are_in_place = all(point in (-1, place) for place, point in enumerate(points))
+    if count == len(hint.joints) and (are_in_place or not are_names_enough):
         return Choice(hint)
-    if lacking <= may_lack * len(points):
+    if are_names_enough:
         return _ordered(hint, points, count)
     raise ValueError(
         f"expected {len(hint.joints)} joints for {hint.name or 'the skeleton'}, got {count}"

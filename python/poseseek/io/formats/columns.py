@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from poseseek.io.text import NO_VALUE, is_number
+
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
 _FIELDS = ("x", "y", "z", *_SCORES.split())
 _ANY_FIELD = "|".join(_FIELDS)
@@ -12,8 +14,11 @@ _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[^\d()\[\]][)\]]$")
 # nose_x, nose.x, noseX and nosex; then x_nose and x0.
 _CONVENTIONS = (
     re.compile(rf"(?P<point>.+?)[\W_]*(?P<field>{_ANY_FIELD})(?:[_ ](?:px|mm|cm|m))?", re.I),
-    re.compile(rf"(?P<field>{_ANY_FIELD})(?:[\W_]+|(?=\d))(?P<point>.+)", re.I),
+    re.compile(rf"(?P<field>{_ANY_FIELD})(?:[\W_]+|(?=\d))(?P<point>.+?)]?", re.I),
 )
+_LONE_FIELD = re.compile(rf"({_ANY_FIELD})|(?:pos|position)?([xyz])(?:pos|px|mm|cm|m)?")
+# With this many named points a table is wide, and its bare x and y are a box's or a centre's.
+_SURELY_WIDE = 5
 _POSITION = re.compile(r"[\W_]*(position|[\W_]pos)$", re.IGNORECASE)
 _NOT_A_POINT = re.compile(
     r"^b?box|rotation|orient|quat|velocity|accel|[\W_](q|rot|vel|acc)$", re.IGNORECASE
@@ -36,6 +41,12 @@ _ROLES = {
 
 def _plain(cell: str) -> str:
     return re.sub(r"[\W_]", "", _UNIT.sub("", cell).lower())
+
+
+def _lone_field(cell: str) -> str:
+    """The field that a long table's column holds, such as x for pos_x or x_px, or else ""."""
+    found = _LONE_FIELD.fullmatch(_plain(cell[:200]))
+    return (found[1] or found[2]) if found else ""
 
 
 @dataclass
@@ -78,6 +89,13 @@ class Columns:
                 self.roles[role] = free.pop(name)
         return self
 
+    def drop_wordy_roles(self, cells: Sequence[str]) -> None:
+        """Pass over a clock whose cell in the first row is a date, say, or an image's name."""
+        for role in ("frame", "time", "fps"):
+            cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
+            if cell.lower() not in NO_VALUE and not is_number(cell) and cell[0] != "#":
+                del self.roles[role]
+
     def coordinates(self) -> list[list[int]]:
         """The columns of x, y and z for each point; no z unless every point has one."""
         axes = "xyz" if all("z" in at for at in self.points.values()) else "xy"
@@ -111,8 +129,8 @@ def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
 def _single(header: Sequence[str], convention: re.Pattern[str] | None) -> Columns:
     columns = Columns(header)
     for column, cell in enumerate(header):
-        if convention is None and _plain(cell) in _FIELDS:
-            columns.add("", "", _plain(cell), column)
+        if convention is None and (name := _lone_field(cell)):
+            columns.add("", "", name, column)
         elif convention and (found := convention.fullmatch(_UNIT.sub("", cell[:200]))):
             columns.add("", found["point"].lower(), found["field"].lower(), column)
     return columns.finish()
@@ -121,15 +139,18 @@ def _single(header: Sequence[str], convention: re.Pattern[str] | None) -> Column
 def columns_of(rows: Sequence[Sequence[str]]) -> Columns | None:
     """The layout that the last of these rows is the header of, if it is one."""
     header = rows[-1]
-    xs = sum(cell[:1] in ("x", "X") and _plain(cell) == "x" for cell in header)
-    if not xs and sum("x" in cell[:1].lower() or "x" in cell[-12:].lower() for cell in header) < 2:
+    if not any("x" in cell[:1].lower() or "x" in cell[-12:].lower() for cell in header):
         return None
+    xs = sum(cell[:1] in ("x", "X") and _plain(cell) == "x" for cell in header)
     if xs > 1 and len(rows) > 1:
         columns = _stacked(rows)
-    elif xs == 1 and "joint" in (columns := _single(header, None)).roles:
-        return columns if columns.is_long else None
     else:
+        if "x.1" in header or "X.1" in header:  # pandas numbers a repeated title, but not its first
+            header = [f"{cell}.0" if cell.lower() in _FIELDS else cell for cell in header]
         columns = _single(header, _CONVENTIONS[0])
         if 4 * len(columns.points) < len(header):
             columns = max(columns, _single(header, _CONVENTIONS[1]), key=lambda c: len(c.points))
+        may_be_long = xs < 2 and len(columns.points) < _SURELY_WIDE
+        if may_be_long and "joint" in (long := _single(header, None)).roles:
+            return long
     return columns if len(columns.points) > 1 else None

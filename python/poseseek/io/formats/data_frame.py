@@ -1,5 +1,6 @@
 """pandas and Polars data frames, laid out like the tables in files."""
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ def _header(frame: Any) -> list[list[str]]:
 
 def _numeric(column: Any, title: str) -> Any:
     values = np.asarray(column)
+    if len(values) and isinstance(values[0], datetime):  # with a time zone
+        values = np.array([(time - values[0]).total_seconds() for time in values])
     if values.dtype.kind in "mM":
         return (values - values[:1]) / np.timedelta64(1, "s")
     if values.dtype.kind not in "fiub":
@@ -49,6 +52,8 @@ def from_data_frame(frame: Any, hints: Hints) -> Parsed:
         return from_rows(numbers(frame.to_numpy(), "the rows"), hints, as_copy=True)
 
     columns.roles = {role: column for role, column in columns.roles.items() if column}
+    first_row = (frame.iloc[0] if is_pandas else frame.row(0)) if len(frame) else ()
+    columns.drop_wordy_roles(["", *(cell if isinstance(cell, str) else "" for cell in first_row)])
     kinds = kinds_of(columns)
     values = np.full((len(frame), len(kinds)), np.nan, order="F")
     labels: list[str] = []

@@ -16,6 +16,8 @@ _SIGNS = re.compile(
     r'|\[\s*\[\s*\[\s*[-\d]|"x"\s*:[^{}]{1,80}"y"\s*:',
     re.IGNORECASE,
 )
+# An object on the first line, and another on the next: JSON Lines under any name.
+_TWO_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\{[^\n]{0,100000}\}\r?\n\{")
 
 
 def holds_poses(path: Path) -> bool:
@@ -43,6 +45,17 @@ def _tracker(document: Any) -> str:
     return "mmpose" if "instances" in first or "keypoint_scores" in first else "mediapipe"
 
 
+def _as_results(document: Any) -> Any:
+    """AlphaPose's evaluation and PoseFlow files list detections under their images' names."""
+    found = next(filter(None, document.values()), None) if isinstance(document, dict) else None
+    first = found[0] if isinstance(found, list) else None
+    if not (isinstance(first, dict) and "keypoints" in first and "image_id" not in first):
+        return document
+    if not all("." in image for image in document):
+        return document
+    return [one | {"image_id": image} for image, listed in document.items() for one in listed]
+
+
 def _from_openpose(document: Any, hints: Hints) -> Parsed:
     """One frame, a list of frames, or frames by the names of their images."""
     if isinstance(document, dict) and not _is_openpose(document):
@@ -64,7 +77,7 @@ _READERS = {
 @collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
     data = path.read_bytes()
-    if path.suffix.lower() == ".jsonl":
+    if path.suffix.lower() == ".jsonl" or _TWO_LINES.match(data):
         data = (
             b"["
             + re.sub(rb"(?<=[\]}l])(?=[ \r]*\n\s*\S)", b",", data.removeprefix(b"\xef\xbb\xbf"))
@@ -74,4 +87,5 @@ def read(path: Path, hints: Hints) -> Parsed:
     if not isinstance(document, (list, dict)):
         raise ValueError(f"expected a list or an object, got {document!r:.40}")
     with structure_errors():
+        document = _as_results(document)
         return _READERS.get(hints.format or "", _READERS[_tracker(document)])(document, hints)

@@ -3,7 +3,9 @@
 There is no standard dump, so objects and dictionaries are walked alike.
 """
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +17,15 @@ from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.formats.arrays import from_array
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
-from poseseek.io.points import blank_lost, confident, coordinates_of, numbers, single
-from poseseek.io.timing import frame_indices, rate_of, seconds_of
+from poseseek.io.points import (
+    at_steady_rate,
+    blank_lost,
+    confident,
+    coordinates_of,
+    numbers,
+    single,
+)
+from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
 from poseseek.pose import Skeleton
 
 _IMAGE = (
@@ -33,6 +42,7 @@ _HANDS = (
     ("right_hand_landmarks", "rightHandLandmarks", "right_hand"),
 )
 _FRAME = ("frame", "frame_index", "frame_idx", "frame_id", "frame_number")
+_FRAME_KEY = re.compile(r"(?:frame[_ -]?)?([0-9]{1,18})", re.IGNORECASE)
 _TIME = ("timestamp_ms", "time_ms", "timestamp", "time")
 _LISTS = ("frames", "poses", "results", "data", "landmarks", "keypoints", "joints")
 _SCORE = ("visibility", "score", "confidence")
@@ -92,8 +102,8 @@ def _points(bodies: list[Any], hints: Hints) -> FloatArray:
     values = numbers([_values(body) for body in bodies], "the landmarks of every frame")
     if values.ndim != 3:
         raise ValueError(f"expected x, y and z for each landmark, got the shape {values.shape}")
-    first = next(iter(bodies[0].values())) if isinstance(bodies[0], Mapping) else bodies[0][0]
-    if first is None or _is_list(first):
+    points = bodies[0].values() if isinstance(bodies[0], Mapping) else bodies[0]
+    if _is_list(next(point for point in points if point is not None)):
         return single(coordinates_of(values[..., :4], hints))
     coordinates = values[..., : 2 if np.isnan(values[..., 2]).all() else 3]
     if not (values[..., 3] > 0).any():  # hands have no visibility, and it reads as 0
@@ -106,6 +116,26 @@ def _names(body: Any) -> list[str] | None:
         return list(map(str, body))
     names = [point.get("name") if isinstance(point, Mapping) else None for point in body]
     return list(map(str, names)) if all(names) else None
+
+
+def _aligned(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
+    """Named points in one order, since a dump may leave out the hidden ones; and their names."""
+    if (names := _names(bodies[0])) is None:
+        return bodies, None
+    listed = [_names(body) or names for body in bodies]
+    if all(own == names for own in listed):
+        return bodies, names
+    fullest = max(listed, key=len)
+    names = list(dict.fromkeys(chain(fullest, *listed)))
+    limits.check_count(len(names), limits.MAX_POINTS, "points")
+    limits.check_count(
+        len(names) * len(bodies), limits.padded_values(sum(map(len, listed))) // 8, "points"
+    )
+    by_name = (
+        dict(zip(own, body.values() if isinstance(body, Mapping) else body, strict=False))
+        for own, body in zip(listed, bodies, strict=True)
+    )
+    return [[points.get(name) for name in names] for points in by_name], names
 
 
 class _Found(NamedTuple):
@@ -133,22 +163,26 @@ def _holistic(results: Sequence[Any], hands: list[_Found], hints: Hints) -> Floa
     return points[..., : 2 if np.isnan(points[..., 2]).all() else 3]
 
 
-def _clock(results: Sequence[Any]) -> tuple[NDArray[np.int64], float | None]:
-    """Each result's frame, and the frame rate if the results have times."""
-    frames, fps = np.arange(len(results)), None
-    if isinstance(_field(results[0], _FRAME), int):
-        frames = frame_indices(numbers([_field(r, _FRAME) for r in results], "the frame numbers"))
-    key = next((key for key in _TIME if isinstance(_field(results[0], [key]), (int, float))), None)
-    if key:
-        seconds = seconds_of(
-            numbers([_field(result, [key]) for result in results], "the times"), key
-        )
-        fps = None if seconds is None else rate_of(frames, seconds)
-    return frames, fps
+def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
+    """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
+    first = next((one for one in results if one is not None and not _is_list(one)), None)
+    key = next((key for key in _TIME if isinstance(_field(first, [key]), (int, float))), None)
+    seconds = key and seconds_of(numbers([_field(r, [key]) for r in results], "the times"), key)
+    if not isinstance(seconds, np.ndarray):
+        return
+    if frames is None and (np.diff(seconds) > 0).all():
+        shown, parsed.fps = steady(seconds, reach=0.75)
+        parsed.tracks = at_steady_rate(parsed.tracks, shown)
+    else:
+        parsed.fps = rate_of(np.arange(len(results)) if frames is None else frames, seconds)
 
 
 def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
-    frames, fps = _clock(results)
+    frames, step = np.arange(len(results)), 1
+    if are_numbered := isinstance(_field(results[0], _FRAME), int):
+        counts = numbers([_field(result, _FRAME) for result in results], "the frame numbers")
+        frames = frame_indices(counts)
+        step = frame_step(counts, frames)
     length = int(frames.max()) + 1
     hands = [_found([{"hands": _field(r, keys)} for r in results], _IMAGE) for keys in _HANDS]
     if any(found.bodies for found in hands):
@@ -162,11 +196,13 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
             return Parsed({})
         # World landmarks are centred on each body, so only the picture tells people apart.
         is_crowd = world.bodies and len(set(rows)) < len(rows) and np.array_equal(image.rows, rows)
-        located = _points(image.bodies, hints) if is_crowd else None
+        located = _points(_aligned(image.bodies)[0], hints) if is_crowd else None
+        bodies, names = _aligned(bodies)
         points = blank_lost(_points(bodies, hints))
         parsed = tracked(points, frames[rows], length=length, located=located)
-        parsed.points = _names(bodies[0])
-    parsed.fps = fps
+        parsed.points = names
+    parsed.frame_step = step
+    _set_rate(parsed, results, frames if are_numbered else None)
     return parsed
 
 
@@ -176,8 +212,9 @@ def from_results(source: Any, hints: Hints) -> Parsed:
     listed = _field(about, _LISTS)
     if _is_list(listed) and len(listed) and not _is_point(listed[0]):
         results = listed
-    elif about and all(str(key).isdigit() for key in about):
-        results = [{"frame": int(key), "pose": frame} for key, frame in about.items()]
+    elif about and all(keys := [_FRAME_KEY.fullmatch(str(key)) for key in about]):
+        frames = zip(filter(None, keys), about.values(), strict=True)
+        results = [{"frame": int(key[1]), "pose": frame} for key, frame in frames]
     else:
         results = source if _is_list(source) else [source]
     if not len(results):
@@ -207,8 +244,10 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         about.get("width"),
         about.get("height"),
     )
-    if isinstance(rate, (int, float)) and 0 < rate < 1e9:
-        parsed.fps = float(rate)
+    # Frames that were put on a steady rate by their times no longer count at a stated one.
+    was_resampled = parsed.fps and any(len(t) != len(results) for t in parsed.tracks.values())
+    if isinstance(rate, (int, float)) and not was_resampled:
+        parsed.declare_rate(rate)
     if all(isinstance(side, (int, float)) and 0 < side < 1e9 for side in (width, height)):
         parsed.image_size = about["width"], about["height"]
     return parsed

@@ -10,11 +10,20 @@ from poseseek.io import limits
 from poseseek.io.formats.columns import Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, named, tracked
-from poseseek.io.points import blank_lost, confident, picked, sampled, single, spread
+from poseseek.io.points import (
+    at_steady_rate,
+    blank_lost,
+    confident,
+    picked,
+    sampled,
+    single,
+    spread,
+)
 from poseseek.io.text import Rows
-from poseseek.io.timing import frame_indices, rate_of, seconds_of, steady
+from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
 
 _TEXT_ROLES = ("person", "joint", "group")
+_SHORTEST_TAKE = 5
 
 
 def kinds_of(columns: Columns) -> str:
@@ -43,6 +52,8 @@ def _merge_labels(columns: Columns, rows: Rows) -> None:
 
 def _points(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
     coordinates = rows.values.take(columns.coordinates(), axis=1)
+    if np.isnan(coordinates[0, :, -1]).all() and np.isnan(coordinates[..., 2:]).all():
+        coordinates = coordinates[..., :2]  # a 2D tracker's empty columns of z
     scored = columns.scores()
     if max(scored) < 0:
         return single(coordinates)
@@ -74,7 +85,10 @@ def _poses_of_long(
     limits.check_count(len(distinct), limits.MAX_POINTS, "points")
     joints = np.argsort(np.argsort(first))[joints]
     groups = ["", *(f"{label}_" for label in rows.labels)]
-    names = [groups[c // count] + rows.labels[c % count] for c in distinct[np.argsort(first)]]
+    names = [
+        groups[code // count] + rows.labels[code % count].removesuffix(".0")
+        for code in distinct[np.argsort(first)]
+    ]
 
     poses = np.unique(moments, return_inverse=True)[1]
     if "person" in columns.roles:
@@ -103,6 +117,13 @@ def _repeats_are_one_body(points: FloatArray, frames: NDArray[np.int64]) -> bool
     before, after = sampled(points[repeats[:256]]), sampled(points[repeats[:256] + 1])
     size = np.fmax.reduce(np.fmax.reduce(before, axis=1) - np.fmin.reduce(before, axis=1), axis=1)
     return bool((np.abs(after - before) > 0.3 * size[:, None, None]).mean() < 0.05)
+
+
+def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """Each row's take, if the numbers start again because takes stand one after another."""
+    steps = np.diff(frames, prepend=frames[0] - 1)
+    takes: NDArray[np.int64] = np.cumsum(steps < 0)
+    return takes if steps.all() and np.bincount(takes).min() >= _SHORTEST_TAKE else None
 
 
 def _labels(columns: Columns, rows: Rows, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
@@ -139,7 +160,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
     seconds = seconds_of(values["time"], columns.title("time")) if "time" in roles else None
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None
 
-    shown, fps = None, None
+    shown, fps, step = None, None, 1
     if clock == "time" and seconds is not None:
         distinct, frames = np.unique(seconds, return_inverse=True)
         shown, fps = steady(distinct, reach=0.75)
@@ -150,25 +171,25 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
     else:
         # SLEAP's frame_idx counts the video's frames, from before anyone appears.
         frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
+        step = frame_step(moments, frames)
     is_alone = labels is None or (labels == labels[0]).all()
     if is_alone and _repeats_are_one_body(points, frames):
-        frames, shown, fps = np.arange(len(points)), None, None
+        frames, shown, fps, step = np.arange(len(points)), None, None, 1
 
     if is_alone and len(np.unique(frames)) == len(frames):
         parsed = _split_people(columns, spread(points, frames), names)
     else:
-        parsed = tracked(points, frames, labels)
+        parsed = tracked(points, frames, _takes(frames) if labels is None else labels)
         parsed.points = names
-    if shown is not None and not np.array_equal(shown, np.arange(frames.max() + 1)):
-        size = len(shown) * len(parsed.tracks) * points[0].size
-        limits.check_count(size, limits.padded_values(points.size), "values at a steady rate")
-        parsed.tracks = {label: picked(t, shown, axis=0) for label, t in parsed.tracks.items()}
+    if shown is not None:
+        parsed.tracks = at_steady_rate(parsed.tracks, shown)
     if columns.without_z and hints.dimensions != 2:
         lost = "every z" if points.shape[2] == 2 else "that"
         parsed.notes.append(
             f"has no z for {', '.join(columns.without_z[:5])}, so {lost} is left out"
         )
     parsed.fps = fps or (None if seconds is None else rate_of(frames, seconds))
-    if "fps" in values and values["fps"][0] > 0:
-        parsed.fps = float(values["fps"][0])
+    parsed.frame_step = step
+    if "fps" in values:
+        parsed.declare_rate(values["fps"][0])
     return parsed

@@ -13,12 +13,21 @@ from poseseek.io.formats.flat import fits_a_layout, from_rows
 from poseseek.io.formats.records import from_records, kinds_of
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import blank_lost
-from poseseek.io.text import Line, filled_lines, is_number, parse_rows, read_text
+from poseseek.io.text import (
+    NO_VALUE,
+    Line,
+    filled_lines,
+    is_number,
+    number_in,
+    parse_rows,
+    read_text,
+)
 
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
-_NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
-_RATE = re.compile(
-    r"(?:\bfps|frame[ _]?rate|^trajectories)[\s,;:=\"]+(\d+(?:\.\d+)?)", re.IGNORECASE
+# "25 fps", or else "fps: 25".
+_RATE = (
+    r"(?<![\w.])({0}) ?fps\b(?! *[:=]| +\d+\s*$)"
+    r"|(?:\bfps|frame[ _]?rate|\Atrajectories)[\s,;:=\"]+({0})"
 )
 
 
@@ -36,14 +45,11 @@ def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
         own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
         cells = line.cells(own)
         numeric = (cell for cell, kind in zip(cells, kinds, strict=False) if kind == "n")
-        has_words = any(cell.lower() not in _NO_VALUE for cell in numeric)
+        has_words = any(cell.lower() not in NO_VALUE for cell in numeric)
         are_units = (has_words or "frame" in columns.roles) and not any(map(is_number, cells))
         if are_units or _COMMENT.match(line.text):
             continue
-        for role in ("frame", "time", "fps"):  # such as a date, or an image's name
-            cell = "".join(cells[columns.roles[role] :][:1]) if role in columns.roles else ""
-            if cell.lower() not in _NO_VALUE and not is_number(cell) and cell[0] != "#":
-                del columns.roles[role]
+        columns.drop_wordy_roles(cells)
         return _Start(line, own, columns)
     raise ValueError("expected rows of numbers under the header, got none")
 
@@ -51,6 +57,8 @@ def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
 def _start(text: str) -> _Start:
     lines = filled_lines(text)
     above: list[list[str]] = []
+    # Numbers among words: a title, or a bad row whose error is to be shown.
+    doubtful: Line | None = None
     for line in islice(lines, limits.MAX_HEADER_LINES):
         bare = line._replace(text=line.text.removeprefix("#").lstrip(" "))
         cells = bare.cells()
@@ -60,10 +68,16 @@ def _start(text: str) -> _Start:
         is_counting = filled[-numeric:] == [str(column) for column in range(numeric)]
         is_data = numeric >= 4 and numeric >= 0.6 * len(filled) and not is_counting
         if is_data and not _COMMENT.match(line.text):
-            return _Start(line, line.delimiter(), None)
+            if doubtful and 2 * len(doubtful.cells()) > len(cells):
+                break
+            if all(is_number(cell) or cell.lower() in NO_VALUE for cell in filled):
+                return _Start(line, line.delimiter(), None)
+            doubtful = line
         above = [*above[-5:], cells]
         if columns := columns_of(above):
             return _under(columns, bare.delimiter(), list(islice(lines, limits.MAX_HEADER_LINES)))
+    if doubtful:
+        return _Start(doubtful, doubtful.delimiter(), None)
     raise ValueError(
         "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
     )
@@ -94,6 +108,12 @@ def _read_bare(text: str, start: _Start, hints: Hints) -> Parsed:
     return parsed
 
 
+def _rate_in_title(title: str, delimiter: str) -> float:
+    number = r"\d{1,9}(?:\.\d+)?" if delimiter == "," else r"\d{1,9}(?:[.,]\d+)?"
+    found = re.search(_RATE.format(number), title, re.IGNORECASE | re.MULTILINE)
+    return (found and number_in(found[1] or found[2])) or 0
+
+
 def read(path: Path, hints: Hints) -> Parsed:
     text = read_text(path)
     line, delimiter, columns = start = _start(text)
@@ -113,6 +133,6 @@ def read(path: Path, hints: Hints) -> Parsed:
         parsed = from_records(columns, kept, hints)
         parsed.notes += rows.note_on(kept)
         parsed.format = "deeplabcut" if columns.header[0].lower() == "coords" else ""
-    if parsed.fps is None and (rate := _RATE.search(text, 0, line.start)):
-        parsed.fps = float(rate[1]) or None
+    if parsed.fps is None:
+        parsed.declare_rate(_rate_in_title(text[: line.start], delimiter))
     return parsed

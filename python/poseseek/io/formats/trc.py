@@ -10,7 +10,7 @@ from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single, spread
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
-from poseseek.io.timing import frame_indices, rate_of
+from poseseek.io.timing import frame_indices, frame_step, rate_of
 
 
 def _marker_names(cells: list[str]) -> list[str]:
@@ -48,14 +48,14 @@ def read(path: Path, hints: Hints) -> Parsed:
     is_whole[-1:] &= (rows.cells[-1:] >= width) | text.endswith(("\n", "\r"))
     kept = rows.whole(is_whole, width)
     points = blank_zeros(single(kept.values[:, 2:].reshape(-1, len(names), 3)))
-    frames = np.arange(len(points))
-    if len(points) and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
-        frames = frame_indices(kept.values[:, 0]) if len(points) > 1 else frames
-        points = spread(points, frames)
+    frames, step = np.arange(len(points)), 1
+    if len(points) > 1 and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
+        frames = frame_indices(kept.values[:, 0])
+        points, step = spread(points, frames), frame_step(kept.values[:, 0], frames)
 
     parsed = named(points, names)
-    declared_rate = fields.get("datarate") or 0
-    parsed.fps = declared_rate if declared_rate > 0 else rate_of(frames, kept.values[:, 1])
+    parsed.fps, parsed.frame_step = rate_of(frames, kept.values[:, 1]), step
+    parsed.declare_rate(fields.get("datarate") or 0)
     parsed.note_frame_count(fields.get("numframes") or 0, len(frames))
     parsed.notes = parsed.notes or rows.note_on(kept)
     return parsed
