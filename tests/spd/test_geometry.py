@@ -103,3 +103,9 @@ BAD = np.stack([np.eye(2), np.diag([1.0, -0.5])])
 def test_bad_input_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("tol", [float("nan"), "1e-8", -1])
+def test_the_mean_refuses_a_bad_tolerance(tol):
+    with pytest.raises(ValueError, match="tol must be a number"):
+        spd.mean_riemann(np.eye(2)[None], tol=tol)

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from poseseek._checks import FloatArray, float_array, whole_number
+from poseseek._checks import FloatArray, float_array, non_negative_number, whole_number
 from poseseek.spd import _codes as codes
 from poseseek.spd._engine import apply, matrices
 from poseseek.spd._geometry import EXP, INVSQRT, SQRT, log_vectors, whitened_log
@@ -51,6 +51,7 @@ def mean_riemann(
     """
     X, weights = _weighted_stack(X, sample_weight)
     maxiter = whole_number(maxiter, "maxiter", 1)
+    tol = non_negative_number(tol, "tol")
     if init is not None:
         init = matrices(init, "init").astype(X.dtype, copy=False)
         if init.shape != X.shape[-2:]:
@@ -96,7 +97,7 @@ def _descend(
         half_step = unupper(gradient) * (rate / 2)
         forth, back = apply(np.stack([half_step, -half_step]), EXP, threads)
         factor, whitener = factor @ forth, back @ whitener
-        converged = norm <= max(tol, 0) or previous_norm <= norm <= noise
+        converged = norm <= tol or previous_norm <= norm <= noise
         if converged:
             break
         previous, previous_norm = gradient, norm
