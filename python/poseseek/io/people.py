@@ -24,6 +24,14 @@ _WHOLE_BODY = re.compile(r"nose|head|snout|neck|tail|spine|thorax|cent(er|re)|bo
 _SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
 
 
+def earlier_equals(values: NDArray[Any]) -> NDArray[np.int64]:
+    """For each value, how many times it has come before."""
+    order = np.argsort(values, kind="stable")
+    counts = np.empty(len(order), np.int64)
+    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
+    return counts
+
+
 def informative(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] | None:
     """A tracker's ids as labels, unless they are absent, repeated or only places in a list."""
     single = (one[0] if isinstance(one, list) and len(one) == 1 else one for one in ids)
@@ -32,9 +40,7 @@ def informative(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] |
         ids
     ):
         return None
-    order = np.argsort(frames, kind="stable")
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order)) - np.searchsorted(frames[order], frames[order])
+    places = earlier_equals(frames)
     if any(labels == [str(place) for place in (places + first).tolist()] for first in (0, 1)):
         return None
     return labels

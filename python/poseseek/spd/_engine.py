@@ -5,9 +5,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from poseseek._checks import FloatArray, float_array, positive_number, thread_count
+from poseseek._checks import FloatArray, positive_number, thread_count
 from poseseek._core import spd as _core
 from poseseek.spd import _codes as codes
 from poseseek.spd import _large
@@ -33,14 +32,6 @@ def function(name: str, eps: float | None = None, alpha: float = 1.0) -> codes.F
     if kind == codes.IDENTITY and eps == 0:
         return kind, 0.0, 1.0
     return kind, positive_number(eps, "eps"), float(alpha)
-
-
-def matrices(value: ArrayLike, name: str) -> FloatArray:
-    array = float_array(value, name)
-    shape = array.shape
-    if len(shape) < 2 or shape[-1] != shape[-2]:
-        raise ValueError(f"{name} must hold square matrices, of shape (..., n, n), got {shape}")
-    return array
 
 
 def flatten(array: FloatArray, kept: int = 2) -> FloatArray:

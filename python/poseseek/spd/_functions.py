@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 
 from poseseek._checks import FloatArray, float_array, one_of
 from poseseek.spd import _codes as codes
-from poseseek.spd._engine import apply, function, matrices, pull_back, transform
+from poseseek.spd._engine import apply, function, pull_back, transform
+from poseseek.spd._layout import matrices
 
 _IDENTITY = function("reeig")
 

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from poseseek._checks import FloatArray, one_of
 from poseseek.spd import _codes as codes
-from poseseek.spd._engine import apply, flatten, function, matrices, transform
-from poseseek.spd._layout import unupper
+from poseseek.spd._engine import apply, flatten, function, transform
+from poseseek.spd._layout import matrices, unupper
 
 _METRICS = ("riemann", "logeuclid")
 LOG, EXP = function("logm"), function("expm")

@@ -1,4 +1,4 @@
-"""Symmetric matrices as vectors of the same norm."""
+"""Stacks of square matrices, and symmetric ones as vectors of the same norm."""
 
 import math
 from functools import lru_cache
@@ -7,6 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray, float_array
+
+
+def matrices(value: ArrayLike, name: str) -> FloatArray:
+    array = float_array(value, name)
+    shape = array.shape
+    if len(shape) < 2 or shape[-1] != shape[-2]:
+        raise ValueError(f"{name} must hold square matrices, of shape (..., n, n), got {shape}")
+    return array
 
 
 @lru_cache(maxsize=8)
@@ -27,9 +35,7 @@ def order_of(length: int) -> int:
 
 def upper(X: ArrayLike) -> FloatArray:
     """The upper triangles of (..., n, n) matrices, row by row, off-diagonal entries times √2."""
-    X = float_array(X, "X")
-    if X.ndim < 2 or X.shape[-1] != X.shape[-2]:
-        raise ValueError(f"X must hold square matrices, of shape (..., n, n), got {X.shape}")
+    X = matrices(X, "X")
     n = X.shape[-1]
     places, _, weights = triangle(n)
     vectors: FloatArray = X.reshape(*X.shape[:-2], n * n).take(places, axis=-1)

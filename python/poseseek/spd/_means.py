@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from poseseek._checks import FloatArray, float_array, non_negative_number, whole_number
 from poseseek.spd import _codes as codes
-from poseseek.spd._engine import apply, matrices
+from poseseek.spd._engine import apply
 from poseseek.spd._geometry import EXP, INVSQRT, SQRT, log_vectors, whitened_log
-from poseseek.spd._layout import unupper
+from poseseek.spd._layout import matrices, unupper
 
 
 def _weighted_stack(X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[FloatArray, FloatArray]:

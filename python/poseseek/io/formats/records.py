@@ -9,7 +9,7 @@ from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.formats.columns import Columns
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.people import by_owner, named, tracked
+from poseseek.io.people import by_owner, earlier_equals, named, tracked
 from poseseek.io.points import (
     at_steady_rate,
     blank_lost,
@@ -96,9 +96,7 @@ def _poses_of_long(
         poses = poses * count + people.astype(np.int64)
     # A joint that comes again in the same frame belongs to another body.
     slots = np.unique(poses, return_inverse=True)[1] * len(names) + joints
-    order = np.argsort(slots, kind="stable")
-    again = np.empty_like(slots)
-    again[order] = np.arange(len(slots)) - np.searchsorted(slots[order], slots[order])
+    again = earlier_equals(slots)
     bodies = slots // len(names) * (again.max() + 1) + again
     _, pose_rows, poses = np.unique(bodies, return_index=True, return_inverse=True)
     limits.check_count(
@@ -165,9 +163,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         distinct, frames = np.unique(seconds, return_inverse=True)
         shown, fps = steady(distinct, reach=0.75)
     elif clock is None and labels is not None:
-        frames = np.empty(len(labels), np.int64)
-        order = np.argsort(labels, kind="stable")
-        frames[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+        frames = earlier_equals(labels)
     else:
         # SLEAP's frame_idx counts the video's frames, from before anyone appears.
         frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
