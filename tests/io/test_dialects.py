@@ -152,3 +152,10 @@ def test_other_shapes_of_json(load):
     pixels = walker(frames=12, pixels=True)
     by_image = {f"{i}.jpg": [{"keypoints": flat(pose), "idx": 1}] for i, pose in enumerate(pixels)}
     same(load(by_image, fps=30).joints, pixels)
+
+
+def test_rig_names_without_a_colon_or_with_a_finger_prefix(load):
+    names = ["mixamorigLeftArm", "mixamorigLeftForeArm", "mixamorigLeftHand", "f_index.01.L"]
+    text = wide([f"{name}.{axis}" for name in names for axis in "XYZ"], JOINTS[:, :4])
+    joints = load(text, fps=30, up="+y").skeleton.joints
+    assert joints == ("left_shoulder", "left_elbow", "left_wrist", "left_index_mcp")

@@ -8,6 +8,8 @@ from poseseek.pose import PRESETS
 from poseseek.pose.presets import FINGERS
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
+# glTF exporters drop the colon after it, and a table may have no case to tell its end by.
+_MIXAMO = re.compile(r"^mixamorig\d*", re.IGNORECASE)
 _SIDES = {"left": "left", "right": "right", "l": "left", "r": "right"}
 _FILLERS = ("joint", "jnt", "finger", "pose", "landmark", "landmarks")
 
@@ -27,7 +29,7 @@ def _finger_aliases() -> dict[str, list[str]]:
         for number, (joint, bone) in enumerate(zip(joints, bones, strict=True), 1):
             table[f"{finger}_{joint}"] = [
                 f"{hand}{name}{ending}"
-                for hand in ("", "hand")
+                for hand in ("", "hand", "f")
                 for name in (finger, *other_names.get(finger, ()))
                 for ending in (joint, number, f"0{number}", bone, *["3end"] * (number == 4))
             ]
@@ -101,7 +103,7 @@ def side_and_part(joint: str) -> tuple[str, str]:
 
 def _without_rig_prefix(names: Sequence[str]) -> list[list[str]]:
     """Each name's words, less those that most names start with, such as "Bip01"."""
-    split = [words(name.rpartition(":")[2]) for name in names]
+    split = [words(_MIXAMO.sub("", name.rpartition(":")[2])) for name in names]
     for _ in range(4):
         firsts = Counter(name[0] for name in split if len(name) > 1).most_common(1)
         if not firsts or firsts[0][1] < max(3, 0.8 * len(names)) or firsts[0][0] in _SIDES:
