@@ -10,6 +10,7 @@ import poseseek as ps
 from poseseek.io import datasets
 from poseseek.io.parsed import LoadWarning
 from tests.classify.conftest import MOVES, synthetic_set
+from tests.io.bodies import delimited, walker, wide_rows
 
 
 def write_folders(root, each=2, seed=0, people=False):
@@ -152,3 +153,19 @@ def test_a_clip_of_another_skeleton_is_named_by_its_file(run, data, tmp_path):
     last = sorted(data.iterdir())[-1]
     ps.save(last / "stray.npz", ps.PoseSequence(np.ones((9, 17, 3)), "coco17"))
     assert "stray.npz" in run("train", data, "-o", tmp_path / "model.psm")[2]
+
+
+def test_one_who_lies_down_is_not_stood_up_in_training(run, tmp_path):
+    names = ps.Skeleton.preset("coco17").joints
+    for label, count in {"lie": 2, "walk": 3}.items():
+        (tmp_path / "data" / label).mkdir(parents=True)
+        for number in range(count):
+            joints = walker(phase=0.4 * number)
+            joints = joints[..., [1, 0, 2]] * [-1, 1, 1] + 3 if label == "lie" else joints
+            path = tmp_path / "data" / label / f"{number}.csv"
+            path.write_text(delimited(wide_rows(joints, names)))
+    clips = datasets.load_class_folders(tmp_path / "data", fps=30).clips
+    assert {clip.up for clip in clips} == {"+y"}
+    run("train", tmp_path / "data", "-o", tmp_path / "model.psm", "--fps", "30")
+    output = run("evaluate", tmp_path / "model.psm", tmp_path / "data", "--fps", "30")[1]
+    assert "Accuracy 100.00%" in output

@@ -1,6 +1,7 @@
 """A folder for each class."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from poseseek.io.datasets.clips import LabelledClips
-from poseseek.io.detection import find_recordings
+from poseseek.io.detection import find_recordings, format_of
 from poseseek.io.loading import load_all
 from poseseek.io.parsed import LoadWarning
 from poseseek.pose import PoseSequence
@@ -29,6 +30,17 @@ def _clip(path: Path, class_folder: Path, hints: dict[str, Any]) -> PoseSequence
         raise ValueError(f"{path}: expected a clip, but no joint is ever seen")
     between = path.relative_to(class_folder).parts[:-1]
     return clip.replace(person=between[0] if between else None if others else clip.person)
+
+
+def _with_one_up_axis(clips: list[PoseSequence], formats: list[str]) -> list[PoseSequence]:
+    """Give tables and arrays their commonest axis: alone, one who lies down is taken to stand."""
+    shared = [kind in ("table", "npy") for kind in formats]
+    for dimensions in (2, 3):
+        chosen = [i for i, clip in enumerate(clips) if shared[i] and clip.dimensions == dimensions]
+        for up, _ in Counter(clips[i].up for i in chosen).most_common(1):
+            for i in chosen:
+                clips[i] = clips[i].replace(up=up)
+    return clips
 
 
 def load_class_folders(
@@ -57,4 +69,5 @@ def load_class_folders(
     if kinds:
         examples = "; ".join(list(kinds.values())[:3])
         warnings.warn(f"{len(caught)} notes on {len(files)} clips, like {examples}", LoadWarning, 2)
+    clips = _with_one_up_axis(clips, [hints.get("format") or format_of(path) for path, _ in files])
     return LabelledClips(clips, np.array([class_folder.name for _, class_folder in files]))
