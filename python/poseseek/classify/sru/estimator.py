@@ -14,8 +14,8 @@ from poseseek.pose import Skeleton
 
 MOST_CLIPS = 20_000
 _ORDERS = {"both": (1, 2), "h1": (1,), "h2": (2,)}
-_SHARPNESS = 4.0  # logits for each unit of the SVM's margin
-_EPOCH_COST = 1.6  # in forward passes, for the progress bar
+_SHARPNESS = 4.5  # logits for each unit of the SVM's margin
+_EPOCH_COST = 2  # in forward passes, for the progress bar
 _MOST_FRAMES = 600
 
 
@@ -50,7 +50,7 @@ class SRUHOSClassifier(ClipClassifier):
         self,
         skeleton: Skeleton | str | None = None,
         *,
-        epochs: int = 2,
+        epochs: int = 3,
         C: float = 10.0,
         concatenate: bool = True,
         statistics: str = "both",

@@ -8,8 +8,8 @@ from poseseek.pose import Skeleton
 from poseseek.pose.presets import PRESETS
 
 _GRID = PRESETS["hand21"].joints[1:]
-# A hand this many finger lengths from its start is a tracker's glitch, and would overflow h1.
-_FARTHEST = 1e3
+_FINGER_LENGTH = 0.25  # weighs the coordinates against the 1 in h1
+_FARTHEST = 1e3  # a point farther from the start is a tracker's glitch, and could overflow h1
 
 
 def finger_grid(skeleton: Skeleton) -> NDArray[np.intp]:
@@ -27,7 +27,7 @@ def finger_grid(skeleton: Skeleton) -> NDArray[np.intp]:
 
 
 def fingers_of(clips: Clips, frames: int, threads: int | None) -> Floats:
-    """`(clips, 5, frames, 4, 3)`, in finger lengths from the fingers' first mean base."""
+    """`(clips, 5, frames, 4, 3)`, scaled by the fingers and centred on their first mean base."""
     grid = finger_grid(clips.skeleton)
     points = clips.resampled(frames, threads=threads)[:, :, grid].astype(np.float64)
     points -= points[:, :1, :, :1].mean(axis=2, keepdims=True)
@@ -38,5 +38,5 @@ def fingers_of(clips: Clips, frames: int, threads: int | None) -> Floats:
             f"clip {clips.first + sizes.argmin()} shows no finger: "
             "the joints of each are missing or all in one place"
         )
-    points /= sizes.reshape(-1, 1, 1, 1, 1)
+    points *= _FINGER_LENGTH / sizes.reshape(-1, 1, 1, 1, 1)
     return np.ascontiguousarray(points.clip(-_FARTHEST, _FARTHEST).swapaxes(1, 2), np.float32)

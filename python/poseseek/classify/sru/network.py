@@ -27,8 +27,8 @@ class Design:
     orders: tuple[int, ...] = (1, 2)
     frames: int = 60
     lookbacks: tuple[int, int] = (2, 15)
-    strides: tuple[int, int] = (1, 5)
-    floors: tuple[float, float] = (1e-4, 1e-2)
+    strides: tuple[int, int] = (3, 10)
+    floors: tuple[float, float] = (1e-5, 1e-2)
 
     def size(self, order: int) -> int:
         """The rows of h1 or h2."""

@@ -14,7 +14,7 @@ from poseseek.classify.sru.network import Network, Parameters
 
 BATCH = 16  # clips: their fingers fill whole vectors on every instruction set
 _SAMPLE = 128  # clips that decide the features' centre and spread
-RATES = {"scalars": 2e-2, "matrix": 2e-3, "layer": 1.0}
+_SCALAR_RATE, _MATRIX_RATE = 0.05, 0.03
 
 
 class Adam:
@@ -52,12 +52,12 @@ class Trainer:
         # Adam moves every weight about equally far, so a logit moves by the features' total size.
         reach = max(float(np.abs(features - self.centre).sum(axis=1).mean()), 1.0)
         rates = {
-            name: RATES["matrix" if name.startswith("matrix") else "scalars"]
+            name: _MATRIX_RATE if name.startswith("matrix") else _SCALAR_RATE
             for name in network.parameters
         }
         self._optimisers = {
-            "layer": Adam(self.layer, RATES["layer"] / reach),
-            "bias": Adam(self.bias, RATES["scalars"]),
+            "layer": Adam(self.layer, 1 / reach),
+            "bias": Adam(self.bias, _SCALAR_RATE),
             **{name: Adam(network.parameters[name], rate) for name, rate in rates.items()},
         }
 
