@@ -54,11 +54,12 @@ def test_ablation(measure, name, classes):
     measure(name, published[classes], **settings)
 
 
-def test_training_people(split, classes, report):
+@pytest.mark.parametrize("epochs", [0, 3])
+def test_training_people(split, classes, epochs, report):
     """The score to tune on: five folds of the training people."""
-    train, model = split.train, ps.SRUHOSClassifier()
+    train, model = split.train, ps.SRUHOSClassifier(epochs=epochs)
     guesses = cross_val_predict(
         model, train.clips, train.labels, groups=train.people, cv=GroupKFold(5)
     )
     accuracy = f"{100 * np.mean(guesses == train.labels):.2f}"
-    report("SRU-HOS-NET on the training people, %", classes=classes, accuracy=accuracy)
+    report("SRU-HOS-NET by folds, %", classes=classes, epochs=epochs, accuracy=accuracy)

@@ -56,13 +56,23 @@ def test_the_last_layer_is_a_linear_svm(model):
 
 @pytest.mark.parametrize(
     ("skeleton", "dimensions"),
-    [("hand21", 2), ("fpha21", 3), ("realsense22", 3), ("leap20", 3), ("wholebody133", 2)],
+    [("hand21", 2), ("fpha21", 3), ("realsense22", 3), ("leap20", 3)],
 )
 def test_every_hand(skeleton, dimensions):
     options = {"skeleton": skeleton, "dimensions": dimensions}
     clips, labels = synthetic_set(3, **options)
     fitted = ps.SRUHOSClassifier(skeleton, up="+y").fit([clip.joints for clip in clips], labels)
     assert fitted.score(*synthetic_set(2, seed=1, **options)) == 1
+
+
+def test_one_of_two_hands_must_be_chosen():
+    clips, labels = synthetic_set(3, skeleton="wholebody133")
+    with pytest.raises(ValueError, match="which has 2; give skeleton="):
+        ps.SRUHOSClassifier().fit(clips, labels)
+    hand = ps.Skeleton.preset("hand21")
+    left = ps.Skeleton([f"left_{joint}" for joint in hand.joints], hand.bones)
+    fitted = ps.SRUHOSClassifier(left).fit(clips, labels)
+    assert fitted.score(*synthetic_set(2, seed=1, skeleton="wholebody133")) == 1
 
 
 def test_the_grid_follows_names():
@@ -166,7 +176,7 @@ def test_bad_settings_are_named(options):
 
 
 def test_bad_clips_are_named(model, monkeypatch):
-    with pytest.raises(ValueError, match=r"needs a hand.*kinect20.*GestureClassifier"):
+    with pytest.raises(ValueError, match=r"needs one hand.*kinect20.*GestureClassifier"):
         ps.SRUHOSClassifier().fit(*synthetic_set(1, skeleton="kinect20"))
     with pytest.raises(ValueError, match="clip 72 shows no finger"):
         model.predict([*UNSEEN[0] * 8, np.zeros((5, 21, 3))])

@@ -14,15 +14,20 @@ _FARTHEST = 1e3  # a point farther from the start is a tracker's glitch, and cou
 
 def finger_grid(skeleton: Skeleton) -> NDArray[np.intp]:
     """The joints of each finger from base to tip, as `(5, 4)` indices."""
+    hands = []
     for side in ("", "right_", "left_"):
         names = [side + joint for joint in _GRID]
         if names[0] not in skeleton and side + "palm" in skeleton:
             names[0] = side + "palm"
         if all(name in skeleton for name in names):
-            return np.reshape([skeleton.index(name) for name in names], (5, 4))
+            hands.append(np.reshape([skeleton.index(name) for name in names], (5, 4)))
+    if len(hands) == 1:
+        return hands[0]
     raise ValueError(
-        "SRUHOSClassifier needs a hand with four joints a finger, such as hand21, fpha21, "
-        f"realsense22 or leap20, got {skeleton!r}; GestureClassifier takes any skeleton"
+        "SRUHOSClassifier needs one hand with four joints a finger, such as hand21, fpha21, "
+        f"realsense22 or leap20, got {skeleton!r}, which has {len(hands)}; "
+        + ("give skeleton= the joints of one, or " if hands else "")
+        + "use GestureClassifier, which takes any skeleton"
     )
 
 
