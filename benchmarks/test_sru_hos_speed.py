@@ -94,7 +94,8 @@ from poseseek.io import datasets
 train = datasets.load_shrec17(sys.argv[1], classes=28).train
 began = time.perf_counter()
 poseseek.SRUHOSClassifier(threads=2).fit(train.clips, train.labels)
-print(time.perf_counter() - began, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(time.perf_counter() - began)
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
