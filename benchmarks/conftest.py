@@ -1,12 +1,15 @@
 """Times poseseek beside its peers, and prints the ratios and the quality figures at the end."""
 
+import json
 import math
 import os
 import time
+from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import markdown
 from poseseek import synthetic
 
 _ROWS = pytest.StashKey[dict]()
@@ -52,20 +55,17 @@ def race(benchmark):
     return run
 
 
-def _cell(value):
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else str(value)
+def pytest_addoption(parser):
+    parser.addoption("--tables", type=Path, help="also write the summary's rows to this JSON file")
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    for table, rows in config.stash.get(_ROWS, {}).items():
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        terminalreporter.section(table)
-        lines = [columns, ["---"] * len(columns)]
-        lines += [[_cell(row.get(column, "")) for column in columns] for row in rows]
-        for line in lines:
-            terminalreporter.line("| " + " | ".join(line) + " |")
+    tables = config.stash.get(_ROWS, {})
+    for title, rows in tables.items():
+        terminalreporter.section(title)
+        terminalreporter.line(markdown(rows))
+    if path := config.getoption("--tables", None):
+        path.write_text(json.dumps(tables))
 
 
 @pytest.fixture(scope="session")

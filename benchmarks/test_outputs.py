@@ -21,12 +21,20 @@ def test_search(benchmark, scene):
     benchmark(ps.search, *scene, k=30)
 
 
-def test_report(benchmark, scene):
-    report = benchmark(ps.report, *scene, ps.search(*scene, k=30))
-    benchmark.extra_info["bytes"] = len(report.html.encode())
+def test_report(race, report, scene):
+    matches = ps.search(*scene, k=30)
+    seconds = race(lambda: ps.report(*scene, matches), search=lambda: ps.search(*scene, k=30))
+    report(
+        "The report for 30 matches (synthetic)",
+        frames=len(scene[1]),
+        search_ms=1e3 * seconds["search"],
+        report_ms=1e3 * seconds["ours"],
+        page_kB=len(ps.report(*scene, matches).html.encode()) / 1e3,
+    )
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json", "eaf"])
-def test_ten_thousand_matches(benchmark, tmp_path, suffix):
+def test_ten_thousand_matches(race, report, tmp_path, suffix):
     matches = [ps.Match("take", 30 * n, 30 * n + 30, n, n + 1, n / 7, 1.0) for n in range(10_000)]
-    benchmark(ps.save_matches, tmp_path / f"matches.{suffix}", matches)
+    seconds = race(lambda: ps.save_matches(tmp_path / f"matches.{suffix}", matches))
+    report("Saving 10,000 matches", format=suffix, ms=1e3 * seconds["ours"])

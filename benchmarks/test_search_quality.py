@@ -29,7 +29,7 @@ def test_the_papers_experiments(report, utkinect):
         own, *others = (gesture for gesture in utkinect.gestures if gesture.label == label)
         first = (own.start + own.stop - frames) // 2
         query = utkinect.recordings[own.recording][first : first + frames]
-        found, dips = [], []
+        found, dips, travelling = [], [], 0
         for gesture in others[1:]:
             recording = utkinect.recordings[gesture.recording]
             [best] = ps.search(query, recording, k=1, method="paper")
@@ -40,6 +40,10 @@ def test_the_papers_experiments(report, utkinect):
                 if g.recording == best.recording and g.start <= middle < g.stop
             ]
             found.append(there[0] if there else "unlabelled")
+            way = np.linalg.norm(
+                recording.joints[best.stop - 1, 0] - recording.joints[best.start, 0]
+            )
+            travelling += int(way > 0.3 * (best.stop_time - best.start_time))
             curve = ps.distance_curve(query, recording, method="paper", scales=[1])[frames:]
             dips.append([curve.min(), np.median(curve), curve.max()])
         best_is = ", ".join(
@@ -56,6 +60,7 @@ def test_the_papers_experiments(report, utkinect):
             "The paper's queries in 18 recordings",
             query=f"{label}, {frames} frames",
             best_match=best_is,
+            travelling=travelling,
             **curve,
         )
 

@@ -1,0 +1,158 @@
+"""Runs the benchmarks and writes benchmarks.md and its chart.
+
+    python -m benchmarks [--quick] [--into FOLDER] [TOPIC ...]
+
+Topics that are not run keep their earlier results.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+import poseseek
+from benchmarks import chart, tables
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = ["numpy", "scipy", "torch", "dtaidistance", "numba", "stumpy", "pyriemann", "spd_learn"]
+
+
+class Topic(NamedTuple):
+    heading: str
+    page: str  # where its method is described
+    files: str
+    quick: str  # the tests that the quick mode keeps; none if empty
+    only: str = ""
+    isa: str = ""
+
+
+TOPICS = {
+    "quality": Topic("Search quality", "search", "test_search_quality.py", "mean_average"),
+    "search": Topic("Search speed", "search", "test_search.py", "not 2threads and not other"),
+    "kernels": Topic(
+        "Search kernels", "search", "test_search_kernels.py", "1thread and 30 and not 10000000"
+    ),
+    "index": Topic("Index", "index", "test_index.py", "top_10 and 0.5"),
+    "spd": Topic(
+        "Symmetric matrices",
+        "spd",
+        "test_spd.py test_spd_dropin.py",
+        "1thread and spectral and logm and not rank",
+    ),
+    "spd-avx2": Topic(
+        "Symmetric matrices with AVX2",
+        "spd",
+        "test_spd.py",
+        "",
+        "1thread and spectral and logm and not rank",
+        "avx2",
+    ),
+    "formats": Topic("Readers", "formats", "test_formats.py", ""),
+    "outputs": Topic("Outputs", "outputs", "test_outputs.py", "test_"),
+    "memory": Topic("Memory", "search", "test_memory.py", ""),
+}
+
+INTRODUCTION = """# Benchmarks
+
+`python -m benchmarks` writes this page, after `pip install ".[bench]"`; `--quick` takes about two
+minutes. Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
+the peer in the same run, on the same input and number of threads, after checking that the answers
+agree. Times are the best of repeated calls, and vary by about 10% between runs.
+
+The classifiers take longer and have commands and pages of their own:
+[GestureClassifier](benchmarks/classify.md) and [SRU-HOS-NET](benchmarks/sru-hos.md).
+
+![Speed-ups over the peers](images/benchmarks.png)
+"""
+
+
+def setting(topic, quick):
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    installed = {
+        each.name.lower().replace("-", "_"): each.version for each in metadata.distributions()
+    }
+    versions = ", ".join(f"{name} {installed[name]}" for name in PACKAGES if name in installed)
+    return (
+        f"{'Quick run on ' if quick else ''}{model[1] if model else platform.machine()}, "
+        f"{os.cpu_count()} cores, {topic.isa or poseseek.runtime.active_isa()}; "
+        f"poseseek {poseseek.__version__}, Python {platform.python_version()}, {versions}."
+    )
+
+
+def measure(topic, quick):
+    # These two would hold OpenBLAS to an older processor's code, and so slow the peers.
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    }
+    environment |= {"POSESEEK_ISA": topic.isa} if topic.isa else {}
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "tables.json")
+        files = [f"benchmarks/{name}" for name in topic.files.split()]
+        options = [
+            "-q",
+            "--benchmark-quiet",
+            f"--tables={saved}",
+            "-k",
+            topic.quick if quick else topic.only,
+        ]
+        subprocess.run(
+            [sys.executable, "-m", "pytest", *files, *options],
+            cwd=ROOT,
+            env=environment,
+            check=True,
+        )
+        return {"setting": setting(topic, quick), "tables": json.loads(saved.read_text())}
+
+
+def page(results):
+    parts, previous = [INTRODUCTION], None
+    for name, topic in TOPICS.items():
+        if not results.get(name, {}).get("tables"):
+            continue
+        own = results[name]["setting"]
+        where = "The same machine and versions." if own == previous else own
+        parts.append(f"## {topic.heading}\n\n[Method](benchmarks/{topic.page}.md). {where}\n")
+        previous = own
+        for title, rows in results[name]["tables"].items():
+            title, rows = tables.condensed(title, rows)
+            parts.append(f"**{title}**\n\n{tables.markdown(rows)}\n")
+    return "\n".join(parts)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("topics", nargs="*", help=", ".join(TOPICS))
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--into", type=Path, default=ROOT / "docs")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.topics) - set(TOPICS):
+        parser.error(f"the topics are {', '.join(TOPICS)}, got {', '.join(unknown)}")
+    for folder in "benchmarks", "images":
+        (arguments.into / folder).mkdir(parents=True, exist_ok=True)
+    store = arguments.into / "benchmarks" / "results.json"
+    results = json.loads(store.read_text()) if store.exists() else {}
+    for name in arguments.topics or TOPICS:
+        topic = TOPICS[name]
+        if (arguments.quick and not topic.quick) or topic.isa not in (
+            "",
+            *poseseek.runtime.available_isas(),
+        ):
+            continue
+        results[name] = measure(topic, arguments.quick)
+        store.write_text(json.dumps(results) + "\n")
+        (arguments.into / "benchmarks.md").write_text(page(results), encoding="utf-8")
+    chart.draw(results, arguments.into / "images" / "benchmarks.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Rows of measurements as Markdown."""
+
+# Long tables that read better with one column's values across: (that column, the cell).
+_PIVOTS = {"256 matrices": ("n", "ratio"), "logm at other sizes": ("n", "ratio")}
+_TIMES = ("ours", "numpy", "torch")
+
+
+def _cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def markdown(rows):
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [
+        [str(column).replace("_per_", "/").replace("_", " ") for column in columns],
+        ["---"] * len(columns),
+    ]
+    lines += [[_cell(row.get(column, "")) for column in columns] for row in rows]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def condensed(title, rows):
+    """The title and rows for the manual."""
+    name = title.partition(",")[0]
+    if name not in _PIVOTS:
+        return title, sorted(rows, key=lambda row: row.get("threads", 0))
+    across, cell = _PIVOTS[name]
+    wide = {}
+    for row in rows:
+        key = {
+            column: value for column, value in row.items() if column not in (across, cell, *_TIMES)
+        }
+        wide.setdefault(tuple(key.values()), key)[f"{across} = {row[across]}"] = row[cell]
+    return f"{name}: speed-up over the faster of NumPy and PyTorch", [
+        wide[key] for key in sorted(wide)
+    ]
