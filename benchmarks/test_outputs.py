@@ -17,10 +17,6 @@ def scene(request):
     return example.clip(example.gestures[0]), take.replace(joints=joints)
 
 
-def test_search(benchmark, scene):
-    benchmark(ps.search, *scene, k=30)
-
-
 def test_report(race, report, scene):
     matches = ps.search(*scene, k=30)
     seconds = race(lambda: ps.report(*scene, matches), search=lambda: ps.search(*scene, k=30))

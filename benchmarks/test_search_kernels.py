@@ -1,5 +1,7 @@
 """The array kernels of search beside NumPy, SciPy, Numba and STUMPY."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -85,13 +87,14 @@ def test_transforms(race, report, joints, features, threads, kernel, frames):
     assert_allclose(result[::97], theirs(x, *arguments, **options)[::97], atol=1e-5)
     # A copy that reads and writes as many bytes in all as the kernel does.
     same_traffic = joints.ravel()[: (x.size + result.size) // 2]
+    copiers = threads if frames > 100_000 else 1
     seconds = race(
         lambda: ours(x, *arguments, **options),
         numpy=lambda: theirs(x, *arguments, **options),
-        copy=same_traffic.copy,
+        copy=lambda: peers.in_threads(np.copy, np.array_split(same_traffic, copiers), copiers),
     )
     report(
-        "Descriptor and resampling, float32 (NumPy and the copy use one thread)",
+        "Descriptor and resampling, float32 (NumPy has one thread)",
         threads=threads, kernel=kernel, frames=frames,
         M_frames_per_s=frames / seconds["ours"] / 1e6,
         ratio_to_NumPy=seconds["numpy"] / seconds["ours"],
@@ -124,3 +127,44 @@ def test_elastic_profile(race, report, motion, features, threads, rows, frames):
         ratio=rate / peer, ratio_in_float64=seconds["peer"] / double,
         ratio_on_AVX2=frames / on_avx2(ours) / 1e6 / peer,
     )  # fmt: skip
+
+
+@pytest.mark.parametrize("layout", ["float32", "float64", "strided"])
+@pytest.mark.parametrize("frames", [7, 333, 100_003])
+def test_odd_inputs(report, joints, features, frames, layout):
+    def laid_out(array):
+        if layout == "strided":
+            return np.repeat(array[:frames], 2, axis=2)[..., ::2]
+        return array[:frames].astype(layout)
+
+    poses, series, length = laid_out(joints), laid_out(features), frames + 4
+    query, other = series[: min(23, frames // 2)].copy(), series[::-1].copy()
+    wide = [peers.flat(each).astype(float) for each in (query, series)]
+    pairs = {
+        "descriptor": (kernels.bd_descriptor, peers.numpy_descriptor, poses, BONES),
+        "resample": (
+            kernels.resample,
+            lambda x, n: peers.numpy_resample(x, n, "nearest"),
+            series,
+            length,
+        ),
+        "ps_distance": (
+            kernels.ps_distance,
+            lambda a, b: np.abs(a - b).sum() / (19 * frames),
+            series,
+            other,
+        ),
+        "pyramid": (kernels.pyramid_profile, peers.scipy_pyramid, query, series),
+        "elastic": (kernels.elastic_profile, lambda *_: peers.dtai_profile(*wide), query, series),
+    }
+    ratios = {
+        name: best_time(partial(peer, *arguments), 0.03)
+        / best_time(partial(ours, *arguments, threads=1), 0.03)
+        for name, (ours, peer, *arguments) in pairs.items()
+    }
+    report(
+        "Speed-up over the same peers on odd inputs, one thread",
+        frames=frames,
+        input=layout,
+        **ratios,
+    )

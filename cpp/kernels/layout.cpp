@@ -37,6 +37,13 @@ template <class T>
 void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stride) {
   constexpr Size lanes = kLanes<T>;
   const Size features = frames.groups * frames.values, step = frames.frame_stride;
+  // Features that lie a little apart, as x and y of 3D joints do, are transposed with what is
+  // between.
+  const Size span =
+      (frames.groups - 1) * frames.group_stride + (frames.values - 1) * frames.value_stride + 1;
+  const bool spaced = lanes >= 8 && frames.value_stride >= 0 && span >= lanes &&
+                      span <= 3 * features &&
+                      frames.group_stride > (frames.values - 1) * frames.value_stride;
   for (Size column = 0; column < count; column += lanes) {
     const T* source = frames.data + (first + column) * step;
     const Size last = count - 1 - column;
@@ -75,6 +82,22 @@ void to_tile(const Frames<T>& frames, Size first, Size count, T* tile, Size stri
       continue;
     }
     T* target = tile + column;
+    if (spaced && last >= lanes - 1) {
+      T square[lanes * lanes];
+      Size held = -lanes;  // the offset within a frame at which `square` begins
+      for (Size group = 0; group < frames.groups; ++group) {
+        for (Size value = 0; value < frames.values; ++value, target += stride) {
+          const Size offset = group * frames.group_stride + value * frames.value_stride;
+          if (offset >= held + lanes) {
+            held = smaller(offset, span - lanes);
+            prefetch_square(source + held * lanes);
+            move_square<0>(source + held, step, square, lanes);
+          }
+          store(target, load(square + (offset - held) * lanes));
+        }
+      }
+      continue;
+    }
     for (Size group = 0; group < frames.groups; ++group) {
       for (Size value = 0; value < frames.values; ++value, target += stride) {
         const T* series = source + group * frames.group_stride + value * frames.value_stride;

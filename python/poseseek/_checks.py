@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 FloatArray = NDArray[np.floating[Any]]
 
-_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+_FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
 def float_array(value: ArrayLike, name: str) -> FloatArray:
@@ -17,6 +17,8 @@ def float_array(value: ArrayLike, name: str) -> FloatArray:
 
     Masked entries become NaN.
     """
+    if type(value) is np.ndarray and value.dtype in _FLOATS and value.flags.aligned:
+        return value
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -26,7 +28,7 @@ def float_array(value: ArrayLike, name: str) -> FloatArray:
             raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
         single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
         array = array.astype(np.float32 if single else np.float64)
-    if type(value) is not np.ndarray and hasattr(value, "_mask"):
+    if hasattr(value, "_mask"):
         return np.where(value._mask, np.nan, array)
     return array
 

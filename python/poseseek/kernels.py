@@ -100,7 +100,7 @@ def resample(
         size = _checks.whole_number(wanted, "length", 1)
         return _native.resample(frames, size, linear, count).reshape(size, *x.shape[1:])
 
-    if isinstance(length, Iterable) and np.ndim(length):  # type: ignore[arg-type]
+    if not isinstance(length, int) and isinstance(length, Iterable) and np.ndim(length):  # type: ignore[arg-type]
         return [stretched(each) for each in length]
     return stretched(length)
 
@@ -199,7 +199,7 @@ def elastic_profile(
 
 
 def _three_axes(array: FloatArray) -> FloatArray:
-    return array[(..., *[None] * (3 - array.ndim))]
+    return array if array.ndim == 3 else array[(..., *[None] * (3 - array.ndim))]
 
 
 def _series(value: ArrayLike, name: str) -> FloatArray:

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -249,3 +251,16 @@ def test_data_frames(tmp_path, layout):
         same(loaded.joints, JOINTS)
     with pytest.raises(ValueError, match=r"columns such as.*'note'"):
         ps.load(pandas.DataFrame({"note": ["a"]}))
+
+
+def test_windows_ticks_and_lost_pixels(tmp_path):
+    rows = [
+        f"{333_333 * n},{100 + n},200,{-1 if n == 2 else 150},{-1 if n == 2 else 300}"
+        for n in range(30)
+    ]
+    (tmp_path / "take.csv").write_text("\n".join(["timestamp,a_x,a_y,b_x,b_y", *rows]))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ps.io.LoadWarning)
+        sequence = ps.load(tmp_path / "take.csv")
+    assert sequence.fps == 30
+    assert np.argwhere(np.isnan(sequence.joints[..., 0])).tolist() == [[2, 1]]

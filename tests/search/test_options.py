@@ -195,3 +195,11 @@ HAND = ps.PoseSequence(np.random.default_rng(0).random((50, 21, 3)), "hand21")
 def test_bad_input(method, take, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ps.search(**{"query": take[:20], "recordings": take, "method": method, **options})
+
+
+def test_joint_names_meet_whatever_their_case(method, take, examples):
+    skeleton = ps.Skeleton([joint.title() for joint in take.skeleton.joints], take.skeleton.bones)
+    options = {"method": method, "parts": "right arm", "mirror": True}
+    expected = ps.search(examples["wave"], take, **options)
+    assert ps.search(examples["wave"].replace(skeleton=skeleton), take, **options) == expected
+    assert ps.search(examples["wave"], take.replace(skeleton=skeleton), **options) == expected

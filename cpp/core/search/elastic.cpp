@@ -28,11 +28,12 @@ ElasticScan<T>::ElasticScan(const Elastic<T>& elastic)
       elapsed_(rows_, totals_.margin()),
       distances_(1),
       window_{distances_.row(), elapsed_.row(rows_ - 1), 0} {
-  restart();
+  restart(false);
 }
 
 template <class T>
-void ElasticScan<T>::restart() {
+void ElasticScan<T>::restart(bool with_starts) {
+  with_starts_ = with_starts;
   for (Size row = 0; row < rows_; ++row) {
     std::fill_n(totals_.row(row) - totals_.margin(), totals_.margin(), kInfinity<T>);
   }
@@ -46,6 +47,7 @@ std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Loo
   for (Size first = 0; first < rows_; first += kBandRows) {
     const Size rows = std::min(kBandRows, rows_ - first);
     for (const Tile<T>* kept : {&totals_, &elapsed_}) {
+      if (kept == &elapsed_ && !with_starts_) continue;
       kernels_.keep_columns(kept->row(first), kept->stride(), rows, last_count_, kept->margin());
     }
     tile_.costs(first, rows, nullptr, totals_.row(first), totals_.stride(), lookahead);

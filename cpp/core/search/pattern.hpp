@@ -22,8 +22,8 @@ template <class T>
 class Scan {
  public:
   virtual ~Scan() = default;
-  // Forgets earlier frames.
-  virtual void restart() = 0;
+  // Forgets earlier frames. Without `with_starts`, the rows' `elapsed` mean nothing.
+  virtual void restart(bool with_starts) = 0;
   // Takes the next frames. The rows hold until the next call.
   virtual std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) = 0;
 };

@@ -31,7 +31,7 @@ class PyramidScan final : public Scan<T> {
     for (const Size length : pyramid.lengths()) add_scale(length);
   }
 
-  void restart() override { seen_ = 0; }
+  void restart(bool) override { seen_ = 0; }
 
   std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
     tile_.load(raw, lookahead);

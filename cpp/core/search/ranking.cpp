@@ -22,7 +22,7 @@ class Ranking::Scanner {
   // Windows within [first, stop), as if the recording began at `first`.
   void rescan(const Plan& plan, const Joints& joints, Size first, Size stop, const Cell& cell,
               Execution& execution) {
-    restart(plan);
+    restart(plan, true);
     for_tiles(first, stop, 0, [&](Size frame, Size count) {
       if (frame > first) execution.checkpoint();
       const RawTile<float> raw = describer_->describe(joints, frame, count);
@@ -37,7 +37,7 @@ class Ranking::Scanner {
   // The cells follow one another in one recording.
   void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
             Execution& execution) {
-    restart(plan);
+    restart(plan, cells.front().open != nullptr);
     for (Cell& cell : cells) cell.least = kNever;
     const auto minimum = kernels<WindowKernels<float>>().minimum;
     const bool slow = longest > 16 * kTileFrames;
@@ -61,14 +61,14 @@ class Ranking::Scanner {
   }
 
  private:
-  void restart(const Plan& plan) {
+  void restart(const Plan& plan, bool with_starts) {
     if (plan_ != &plan) {
       scans_.clear();
       describer_ = plan.descriptor->describer();
       for (const auto& pattern : plan.patterns) scans_.push_back(pattern->scan());
       plan_ = &plan;
     }
-    for (const auto& scan : scans_) scan->restart();
+    for (const auto& scan : scans_) scan->restart(with_starts);
   }
 
   const Plan* plan_ = nullptr;

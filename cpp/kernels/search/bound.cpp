@@ -1,6 +1,7 @@
 #include "kernels/search/bound.hpp"
 
 #include "kernels/search/cost_rows.hpp"
+#include "kernels/search/paths.hpp"
 
 namespace poseseek {
 namespace {
@@ -117,23 +118,8 @@ POSESEEK_INLINE bool scale_codes(const Code* codes, const CodeScaling scaling, L
 [[gnu::flatten]] void best_paths(Level* costs, Size stride, const StepRange<Level>* steps,
                                  Size rows) {
   for (Size row = 1; row < rows; ++row, costs += stride) {
-    const StepRange<Level> range = steps[row - 1];
-    for_vectors<Level, kRegisters / 4>(kCodeFrames, [&]<int width>(Size column) {
-      Levels best[width], total[width];
-      load_run(costs + column - range.usual, best);
-      for (Size step = range.least; step <= range.most; ++step) {
-        if (step == range.usual) continue;
-        const Levels penalty(range.penalty(step));
-        load_run(costs + column - step, total);
-#pragma GCC unroll 8
-        for (int v = 0; v < width; ++v) best[v] = xsimd::min(best[v], total[v] + penalty);
-      }
-#pragma GCC unroll 8
-      for (int v = 0; v < width; ++v) {
-        Level* const cost = costs + stride + column + v * kWide;
-        store(cost, load(cost) + best[v]);
-      }
-    });
+    extend_row<Level, false>({costs, nullptr}, steps[row - 1], kCodeFrames,
+                             {costs + stride, nullptr});
   }
 }
 

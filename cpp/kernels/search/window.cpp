@@ -1,6 +1,6 @@
 #include "kernels/search/window.hpp"
 
-#include "kernels/search/blocks.hpp"
+#include "kernels/search/paths.hpp"
 
 namespace poseseek {
 namespace {
@@ -20,34 +20,10 @@ template <class T>
 }
 
 template <class T>
-[[gnu::flatten]] void extend_paths(const PathRow<T>& before, const StepRange<T>& range, Size count,
+[[gnu::flatten]] void extend_paths(const PathRow<T>& before, const StepRange<T>& steps, Size count,
                                    const PathRow<T>& row) {
-  const StepRange<T> steps = range;
-  for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
-    const T* const totals = before.total + column;
-    const T* const times = before.elapsed + column;
-    Vec<T> best[width], elapsed[width];
-    load_run(totals - steps.usual, best);
-    load_run(times - steps.usual, elapsed);
-    for (Vec<T>& time : elapsed) time += T(steps.usual);
-    for (Size step = steps.least; step <= steps.most; ++step) {
-      if (step == steps.usual) continue;
-      const T penalty = steps.penalty(step);
-      Vec<T> total[width], time[width];
-      load_run(totals - step, total);
-      load_run(times - step, time);
-      for (int v = 0; v < width; ++v) {
-        total[v] += penalty;
-        elapsed[v] = xsimd::select(total[v] < best[v], time[v] + T(step), elapsed[v]);
-        best[v] = xsimd::min(total[v], best[v]);
-      }
-    }
-    for (int v = 0; v < width; ++v) {
-      const Size at = column + v * kLanes<T>;
-      store(row.total + at, load(row.total + at) + best[v]);
-      store(row.elapsed + at, elapsed[v]);
-    }
-  });
+  row.elapsed ? extend_row<T, true>(before, steps, count, row)
+              : extend_row<T, false>(before, steps, count, row);
 }
 
 template <class T>

@@ -21,7 +21,7 @@ struct StepRange {
 template <class T>
 struct PathRow {
   T* total;
-  T* elapsed;
+  T* elapsed;  // may be null for extend_paths, which is then quicker
 };
 
 // Step ranges with lanes along the query's rows: for each step from 0 to `most` a row of its

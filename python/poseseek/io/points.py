@@ -45,7 +45,18 @@ def blank_zeros(points: FloatArray) -> FloatArray:
 
 
 def blank_lost(points: FloatArray) -> FloatArray:
-    """As `blank_zeros`, where a joint may also truly be at the origin, as a centred pelvis is."""
+    """As `blank_zeros`, where a joint may also truly be at the origin, as a centred pelvis is.
+
+    Among pixels, some trackers put a lost point at -1, -1 instead.
+    """
+    flagged = (points[..., 0] == -1) & (points[..., 1] == -1)
+    if (
+        points.shape[2] == 2
+        and flagged.any()
+        and np.nanmax(points) > 30
+        and np.nanmin(points) > -30
+    ):
+        points[flagged] = np.nan
     at_origin = (points[..., 0] == 0) & (points[..., 1] == 0) & (points[..., -1] == 0)
     if at_origin.any():
         are_pixels = points.shape[2] == 2 and np.nanmax(points) > 30 and np.nanmin(points) > -30

@@ -41,7 +41,9 @@ def seconds_of(times: NDArray[np.float64], title: str) -> NDArray[np.float64] | 
             return times * scale
     if step == 1:  # a count of frames
         return None
-    return times * (1 if step < 2 else 1e-3 if step < 2e3 else 1e-6 if step < 2e6 else 1e-9)
+    # Seconds, milliseconds, microseconds, the ticks of Windows and Kinect, or else nanoseconds.
+    units = (2, 1.0), (2e3, 1e-3), (1.2e5, 1e-6), (2e6, 1e-7)
+    return times * next((scale for below, scale in units if step < below), 1e-9)
 
 
 def rate_of(frames: NDArray[np.int64], seconds: NDArray[np.float64]) -> float | None:

@@ -30,11 +30,18 @@ def other_side(joint: str, skeleton: Skeleton) -> str:
         if letter in "LRlr"
     )
     names = swap_sides(joint), *letters
-    return next((name for name in names if name != joint and name in skeleton), joint)
+    return next(
+        (
+            skeleton.joints[skeleton.index(name)]
+            for name in names
+            if name != joint and name in skeleton
+        ),
+        joint,
+    )
 
 
 def _side_and_kind(joint: str) -> tuple[str, str]:
-    words = joint.split("_")
+    words = joint.lower().split("_")
     sided = len(words) > 1 and words[0] in ("left", "right")
     return (words[0], words[1]) if sided else ("", words[0])
 
@@ -86,7 +93,7 @@ def joints_of_part(skeleton: Skeleton, part: str) -> tuple[str, ...]:
         return parts[spelled]
     for joint in (part, spelled.replace(" ", "_")):
         if joint in skeleton:
-            return (joint,)
+            return (skeleton.joints[skeleton.index(joint)],)
     raise ValueError(
         f"expected a body part ({', '.join(parts) or 'this skeleton has none'}) or a joint "
         f"({', '.join(skeleton.joints)}), got {part!r}"

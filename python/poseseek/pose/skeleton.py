@@ -11,7 +11,8 @@ from poseseek.pose.presets import PRESETS
 class Skeleton:
     """Joint names, and bones as pairs of names or indices. Immutable and hashable.
 
-    Two skeletons are equal when their joints and bones are; `name` is only a label.
+    Two skeletons are equal when their joints and bones are; `name` is only a label. Joints are
+    found whatever the case of their letters, since file formats do not agree on it.
     """
 
     __slots__ = ("_bones", "_hash", "_indices", "_joints", "_name")
@@ -34,6 +35,11 @@ class Skeleton:
         if len(self._indices) < len(names):
             repeated, count = Counter(self._joints).most_common(1)[0]
             raise ValueError(f"joint names must be unique, got {repeated!r} {count} times")
+        folded = Counter(joint.lower() for joint in self._joints)
+        unique = {
+            joint.lower(): at for joint, at in self._indices.items() if folded[joint.lower()] == 1
+        }
+        self._indices = unique | self._indices
         self._bones = tuple(map(self._bone, bones))
         if not self._bones:
             raise ValueError("a skeleton needs at least one bone, got none")
@@ -70,8 +76,8 @@ class Skeleton:
 
     def index(self, joint: str | int) -> int:
         """The position of a joint that is given by name or by index."""
-        if isinstance(joint, str) and joint in self._indices:
-            return self._indices[joint]
+        if isinstance(joint, str) and joint in self:
+            return self._indices.get(joint, self._indices.get(joint.lower(), 0))
         if isinstance(joint, Integral) and 0 <= int(joint) < len(self._joints):
             return int(joint)
         raise ValueError(
@@ -80,7 +86,7 @@ class Skeleton:
         )
 
     def __contains__(self, joint: object) -> bool:
-        return joint in self._indices
+        return isinstance(joint, str) and (joint in self._indices or joint.lower() in self._indices)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Skeleton):

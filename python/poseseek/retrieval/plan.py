@@ -175,8 +175,10 @@ def _weights(
     weights = features.weights * shared
     compared = np.isin(np.arange(len(lacking)), theirs.bones) & ~lacking
     if joint_weights:
-        by_name = dict(joint_weights)
-        by_index = np.array([by_name.get(joint, 0.0) for joint in theirs.joints])
+        own = {ours.index(joint): weight for joint, weight in joint_weights}
+        by_index = np.array(
+            [own.get(ours.index(joint), 0.0) if joint in ours else 0.0 for joint in theirs.joints]
+        )
         weights = weights * by_index[features.owners].min(1)
         compared &= by_index > 0
         if not weights.any():

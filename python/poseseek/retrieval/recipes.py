@@ -72,7 +72,7 @@ def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
     further = [
         link
         for link in _bones(skeleton)
-        if not str(link.end).endswith(("elbow", "wrist", "knee", "ankle"))
+        if not str(link.end).lower().endswith(("elbow", "wrist", "knee", "ankle"))
     ]
     recipe.add(
         "direction", [b for b in further if main_part(str(b.end)) == "head"], up=0.15, along=0.1
