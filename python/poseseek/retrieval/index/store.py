@@ -22,6 +22,8 @@ _Result = TypeVar("_Result")
 Labelled = tuple[PoseSequence, Label]
 # Writers keep a few megabytes each, so with more kinds than this the oldest is finished early.
 _MOST_WRITERS = 16
+# Readers of shards that were compacted away pile up until there are this many.
+_MOST_READERS = 1024
 
 
 class Store:
@@ -48,7 +50,7 @@ class Store:
     def reader(self, shard: Shard, state: State) -> ShardReader:
         reader = self._readers.get(shard.name)
         if reader is None or reader.shard != shard:
-            if len(self._readers) > 2 * len(state.shards):
+            if len(self._readers) > max(_MOST_READERS, 2 * len(state.shards)):
                 self._readers = {}
             reader = self._readers[shard.name] = ShardReader(
                 self.database, self.files, shard, state
