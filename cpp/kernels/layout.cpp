@@ -27,7 +27,7 @@ POSESEEK_INLINE void move_square(const T* from, Size from_step, T* to, Size to_s
 // that the hardware does not foresee.
 template <class T>
 POSESEEK_INLINE void prefetch_square(const T* at) {
-  constexpr Size kAheadBytes = 8192;
+  constexpr Size kAheadBytes = 4096;
   for (Size byte = 0; byte < kLanes<T> * kLanes<T> * Size{sizeof(T)}; byte += 64) {
     __builtin_prefetch(reinterpret_cast<const char*>(at) + kAheadBytes + byte);
   }

@@ -56,6 +56,20 @@ def test_a_wholly_missing_stretch_is_never_a_good_match(method, take, examples, 
     assert ps.search(examples["wave"], edited(take, ...), method=method) == []
 
 
+@pytest.mark.parametrize("nobody", [np.nan, 0])
+def test_absence_does_not_pass_for_a_held_pose(method, take, nobody):
+    hold = take.replace(joints=np.repeat(take.joints[:1], 30, 0))
+    gapped = edited(take[:400], np.s_[100:300], nobody)
+    curve = ps.distance_curve(hold, gapped, method=method)
+    assert curve[200:295].min() > max(0.5, np.median(ps.distance_curve(hold, take, method=method)))
+
+
+def test_a_clip_with_nobody_in_its_middle_finds_its_own_place(method, take):
+    gapped = edited(take, np.s_[80:95])
+    [match] = ps.search(gapped[60:120], gapped, k=1, method=method)
+    assert (place(match), match.distance) == ((60, 120), pytest.approx(0, abs=1e-5))
+
+
 def test_identical_frames_and_a_bone_without_length(method, take):
     pose = take.joints[:1].copy()
     pose[0, 6] = pose[0, 5]

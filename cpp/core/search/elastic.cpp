@@ -9,7 +9,7 @@ namespace poseseek {
 namespace {
 
 // Costs are made a few rows at a time and used at once, from the first-level cache.
-constexpr Size kBandRows = 8;
+constexpr Size kBandRows = 20;
 // Elapsed frames are counted in T, which is exact up to here.
 constexpr Size kLongestWindow = 1 << 24;
 

@@ -16,6 +16,8 @@ constexpr double kMostFps = 1e5;
 // Gestures hold little above this rate, so faster examples give only some frames as rows.
 constexpr double kRowsPerSecond = 20;
 constexpr Size kFewestRows = 12;
+// Triples the charges of a frame with nobody in it.
+constexpr double kAbsence = 4;
 
 std::vector<Tap> velocity_taps(double fps) {
   const double reach = std::max(kSmoothingSeconds * fps, 1.5);
@@ -161,7 +163,8 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
                       1,
                       pose,
                       settings.stillness,
-                      kFeatureSlack};
+                      kFeatureSlack,
+                      kAbsence};
   const std::vector<double> variation = mean_deviations(rows, pose);
   // Emphasis shifts weight among the features of pose, and among those of motion, not between.
   for (const auto& [first, stop] : {std::pair{Size{0}, pose}, {pose, features}}) {

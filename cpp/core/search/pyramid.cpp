@@ -10,7 +10,7 @@ namespace {
 
 // Query rows are summed a band at a time, while their costs are still in the first-level cache.
 // A row then keeps only the columns that its own band spans, so memory is linear in the query.
-constexpr Size kBandRows = 16;
+constexpr Size kBandRows = 30;
 
 template <class T>
 class PyramidScan final : public Scan<T> {

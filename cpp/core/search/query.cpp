@@ -1,6 +1,7 @@
 #include "core/search/query.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include "core/dispatch.hpp"
@@ -65,6 +66,7 @@ std::vector<double> mean_deviations(const Frames<float>& frames, Size first_moti
 template <class T>
 Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
     : stillness_(static_cast<T>(weighting.stillness)),
+      absence_(static_cast<T>(weighting.absence)),
       raw_features_(frames.groups * frames.values),
       charges_gaps_(!weighting.charges.empty()) {
   if (std::ssize(weighting.weights) != raw_features_ ||
@@ -92,6 +94,13 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
   values_.resize(frames.count * features());
   for (Size row = 0; row < frames.count; ++row) {
     add_row(frames.data + row * frames.frame_stride, offsets);
+  }
+  const double all_charges = std::accumulate(charge_.begin(), charge_.end(), 0.0);
+  for (Size set = 0; set < gaps_.sets(); ++set) {
+    double left_out = 0;
+    for (Size gap = gaps_.offsets()[set]; gap < gaps_.offsets()[set + 1]; ++gap)
+      left_out += charge_[gaps_.features()[gap]];
+    tolerated_.push_back(static_cast<T>((all_charges - left_out) / 2 + 1e-4 * all_charges));
   }
   if (bias_rows() > 1 || stillness_ != 0) {
     for (T& sum : sums_) sum -= static_cast<T>(weighting.slack) * scaling().surcharge_weight;

@@ -29,6 +29,9 @@ struct Weighting {
   // Gaps and stillness add terms that cancel only to within rounding. Distances are then lowered
   // by this much, so that a copy is still at exactly 0.
   double slack = 0;
+  // Once a frame lacks more than half of what a row compares, further charges count this many
+  // times more. A hidden limb then costs little, and an empty frame more than any pose.
+  double absence = 0;
 };
 
 // For each feature, the mean distance of its values from its centre; NaN if it has none.
@@ -48,10 +51,11 @@ class Query {
   T mean_factor() const { return mean_factor_; }
 
   FeatureScaling<T> scaling() const {
-    return {features(),      source_.data(),  centre_.data(),
-            weight_.data(),  charge_.data(),  1 / (mean_factor_ * static_cast<T>(rows())),
-            first_motion_,   stillness_,      bias_rows(),
-            gaps_.offsets(), gaps_.features()};
+    return {features(),      source_.data(),   centre_.data(),
+            weight_.data(),  charge_.data(),   1 / (mean_factor_ * static_cast<T>(rows())),
+            first_motion_,   stillness_,       bias_rows(),
+            gaps_.offsets(), gaps_.features(), tolerated_.data(),
+            absence_};
   }
   QueryRows<T> block(Size first, Size count) const {
     return {count, features(), &values_[first * features()], &sums_[first],
@@ -66,8 +70,8 @@ class Query {
 
   std::vector<Size> source_;
   GapSets gaps_;
-  std::vector<T> centre_, weight_, charge_, values_, sums_;
-  T mean_factor_, stillness_;
+  std::vector<T> centre_, weight_, charge_, values_, sums_, tolerated_;
+  T mean_factor_, stillness_, absence_;
   Size raw_features_, first_motion_ = 0;
   bool charges_gaps_;
 };

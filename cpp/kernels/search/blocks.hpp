@@ -10,7 +10,7 @@ namespace {
 template <int size, class Body>
 POSESEEK_INLINE void for_blocks(Size count, Body&& body, Size first = 0) {
   for (; first + size <= count; first += size) body.template operator()<size>(first);
-  if constexpr (size > 1) for_blocks<size / 2>(count, body, first);
+  if constexpr (size > 1) for_blocks<(size + 1) / 2>(count, body, first);
 }
 
 // Covers `count` columns, rounded up to a whole vector, with body<vectors>(column).

@@ -36,10 +36,19 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surch
   }
   T* const whole = tile + scaling.features * stride;
   bool finite = true;
+  Vec<T> whole_bias[width], whole_charges[width];
+  const auto store_bias = [&](Size bias, int v, Vec<T> value,
+                              Vec<T> charged) __attribute__((always_inline)) {
+    if constexpr (careful)
+      value += xsimd::max(charged - scaling.tolerated[bias], zero) * scaling.absence;
+    store(whole + bias * stride + v * kLanes<T>, value);
+  };
   for (int v = 0; v < width; ++v) {
     finite &= xsimd::all(xsimd::abs(sum[v]) < Vec<T>(kInfinity<T>));
+    whole_charges[v] = charges[v];
     if (surcharge) charges[v] += load(surcharge + v * kLanes<T>) * scaling.surcharge_weight;
-    store(whole + v * kLanes<T>, sum[v] + (charges[v] - motion[v] * scaling.stillness));
+    whole_bias[v] = sum[v] + (charges[v] - motion[v] * scaling.stillness);
+    store_bias(0, v, whole_bias[v], whole_charges[v]);
   }
   if constexpr (careful) {
     faults.missing |= xsimd::any(any_missing);
@@ -53,8 +62,8 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surch
                                : add.template operator()<true, false>(f);
     }
     for (int v = 0; v < width; ++v) {
-      store(whole + bias * stride + v * kLanes<T>,
-            load(whole + v * kLanes<T>) + (sum[v] - (charges[v] - motion[v] * scaling.stillness)));
+      store_bias(bias, v, whole_bias[v] + (sum[v] - (charges[v] - motion[v] * scaling.stillness)),
+                 whole_charges[v] - charges[v]);
     }
   }
   return finite;

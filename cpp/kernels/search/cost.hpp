@@ -31,6 +31,9 @@ struct FeatureScaling {
   Size biases;
   const Size* gap_offsets;
   const Size* gap_features;
+  // Charges beyond tolerated[bias row] count `absence` times more.
+  const T* tolerated;
+  T absence;
 };
 
 template <class T>
@@ -61,7 +64,7 @@ struct Lookahead {
 
   // Asking in a burst would fill the queue of cache misses and stall the arithmetic.
   [[gnu::always_inline]] void spread_over(Size rows, Size features, Size row_bytes) {
-    const Size turns = (rows + 3) / 4 * features * ((row_bytes + 255) / 256);
+    const Size turns = (rows + 4) / 5 * features * ((row_bytes + 255) / 256);
     const Size even = (end - next) / (turns + 1) + 2;
     pace = even < 128 ? even : 128;
   }

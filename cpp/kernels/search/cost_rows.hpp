@@ -95,7 +95,7 @@ template <class T, bool blended>
 POSESEEK_INLINE void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
                                T* costs, Size cost_stride, Lookahead& lookahead, auto finish) {
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
-    for_blocks<4>(query.count, [&]<int height>(Size row) {
+    for_blocks<kRegisters == 32 ? 5 : 4>(query.count, [&]<int height>(Size row) {
       cost_block<T, height, width, blended>(query, row, tile, column, costs, cost_stride, lookahead,
                                             finish);
     });
