@@ -162,3 +162,14 @@ def test_dask_workers(report, built, queries):
                 for method in ("paper", "motion")
             }
         report("Index on Dask, 10 M frames, one query, M frames/s", workers=workers, **rates)
+    size = sum(path.stat().st_size for path in index.path.rglob("*")) / frames
+    for count in 2, 16, 128:
+        seconds = {
+            f"{method}_seconds": 1e3 / (rate / workers * count) for method, rate in rates.items()
+        }
+        report(
+            "A billion frames: calculated from two workers' rate, with the caches in memory",
+            workers=count,
+            disk_GB=size,
+            **seconds,
+        )

@@ -99,17 +99,7 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
     // As wide as the longest window, so that warming up at most doubles the cost of opening one.
     const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
     for (Size first = 0; first < frames; first += width) {
-      const Size stop = std::min(first + width, frames);
-      const Size last_block = (recording.first_frame + stop - 1) / kBoundFrames;
-      float least = 0;
-      if (last_block < std::ssize(bounds)) {
-        // No window ends within the recording's first frames.
-        const Size end = std::min(std::max(first, sizes_[recording.plan].shortest - 1), stop - 1);
-        least = *std::min_element(&bounds[(recording.first_frame + end) / kBoundFrames],
-                                  &bounds[last_block] + 1);
-      }
-      if (least <= limit)
-        cells_.push_back({index, first, stop, std::max(least, 0.0f), false, nullptr});
+      add_cell({index, first, std::min(first + width, frames), 0, false, nullptr}, bounds, limit);
     }
   }
   if (bounds.empty()) return;
@@ -122,11 +112,28 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
 
 Ranking::~Ranking() = default;
 
+void Ranking::add_cell(Cell cell, std::span<const float> bounds, double limit) {
+  const Size offset = recordings_[cell.recording].first_frame;
+  Size last = (offset + cell.stop - 1) / kBoundFrames;
+  if (last < std::ssize(bounds)) {
+    // No window ends within the recording's first frames.
+    Size first = (offset + std::max(cell.first, sizes(cell).shortest - 1)) / kBoundFrames;
+    while (first <= last && bounds[first] > limit) ++first;
+    if (first > last) return;
+    while (bounds[last] > limit) --last;
+    cell.least = std::max(0.0f, *std::min_element(&bounds[first], &bounds[last] + 1));
+    cell.first =
+        std::max(cell.first, (first * kBoundFrames - offset) / kWholeVectors * kWholeVectors);
+    cell.stop = std::min(cell.stop, (last + 1) * kBoundFrames - offset);
+  }
+  if (cell.first < cell.stop) cells_.push_back(std::move(cell));
+}
+
 void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution) {
   const auto follows = [&](Size at) {
-    return cells[at] == cells[at - 1] + 1 &&
-           cells_[cells[at]].recording == cells_[cells[at - 1]].recording &&
-           cells_[cells[at]].first == cells_[cells[at - 1]].stop;
+    const Cell &before = cells_[cells[at - 1]], &cell = cells_[cells[at]];
+    return cells[at] == cells[at - 1] + 1 && cell.recording == before.recording &&
+           cell.first == before.stop && (before.stop - before.first) % kTileFrames == 0;
   };
   const auto nanoseconds = [&](Size at) {
     const Cell& cell = cells_[cells[at]];

@@ -80,6 +80,8 @@ class Ranking {
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];
   }
+  // Adds the part of a cell whose bounds are within the limit, if any.
+  void add_cell(Cell cell, std::span<const float> bounds, double limit);
   // `cells` must rise. Sets their least distances, and opens them if `open`.
   void scan(std::span<const Size> cells, bool open, Execution& execution);
   // Scans the cells with the lowest bounds, as many as seem needed for `count` more matches.
