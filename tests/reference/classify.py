@@ -16,7 +16,7 @@ def resample(joints, length, motion=0.0, span=(0.0, 1.0)):
     if motion and len(joints) > 1:
         speed = np.nansum(np.linalg.norm(np.gradient(joints, axis=0), axis=-1), axis=1)
         pace = 1 - motion + motion * speed / speed.mean()
-    progress = np.append(0, np.cumsum(pace)) / pace.sum()
+    progress = np.concatenate([np.zeros(1), np.cumsum(pace)]) / pace.sum()
     edges = np.interp(np.linspace(*span, length + 1), progress, np.arange(len(progress)))
     middle, reach = (
         (edges[1:] + edges[:-1])[:, None] / 2,

@@ -105,7 +105,9 @@ class Database:
         target = (
             ":memory:" if self._folder is None else f"{(self._folder / CATALOGUE).as_uri()}?mode=rw"
         )
-        sql = sqlite3.connect(target, 0.2, isolation_level=None, check_same_thread=False, uri=True)
+        sql = sqlite3.connect(
+            target, timeout=0.2, isolation_level=None, check_same_thread=False, uri=True
+        )
         try:
             # Spilling would take the lock that shuts readers out, long before the commit.
             for pragma in (
