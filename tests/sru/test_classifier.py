@@ -125,6 +125,7 @@ def test_a_seed_repeats_on_any_threads():
     first = ps.SRUHOSClassifier(threads=1).fit(clips, labels, progress=shares.append)
     again = ps.SRUHOSClassifier(threads=2).fit(clips, labels)
     other = ps.SRUHOSClassifier(random_state=1).fit(clips, labels)
+    np.testing.assert_array_equal(again.cells_["matrix2"], first.cells_["matrix2"])
     np.testing.assert_allclose(again.coef_, first.coef_, atol=1e-5)
     assert not np.allclose(other.cells_["matrix2"], first.cells_["matrix2"], atol=1e-4)
     assert len(shares) > 4

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from poseseek._checks import one_of, positive_number, whole_number
 from poseseek.classify.base import ClipClassifier, Progress
@@ -89,15 +90,17 @@ class SRUHOSClassifier(ClipClassifier):
         )
         cells = design.untrained()
         training = epochs * _EPOCH_COST / (epochs * _EPOCH_COST + 1)
-        self.loss_curve_ = train_cells(
-            Network(design, cells),  # one of its own, so that its recordings are freed
-            fingers,
-            targets,
-            epochs,
-            rng,
-            lambda share: progress(0.9 * training * share),
-            self.threads,
-        )
+        # BLAS rounds differently on more threads, and Adam would blow that up.
+        with threadpool_limits(1, "blas"):
+            self.loss_curve_ = train_cells(
+                Network(design, cells),  # one of its own, so that its recordings are freed
+                fingers,
+                targets,
+                epochs,
+                rng,
+                lambda share: progress(0.9 * training * share),
+                self.threads,
+            )
         self._network = Network(design, cells)
         features = np.empty((len(clips), design.features), np.float32)
         for first in range(0, len(clips), self._batch):
