@@ -61,8 +61,8 @@ TOPICS = {
 
 INTRODUCTION = """# Benchmarks
 
-`python -m benchmarks` writes this page, after `pip install ".[bench]"`; `--quick` takes about two
-minutes. Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
+`python -m benchmarks` writes this page, after `pip install ".[bench]"`; `--quick` takes about a
+minute. Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
 the peer in the same run, on the same input and number of threads, after checking that the answers
 agree. Times are the best of repeated calls, and vary by about 10% between runs.
 
