@@ -27,3 +27,8 @@ def varied(sources, frames, seed=0):
 
 def one_long(sources, frames):
     return np.concatenate([recording.joints for recording in varied(sources, frames)])
+
+
+def missing_at_random(sequence, rng):
+    missing = rng.random(sequence.joints.shape[:2]) < 0.1
+    return sequence.replace(joints=np.where(missing[..., None], np.nan, sequence.joints))

@@ -13,11 +13,6 @@ from benchmarks.conftest import best_time
 from benchmarks.numpy_spotter import NumpySpotter
 
 
-def holed(sequence, share=0.1):
-    missing = np.random.default_rng(0).random(sequence.joints.shape[:2]) < share
-    return sequence.replace(joints=np.where(missing[..., None], np.float32("nan"), sequence.joints))
-
-
 @pytest.mark.parametrize("frames", [300, 100_000])
 def test_one_recording(race, report, motion, threads, frames):
     query = motion[1][300:330]
@@ -47,7 +42,7 @@ SHAPES = {
     "float64": lambda each: [each.replace(joints=each.joints.astype(float))],
     "2D, strided": lambda each: [each.replace(joints=each.joints[..., :2])],
     "Fortran order": lambda each: [each.replace(joints=np.asfortranarray(each.joints))],
-    "10% missing": lambda each: [holed(each)],
+    "10% missing": lambda each: [collection.missing_at_random(each, np.random.default_rng(0))],
     "clips of 47 frames": lambda each: [
         each[first : first + 47] for first in range(0, len(each), 47)
     ],

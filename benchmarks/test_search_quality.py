@@ -7,6 +7,7 @@ import pytest
 
 import poseseek as ps
 from benchmarks import quality
+from benchmarks.collection import missing_at_random
 from poseseek.io.datasets import LabelledRecordings
 from poseseek.retrieval import motion, plan, recipe, recipes
 
@@ -89,11 +90,6 @@ def test_people_and_recordings_that_chose_no_setting(
             "SFINGE 3D": quality.sfinge3d_tasks(recordings, sfinge3d_dictionary),
         }
         report("Mean average precision within each half", half=label, **scores(halves))
-
-
-def missing_at_random(sequence, rng):
-    missing = rng.random(sequence.joints.shape[:2]) < 0.1
-    return sequence.replace(joints=np.where(missing[..., None], np.nan, sequence.joints))
 
 
 def turned(sequence, rng):

@@ -55,10 +55,6 @@ def filters(
 ) -> dict[str, Any]:
     """As `Index.search` takes them. Typed metadata also equals a number that is spelled so."""
 
-    def fits(name: str, patterns: Sequence[str]) -> bool:
-        spellings = (text for pattern in patterns for text in (pattern, str(Path(pattern))))
-        return any(name == text or fnmatchcase(name, text) for text in spellings)
-
     wanted = pairs(where or (), "--where")
 
     def is_wanted(metadata: dict[str, Any]) -> bool:
@@ -68,16 +64,22 @@ def filters(
         )
 
     names = None
-    for pattern in [*(only or ()), *(exclude or ())]:
-        if not any(fits(name, [pattern]) for name in index.names):
-            complain("warning", f"no name in the index fits {pattern!r}")
     if only or exclude:
-        names = [
-            name
-            for name in index.names
-            if fits(name, only or ["*"]) and not fits(name, exclude or ())
-        ]
+        every = index.names
+        taken, left_out = _fitting(every, only or ()), _fitting(every, exclude or ())
+        names = [name for name in every if (name in taken or not only) and name not in left_out]
     return {"include": names, "where": is_wanted if wanted else None}
+
+
+def _fitting(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        spellings = {pattern, str(Path(pattern))}
+        own = {n for n in names for text in spellings if n == text or fnmatchcase(n, text)}
+        if not own:
+            complain("warning", f"no name in the index fits {pattern!r}")
+        found |= own
+    return found
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Frames that arrive as lines of text."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -9,7 +8,7 @@ from typing import TextIO
 import numpy as np
 
 from poseseek._checks import FloatArray
-from poseseek.io.text import Line, is_number
+from poseseek.io.text import Line, is_number, value_of
 
 _LONGEST_LINE = 1 << 20
 _MOST_HEADER_LINES = 20
@@ -57,11 +56,7 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
         chosen = [cells[column] for column in columns]
         if word := next(filter(_is_word, chosen), None):
             raise ValueError(f"line {number}: expected a number, got {word!r}")
-        values = [
-            float(c.replace(",", ".").replace("−", "-")) if is_number(c) else math.nan
-            for c in chosen
-        ]
-        yield np.reshape(values, shape)
+        yield np.reshape(list(map(value_of, chosen)), shape)
     if headers and not started:
         raise ValueError(f"expected lines of {size} numbers, got only text")
 

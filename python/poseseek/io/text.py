@@ -66,9 +66,14 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
+def value_of(cell: str) -> float:
+    """NaN unless the cell is a number."""
+    return float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
+
+
 def number_in(cell: str) -> float | None:
     """The finite number in a header cell, if it holds one."""
-    value = float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
+    value = value_of(cell)
     return value if math.isfinite(value) else None
 
 

@@ -37,7 +37,6 @@ class Variant(NamedTuple):
     example: int
     mirrored: bool
     sequence: PoseSequence
-    duration: float
     weights: FloatArray
     joints: NDArray[np.intp]  # those that are compared
     complete: bool  # whether the example has no gap
@@ -87,16 +86,7 @@ class Plan:
                 pattern = method.pattern(request, values, weights, layout.fps, longest_recording)
                 if pattern is not None:
                     self.variants.append(
-                        Variant(
-                            number,
-                            flipped,
-                            sequence,
-                            sequence.duration,
-                            weights,
-                            joints,
-                            complete,
-                            pattern,
-                        )
+                        Variant(number, flipped, sequence, weights, joints, complete, pattern)
                     )
         # A gap that an example has too is not charged for, or it could miss its own place.
         self.charged = compared - lacked
@@ -121,6 +111,8 @@ def suited_layouts(request: Request, names: Mapping[Layout, Callable[[], object]
 
     The others are passed over with one warning, unless that leaves none.
     """
+    if len(names) <= 1:  # the search itself will tell if it does not suit
+        return set(names)
     suited, errors = set(), []
     for layout, name in names.items():
         try:

@@ -80,7 +80,7 @@ class Ranking:
             start / fps,
             stop / fps,
             distance,
-            variant.duration / ((stop - start) / fps),
+            variant.sequence.duration / ((stop - start) / fps),
             1.0 if whole else variant.coverage(recording.joints[start:stop]),
             variant.mirrored,
             recording.person,

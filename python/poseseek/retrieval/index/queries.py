@@ -85,8 +85,7 @@ class Queries:
         names = {shards[name].layout: partial(self._first_name, name) for name in self.ids}
         groups: dict[frozenset[Layout], list[int]] = {}
         for number, request in enumerate(requests):
-            suited = suited_layouts(request, names) if len(names) > 1 else names.keys()
-            groups.setdefault(frozenset(suited), []).append(number)
+            groups.setdefault(frozenset(suited_layouts(request, names)), []).append(number)
         for layouts, numbers in groups.items():
             ids = {name: own for name, own in self.ids.items() if shards[name].layout in layouts}
             yield numbers, replace(self, ids=ids)
