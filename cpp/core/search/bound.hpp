@@ -1,13 +1,12 @@
 // Lower bounds on a pattern's distances, from a shard's codes (kernels/search/bound.hpp).
 #pragma once
 
-#include "core/search/codes.hpp"
+#include "core/search/code_query.hpp"
 #include "core/search/pattern.hpp"
 
 namespace poseseek {
 
-// A pattern in levels. Weights are rounded down, and every other rounding is added up in a slack
-// that is taken off at the end, so a bound is never above the distance that a scan would give.
+// A pattern in levels. A bound is never above the distance that a scan would give.
 class Bound {
  public:
   // Null for a pattern that has no useful bound: an interpolated pyramid, or a very long one.
@@ -18,25 +17,14 @@ class Bound {
 
   Size planes() const { return stored_planes_; }
   Size warm_up_tiles() const { return ceil_div(longest_, kCodeFrames); }
-  double nanoseconds_per_frame() const { return 2 + 0.005 * static_cast<double>(values_.size()); }
+  double nanoseconds_per_frame() const { return 2 + 0.0025 * static_cast<double>(query_.values()); }
 
  private:
-  // What a plane is compared with, in the query's own scale. NaN where a row leaves it out.
-  struct Target {
-    Size plane;
-    double weight, stillness, centre, charge;
-    std::vector<double> values;
-  };
-  static std::vector<Target> targets(const Query<float>& query, const Codebook& codebook);
-
   Bound(const Pattern<float>& pattern, const Codebook& codebook);
 
   Size rows_, longest_, stored_planes_;
-  std::vector<PlaneScaling> planes_;
-  std::vector<Level> values_, sums_;
-  GapSets gaps_;
-  int shift_, cost_shift_;
-  double levels_per_cost_, slack_ = 0, mean_factor_;
+  CodeQuery query_;
+  double mean_factor_;
   // A pyramid has, for each length and row, the frames back from the window's end. An elastic
   // pattern has steps instead.
   std::vector<Size> back_;

@@ -32,10 +32,14 @@ POSESEEK_INLINE V pinned(V value) {
   return held;
 }
 
-// a + b, as a step of a long sum.
+// a + b, as a step of a long sum. Whole numbers saturate.
 template <class V>
 POSESEEK_INLINE V accumulated(V a, V b) {
-  return std::is_integral_v<typename V::value_type> ? pinned(a + b) : a + b;
+  if constexpr (std::is_integral_v<typename V::value_type>) {
+    return pinned(xsimd::sadd(a, b));
+  } else {
+    return a + b;
+  }
 }
 
 // lanes[shift] counts up from `shift`.
@@ -74,20 +78,6 @@ POSESEEK_INLINE void load_run(const T* from, Vec<T> (&run)[width]) {
   }
 #else
   for (int v = 0; v < width; ++v) run[v] = load(from + v * kLanes<T>);
-#endif
-}
-
-// A vector of 16-bit lanes from as many bytes.
-POSESEEK_INLINE Vec<std::uint16_t> widen(const std::uint8_t* codes) {
-#if defined(__AVX512F__)
-  return _mm512_cvtepu8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(codes)));
-#elif defined(__AVX2__)
-  return _mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(codes)));
-#elif defined(__SSE2__)
-  return _mm_unpacklo_epi8(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(codes)),
-                           _mm_setzero_si128());
-#else
-  return vmovl_u8(vld1_u8(codes));
 #endif
 }
 

@@ -1,6 +1,5 @@
 #include "kernels/search/bound.hpp"
 
-#include "kernels/search/cost_rows.hpp"
 #include "kernels/search/paths.hpp"
 
 namespace poseseek {
@@ -8,7 +7,6 @@ namespace {
 
 using Levels = Vec<Level>;
 constexpr Size kWide = kLanes<Level>;
-constexpr Size kHalfTile = kCodeFrames / 2;
 
 void encode(const float* first, const float* second, float sign, float low, float unit, Size count,
             Code* __restrict codes) {
@@ -27,76 +25,6 @@ void encode(const float* first, const float* second, float sign, float low, floa
       for (Size lane = 0; lane < count - at; ++lane)
         codes[at + lane] = static_cast<Code>(whole[lane]);
     }
-  }
-}
-
-// Without `careful`, gives up at a missing code.
-template <int width, bool careful>
-POSESEEK_INLINE bool scale_codes(const Code* codes, const CodeScaling scaling, Level* tile,
-                                 Size stride) {
-  Levels sum[width], extra[width], highest(0);
-  const auto add = [&]<bool keep, bool relieved>(Size index) __attribute__((always_inline)) {
-    const PlaneScaling plane = scaling.planes[index];
-    const Levels centre(plane.centre);
-#pragma GCC unroll 8
-    for (int v = 0; v < width; ++v) {
-      const Size at = plane.source * kCodeFrames + v * kWide;
-      Levels code = widen(codes + at);
-      if constexpr (careful) {
-        const auto missing = code == Levels(kMissingCode);
-        code = xsimd::select(missing, centre, code);
-        extra[v] += xsimd::select(missing, Levels(plane.charge), Levels(0));
-      } else if constexpr (keep) {
-        highest = pinned(least_and_most(highest, code).most);
-      }
-      const Levels level = (code * Levels(plane.weight)) >> scaling.shift;
-      sum[v] = accumulated(sum[v], level);
-      if constexpr (relieved) {
-        const auto [low, high] = least_and_most(code, centre);
-        extra[v] = pinned(extra[v] - (((high - low) * Levels(plane.relief)) >> scaling.shift));
-      }
-      if constexpr (keep) store(tile + index * stride + v * kWide, level);
-    }
-  };
-  const auto add_plane = [&]<bool keep>(Size index) __attribute__((always_inline)) {
-    scaling.planes[index].relief ? add.template operator()<keep, true>(index)
-                                 : add.template operator()<keep, false>(index);
-  };
-#pragma GCC unroll 8
-  for (int v = 0; v < width; ++v) sum[v] = extra[v] = Levels(0);
-  for (Size index = 0; index < scaling.plane_count; ++index)
-    add_plane.template operator()<true>(index);
-  if (!careful && xsimd::any(highest == Levels(kMissingCode))) return false;
-  Level* const whole = tile + scaling.plane_count * stride;
-#pragma GCC unroll 8
-  for (int v = 0; v < width; ++v) store(whole + v * kWide, sum[v] + extra[v]);
-  for (Size bias = 1; bias < scaling.biases; ++bias) {
-#pragma GCC unroll 8
-    for (int v = 0; v < width; ++v) sum[v] = extra[v] = Levels(0);
-    for (Size gap = scaling.gap_offsets[bias]; gap < scaling.gap_offsets[bias + 1]; ++gap) {
-      add_plane.template operator()<false>(scaling.gap_planes[gap]);
-    }
-#pragma GCC unroll 8
-    for (int v = 0; v < width; ++v) {
-      store(whole + bias * stride + v * kWide, load(whole + v * kWide) + sum[v] - extra[v]);
-    }
-  }
-  return true;
-}
-
-[[gnu::flatten]] void costs(const Code* codes, Lookahead lookahead, const CodeScaling& scaling,
-                            const QueryRows<Level>& query, int cost_shift, Level* scratch,
-                            Size scratch_stride, Level* costs, Size cost_stride) {
-  lookahead.spread_over(query.count, query.features, kCodeFrames * sizeof(Level));
-  for (Size half = 0; half < kCodeFrames; half += kHalfTile) {
-    for_vectors<Level, kRegisters / 8>(kHalfTile, [&]<int width>(Size column) {
-      const Size at = half + column;
-      if (!scale_codes<width, false>(codes + at, scaling, scratch + column, scratch_stride)) {
-        scale_codes<width, true>(codes + at, scaling, scratch + column, scratch_stride);
-      }
-    });
-    cost_rows<Level, false>(query, {scratch, scratch_stride}, kHalfTile, costs + half, cost_stride,
-                            lookahead, [cost_shift](Levels cost) { return cost >> cost_shift; });
   }
 }
 
@@ -136,7 +64,7 @@ void block_minima(const Level* totals, Level* __restrict minima) {
   }
 }
 
-constexpr BoundKernels kTable{encode, costs, least_slope, best_paths, keep_columns, block_minima};
+constexpr BoundKernels kTable{encode, least_slope, best_paths, keep_columns, block_minima};
 
 }  // namespace
 

@@ -97,11 +97,10 @@ void steps(T* tile, Size stride, Size rows, Size count, T* steps) {
 template <class T>
 [[gnu::flatten]] void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
                             T* costs, Size cost_stride, Lookahead& lookahead) {
-  const auto finish = [](Vec<T> cost) { return xsimd::max(cost, Vec<T>(0)); };
   if (tile.fractions) {
-    cost_rows<T, true>(query, tile, count, costs, cost_stride, lookahead, finish);
+    cost_rows<T, true>(query, tile, count, costs, cost_stride, lookahead);
   } else {
-    cost_rows<T, false>(query, tile, count, costs, cost_stride, lookahead, finish);
+    cost_rows<T, false>(query, tile, count, costs, cost_stride, lookahead);
   }
 }
 

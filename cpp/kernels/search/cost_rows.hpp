@@ -1,4 +1,4 @@
-// The inner loop of the cost tile (cost.hpp), for floating-point values and for 16-bit levels.
+// The inner loop of the cost tile (cost.hpp).
 #pragma once
 
 #include "kernels/search/blocks.hpp"
@@ -7,43 +7,23 @@
 namespace poseseek {
 namespace {
 
-template <class V>
-constexpr bool kFused = kIsa != Isa::sse2 && std::is_floating_point_v<typename V::value_type>;
-
-template <class V>
-struct Extremes {
-  V least, most;
-};
-
-// Levels are below 2^15 and are compared as signed numbers, which SSE2 does in one instruction.
-template <class V>
-POSESEEK_INLINE Extremes<V> least_and_most(V a, V b) {
-  if constexpr (std::is_same_v<V, Vec<std::uint16_t>>) {
-    const auto [least, most] =
-        least_and_most(xsimd::bitwise_cast<std::int16_t>(a), xsimd::bitwise_cast<std::int16_t>(b));
-    return {xsimd::bitwise_cast<std::uint16_t>(least), xsimd::bitwise_cast<std::uint16_t>(most)};
-  } else {
-    return {xsimd::min(a, b), xsimd::max(a, b)};
-  }
-}
+constexpr bool kFused = kIsa != Isa::sse2;
 
 // Sums the doubled minima. On AMD cores minima and additions compete for two pipes, and a fused
 // multiply-add runs on the other two. Doubling is exact, so both ways give the same bits.
 template <class V>
 POSESEEK_INLINE V add_twice(V sum, V value) {
-  if constexpr (kFused<V>) return xsimd::fma(value, V(2), sum);
-  return accumulated(sum, value);
+  return kFused ? xsimd::fma(value, V(2), sum) : sum + value;
 }
 template <class V>
 POSESEEK_INLINE V twice(V sum) {
-  return kFused<V> ? sum : sum + sum;
+  return kFused ? sum : sum + sum;
 }
 
 // The costs of `height` query rows against `width` vectors of frames, held in registers.
 template <class T, int height, int width, bool blended>
 POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const ScaledTile<T>& tile,
-                                Size column, T* costs, Size cost_stride, Lookahead& lookahead,
-                                auto finish) {
+                                Size column, T* costs, Size cost_stride, Lookahead& lookahead) {
   const Size features = query.features, stride = tile.stride;
   const T* const values = query.values + row * features;
   const T* const frames = tile.values + column;
@@ -76,7 +56,7 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
 #pragma GCC unroll 8
       for (int r = 0; r < height; ++r) {
         if (blended && r > 0) x = series(f, r, v);
-        least[r][v] = add_twice(least[r][v], least_and_most(value[r], x).least);
+        least[r][v] = add_twice(least[r][v], xsimd::min(value[r], x));
       }
     }
   }
@@ -86,18 +66,18 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const Scale
     const Size bias = features + query.biases[row + r];
     for (int v = 0; v < width; ++v) {
       const Vec<T> cost = (Vec<T>(query.sums[row + r]) + series(bias, r, v)) - twice(least[r][v]);
-      store(costs + (row + r) * cost_stride + column + v * kLanes<T>, finish(cost));
+      store(costs + (row + r) * cost_stride + column + v * kLanes<T>, xsimd::max(cost, Vec<T>(0)));
     }
   }
 }
 
 template <class T, bool blended>
 POSESEEK_INLINE void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
-                               T* costs, Size cost_stride, Lookahead& lookahead, auto finish) {
+                               T* costs, Size cost_stride, Lookahead& lookahead) {
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     for_blocks<kRegisters == 32 ? 5 : 4>(query.count, [&]<int height>(Size row) {
-      cost_block<T, height, width, blended>(query, row, tile, column, costs, cost_stride, lookahead,
-                                            finish);
+      cost_block<T, height, width, blended>(query, row, tile, column, costs, cost_stride,
+                                            lookahead);
     });
   });
 }

@@ -24,7 +24,7 @@ POSESEEK_INLINE void extend_row(const PathRow<T> before, const StepRange<T> step
       if constexpr (timed) load_run(before.elapsed + column - step, time);
 #pragma GCC unroll 8
       for (int v = 0; v < width; ++v) {
-        total[v] += penalty;
+        total[v] = accumulated(total[v], penalty);
         if constexpr (timed) {
           elapsed[v] = xsimd::select(total[v] < best[v], time[v] + T(step), elapsed[v]);
         }
@@ -34,7 +34,7 @@ POSESEEK_INLINE void extend_row(const PathRow<T> before, const StepRange<T> step
 #pragma GCC unroll 8
     for (int v = 0; v < width; ++v) {
       const Size at = column + v * kLanes<T>;
-      store(row.total + at, load(row.total + at) + best[v]);
+      store(row.total + at, accumulated(load(row.total + at), best[v]));
       if constexpr (timed) store(row.elapsed + at, elapsed[v]);
     }
   });

@@ -1,0 +1,144 @@
+#include "kernels/search/code_cost.hpp"
+
+#include "kernels/search/bytes.hpp"
+
+namespace poseseek {
+namespace {
+
+// A vector of bytes from each plane is a chunk, and makes this many vectors of sums.
+constexpr int kWidth = kGroupPlanes;
+constexpr Size kChunk = kLanes<Code>, kSumLanes = kLanes<std::int32_t>;
+
+// Copies a chunk's planes to (groups, kWidth) vectors. Returns whether a code is missing.
+POSESEEK_INLINE bool gather(const Code* codes, const PlaneGroup* groups, Size count, Code* chunk) {
+  Bytes highest(0);
+  for (Size g = 0; g < count; ++g) {
+    Bytes planes[kWidth];
+#pragma GCC unroll 4
+    for (int p = 0; p < kWidth; ++p) planes[p] = load(codes + groups[g].sources[p] * kCodeFrames);
+    highest = xsimd::max(
+        highest, xsimd::max(xsimd::max(planes[0], planes[1]), xsimd::max(planes[2], planes[3])));
+    interleave(planes);
+#pragma GCC unroll 4
+    for (int v = 0; v < kWidth; ++v) store(chunk + (g * kWidth + v) * kChunk, planes[v]);
+  }
+  return xsimd::any(highest == Bytes(kMissingCode));
+}
+
+POSESEEK_INLINE void fill_gaps(const PlaneGroup* groups, Size count, Code* chunk, Code* charges) {
+  for (Size g = 0; g < count; ++g) {
+    const Bytes centre = repeated(groups[g].centres), charge = repeated(groups[g].charges);
+    for (Size at = g * kWidth * kChunk; at < (g + 1) * kWidth * kChunk; at += kChunk) {
+      const Bytes code = load(chunk + at);
+      const auto missing = code == Bytes(kMissingCode);
+      store(chunk + at, xsimd::select(missing, centre, code));
+      store(charges + at, xsimd::select(missing, charge, Bytes(0)));
+    }
+  }
+}
+
+// Calls finish(row, sums) with each row's weighted sums of minima, a few rows at a time.
+POSESEEK_INLINE void sum_minima(const CodeRows rows, const PlaneGroup* groups, Size count,
+                                const Code* chunk, auto meanwhile, auto finish) {
+  for_blocks<kRegisters == 32 ? 5 : 2>(rows.count, [&]<int height>(Size row) {
+    const Code* const values = rows.values + row * count * kGroupPlanes;
+    Sums sums[height][kWidth];
+    const auto each = [&](auto visit) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+      for (int r = 0; r < height; ++r) {
+#pragma GCC unroll 4
+        for (int v = 0; v < kWidth; ++v) visit(r, v);
+      }
+    };
+    each([&](int r, int v) { sums[r][v] = Sums(rows.starts[row + r]); });
+    for (Size g = 0; g < count; ++g) {
+      meanwhile();
+      if (const int coarser = groups[g].coarser) {
+        each([&](int r, int v) { sums[r][v] = pinned(sums[r][v] >> coarser); });
+      }
+      const Bytes weights = repeated(groups[g].weights);
+      Bytes codes[kWidth], value;
+#pragma GCC unroll 4
+      for (int v = 0; v < kWidth; ++v) codes[v] = pinned(load(chunk + (g * kWidth + v) * kChunk));
+      each([&](int r, int v) {
+        if (v == 0) value = repeated(values + (r * count + g) * kGroupPlanes);
+        sums[r][v] = add_products(sums[r][v], xsimd::min(value, codes[v]), weights);
+      });
+    }
+#pragma GCC unroll 8
+    for (int r = 0; r < height; ++r) finish(row + r, sums[r]);
+  });
+}
+
+[[gnu::noinline, gnu::flatten]] void probe(const CodeRowsAndBiases& query, const Code* chunk,
+                                           std::int32_t* probed) {
+  sum_minima(
+      query.probes, query.groups, query.group_count, chunk, [] {},
+      [&](Size row, const Sums(&sums)[kWidth]) {
+#pragma GCC unroll 4
+        for (int v = 0; v < kWidth; ++v) store(probed + row * kChunk + v * kSumLanes, sums[v]);
+      });
+}
+
+// `charged` may be null.
+POSESEEK_INLINE void add_up_biases(const CodeRowsAndBiases& query, const std::int32_t* probed,
+                                   const std::int32_t* charged, std::int32_t* biases) {
+  for (Size set = 0; set < query.sets; ++set) {
+    const Size first = query.first_probe[set], stop = query.first_probe[set + 1];
+    for (Size at = 0; at < kChunk; at += kSumLanes) {
+      Vec<float> bias(0);
+      if (charged) bias = xsimd::to_float(load(charged + first * kChunk + at)) * 0.5f;
+      for (Size row = first; row < stop; ++row)
+        bias += xsimd::to_float(load(probed + row * kChunk + at)) * query.factors[row];
+      store(biases + set * kChunk + at, xsimd::to_int(bias));
+    }
+  }
+}
+
+[[gnu::flatten]] void costs(const Code* codes, const Code* next, const CodeRowsAndBiases& query,
+                            std::int32_t* scratch, Level* costs, Size cost_stride) {
+  const PlaneGroup* const groups = query.groups;
+  const Size count = query.group_count;
+  const Size* const set_of_row = query.set_of_row;
+  const Sums shift(query.shift);
+  Code* const chunk = reinterpret_cast<Code*>(scratch);
+  Code* const charges = chunk + count * kWidth * kChunk;
+  std::int32_t* const probed = scratch + 2 * count * kChunk;
+  std::int32_t* const charged = probed + query.probes.count * kChunk;
+  std::int32_t* const biases = charged + query.probes.count * kChunk;
+  // Asking in a burst would fill the queue of cache misses and stall the arithmetic.
+  const std::int32_t *line = query.lines, *const end = line + query.line_count;
+  const bool hurry = query.rows.count < 20;
+  const auto fetch = [&] {
+    if (line == end) return;
+    __builtin_prefetch(next + *line++, 0, 2);
+    if (hurry) __builtin_prefetch(next + *line++, 0, 2);
+  };
+  for (Size column = 0; column < kCodeFrames; column += kChunk) {
+    const bool gaps = gather(codes + column, groups, count, chunk);
+    if (gaps) {
+      fill_gaps(groups, count, chunk, charges);
+      probe(query, charges, charged);
+    }
+    probe(query, chunk, probed);
+    add_up_biases(query, probed, gaps ? charged : nullptr, biases);
+    sum_minima(query.rows, groups, count, chunk, fetch, [&](Size row, const Sums(&sums)[kWidth]) {
+      const std::int32_t* const bias = biases + set_of_row[row] * kChunk;
+      const auto cost = [&](int v) {
+        const Sums whole = load(bias + v * kSumLanes) - sums[v];
+        return kIsa == Isa::sse2 ? whole >> query.shift : whole >> shift;
+      };
+      Level* const target = costs + row * cost_stride + column;
+      store(target, narrowed(cost(0), cost(1)));
+      store(target + kLanes<Level>, narrowed(cost(2), cost(3)));
+    });
+  }
+}
+
+constexpr CodeCostKernels kTable{costs};
+
+}  // namespace
+
+POSESEEK_EXPORT_TABLE(CodeCostKernels, kTable)
+
+}  // namespace poseseek

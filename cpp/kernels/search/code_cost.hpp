@@ -1,0 +1,68 @@
+// The cost tile (cost.hpp) for features that are stored as bytes, in whole numbers.
+//
+// Planes are taken four at a time, so that a minimum and a dot product with the weights handle a
+// byte in every lane. All that a cost needs is a weighted sum of minima:
+//   sum |q - x| = sum q + sum x - 2 sum min(q, x)
+// where a plane that the row leaves out has q = 0, and sum x is the sum of minima with 255.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/isa.hpp"
+
+namespace poseseek {
+
+using Code = std::uint8_t;
+// Costs and their sums. They saturate, which only lowers a bound.
+using Level = std::int16_t;
+
+// Codes are stored in tiles of (planes, kCodeFrames).
+inline constexpr Size kCodeFrames = 256;
+inline constexpr Code kMissingCode = 255;
+inline constexpr Size kGroupPlanes = 4;
+inline constexpr int kTopCodeWeight = 64;
+
+// Groups go from light to heavy. Light ones have finer weights, and the sum so far is shifted
+// right by `coarser` before a group whose weights are less fine.
+struct PlaneGroup {
+  std::int32_t sources[kGroupPlanes];
+  std::uint8_t weights[kGroupPlanes];
+  // A missing code stands at the centre, and adds its charge.
+  Code centres[kGroupPlanes], charges[kGroupPlanes];
+  int coarser;
+};
+
+struct CodeRows {
+  Size count;
+  const Code* values;          // (count, groups, kGroupPlanes)
+  const std::int32_t* starts;  // (count), what each row's sum starts from
+};
+
+// Row r costs (biases[its set] - its sum) >> shift. Bias b is the sum of factor * probe's sum over
+// the probes from first_probe[b] to first_probe[b + 1]; the first of them also counts the charges.
+struct CodeRowsAndBiases {
+  const PlaneGroup* groups;
+  Size group_count;
+  CodeRows rows, probes;
+  const Size* set_of_row;
+  Size sets;
+  const Size* first_probe;
+  const float* factors;
+  int shift;
+  // The offsets of the cache lines that it reads in a tile, in order; an even number.
+  const std::int32_t* lines;
+  Size line_count;
+
+  // The vectors of working memory that `costs` needs.
+  [[gnu::always_inline]] Size scratch_vectors() const {
+    return 4 * (2 * group_count + 2 * probes.count + sets);
+  }
+};
+
+struct CodeCostKernels {
+  // The costs of one tile of codes. The planes in use are fetched from `next` meanwhile.
+  void (*costs)(const Code* codes, const Code* next, const CodeRowsAndBiases& query,
+                std::int32_t* scratch, Level* costs, Size cost_stride);
+};
+
+}  // namespace poseseek
