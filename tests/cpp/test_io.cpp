@@ -10,6 +10,7 @@
 #include "check.hpp"
 #include "core/io/kinematics.hpp"
 #include "core/io/points.hpp"
+#include "core/io/survey.hpp"
 #include "core/io/table.hpp"
 #include "core/io/tracking.hpp"
 
@@ -176,9 +177,64 @@ void test_points() {
   std::memcpy(&bytes[1], values, sizeof values);
   const Size size = sizeof(T);
   std::vector<float> out(12);
-  confident_points<T>({&bytes[1], 6 * size, 3 * size, size},
-                      {&bytes[1 + 2 * size], 6 * size, 3 * size, 0}, 0.5, 3, 2, 2, out.data());
+  StridedPoints coordinates{&bytes[1], size == 8, 3, 2, 2, 6 * size, 3 * size, size};
+  StridedPoints scores = coordinates;
+  scores.data += 2 * size;
+  confident_points(coordinates, &scores, 0.5, out.data());
   CHECK(same(out, {1, 2, NAN, NAN, NAN, NAN, 7, 8, NAN, 9, NAN, NAN}));
+  confident_points(coordinates, &scores, 0, out.data());
+  CHECK(same(out, {1, 2, NAN, NAN, 5, 6, 7, 8, NAN, 9, NAN, NAN}));
+  coordinates.frames = coordinates.points = 2, coordinates.dimensions = 3;
+  confident_points(coordinates, nullptr, 2, out.data());
+  CHECK(same(out, {1, 2, 1, 3, 4, 0, 5, 6, 0.25, 7, 8, NAN}));
+}
+
+StridedPoints packed(const std::vector<float>& values, Size points, Size dimensions) {
+  const Size width = points * dimensions;
+  return {reinterpret_cast<const char*>(values.data()),
+          false,
+          std::ssize(values) / width,
+          points,
+          dimensions,
+          4 * width,
+          4 * dimensions,
+          4};
+}
+
+void test_survey() {
+  // Two points, of which the second is above the first, and a frame with nobody.
+  const std::vector<float> pixels{100, 400, 0,   100, 200, 0.5, NAN, NAN, NAN,
+                                  NAN, NAN, NAN, 103, 400, 0,   103, 200, 0.5};
+  const std::vector<float> shares{0.3, 0.8, 0, 0.3, 0.4, 0.5};
+  CHECK(depth_is_void(packed(pixels, 2, 3)) && !depth_is_void(packed(shares, 2, 3)));
+  CHECK(is_normalised(packed(shares, 2, 3)) && !is_normalised(packed(pixels, 2, 3)));
+  CHECK((prominence(packed(pixels, 2, 3)) == std::pair<Size, double>(2, 6)));
+  const auto rise = mean_rise(packed(pixels, 2, 3), {{0}, {}, {1}});
+  CHECK(rise[0] == 0 && std::abs(rise[1] + 1) < 1e-4);
+  CHECK(refusal([&] { mean_rise(packed(pixels, 2, 3), {{2}}); }) == "there is no such point");
+
+  // A straight chain. At rest, every other bone is four times as long as the next.
+  std::vector<float> chain;
+  std::vector<RestBone> even, uneven, scattered;
+  for (Size i = 0; i < 9; ++i) chain.insert(chain.end(), {7.0f * i, 1});
+  for (Size i = 0; i < 8; ++i) {
+    even.push_back({i, i + 1, 2});
+    uneven.push_back({i, i + 1, i % 2 ? 4.0 : 1.0});
+    scattered.push_back({i, (i + 4) % 9, 2});
+  }
+  CHECK(misfit(packed(chain, 9, 2), even) < 1e-9);
+  CHECK(std::abs(misfit(packed(chain, 9, 2), uneven) - 4 * std::log(4) / 9) < 1e-9);
+  CHECK(std::isinf(misfit(packed(chain, 9, 2), scattered)));
+
+  std::mt19937 random(4);
+  for (Size frames = 0; frames < 100; ++frames) {
+    const Size dimensions = 2 + frames % 2;
+    const std::vector<float> values = wild_values<float>(frames * 9 * dimensions, random);
+    const StridedPoints joints = packed(values, 9, dimensions);
+    CHECK(!depth_is_void(joints) && !is_normalised(joints) && misfit(joints, even) >= 0);
+    CHECK(prominence(joints).first <= frames && std::isfinite(prominence(joints).second));
+    for (const double part : mean_rise(joints, {{0, 1}, {2}, {8}})) CHECK(std::abs(part) <= 1);
+  }
 }
 
 int main() {
@@ -188,5 +244,6 @@ int main() {
   test_tracking();
   test_points<float>();
   test_points<double>();
+  test_survey();
   std::puts("passed");
 }

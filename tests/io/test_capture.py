@@ -1,4 +1,5 @@
 import sys
+import zlib
 from itertools import permutations
 
 import numpy as np
@@ -149,6 +150,38 @@ def test_a_sleap_file_without_tracks_has_one(tmp_path):
     loaded = ps.load(tmp_path / "a.h5", fps=30)
     assert (loaded.person, loaded.skeleton.bones) == (None, ((1, 0), (1, 2)))
     same(loaded.joints, FLY)
+
+
+@pytest.mark.parametrize(
+    "storage", ["plain", "shuffled", "partly written", "raw chunk", "no deflate"]
+)
+@pytest.mark.parametrize("dtype", ["<f8", ">f4"])
+def test_compressed_hdf5_chunks(tmp_path, rng, monkeypatch, storage, dtype):
+    stored = rng.uniform(1, 99, (1, 2, 3, 11)).astype(dtype)
+    with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
+        file["node_names"] = [b"head", b"thorax", b"abdomen"]
+        options = {"chunks": (1, 1, 2, 4), "compression": "gzip", "shuffle": storage == "shuffled"}
+        tracks = file.create_dataset("tracks", stored.shape, dtype, fillvalue=np.nan, **options)
+        written = 4 if storage == "partly written" else 11
+        tracks[..., :written], stored[..., written:] = stored[..., :written], np.nan
+        if storage == "raw chunk":
+            tracks.id.write_direct_chunk((0, 0, 0, 0), stored[0, 0, :2, :4].tobytes(), 1)
+    if storage == "no deflate":
+        monkeypatch.setitem(sys.modules, "deflate", None)
+    same(ps.load(tmp_path / "a.h5", fps=30).joints, stored[0].T)
+
+
+@pytest.mark.parametrize(
+    "chunk", [b"not deflate", zlib.compress(bytes(10**6))], ids=["bad", "long"]
+)
+def test_a_damaged_hdf5_chunk(tmp_path, chunk):
+    pytest.importorskip("deflate")
+    with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
+        tracks = file.create_dataset("tracks", data=FLY.T[None], compression="gzip")
+        file["node_names"] = [b"head", b"thorax", b"abdomen"]
+        tracks.id.write_direct_chunk((0, 0, 0, 0), chunk)
+    with pytest.raises(ValueError, match=r"a\.h5: expected a SLEAP file: Decompression"):
+        ps.load(tmp_path / "a.h5")
 
 
 def test_a_declared_hdf5_size_is_not_trusted(tmp_path):

@@ -1,21 +1,33 @@
-// Coordinates as readers hand them on: packed float32, with NaN for what is missing.
+// Coordinates as files hold them, and as readers hand them on: packed float32, NaN where missing.
 #pragma once
+
+#include <cstring>
 
 #include "kernels/isa.hpp"
 
 namespace poseseek {
 
-// Strides are in bytes, and the values need not be aligned: they may lie in a file's bytes.
-template <class T>
+// (frames, points, dimensions) of float or double. Strides are in bytes, and the values need not
+// be aligned: they may lie in a file's bytes.
 struct StridedPoints {
   const char* data;
+  bool is_double;
+  Size frames, points, dimensions;
   Size frame_stride, point_stride, axis_stride;
+
+  template <class T>
+  T at(Size frame, Size point, Size axis) const {
+    T value;
+    const Size offset = frame * frame_stride + point * point_stride + axis * axis_stride;
+    std::memcpy(&value, data + offset, sizeof value);
+    return value;
+  }
 };
 
-// Writes (frames, points, dimensions). A value too large for float32 is missing, and so is a point
-// whose confidence is at most 0 or below `least`. A confidence of NaN says nothing.
-template <class T>
-void confident_points(StridedPoints<T> coordinates, StridedPoints<T> confidence, T least,
-                      Size frames, Size points, Size dimensions, float* out);
+// Writes the coordinates, packed. A value too large for float32 is missing, and so is a point whose
+// confidence is at most 0 or below `least`. A confidence of NaN says nothing. `confidence` is null,
+// or has a value of the coordinates' type for each point.
+void confident_points(const StridedPoints& coordinates, const StridedPoints* confidence,
+                      double least, float* out);
 
 }  // namespace poseseek

@@ -3,11 +3,12 @@
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._core.io import depth_is_void, is_normalised, prominence
 from poseseek.io import limits
 from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.body.upright import up_from_body
 from poseseek.io.parsed import Hints, Parsed, listed
-from poseseek.io.points import depth_is_void, is_normalised, picked, sampled
+from poseseek.io.points import picked
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 
@@ -17,19 +18,12 @@ _TRACKER_UP = {"leap20": "+y", "realsense22": "+y"}
 _LIKELY_UP = {"hand21": "-y", "mediapipe33": "-y"}
 
 
-def _prominence(joints: FloatArray) -> tuple[int, float]:
-    """Frames in which a person is seen, then how much they move: a false body stands still."""
-    seen = np.flatnonzero(np.isfinite(joints[..., 0]) @ np.ones(joints.shape[1], bool))
-    sample = sampled(joints[seen[:: max(1, len(seen) // 64)]])
-    return len(seen), float(np.nansum(np.abs(np.diff(sample, axis=0))))
-
-
 def _chosen(parsed: Parsed, person: str | None) -> dict[str, FloatArray]:
     tracks = parsed.tracks
     if not tracks:
         raise ValueError("expected poses, but nobody is in it, or its layout is not a known one")
     if len(tracks) > 1:
-        tracks = dict(sorted(tracks.items(), key=lambda item: _prominence(item[1]), reverse=True))
+        tracks = dict(sorted(tracks.items(), key=lambda item: prominence(item[1]), reverse=True))
     if person is None:
         return tracks
     if person not in tracks:

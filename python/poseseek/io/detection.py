@@ -5,6 +5,7 @@ import importlib.util
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ _BY_SUFFIX = {suffix: name for name, (_, endings) in FORMATS.items() for suffix 
 _OPENINGS = {"hierarchy": "bvh", "pathfiletype": "trc", "{": "json", "[[": "json", "[{": "json"}
 
 
+@cache
 def reader(format: str) -> Any:
     return importlib.import_module(f"poseseek.io.{FORMATS[format][0]}")
 
@@ -48,7 +50,7 @@ def is_video(path: str | PathLike[str]) -> bool:
 
 
 def format_of(path: Path) -> str:
-    if path.is_dir():
+    if os.path.isdir(path):
         return "openpose"
     format = _BY_SUFFIX.get(path.suffix.lower(), "table")
     if format != "table" or not path.is_file():  # a pipe can be read only once

@@ -16,6 +16,8 @@ from poseseek.io.detection import FORMATS, format_of, reader
 from poseseek.io.parsed import Hints, LoadWarning, Parsed, listed
 from poseseek.pose import PoseSequence
 
+_HINTS = [field.name for field in dataclasses.fields(Hints)]
+
 
 class Description(NamedTuple):
     """What was understood of a recording."""
@@ -27,9 +29,8 @@ class Description(NamedTuple):
 
 
 def _checked(hints: dict[str, Any]) -> Hints:
-    known = [field.name for field in dataclasses.fields(Hints)]
-    if unknown := [hint for hint in hints if hint not in known]:
-        raise TypeError(f"the hints are {', '.join(known)}, got {unknown[0]!r}")
+    if unknown := [hint for hint in hints if hint not in _HINTS]:
+        raise TypeError(f"the hints are {', '.join(_HINTS)}, got {unknown[0]!r}")
     if hints.get("format") is not None:
         one_of(hints["format"], "format", tuple(FORMATS))
     if isinstance(hints.get("skeleton"), str):
@@ -40,7 +41,7 @@ def _checked(hints: dict[str, Any]) -> Hints:
 
 
 def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
-    from poseseek.io.formats import arrays, data_frame, json_text, landmarks
+    from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
 
     if isinstance(source, np.ndarray):
         return "array", arrays.from_array(source, hints)
@@ -53,18 +54,20 @@ def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
         )
     results = list(source) if isinstance(source, Iterator) else source
     with json_text.structure_errors():
-        return "landmarks", landmarks.from_results(results, hints)
+        return "landmarks", mediapipe.from_results(results, hints)
 
 
 def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
     if not isinstance(source, (str, os.PathLike)):
         return _parse_in_memory(source, hints)
-    if not os.path.exists(source):
-        raise FileNotFoundError(f"{os.fspath(source)}: no such file or folder")
-    path = Path(source)
+    try:
+        size = os.stat(source).st_size
+    except (FileNotFoundError, NotADirectoryError):
+        raise FileNotFoundError(f"{os.fspath(source)}: no such file or folder") from None
+    path = source if isinstance(source, Path) else Path(source)
     format = hints.format or format_of(path)
     if format not in ("npy", "npz", "video"):
-        limits.check_count(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
+        limits.check_count(size, limits.MAX_FILE_BYTES, "bytes")
     return format, reader(format).read(path, hints)
 
 

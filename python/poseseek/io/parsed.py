@@ -1,7 +1,7 @@
 """What goes into a reader, and what comes out."""
 
 import importlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Real
@@ -86,6 +86,14 @@ class Parsed:
     def note_frame_count(self, declared: float, found: int) -> None:
         if found < declared:
             self.notes.append(f"declares {declared:.0f} frames but holds {found} whole ones")
+
+
+def bones_among(
+    names: Sequence[str], links: Iterable[Sequence[Any]], first: int = 0
+) -> list[tuple[int, int]]:
+    """The links whose ends exist, from a file that numbers its points from `first`."""
+    bones = [(int(start) - first, int(end) - first) for start, end in links]
+    return [bone for bone in bones if 0 <= min(bone) <= max(bone) < len(names)]
 
 
 def extra_module(module: str, purpose: str, extra: str = "formats") -> Any:

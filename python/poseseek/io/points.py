@@ -22,8 +22,7 @@ def sampled(frames: NDArray[Any], count: int = 256) -> NDArray[np.float64]:
 
 def single(values: NDArray[Any]) -> FloatArray:
     """A packed float32 copy of (frames, points, values), with NaN for what does not fit one."""
-    certain = np.broadcast_to(np.ones((), values.dtype), values.shape[:2])
-    return confident_points(values, certain, 0)
+    return confident_points(values, None, 0)
 
 
 def confident(coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints) -> FloatArray:
@@ -37,10 +36,13 @@ def confident(coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints)
     return points.reshape(coordinates.shape)
 
 
+def _at_origin(points: FloatArray) -> Any:
+    return (points[..., 0] == 0) & (points[..., 1] == 0) & (points[..., -1] == 0)
+
+
 def blank_zeros(points: FloatArray) -> FloatArray:
     """Mark as missing, in place, the points that a tracker put at the origin when it lost them."""
-    at_origin = (points[..., 0] == 0) & (points[..., 1] == 0) & (points[..., -1] == 0)
-    points[at_origin] = np.nan
+    points[_at_origin(points)] = np.nan
     return points
 
 
@@ -49,19 +51,16 @@ def blank_lost(points: FloatArray) -> FloatArray:
 
     Among pixels, some trackers put a lost point at -1, -1 instead.
     """
-    flagged = (points[..., 0] == -1) & (points[..., 1] == -1)
-    if (
-        points.shape[2] == 2
-        and flagged.any()
-        and np.nanmax(points) > 30
-        and np.nanmin(points) > -30
-    ):
-        points[flagged] = np.nan
-    at_origin = (points[..., 0] == 0) & (points[..., 1] == 0) & (points[..., -1] == 0)
-    if at_origin.any():
-        are_pixels = points.shape[2] == 2 and np.nanmax(points) > 30 and np.nanmin(points) > -30
-        are_many = at_origin.sum(axis=1, keepdims=True) >= min(4, points.shape[1])
-        points[at_origin & (are_many | are_pixels)] = np.nan
+    is_flagged = (points[..., 0] == -1) & (points[..., 1] == -1)
+    at_origin = _at_origin(points)
+    if not (is_flagged.any() or at_origin.any()):
+        return points
+    if points.shape[2] == 2 and np.nanmax(points) > 30 and np.nanmin(points) > -30:
+        points[is_flagged | at_origin] = np.nan
+    else:
+        points[at_origin & (at_origin.sum(axis=1, keepdims=True) >= min(4, points.shape[1]))] = (
+            np.nan
+        )
     return points
 
 
@@ -102,32 +101,6 @@ def at_steady_rate(
     size = len(shown) * sum(track[0].size for track in tracks.values())
     limits.check_count(size, limits.padded_values(held), "values at a steady rate")
     return {label: picked(track, shown, axis=0) for label, track in tracks.items()}
-
-
-def _some_points(joints: FloatArray) -> NDArray[np.float64]:
-    """(dimensions, points) from a few frames, or from more if those are empty."""
-    for count in (4, 256):
-        points = np.ascontiguousarray(sampled(joints, count).reshape(-1, joints.shape[2]).T)
-        points = points[:, np.isfinite(points).all(axis=0)]
-        if points.size:
-            break
-    return points
-
-
-def depth_is_void(joints: FloatArray) -> bool:
-    """Whether x and y are pixels and z is in some far smaller unit, as MediaPipe's often is."""
-    if joints.shape[2] == 2 or not (points := _some_points(joints)).size:
-        return False
-    extents = np.ptp(points, axis=1)
-    return bool(extents[2] < 0.02 * extents[:2].max() and points[:2].max() > 30)
-
-
-def is_normalised(joints: FloatArray) -> bool:
-    """Whether x and y are shares of a picture's width and height."""
-    points = _some_points(joints)[:2]
-    least = 0.6 * points.shape[1]
-    inside = ((points > 0.1) & (points < 1.5)).sum(axis=1)
-    return bool(inside.min() > least and (points > 0).sum(axis=1).min() > 1.5 * least)
 
 
 def numbers(nested: object, what: str) -> NDArray[np.float64]:

@@ -8,11 +8,10 @@ from typing import TextIO
 import numpy as np
 
 from poseseek._checks import FloatArray
-from poseseek.io.text import Line, is_number, value_of
+from poseseek.io.text import NO_VALUE, Line, is_number, value_of
 
 _LONGEST_LINE = 1 << 20
 _MOST_HEADER_LINES = 20
-_MISSING = {"", "null", "none", "na", "n/a", "#n/a"}
 _BRACKETS = re.compile(r"[][]")
 
 
@@ -62,7 +61,7 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
 
 
 def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in _MISSING
+    return not is_number(cell) and cell.lower() not in NO_VALUE
 
 
 def _plain_columns(cells: list[str], size: int, dimensions: int) -> range:

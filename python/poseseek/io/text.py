@@ -22,6 +22,12 @@ _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
+def read_bytes(path: str | Path) -> bytes:
+    """Without a buffer, whose set-up costs more than reading a small file."""
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
 def read_text(path: Path, most: int = -1) -> str:
     with path.open("rb") as file:
         data = file.read(most)

@@ -1,5 +1,6 @@
 """Frame numbers and timestamps, turned into frames at a steady rate."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ def plain_rate(fps: float, tolerance: float) -> float:
     """The whole or NTSC rate that rounded times stand for, if one is within this share of it."""
     near = (rate for rate in (round(fps), *_NTSC) if abs(rate - fps) <= tolerance * fps)
     return float(next(near, fps))
+
+
+def stored_rate(fps: float) -> float | None:
+    """The decimal rate that a float32 in a file stands for, if it is one."""
+    return float(f"{fps:.7g}") if 0 < fps < math.inf else None
 
 
 def frame_indices(numbers: NDArray[Any], first: float | None = None) -> NDArray[np.int64]:

@@ -1,13 +1,12 @@
 """The skeletons that files use without naming their points, and how to tell them apart."""
 
+import math
 from functools import cache
 from itertools import pairwise
 
-import numpy as np
-
 from poseseek._checks import FloatArray, one_of
+from poseseek._core import io as _core
 from poseseek.io.body.names import side_and_part
-from poseseek.io.points import sampled
 from poseseek.pose import PRESETS, Skeleton
 from poseseek.pose.presets import FINGERS
 
@@ -112,40 +111,24 @@ def with_count(count: int) -> list[Skeleton]:
 
 def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
     side, part = side_and_part(joint)
-    x, y, z = (_HAND if is_hand else _BODY).get(part, (np.nan,) * 3)
+    x, y, z = (_HAND if is_hand else _BODY).get(part, (math.nan,) * 3)
     return (-x if side == "right" else x), y, z
 
 
-def _mean(lengths: FloatArray) -> float:
-    return float(np.nansum(lengths) / max(np.isfinite(lengths).sum(), 1))
+@cache
+def _rest_bones(skeleton: Skeleton) -> list[tuple[int, int, float]]:
+    rest = [_rest_position(joint, "index_pip" in skeleton) for joint in skeleton.joints]
+    return [(start, end, math.dist(rest[start], rest[end])) for start, end in skeleton.bones]
 
 
-def misfit(skeleton: Skeleton, joints: FloatArray) -> float:
+def misfit(layout: Skeleton, joints: FloatArray) -> float:
     """How far the lengths of the bones are from a human's proportions; infinite if unknown."""
-    is_hand = "index_pip" in skeleton
-    rest = np.array([_rest_position(joint, is_hand) for joint in skeleton.joints])
-    starts, ends = np.array(skeleton.bones).T
-    sample = sampled(joints, 32)
-    lengths = np.linalg.norm(sample[:, ends] - sample[:, starts], axis=2)
-    strangers = np.linalg.norm(sample[::8, :, None] - sample[::8, None, 1::2], axis=3)
-    # Bones join neighbours: in noise they are as long as the way to any other point.
-    if _mean(lengths) > 0.93 * _mean(strangers):
-        return np.inf
-    expected = np.linalg.norm(rest[ends] - rest[starts], axis=1)
-    ratios = lengths / expected
-    seen = (ratios > 0).sum(axis=0)
-    if (seen > 0).sum() < 6:
-        return np.inf
-    errors = np.log(np.nansum(ratios, axis=0)[seen > 0] / seen[seen > 0])
-    # Short bones are the noisiest, and the first to vanish when seen from one end.
-    weights = np.sqrt(expected[seen > 0])
-    errors -= np.average(errors, weights=weights)
-    return float(np.average(np.abs(errors), weights=weights))
+    return _core.misfit(joints, _rest_bones(layout))
 
 
 def clear_winner(misfits: list[float]) -> int | None:
     """The index of the misfit that is plausible and well below the others, if one is."""
-    best, second = sorted([*misfits, np.inf, np.inf])[:2]
+    best, second = sorted([*misfits, math.inf, math.inf])[:2]
     return misfits.index(best) if best < min(_PLAUSIBLE, second / _CLEARLY_BETTER) else None
 
 

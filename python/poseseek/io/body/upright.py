@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek._core.io import mean_rise
 from poseseek.io.body.regions import is_animal, place_of
 from poseseek.io.points import sampled
 from poseseek.pose.axes import axis_and_sign
@@ -18,13 +19,6 @@ _LEVELS = (
 )
 # The mean direction from the feet to the head must be at least this much along one axis.
 _DECISIVE = 0.6
-
-
-def _mean(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The mean over axis 1 of what is there; NaN, without a warning, where nothing is."""
-    count = np.isfinite(points).sum(axis=1)
-    mean: NDArray[np.float64] = np.nansum(points, axis=1) / np.where(count, count, np.nan)
-    return mean
 
 
 def _rests_on_floor(sample: NDArray[np.float64], up: str) -> bool:
@@ -47,27 +41,17 @@ def _levels(names: tuple[str, ...]) -> list[list[int]]:
 
 def up_from_body(joints: FloatArray, names: tuple[str, ...], expected: str) -> str | None:
     """The axis along which a person stands, or None if the points do not show it."""
-    levels = _levels(names)
-    if len(levels) < 2:
-        return None
-    sample = sampled(joints, 32)
-    if not len(sample):
-        return None
-    centres = [_mean(sample[:, level]) for level in levels]
-    centres = [centre for centre in centres if np.isfinite(centre).any()]
-    if len(centres) < 2:
-        return None
-    rise = np.nansum(np.diff(centres, axis=0), axis=0)
-    length = np.linalg.norm(rise, axis=1, keepdims=True)
-    if not (length > 0).any():
-        return None
-    direction = (rise / np.where(length > 0, length, 1)).sum(axis=0) / (length > 0).sum()
-    axis = int(np.abs(direction).argmax())
+    direction = mean_rise(joints, _levels(names))
+    axis = max(range(3), key=lambda axis: abs(direction[axis]))
+    is_flat = joints.shape[2] == 2
     # In a picture, a body along x is lying down.
-    if abs(direction[axis]) < _DECISIVE or (len(direction) == 2 and axis == 0):
+    if abs(direction[axis]) < _DECISIVE or (is_flat and axis == 0):
         return None
     up = ("+" if direction[axis] > 0 else "-") + "xyz"[axis]
-    if len(direction) == 3 and up[1] != expected[1] and not _rests_on_floor(sample, up):
+    if is_flat or up[1] == expected[1]:
+        return up
+    sample = sampled(joints, 32)
+    if not _rests_on_floor(sample, up):
         # Push-ups and sit-ups: the body lies on a floor that is plain to see.
         lying = [floor for floor in (expected, "+z", "+y") if _rests_on_floor(sample, floor)]
         if lying and lying[0][1] != up[1]:

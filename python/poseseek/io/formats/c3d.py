@@ -1,6 +1,5 @@
 """C3D marker files. The c3d package reads the parameters; the frames are decoded all at once."""
 
-import math
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
+from poseseek.io.timing import stored_rate
 
 _BLOCK = 512
 # Groups of points that hold a model's output rather than a position.
@@ -47,8 +47,7 @@ def _words(data: bytes, processor: str, is_float: bool) -> NDArray[Any]:
         return np.frombuffer(data, f"{order}f4")
     # A DEC float has its halves swapped, and an exponent that is larger by two.
     bits = np.frombuffer(data, "<u4")
-    with np.errstate(invalid="ignore"):
-        return np.asarray(((bits << 16) | (bits >> 16)).view(np.float32) / 4)
+    return np.asarray(((bits << 16) | (bits >> 16)).view(np.float32) / 4)
 
 
 def read(path: Path, hints: Hints) -> Parsed:
@@ -70,15 +69,14 @@ def read(path: Path, hints: Hints) -> Parsed:
         file.seek(start)
         words = _words(file.read(frames * frame_bytes), reader.proc_type, scale < 0)
     values = words.reshape(frames, width)[:, : 4 * count].reshape(frames, count, 4)
-    with np.errstate(over="ignore", invalid="ignore"):
-        points = single(values[..., :3] if scale < 0 else values[..., :3] * np.float32(scale))
-        points[values[..., 3] < 0] = np.nan  # the residual
+    points = single(values[..., :3] if scale < 0 else values[..., :3] * np.float32(scale))
+    points[values[..., 3] < 0] = np.nan  # the residual
     markers = [i for i, label in enumerate(labels) if not label or label not in derived]
     if len(markers) < count:
         points = points.take(markers, axis=1)
 
     parsed = named(blank_zeros(points), [labels[i] for i in markers])
-    parsed.fps = float(f"{rate:.7g}") if 0 < rate < math.inf else None
+    parsed.fps = stored_rate(rate)
     parsed.up = screen_up if screen_up in ("+x", "+y", "+z") else "+z"
     parsed.note_frame_count(declared, frames)
     return parsed

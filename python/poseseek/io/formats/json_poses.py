@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from poseseek.io.formats import keypoints, landmarks, openpose
+from poseseek.io.formats import keypoints, mediapipe, openpose
 from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.text import read_text
@@ -70,7 +70,7 @@ _READERS = {
     "coco": keypoints.from_coco,
     "alphapose": keypoints.from_coco,
     "mmpose": keypoints.from_mmpose,
-    "mediapipe": landmarks.from_results,
+    "mediapipe": mediapipe.from_results,
 }
 
 

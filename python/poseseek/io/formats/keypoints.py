@@ -10,7 +10,7 @@ from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.ordering import natural_order, series_and_number
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Hints, Parsed, bones_among
 from poseseek.io.people import informative, tracked
 from poseseek.io.points import confident, numbers, single
 from poseseek.io.timing import frame_indices
@@ -81,8 +81,7 @@ def from_coco(document: Any, hints: Hints) -> Parsed:
     for category in () if is_results else document.get("categories", ()):
         if len(names := category.get("keypoints", ())) == points.shape[1]:
             parsed.points = list(map(str, names))
-            links = [(int(a) - 1, int(b) - 1) for a, b in category.get("skeleton", ())]
-            parsed.bones = [link for link in links if 0 <= min(link) <= max(link) < len(names)]
+            parsed.bones = bones_among(names, category.get("skeleton", ()), first=1)
     return parsed
 
 
@@ -117,6 +116,5 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
         parsed.points = Skeleton.preset(preset)
     elif len(names) == points.shape[1] and parsed.points is None:
         parsed.points = [str(names[str(index)]) for index in range(len(names))]
-        links = [(int(a), int(b)) for a, b in meta.get("skeleton_links", ())]
-        parsed.bones = [link for link in links if 0 <= min(link) <= max(link) < len(names)]
+        parsed.bones = bones_among(parsed.points, meta.get("skeleton_links", ()))
     return parsed

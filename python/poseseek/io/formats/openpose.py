@@ -16,7 +16,7 @@ from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import informative, tracked
 from poseseek.io.points import confident, numbers
-from poseseek.io.text import read_text
+from poseseek.io.text import read_bytes, read_text
 from poseseek.io.timing import frame_indices
 
 _PARTS = ("pose", "face", "hand_left", "hand_right")
@@ -38,6 +38,8 @@ def _part(people: list[Any], part: str, dimensions: int) -> NDArray[np.float64]:
     if size % (dimensions + 1):
         raise ValueError(f"expected {dimensions + 1} values a point in {key}, got {size} in all")
     limits.check_count(size * len(lists), limits.padded_values(sum(map(len, lists))), "values")
+    if not size:
+        return np.empty((len(people), 0, dimensions + 1))
     absent = [0.0] * size
     values = numbers([one or absent for one in lists], key)
     return values.reshape(len(people), size // (dimensions + 1), dimensions + 1)
@@ -68,23 +70,24 @@ def from_frames(listed: Sequence[Any], places: NDArray[np.int64], hints: Hints) 
     return parsed
 
 
-def frame_files(folder: Path) -> list[str]:
-    """The names of the numbered JSON files in a folder."""
-    names = (name for name in os.listdir(folder) if name.lower().endswith(".json"))
-    return [name for name in names if name[0] != "." and series_and_number(name)]
+def _frame_files(folder: Path) -> dict[str, tuple[str, int]]:
+    """The numbered JSON files in a folder: by name, its series and number."""
+    names = (n for n in os.listdir(folder) if n.lower().endswith(".json") and n[0] != ".")
+    return {name: found for name in names if (found := series_and_number(name))}
 
 
 def holds_poses(folder: Path) -> bool:
-    names = frame_files(folder)
+    names = _frame_files(folder)
     if not names or not (folder / min(names)).is_file():
         return False
     start = read_text(folder / min(names), 256).partition("[")[0]
     return start.count("{") == 1 and ('"people"' in start or '"bodies"' in start)
 
 
-def _in_order(names: list[str], key: str | None) -> tuple[list[str], NDArray[np.int64]]:
-    names = [name for name in names if name.startswith(key or "")]
-    numbered = sorted((found, name) for name in names if (found := series_and_number(name)))
+def _in_order(folder: Path, key: str) -> tuple[list[str], NDArray[np.int64]]:
+    """The files of one video, and their frames."""
+    names = {name: found for name, found in _frame_files(folder).items() if name.startswith(key)}
+    numbered = sorted((found, name) for name, found in names.items())
     series = list(dict.fromkeys(found[0] for found, _ in numbered))
     if not series:
         raise ValueError(
@@ -104,17 +107,15 @@ def _in_order(names: list[str], key: str | None) -> tuple[list[str], NDArray[np.
 
 @collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
-    folder = path if path.is_dir() else path.parent
-    names, places = (
-        _in_order(frame_files(path), hints.key)
-        if folder == path
-        else ([path.name], np.zeros(1, np.int64))
-    )
+    if path.is_dir():
+        folder, (names, places) = os.path.join(path, ""), _in_order(path, hints.key or "")
+    else:
+        folder, names, places = os.path.join(path.parent, ""), [path.name], np.zeros(1, np.int64)
     listed, notes = [], []
     for name in names:
         try:
-            with open(os.path.join(folder, name), "rb", buffering=0) as file, structure_errors():
-                frame = parse_json(file.read())
+            frame = parse_json(read_bytes(folder + name))
+            with structure_errors():
                 _people_in(frame)
             listed.append(frame)
         except ValueError as error:

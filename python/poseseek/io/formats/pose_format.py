@@ -1,25 +1,28 @@
 """.pose files. The pose-format package reads the header; the frames are decoded all at once."""
 
-import math
 import struct
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._core.io import depth_is_void
 from poseseek.io.body.names import hand_names, words
 from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
 from poseseek.io.people import tracked
-from poseseek.io.points import blank_zeros, confident, depth_is_void
+from poseseek.io.points import blank_zeros, confident
+from poseseek.io.text import read_bytes
+from poseseek.io.timing import stored_rate
 
 # By version: the frame rate, the frames and the people, which stand before the coordinates.
 _BODY_HEADERS = {0.1: struct.Struct("<HHH"), 0.2: struct.Struct("<fIH")}
 
 
-def _names(component: Any, is_alone: bool) -> list[str]:
+def _names(component: str, points: tuple[str, ...], is_alone: bool) -> list[str]:
     """Point names repeat between components, so the hands' and the face's get a prefix."""
-    title, points = words(component.name), list(component.points)
+    title = words(component)
     side = next((word for word in title if word in ("left", "right")), None)
     if "face" in title:
         return [f"face_{p if p.isdigit() else place}" for place, p in enumerate(points)]
@@ -27,7 +30,19 @@ def _names(component: Any, is_alone: bool) -> list[str]:
         return [str(place) for place in range(21)] if is_alone else hand_names(str(side))
     if "hand" in title and side:
         return [f"{side}_{'hand_root' if p.lower() == 'wrist' else p}" for p in points]
-    return points
+    return list(points)
+
+
+@lru_cache(maxsize=16)
+def _kept_points(
+    components: tuple[tuple[str, tuple[str, ...]], ...],
+) -> tuple[tuple[str, ...], slice | NDArray[np.intp]]:
+    """Their names and places. The files of a corpus share a header, so this is remembered."""
+    # MediaPipe's world landmarks repeat the body, in a space that the hands are not in.
+    wanted = [c for c in components if "world" not in words(c[0])] or components
+    names = tuple(name for c in wanted for name in _names(*c, len(wanted) == 1))
+    places = np.flatnonzero([c in wanted for c in components for _ in c[1]])
+    return names, slice(len(names)) if np.array_equal(places, range(len(names))) else places
 
 
 def _frames(
@@ -56,7 +71,7 @@ def _frames(
 
 def read(path: Path, hints: Hints) -> Parsed:
     library = extra_module("pose_format", "Reading .pose")
-    data = path.read_bytes()
+    data = read_bytes(path)
     with library_errors("a .pose file"):
         reader = library.utils.reader.BufferReader(data)
         header = library.pose_header.PoseHeader.read(reader)
@@ -76,11 +91,7 @@ def read(path: Path, hints: Hints) -> Parsed:
             f"expected x and y for each point, got the format {components[0].format!r}"
         )
 
-    # MediaPipe's world landmarks repeat the body, in a space that the hands are not in.
-    wanted = [c for c in components if "world" not in words(c.name)] or components
-    names = [name for c in wanted for name in _names(c, len(wanted) == 1)]
-    columns = np.flatnonzero([c in wanted for c in components for _ in c.points])
-    kept = slice(len(columns)) if columns[-1:].tolist() == [len(columns) - 1] else columns
+    names, kept = _kept_points(tuple((c.name, tuple(c.points)) for c in components))
     flat = hints.dimensions is None and depth_is_void(coordinates[:, 0, kept, :3])
     points = confident(coordinates[:, :, kept, : 3 - flat], confidence[:, :, kept], hints)
 
@@ -90,6 +101,6 @@ def read(path: Path, hints: Hints) -> Parsed:
         bodies = blank_zeros(points.reshape(-1, *points.shape[2:]))
         parsed = tracked(bodies, np.arange(frames).repeat(people), length=frames)
     parsed.points, parsed.up, parsed.up_is = names, "-y", "usual"
-    parsed.fps = float(f"{fps:.7g}") if 0 < fps < math.inf else None
+    parsed.fps = stored_rate(fps)
     parsed.note_frame_count(declared, frames)
     return parsed

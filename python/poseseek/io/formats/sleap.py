@@ -1,7 +1,6 @@
 """SLEAP's analysis HDF5 files, and its .slp projects."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.body.names import unique
-from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
+from poseseek.io.formats import hdf5
+from poseseek.io.parsed import Hints, Parsed, bones_among, extra_module, library_errors
 from poseseek.io.people import tracked
 from poseseek.io.points import confident, single
 
@@ -18,25 +18,12 @@ _AXES = ("track", "frame", "node", "xy")
 _STORED_AXES = ("track", "xy", "node", "frame")
 
 
-def _array(file: Any, name: str) -> NDArray[Any]:
-    """A dataset, unless it lies in another file or declares far more than the file holds."""
-    h5py = extra_module("h5py", "Reading SLEAP")
-    if not isinstance(file.get(name, getlink=True), h5py.HardLink):
-        raise ValueError(f"it has no dataset {name!r}")
-    dataset = file[name]
-    if dataset.external or dataset.is_virtual:
-        raise ValueError(f"{name!r} is stored in another file")
-    declared = math.prod(dataset.shape) * dataset.dtype.itemsize
-    limits.check_count(declared, limits.unpacked_bytes(file.id.get_filesize()), f"bytes in {name}")
-    return np.asarray(dataset[()])
-
-
 def _texts(values: Any) -> list[str]:
     return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values]
 
 
 def _in_order(file: Any, name: str, axes: tuple[str, ...]) -> NDArray[Any]:
-    values = _array(file, name)
+    values = hdf5.array(file, name)
     stored = [axis for axis in _STORED_AXES if axis in axes]
     stored = json.loads(file[name].attrs.get("dims", "null")) or stored
     return values.transpose([stored.index(axis) for axis in axes])
@@ -50,13 +37,12 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
         tracks = list(confident(stored, _in_order(file, "point_scores", _AXES[:3]), hints))
     else:
         tracks = [single(track) for track in stored]
-    labels = _texts(_array(file, "track_names")) if "track_names" in file else []
+    labels = _texts(hdf5.array(file, "track_names")) if "track_names" in file else []
     labels = unique(labels) if len(labels) == len(tracks) else list(map(str, range(len(tracks))))
-    names = _texts(_array(file, "node_names"))
-    edges = _array(file, "edge_inds").reshape(-1, 2).tolist() if "edge_inds" in file else []
-    bones = [(int(a), int(b)) for a, b in edges if 0 <= min(a, b) <= max(a, b) < len(names)]
+    names = _texts(hdf5.array(file, "node_names"))
+    edges = hdf5.array(file, "edge_inds").reshape(-1, 2).tolist() if "edge_inds" in file else []
     seen = {k: track for k, track in zip(labels, tracks, strict=True) if not np.isnan(track).all()}
-    return Parsed(seen, names, bones)
+    return Parsed(seen, names, bones_among(names, edges))
 
 
 def _project(file: Any, hints: Hints) -> Parsed:
@@ -74,7 +60,7 @@ def _project(file: Any, hints: Hints) -> Parsed:
         if types[link["type"].get("py/id", 0) - 1] == 1:
             bones.append((nodes.index(link["source"]), nodes.index(link["target"])))
 
-    frames, instances = _array(file, "frames"), _array(file, "instances")
+    frames, instances = hdf5.array(file, "frames"), hdf5.array(file, "instances")
     videos = np.unique(frames["video"]).tolist()
     if hints.key not in [str(video) for video in videos] and (
         hints.key is not None or len(videos) > 1
@@ -95,7 +81,7 @@ def _project(file: Any, hints: Hints) -> Parsed:
         chosen = instances["instance_type"] == kind
         if chosen.any():
             starts = instances["point_id_start"][chosen].astype(np.int64)
-            rows = _array(file, dataset)[starts[:, None] + np.arange(len(names))]
+            rows = hdf5.array(file, dataset)[starts[:, None] + np.arange(len(names))]
             score = np.maximum(rows["score"], 1e-9) if kind and hints.min_confidence else np.inf
             coordinates = np.stack([rows["x"], rows["y"]], axis=-1)
             points[chosen] = confident(coordinates, np.where(rows["visible"], score, 0), hints)
@@ -107,7 +93,7 @@ def _project(file: Any, hints: Hints) -> Parsed:
         and numbers.min() >= 0
         and len(set(zip(numbers, indices, strict=True))) == len(numbers)
     ):
-        tracks = unique([json.loads(track)[1] for track in _array(file, "tracks_json")])
+        tracks = unique([json.loads(track)[1] for track in hdf5.array(file, "tracks_json")])
         labels = np.array(tracks)[numbers]
     parsed = tracked(points, indices, labels)
     parsed.points, parsed.bones = names, bones

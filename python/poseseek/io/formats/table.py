@@ -1,6 +1,7 @@
 """Tables of joints in delimited text: wide, long, DeepLabCut's, or bare rows of numbers."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +40,7 @@ class _Start(NamedTuple):
     columns: Columns | None
 
 
-def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
+def _under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> _Start:
     kinds = kinds_of(columns)
     for line in lines:
         own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
@@ -75,7 +76,7 @@ def _start(text: str) -> _Start:
             doubtful = line
         above = [*above[-5:], cells]
         if columns := columns_of(above):
-            return _under(columns, bare.delimiter(), list(islice(lines, limits.MAX_HEADER_LINES)))
+            return _under(columns, bare.delimiter(), islice(lines, limits.MAX_HEADER_LINES))
     if doubtful:
         return _Start(doubtful, doubtful.delimiter(), None)
     raise ValueError(

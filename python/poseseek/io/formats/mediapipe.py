@@ -1,0 +1,150 @@
+"""A recording of MediaPipe's results: the frames, their people and their times."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek.io import limits
+from poseseek.io.body.skeletons import with_hands_and_face
+from poseseek.io.formats.arrays import from_array
+from poseseek.io.formats.landmarks import (
+    IMAGE,
+    WORLD,
+    aligned,
+    bodies_in,
+    field_of,
+    is_list,
+    is_point,
+    points_of,
+)
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.people import tracked
+from poseseek.io.points import (
+    at_steady_rate,
+    blank_lost,
+    numbers,
+    single,
+)
+from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
+from poseseek.pose import Skeleton
+
+_HANDS = (
+    ("left_hand_landmarks", "leftHandLandmarks", "left_hand"),
+    ("right_hand_landmarks", "rightHandLandmarks", "right_hand"),
+)
+_FRAME = ("frame", "frame_index", "frame_idx", "frame_id", "frame_number")
+_FRAME_KEY = re.compile(r"(?:frame[_ -]?)?([0-9]{1,18})", re.IGNORECASE)
+_TIME = ("timestamp_ms", "time_ms", "timestamp", "time")
+_LISTS = ("frames", "poses", "results", "data", "landmarks", "keypoints", "joints")
+
+
+class _Found(NamedTuple):
+    bodies: list[Any]
+    rows: NDArray[np.intp]
+
+
+def _found(results: Sequence[Any], keys: Sequence[str]) -> _Found:
+    in_frames = [bodies_in(result, keys) for result in results]
+    rows = np.arange(len(results)).repeat([len(frame) for frame in in_frames])
+    return _Found([body for frame in in_frames for body in frame], rows)
+
+
+def _holistic(results: Sequence[Any], hands: list[_Found], hints: Hints) -> FloatArray:
+    """One body and its hands. Only the picture's coordinates are common to them."""
+    limits.check_count(len(results), limits.padded_values(0) // 75, "frames")
+    points = np.full((len(results), 33 + 2 * 21, 3), np.nan, np.float32)
+    parts = zip([_found(results, IMAGE), *hands], (0, 33, 54), (33, 21, 21), strict=True)
+    for found, start, count in parts:
+        if found.bodies:
+            part = points_of(found.bodies, hints)
+            if part.shape[1] != count:
+                raise ValueError(f"expected {count} landmarks, got {part.shape[1]}")
+            points[found.rows, start : start + count, : part.shape[2]] = part
+    return points[..., : 2 if np.isnan(points[..., 2]).all() else 3]
+
+
+def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
+    """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
+    first = next((one for one in results if one is not None and not is_list(one)), None)
+    key = next((key for key in _TIME if isinstance(field_of(first, [key]), (int, float))), None)
+    seconds = key and seconds_of(numbers([field_of(r, [key]) for r in results], "the times"), key)
+    if not isinstance(seconds, np.ndarray):
+        return
+    if frames is None and (np.diff(seconds) > 0).all():
+        shown, parsed.fps = steady(seconds, reach=0.75)
+        parsed.tracks = at_steady_rate(parsed.tracks, shown)
+    else:
+        parsed.fps = rate_of(np.arange(len(results)) if frames is None else frames, seconds)
+
+
+def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
+    frames, step = np.arange(len(results)), 1
+    if are_numbered := isinstance(field_of(results[0], _FRAME), int):
+        counts = numbers([field_of(result, _FRAME) for result in results], "the frame numbers")
+        frames = frame_indices(counts)
+        step = frame_step(counts, frames)
+    length = int(frames.max()) + 1
+    hands = [_found([{"hands": field_of(r, keys)} for r in results], IMAGE) for keys in _HANDS]
+    if any(found.bodies for found in hands):
+        parsed = tracked(_holistic(results, hands, hints), frames, length=length)
+        parsed.points = with_hands_and_face(Skeleton.preset("mediapipe33"), 0, hands=True)
+    else:
+        image = _found(results, IMAGE)
+        world = _found(results if hints.dimensions != 2 else [], WORLD)
+        bodies, rows = world if world.bodies else image
+        if not bodies:
+            return Parsed({})
+        # World landmarks are centred on each body, so only the picture tells people apart.
+        is_crowd = world.bodies and len(set(rows)) < len(rows) and np.array_equal(image.rows, rows)
+        located = points_of(aligned(image.bodies)[0], hints) if is_crowd else None
+        bodies, names = aligned(bodies)
+        points = blank_lost(points_of(bodies, hints))
+        parsed = tracked(points, frames[rows], length=length, located=located)
+        parsed.points = names
+    parsed.frame_step = step
+    _set_rate(parsed, results, frames if are_numbered else None)
+    return parsed
+
+
+def from_results(source: Any, hints: Hints) -> Parsed:
+    """A list with a result for each frame, one result, or a dictionary around the list."""
+    about = source if isinstance(source, Mapping) else {}
+    listed = field_of(about, _LISTS)
+    if is_list(listed) and len(listed) and not is_point(listed[0]):
+        results = listed
+    elif about and all(keys := [_FRAME_KEY.fullmatch(str(key)) for key in about]):
+        frames = zip(filter(None, keys), about.values(), strict=True)
+        results = [{"frame": int(key[1]), "pose": frame} for key, frame in frames]
+    else:
+        results = source if is_list(source) else [source]
+    if not len(results):
+        return Parsed({})
+    try:
+        is_plain = isinstance(results[0], list) and isinstance(results[0][0], (list, int, float))
+        array = numbers(results, "the frames") if is_plain else None
+    except (IndexError, ValueError):  # some frames are empty, or hold several people
+        array = None
+    if array is not None and array.ndim in (2, 3):
+        parsed = from_array(array, hints)
+        parsed.tracks = {"0": blank_lost(single(parsed.tracks["0"]))}
+    else:
+        parsed = _from_frames(results, hints)
+
+    counts = {track.shape[1] for track in parsed.tracks.values()}
+    if counts & {21, 33, 75}:
+        parsed.format, parsed.usual = "mediapipe", ("hand21",)
+        parsed.up, parsed.up_is = "-y", "usual"
+    about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
+    rate = field_of(about, ("fps", "frame_rate"))
+    width, height = about.get("width"), about.get("height")
+    # Frames that were put on a steady rate by their times no longer count at a stated one.
+    was_resampled = parsed.fps and any(len(t) != len(results) for t in parsed.tracks.values())
+    if isinstance(rate, (int, float)) and not was_resampled:
+        parsed.declare_rate(rate)
+    if all(isinstance(side, (int, float)) and 0 < side < 1e9 for side in (width, height)):
+        parsed.image_size = about["width"], about["height"]
+    return parsed
