@@ -6,18 +6,7 @@ import warnings
 
 import typer
 
-from poseseek.cli import (
-    classify,
-    demo,
-    evaluate,
-    extract,
-    index,
-    info,
-    inputs,
-    search,
-    train,
-    watch,
-)
+from poseseek.cli import classify, demo, evaluate, extract, index, info, search, train, watch
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -36,8 +25,6 @@ app.add_typer(index.app, name="index")
 app.command()(demo.demo)
 app.command()(extract.extract)
 app.command()(info.info)
-# After every command has been added.
-inputs.add_file_hints(app)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -11,6 +11,7 @@ from typer import Option
 
 import poseseek
 from poseseek.cli.terminal import complain
+from poseseek.io.parsed import extra_module
 from poseseek.retrieval.collection import CATALOGUE
 
 if TYPE_CHECKING:
@@ -54,7 +55,6 @@ def filters(
     exclude: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """As `Index.search` takes them. Typed metadata also equals a number that is spelled so."""
-
     wanted = pairs(where or (), "--where")
 
     def is_wanted(metadata: dict[str, Any]) -> bool:
@@ -87,11 +87,6 @@ def client_of(scheduler: str | None) -> Iterator[Any]:
     if scheduler is None:
         yield None
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ImportError(
-            '--scheduler needs Dask: run pip install ".[distributed]" in poseseek\'s folder'
-        ) from None
-    with Client(scheduler, timeout=20, set_as_default=False) as client:  # type: ignore[no-untyped-call]
+    distributed = extra_module("distributed", "--scheduler", "distributed")
+    with distributed.Client(scheduler, timeout=20, set_as_default=False) as client:
         yield client

@@ -11,7 +11,7 @@ import poseseek
 from poseseek.cli import inputs
 from poseseek.cli.clips import read_clip
 from poseseek.cli.labelled import hints_for
-from poseseek.cli.terminal import complain, print_table, progress
+from poseseek.cli.terminal import print_table, progress
 from poseseek.io import find_recordings, load_all
 from poseseek.pose import PoseSequence
 
@@ -19,16 +19,16 @@ if TYPE_CHECKING:
     from poseseek.classify import ClipClassifier
 
 
-def _people(text: str, model: "ClipClassifier", hints: dict[str, Any]) -> list[PoseSequence]:
+def _people(text: str, model: "ClipClassifier", reader: inputs.Reader) -> list[PoseSequence]:
     path = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
-    hints = hints_for(path, model, hints)
-    return load_all(path, **hints) if path == Path(text) else [read_clip(text, **hints)]
+    reader = reader.given(**hints_for(path, model, reader.hints))
+    return load_all(path, **reader.hints) if path == Path(text) else [read_clip(text, reader)]
 
 
 def _answers(
-    text: str, model: "ClipClassifier", top: int, hints: dict[str, Any]
+    text: str, model: "ClipClassifier", top: int, reader: inputs.Reader
 ) -> Iterator[dict[str, Any]]:
-    people = _people(text, model, hints)
+    people = _people(text, model, reader)
     try:
         probabilities = model.predict_proba(people)
     except ValueError as error:
@@ -39,21 +39,20 @@ def _answers(
             yield {"clip": text, "person": clip.person, "label": label, "probability": probability}
 
 
+@inputs.with_reader
 def classify(
     model: Annotated[Path, Argument(help="A file from `poseseek train`.")],
     clips: Annotated[list[str], Argument(help="Files, folders, FILE@40:70 or FILE@1.5s:3s.")],
     top: Annotated[int, Option(min=1, help="How many classes to show for each clip.")] = 1,
     person: Annotated[str | None, Option(help="Whom to classify; by default everyone.")] = None,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     threads: inputs.Threads = None,
     as_json: inputs.AsJson = False,
 ) -> None:
     """Say which gesture each clip shows."""
     classifier = poseseek.classify.load(model).set_params(threads=threads)
-    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format, person=person)
+    reader = reader.given(person=person)
     texts = [
         str(each)
         for text in clips
@@ -63,12 +62,8 @@ def classify(
     with progress("Classifying") as advance:
         for number, text in enumerate(texts):
             advance(number / len(texts))
-            try:
-                rows += _answers(text, classifier, top, hints)
-            except (ValueError, OSError) as error:
-                if text in clips:
-                    raise
-                complain("skipped", error)
+            with inputs.skipped_unless(text in clips):
+                rows += _answers(text, classifier, top, reader)
     if not rows:
         raise ValueError(f"found no clip to classify in {', '.join(clips)}")
     if as_json:

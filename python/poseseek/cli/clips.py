@@ -3,9 +3,8 @@
 import math
 import re
 from pathlib import Path
-from typing import Any
 
-from poseseek.cli.inputs import read_query
+from poseseek.cli.inputs import Reader
 from poseseek.pose import PoseSequence
 
 _RANGE = re.compile(r"\s*([\d.]*)\s*(s?)\s*[:-]\s*([\d.]*)\s*(s?)\s*")
@@ -31,8 +30,8 @@ def cut(sequence: PoseSequence, text: str, seconds: bool = False) -> PoseSequenc
     return sequence[start:stop]
 
 
-def read_clip(text: str, **hints: Any) -> PoseSequence:
+def read_clip(text: str, reader: Reader) -> PoseSequence:
     path, _, span = text.rpartition("@")
     if path and not Path(text).exists() and Path(path).exists():
-        return cut(read_query(path, **hints), span)
-    return read_query(text, **hints)
+        return cut(reader.query(path), span)
+    return reader.query(text)

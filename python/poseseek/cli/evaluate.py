@@ -66,6 +66,7 @@ def _test_data(
     return name, test
 
 
+@inputs.with_reader
 def evaluate(
     paths: Annotated[list[Path], Argument(metavar="[MODEL] DATA", help=labelled.DATA_HELP)],
     confusion: Annotated[
@@ -75,10 +76,8 @@ def evaluate(
     view: labelled.View = None,
     classes: labelled.Classes = None,
     seed: labelled.Seed = 0,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     threads: inputs.Threads = None,
     as_json: inputs.AsJson = False,
 ) -> None:
@@ -96,14 +95,13 @@ def evaluate(
         check_file(confusion, opening=b"")  # no input is a picture
         one_of(confusion.suffix.lower(), "the picture's ending", (".png", ".svg", ".pdf"))
         new_figure(1)
-    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
     if len(paths) == 2:
         model = poseseek.classify.load(paths[0]).set_params(threads=threads)
-        protocol, test = _test_data(model, paths[1], classes, hints)
+        protocol, test = _test_data(model, paths[1], classes, reader.hints)
         truth, predicted = [test.labels], [model.predict(test.clips).astype(str)]
     else:
         model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
-        protocol, splits = _protocol(labelled.read_labelled(paths[0], classes, hints), seed)
+        protocol, splits = _protocol(labelled.read_labelled(paths[0], classes, reader.hints), seed)
         truth, predicted = [split.test.labels for split in splits], []
         for number, (train, test) in enumerate(splits, 1):
             labelled.fit(model, train, f"Training {number} of {len(splits)}")

@@ -32,6 +32,7 @@ def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
     return targets
 
 
+@inputs.with_reader
 def extract(
     videos: Annotated[list[Path], Argument(help="Videos and folders of them, or pose files.")],
     output: Annotated[
@@ -41,10 +42,8 @@ def extract(
         bool | None, Option("--hands/--body", help="What to look for; else whichever is in view.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
 ) -> None:
     """Find the poses in videos, on this machine, and save them as .npz files."""
     targets = _targets(videos, output)
@@ -53,12 +52,12 @@ def extract(
             raise ValueError(f"{target} is an input: choose another --output")
         if not force:
             raise FileExistsError(f"{target} exists: replace it with --force, or set --output")
-    if hands is not None:
-        skeleton = skeleton or ("hand21" if hands else "mediapipe33")
+    if hands is not None and "skeleton" not in reader.hints:
+        reader = reader.given(skeleton="hand21" if hands else "mediapipe33")
     failed = False
     for target, source in targets.items():
         try:
-            people = inputs.read(load_all, source, skeleton=skeleton, fps=fps, up=up, format=format)
+            people = reader.read(load_all, source)
         except ValueError as error:
             complain("error", error)
             failed = True

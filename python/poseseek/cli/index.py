@@ -16,6 +16,7 @@ Folder = Annotated[Path, Argument(metavar="INDEX", help="The index's folder.")]
 
 
 @app.command()
+@inputs.with_reader
 def add(
     folder: Folder,
     recordings: Annotated[list[Path], Argument(help="Files and folders to add.")],
@@ -26,17 +27,14 @@ def add(
         bool, Option("--replace", help="Replace other recordings of the same name.")
     ] = False,
     scheduler: archives.Scheduler = None,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     threads: inputs.Threads = None,
 ) -> None:
     """Add files, making the index if need be. Unchanged files are skipped.
 
     Unreadable ones are reported and the rest are added; the exit status is then 1.
     """
-    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
     metadata = archives.pairs(meta, "--meta") if meta else None
     if missing := [path for path in recordings if not path.exists()]:
         raise FileNotFoundError(f"{missing[0]}: no such file or folder")
@@ -49,7 +47,7 @@ def add(
             threads=threads,
             client=client,
             progress=advance,
-            **hints,
+            **reader.hints,
         )
     for reason in result.failed.values():
         complain("skipped", reason)

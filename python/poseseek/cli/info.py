@@ -10,7 +10,7 @@ from typer import Argument
 import poseseek
 from poseseek import runtime
 from poseseek.cli import inputs
-from poseseek.cli.terminal import complain, plain, print_table
+from poseseek.cli.terminal import plain, print_table
 from poseseek.io import Description, describe, find_recordings
 from poseseek.pose import PRESETS, PoseSequence
 
@@ -85,31 +85,25 @@ def _print_installation(as_json: bool) -> None:
     print(f"skeletons: {', '.join(PRESETS)}")
 
 
+@inputs.with_reader
 def info(
     recordings: Annotated[list[Path] | None, Argument(help="Files and folders.")] = None,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     as_json: inputs.AsJson = False,
 ) -> None:
     """Show what is understood of recordings, or without any, the version and instruction set."""
     if not recordings:
         _print_installation(as_json)
         return
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
     described: list[dict[str, Any]] = []
     for path in find_recordings(recordings):
-        try:
-            described.append(_facts(inputs.read(describe, path, **hints)))
-        except (ValueError, OSError) as error:
-            if path in recordings:
-                raise
-            complain("skipped", error)
-            continue
-        if not as_json:
+        facts = None
+        with inputs.skipped_unless(path in recordings):
+            described.append(facts := _facts(reader.read(describe, path)))
+        if facts and not as_json:
             print(end="\n" * (len(described) > 1))
-            _print_facts(described[-1])
+            _print_facts(facts)
     if not described:
         raise ValueError(f"found no readable recording in {', '.join(map(str, recordings))}")
     if as_json:

@@ -3,50 +3,47 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 from poseseek.cli.terminal import complain, progress
 from poseseek.io import find_recordings, is_video, load, load_all
 from poseseek.pose import PoseSequence
 
-SkeletonHint = Annotated[
-    str | None, typer.Option("--skeleton", help="A preset, such as kinect20, if files don't say.")
-]
-FpsHint = Annotated[
-    float | None, typer.Option("--fps", help="Frames a second, whatever the files say.")
-]
-UpHint = Annotated[str | None, typer.Option("--up", help="The axis that points up, such as +z.")]
-FormatHint = Annotated[str | None, typer.Option("--format", help="The files' format.")]
-Threads = Annotated[int | None, typer.Option("--threads", help="By default, one for each CPU.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Threads = Annotated[int | None, Option("--threads", help="By default, one for each CPU.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 
-def _file_hints(
-    dimensions: Annotated[
-        int | None, typer.Option(help="2 keeps x and y only; 3 insists on z.")
+def _hints(
+    skeleton: Annotated[
+        str | None, Option(help="A preset, such as kinect20, if files don't say.")
     ] = None,
+    fps: Annotated[float | None, Option(help="Frames a second, whatever the files say.")] = None,
+    up: Annotated[str | None, Option(help="The axis that points up, such as +z.")] = None,
+    format: Annotated[str | None, Option(help="The files' format.")] = None,
+    dimensions: Annotated[int | None, Option(help="2 keeps x and y only; 3 insists on z.")] = None,
     min_confidence: Annotated[
-        float | None, typer.Option(help="Points below this confidence are missing.")
+        float | None, Option(help="Points below this confidence are missing.")
     ] = None,
     image_size: Annotated[
-        str | None, typer.Option(help="Such as 1280x720, where x and y are shares of it.")
+        str | None, Option(help="Such as 1280x720, where x and y are shares of it.")
     ] = None,
-    key: Annotated[
-        str | None, typer.Option(help="Which array or video of a file, of several.")
-    ] = None,
-    cache: Annotated[bool, typer.Option(help="Keep and reuse the poses found in videos.")] = True,
+    key: Annotated[str | None, Option(help="Which array or video of a file, of several.")] = None,
+    cache: Annotated[bool, Option(help="Keep and reuse the poses found in videos.")] = True,
 ) -> dict[str, Any]:
     sides = re.fullmatch(r"(\d{1,9})[x×,:](\d{1,9})", (image_size or "").strip().lower())
     if image_size is not None and not sides:
         raise ValueError(f"--image-size must be like 1280x720, got {image_size!r}")
     return {
+        "skeleton": skeleton,
+        "fps": fps,
+        "up": up,
+        "format": format,
         "dimensions": dimensions,
         "min_confidence": min_confidence,
         "image_size": sides and (int(sides[1]), int(sides[2])),
@@ -55,96 +52,77 @@ def _file_hints(
     }
 
 
-@dataclass
-class _Run:
-    """What the reads of one command share."""
+@dataclass(frozen=True)
+class Reader:
+    """Reads files with a command's hints, which hold only those that were given."""
 
     hints: dict[str, Any] = field(default_factory=dict)
     # For videos that are read after a query: to look for the same kind of thing in them.
     like_query: dict[str, Any] = field(default_factory=dict)
 
+    def given(self, **hints: Any) -> "Reader":
+        """A reader in which these hints win, unless they are None. It shares `like_query`."""
+        return replace(self, hints=self.hints | {k: v for k, v in hints.items() if v is not None})
 
-_run: ContextVar[_Run] = ContextVar("run")
+    def read(self, loader: Callable[..., Any], path: str | Path) -> Any:
+        """Call `load`, `load_all` or `describe`. A video gets a progress bar if it has none."""
+        hints = self.hints
+        with ExitStack() as stack:
+            if is_video(path) or hints.get("format") == "video":
+                hints = self.like_query | hints
+                if "progress" not in hints:
+                    hints["progress"] = stack.enter_context(progress(f"Finding poses in {path}"))
+            return loader(path, **hints)
+
+    def query(self, path: str | Path) -> PoseSequence:
+        query: PoseSequence = self.read(load, path)
+        skeleton = "hand21" if "index_tip" in query.skeleton else "mediapipe33"
+        self.like_query.update(skeleton=skeleton, dimensions=query.dimensions)
+        return query
+
+    def recordings(self, paths: Sequence[Path]) -> list[PoseSequence]:
+        """Every person in the files and folders."""
+        files, named = find_recordings(paths), set(paths)
+        recordings = []
+        with progress("Reading") as advance:
+            for number, path in enumerate(files):
+
+                def advance_within(share: float, done: int = number) -> None:
+                    advance((done + share) / len(files))
+
+                advance_within(0)
+                with skipped_unless(path in named):
+                    recordings += self.given(progress=advance_within).read(load_all, path)
+        if not recordings:
+            raise ValueError(f"found no readable recording in {', '.join(map(str, paths))}")
+        return recordings
 
 
-def _with_file_hints(command: Callable[..., Any]) -> Callable[..., Any]:
-    own = inspect.signature(command).parameters
-    added = [p for p in inspect.signature(_file_hints).parameters.values() if p.name not in own]
+def with_reader(command: Callable[..., None]) -> Callable[..., None]:
+    """Put an option for each hint in the place of the command's `reader` argument."""
+    hints = inspect.signature(_hints).parameters
+    options = [
+        option.replace(kind=option.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for option in (hints.values() if own.name == "reader" else [own])
+    ]
 
     @functools.wraps(command)
-    def wrapped(**options: Any) -> Any:
-        token = _run.set(_Run(_file_hints(**{p.name: options.pop(p.name) for p in added})))
-        try:
-            return command(**options)
-        finally:
-            _run.reset(token)
+    def wrapped(**values: Any) -> None:
+        reader = Reader().given(**_hints(**{name: values.pop(name) for name in hints}))
+        command(reader=reader, **values)
 
-    wrapped.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
-    wrapped.__annotations__ = command.__annotations__ | {p.name: p.annotation for p in added}
+    wrapped.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {option.name: option.annotation for option in options}
     return wrapped
 
 
-def add_file_hints(app: typer.Typer) -> None:
-    """Give the rarer hints to the commands with --skeleton."""
-    for command in app.registered_commands:
-        function = command.callback
-        if function and "skeleton" in inspect.signature(function).parameters:
-            command.callback = _with_file_hints(function)
-    for group in app.registered_groups:
-        if group.typer_instance:
-            add_file_hints(group.typer_instance)
-
-
-def all_hints(**hints: Any) -> dict[str, Any]:
-    """The hints that a command names itself, with the rarer ones that it was given."""
-    return _run.get(_Run()).hints | {
-        hint: value for hint, value in hints.items() if value is not None
-    }
-
-
-def read(reader: Callable[..., Any], path: str | Path, **hints: Any) -> Any:
-    """Call `load`, `load_all` or `describe` with all of the command's hints.
-
-    A video gets a progress bar unless the caller shows one.
-    """
-    run, given = _run.get(_Run()), all_hints(**hints)
-    with ExitStack() as stack:
-        if is_video(path) or given.get("format") == "video":
-            given |= {hint: value for hint, value in run.like_query.items() if not given.get(hint)}
-            if "progress" not in given:
-                given["progress"] = stack.enter_context(progress(f"Finding poses in {path}"))
-        return reader(path, **given)
-
-
-def read_query(path: str | Path, **hints: Any) -> PoseSequence:
-    query: PoseSequence = read(load, path, **hints)
-    _run.get(_Run()).like_query = {
-        "skeleton": "hand21" if "index_tip" in query.skeleton else "mediapipe33",
-        "dimensions": query.dimensions,
-    }
-    return query
-
-
-def read_recordings(paths: Sequence[Path], **hints: Any) -> list[PoseSequence]:
-    """Every person in the files and folders.
-
-    A file that was named must load. One that was only found in a folder is reported and skipped.
-    """
-    files, named = find_recordings(paths), set(paths)
-    recordings = []
-    with progress("Reading") as advance:
-        for number, path in enumerate(files):
-
-            def advance_within(share: float, done: int = number) -> None:
-                advance((done + share) / len(files))
-
-            advance_within(0)
-            try:
-                recordings += read(load_all, path, progress=advance_within, **hints)
-            except (ValueError, OSError) as error:
-                if path in named:
-                    raise
-                complain("skipped", error)
-    if not recordings:
-        raise ValueError(f"found no readable recording in {', '.join(map(str, paths))}")
-    return recordings
+@contextmanager
+def skipped_unless(was_named: bool) -> Iterator[None]:
+    """A file that was named must load. One only found in a folder is reported and skipped."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        if was_named:
+            raise
+        complain("skipped", error)

@@ -37,11 +37,10 @@ def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClass
 
 def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:
     """What a kind of file cannot say is taken to be as in training, unless a hint says it."""
-    given = {name: hint for name, hint in hints.items() if hint is not None}
-    kind = given.get("format") or format_of(path)
+    kind = hints.get("format") or format_of(path)
     if kind == "npy":
-        return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | given
-    return {"up": model.up_} | given if kind == "table" else given
+        return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | hints
+    return {"up": model.up_} | hints if kind == "table" else hints
 
 
 def is_data_set(folder: Path) -> bool:
@@ -66,7 +65,7 @@ def read_labelled(
     if classes is not None and loader not in (datasets.load_shrec17, datasets.load_dhg):
         raise ValueError(f"--classes is for SHREC'17 and DHG-14/28, and {folder} is neither")
     if loader:
-        if given := [f"--{name}" for name, hint in hints.items() if hint is not None]:
+        if given := [f"--{name}" for name in hints]:
             raise ValueError(f"{folder} is a known data set, which takes no {' or '.join(given)}")
         data: LabelledClips | Split = loader(
             folder, **{} if classes is None else {"classes": classes}

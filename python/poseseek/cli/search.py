@@ -20,6 +20,7 @@ from poseseek.retrieval.request import Request
 from poseseek.retrieval.results import Searched
 
 
+@inputs.with_reader
 def search(
     query: Annotated[str, Argument(help="The example's file; FILE@40:70 or FILE@1.5s:3s cuts it.")],
     recordings: Annotated[list[Path], Argument(help="Files and folders to search, or one index.")],
@@ -51,10 +52,8 @@ def search(
     query_skeleton: Annotated[str | None, Option(help="--skeleton for the examples alone.")] = None,
     query_fps: Annotated[float | None, Option(help="--fps for the examples alone.")] = None,
     query_up: Annotated[str | None, Option(help="--up for the examples alone.")] = None,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     threads: inputs.Threads = None,
     as_json: inputs.AsJson = False,
     report: outputs.Report = None,
@@ -66,11 +65,9 @@ def search(
         raise ValueError("give the query's range with --frames or with --seconds, got both")
     if every and max_distance is not None:
         raise ValueError("give either --all or --max-distance, got both")
-    wanted = outputs.Outputs(report, files, clip_folder, fps)
+    wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"))
     options = matching.matching_options(parts, weights, mirror, speed)
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format}
-    own = {"skeleton": query_skeleton, "fps": query_fps, "up": query_up, "person": person}
-    own = hints | {hint: value for hint, value in own.items() if value is not None}
+    own = reader.given(skeleton=query_skeleton, fps=query_fps, up=query_up, person=person)
     example = _read_example(query, own)
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
@@ -93,7 +90,7 @@ def search(
         if only or exclude or where or scheduler:
             raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
         collection = loaded = _suited(
-            Request.of_search(clips, options), inputs.read_recordings(recordings, **hints)
+            Request.of_search(clips, options), reader.recordings(recordings)
         )
         with progress("Searching") as advance:
             matches = retrieval.search(clips, loaded, progress=advance, **limits, **options)
@@ -101,10 +98,10 @@ def search(
     print_matches(matches, as_json)
 
 
-def _read_example(text: str, hints: dict[str, Any]) -> PoseSequence:
+def _read_example(text: str, reader: inputs.Reader) -> PoseSequence:
     """A warning names the option for the examples alone: --fps would re-time the recordings too."""
     with warnings.catch_warnings(record=True) as caught:
-        clip = read_clip(text, **hints)
+        clip = read_clip(text, reader)
     for warning in caught:
         complain("warning", re.sub(r"--(fps|up|skeleton)\b", r"--query-\1", str(warning.message)))
     return clip

@@ -10,6 +10,7 @@ from poseseek.cli.terminal import plain
 from poseseek.io.datasets import Split
 
 
+@inputs.with_reader
 def train(
     data: Annotated[Path, Argument(help=labelled.DATA_HELP)],
     output: Annotated[Path, Option("-o", "--output", help="The model's file, such as signs.psm.")],
@@ -17,10 +18,8 @@ def train(
     view: labelled.View = None,
     classes: labelled.Classes = None,
     seed: labelled.Seed = 0,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     threads: inputs.Threads = None,
 ) -> None:
     """Train a classifier on labelled clips, and save it. A test split is left out."""
@@ -29,8 +28,7 @@ def train(
 
     check_file(output, OPENING)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
-    hints = inputs.all_hints(skeleton=skeleton, fps=fps, up=up, format=format)
-    found = labelled.read_labelled(data, classes, hints)
+    found = labelled.read_labelled(data, classes, reader.hints)
     examples = found.train if isinstance(found, Split) else found
     labelled.fit(model, examples)
     model.save(output)

@@ -18,6 +18,7 @@ from poseseek.pose import PoseSequence
 from poseseek.retrieval import Event, Spotter
 
 
+@inputs.with_reader
 def watch(
     templates: Annotated[
         list[str], Argument(help="Examples as [LABEL=]FILE[@RANGE], or folders of one label each.")
@@ -32,24 +33,18 @@ def watch(
     weights: matching.Weights = None,
     mirror: matching.Mirror = False,
     speed: matching.Speed = None,
-    skeleton: inputs.SkeletonHint = None,
-    fps: inputs.FpsHint = None,
-    up: inputs.UpHint = None,
-    format: inputs.FormatHint = None,
+    *,
+    reader: inputs.Reader,
     as_json: Annotated[bool, Option("--json", help="Print a JSON object for each event.")] = False,
 ) -> None:
     """Spot gestures in frames from standard input: a line of coordinates for each."""
-    hints = {"skeleton": skeleton, "fps": fps, "up": up, "format": format, "person": person}
+    reader = reader.given(person=person)
     labelled: dict[str, list[PoseSequence]] = {}
     for text in templates:
         label, _, clip = ("", "", text) if Path(text).exists() else text.partition("=")
         label, clip = (label, clip) if clip else ("", text)
         is_folder = Path(clip).is_dir()
-        examples = (
-            inputs.read_recordings([Path(clip)], **hints)
-            if is_folder
-            else [read_clip(clip, **hints)]
-        )
+        examples = reader.recordings([Path(clip)]) if is_folder else [read_clip(clip, reader)]
         name = Path(clip).stem if Path(clip).exists() else Path(clip).name
         labelled.setdefault(label or name, []).extend(examples)
     spotter = Spotter(
