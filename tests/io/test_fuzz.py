@@ -56,6 +56,7 @@ TEXTS = {
             ],
         }
     ),
+    "ultralytics.json": json.dumps([[], *[[test_people.detection(POSE[0, :2], track_id=3)]] * 2]),
     "hand.json": json.dumps(
         {
             "fps": 9,

@@ -122,6 +122,50 @@ def test_mmpose_s_bare_list_is_told_by_its_proportions(tmp_path, skeleton):
     same(loaded.joints, poses)
 
 
+def detection(pose, **more):
+    x, y = pose.T.tolist()
+    keypoints = {"x": x, "y": y, "visible": [0.3] + [0.9] * (len(x) - 1)}
+    return {"name": "person", "class": 0, "confidence": 0.9, "keypoints": keypoints, **more}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "dump",
+    [
+        json.dumps,
+        lambda frames: "".join(json.dumps(frame) + "\r\n" for frame in frames),
+        lambda frames: "\n".join(json.dumps(frame, indent=2) for frame in frames),
+    ],
+    ids=["list", "lines", "indented"],
+)
+def test_ultralytics(tmp_path, dump, encoding):
+    ann, bo = ANN[:, :17].copy(), BO[:20, :17]
+    ann[3, 9] = 0
+    frames = [[], *([detection(pose, track_id=7)] for pose in ann), []]
+    for frame, pose in zip(frames[1:], bo, strict=False):
+        frame.insert(0, detection(pose, track_id=4))
+    (path := tmp_path / "a.json").write_bytes(dump(frames).encode(encoding))
+    assert find_recordings(tmp_path) == [path]
+    first, second = ps.load_all(path, fps=30)
+    assert (first.person, second.person, len(first)) == ("7", "4", 32)
+    assert (first.skeleton.name, first.up) == ("coco17", "-y")
+    ann[3, 9] = np.nan
+    same(first.joints[1:31], ann)
+    same(second.joints[1:21], bo)
+    ann[:, 0] = np.nan
+    same(ps.load(path, fps=30, person=7, min_confidence=0.5).joints[1:31], ann)
+
+
+def test_one_image_from_ultralytics(tmp_path):
+    one = detection(ANN[0, :17], track_id=1)
+    del one["keypoints"]["visible"]
+    (path := tmp_path / "a.json").write_text(json.dumps([one]))
+    same(ps.load(path, fps=30).joints, ANN[:1, :17])
+    path.write_text(json.dumps([one, one]))
+    with pytest.raises(ValueError, match="a list of detections for each frame"):
+        ps.load(path)
+
+
 def test_ntu(tmp_path):
     ann, bo = walker("kinect25", 4), walker("kinect25", 4, at=99)
     ids = "72057594037931101", "72057594037931102"  # the same as floats
@@ -222,6 +266,7 @@ def test_json_lines_with_times_and_hands(tmp_path):
     [
         ("[" * 100_000, "recursion limit"),
         ("[]", "nobody"),
+        ('[{"x": 1}\n{"x": 2}]', "line 2 column 1"),
         ("3", "list or an object"),
         ('[{"image_id": 0, "keypoints": [1, 2, 3]}, {"keypoints": [1, 2, 3]}]', "'image_id'"),
         ('[{"image_id": 0, "keypoints": [1, 2]}]', "x, y and a score"),

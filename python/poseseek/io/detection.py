@@ -31,6 +31,7 @@ FORMATS = {
     "alphapose": ("formats.json_poses", ""),
     "coco": ("formats.json_poses", ""),
     "mmpose": ("formats.json_poses", ""),
+    "ultralytics": ("formats.json_poses", ""),
     "mediapipe": ("formats.json_poses", ""),
     "video": ("video", ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .mts .3gp .ogv .flv"),
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from poseseek.io.formats import keypoints, mediapipe, openpose
-from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
+from poseseek.io.formats.json_text import collector_paused, parse_documents, structure_errors
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.text import read_text
 
@@ -16,8 +16,6 @@ _SIGNS = re.compile(
     r'|\[\s*\[\s*\[\s*[-\d]|"x"\s*:[^{}]{1,80}"y"\s*:',
     re.IGNORECASE,
 )
-# An object on the first line, and another on the next: JSON Lines under any name.
-_TWO_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\{[^\n]{0,100000}\}\r?\n\{")
 
 
 def holds_poses(path: Path) -> bool:
@@ -40,6 +38,8 @@ def _tracker(document: Any) -> str:
         return "mediapipe"
     if _is_openpose(first):
         return "openpose"
+    if isinstance(points := first.get("keypoints"), dict) and isinstance(points.get("x"), list):
+        return "ultralytics"
     if "image_id" in first and "keypoints" in first:
         return "coco"
     return "mmpose" if "instances" in first or "keypoint_scores" in first else "mediapipe"
@@ -70,20 +70,14 @@ _READERS = {
     "coco": keypoints.from_coco,
     "alphapose": keypoints.from_coco,
     "mmpose": keypoints.from_mmpose,
+    "ultralytics": keypoints.from_ultralytics,
     "mediapipe": mediapipe.from_results,
 }
 
 
 @collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
-    data = path.read_bytes()
-    if path.suffix.lower() == ".jsonl" or _TWO_LINES.match(data):
-        data = (
-            b"["
-            + re.sub(rb"(?<=[\]}l])(?=[ \r]*\n\s*\S)", b",", data.removeprefix(b"\xef\xbb\xbf"))
-            + b"]"
-        )
-    document = parse_json(data)
+    document = parse_documents(path.read_bytes(), as_list=path.suffix.lower() == ".jsonl")
     if not isinstance(document, (list, dict)):
         raise ValueError(f"expected a list or an object, got {document!r:.40}")
     with structure_errors():

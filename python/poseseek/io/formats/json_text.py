@@ -2,21 +2,39 @@
 
 import gc
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import jiter
 
+# Where one value ends a line and another starts the next, which is nowhere inside a document.
+_BETWEEN_DOCUMENTS = re.compile(rb"(?<=[\]}l])(?=[ \t]*[\r\n]\s*[\[{n])")
+
+
+def _utf8(data: bytes) -> bytes:
+    encoding = json.detect_encoding(data)
+    return data if encoding == "utf-8" else data.decode(encoding).encode()
+
 
 def parse_json(data: bytes) -> Any:
-    encoding = json.detect_encoding(data)
-    data = data if encoding == "utf-8" else data.decode(encoding).encode()
     try:
         # Several times as fast as the standard parser, and it too takes NaN.
-        return jiter.from_json(data, cache_mode="keys")
+        return jiter.from_json(_utf8(data), cache_mode="keys")
     except ValueError as error:
         raise ValueError(f"expected JSON: {error}") from None
+
+
+def parse_documents(data: bytes, *, as_list: bool) -> Any:
+    """One document, or the list of those that stand one under another, as in JSON Lines."""
+    if not as_list:
+        try:
+            return parse_json(data)
+        except ValueError as error:
+            if "trailing characters" not in str(error):
+                raise
+    return parse_json(b"[" + _BETWEEN_DOCUMENTS.sub(b",", _utf8(data)) + b"]")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""JSON lists of detections: AlphaPose and COCO results, COCO annotations and MMPose."""
+"""JSON lists of detections: AlphaPose and COCO results, COCO annotations, MMPose, Ultralytics."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import Hints, Parsed, bones_among
 from poseseek.io.people import informative, tracked
-from poseseek.io.points import confident, numbers, single
+from poseseek.io.points import blank_zeros, confident, numbers, single
 from poseseek.io.timing import frame_indices
 from poseseek.pose import Skeleton
 
@@ -117,4 +117,27 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
     elif len(names) == points.shape[1] and parsed.points is None:
         parsed.points = [str(names[str(index)]) for index in range(len(names))]
         parsed.bones = bones_among(parsed.points, meta.get("skeleton_links", ()))
+    return parsed
+
+
+def from_ultralytics(document: Any, hints: Hints) -> Parsed:
+    """What `Results.to_json` gives for one image, or a list of those."""
+    listed = [document] if isinstance(next(filter(None, document), None), dict) else document
+    found = [one for frame in listed for one in frame or ()]
+    if not found:
+        return Parsed({})
+    ids = [one.get("track_id") for one in found]
+    if listed is not document and None not in ids and len(set(ids)) < len(ids):
+        raise ValueError("expected a list of detections for each frame, got several frames in one")
+    fields = ("x", "y", "visible") if found[0]["keypoints"].get("visible") else ("x", "y")
+    values = numbers([[one["keypoints"][f] for f in fields] for one in found], "the keypoints")
+    if values.ndim != 3:
+        raise ValueError("expected a list of x and a list of y in the keypoints")
+    points = single(values[:, :2].swapaxes(1, 2))
+    if "visible" in fields:
+        points = confident(points, values[:, 2], hints)
+    frames = np.arange(len(listed)).repeat([len(frame or ()) for frame in listed])
+    # Some releases move a doubtful point to the origin, and leave its score above 0.
+    parsed = _people(blank_zeros(points), frames, ids, len(listed))
+    parsed.format = "ultralytics"
     return parsed
