@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -25,6 +26,13 @@ def test_info_shows_what_was_understood(run, take):
     (facts,) = json.loads(run("info", take.parent, "--json", "--fps", 50)[1])
     assert (facts["fps"], facts["notes"]) == (50, [])
     assert [one["frames_seen"] for one in facts["people"]] == [60, 60]
+
+
+def test_a_name_that_the_terminal_cannot_show(run, tmp_path, monkeypatch):
+    ps.save(tmp_path / "a.npz", ps.PoseSequence(ANN, "halpe26", person="Zoë"))
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert run("info", tmp_path / "a.npz")[0] == 0
+    assert rb"Zo\xeb" in terminal.detach().getvalue()
 
 
 def test_a_match_names_its_person(run, take):

@@ -1,11 +1,13 @@
 """Tables and JSON as other tools and people's own scripts write them."""
 
+import io
 import json
 
 import numpy as np
 import pytest
 
 import poseseek as ps
+from poseseek.io.stream import read_frames
 from tests.io.bodies import delimited, flat, same, walker
 
 COCO = ps.Skeleton.preset("coco17")
@@ -152,6 +154,56 @@ def test_other_shapes_of_json(load):
     pixels = walker(frames=12, pixels=True)
     by_image = {f"{i}.jpg": [{"keypoints": flat(pose), "idx": 1}] for i, pose in enumerate(pixels)}
     same(load(by_image, fps=30).joints, pixels)
+
+
+def test_numbers_written_as_text_in_json(load):
+    frames = [{"frame": str(i + (i > 5)), "landmarks": landmarks(p)} for i, p in enumerate(JOINTS)]
+    loaded = load({"fps": "24", "frames": frames})
+    assert (loaded.fps, len(loaded)) == (24, 13)
+    timed = [{"time": str(i / 25), "landmarks": landmarks(pose)} for i, pose in enumerate(JOINTS)]
+    assert load(timed).fps == 25
+    timed[3]["landmarks"]["nose"]["x"] = "n/a"
+    with pytest.raises(ValueError, match="lists of numbers, got 'n/a'"):
+        load(timed)
+
+
+def test_a_null_in_the_first_landmark_loses_only_that_one(load):
+    frames, expected = [list(landmarks(pose).values()) for pose in JOINTS], JOINTS.copy()
+    frames[0][0] = frames[4][0] = dict.fromkeys("xyz")
+    expected[[0, 4], 0] = np.nan
+    same(load(frames, fps=30).joints, expected)
+
+
+def test_frames_that_look_like_points(load):
+    boxed = [{"x": 5, "y": 6, "landmarks": landmarks(pose)} for pose in JOINTS]
+    same(load(boxed, fps=30).joints, JOINTS)
+    slots = [[None, None], *([{"landmarks": landmarks(pose)}, None] for pose in JOINTS)]
+    same(load(slots, fps=30).joints[1:], JOINTS)
+
+
+def test_the_content_decides_whether_json_has_lines(load):
+    frames = [{"landmarks": landmarks(pose)} for pose in JOINTS]
+    same(load(json.dumps(frames), suffix=".jsonl", fps=30).joints, JOINTS)
+    pose = JOINTS[0]
+    for frame in (frames[0], list(landmarks(pose).values()), pose.tolist(), pose.ravel().tolist()):
+        same(load(json.dumps(frame), suffix=".jsonl", fps=30).joints, JOINTS[:1])
+
+
+@pytest.mark.parametrize("cell", ['"1,058.06"', "1.058,06", "1\xa0058,06"])
+def test_thousands_separators_in_a_bare_table_are_named(load, cell):
+    with pytest.raises(ValueError, match="without thousands separators, got '1"):
+        load(f"{';'.join([cell] * 34)}\n" * 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Take 1,,,\n,,,\na_x,a_y,b_x,b_y\n-,-,-,-\n1,2,3,4", [[1, 2, 3, 4]]),
+        ("x0,y0,x1,y1\n,,,\n1,2,-,-\n1,2,inf,1e999", [[np.nan] * 4, *[[1, 2, np.nan, np.nan]] * 2]),
+    ],
+)
+def test_a_stream_from_a_spreadsheet(text, expected):
+    same([frame.ravel() for frame in read_frames(io.StringIO(text), ["a", "b"], 2)], expected)
 
 
 def test_rig_names_without_a_colon_or_with_a_finger_prefix(load):

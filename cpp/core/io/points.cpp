@@ -13,7 +13,7 @@ constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 template <class T, Size kDimensions>
 void pack_points(StridedPoints from, StridedPoints scores, T least, float* out) {
   const Size dimensions = kDimensions ? kDimensions : from.dimensions;
-  least = std::max(least, std::numeric_limits<T>::denorm_min());
+  least = std::max(least, std::numeric_limits<T>::min());
   for (Size frame = 0; frame < from.frames; ++frame) {
     float* const first = out;
     for (Size point = 0; point < from.points; ++point, out += dimensions) {

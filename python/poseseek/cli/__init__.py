@@ -1,5 +1,6 @@
 """The `poseseek` command."""
 
+import io
 import os
 import sys
 import warnings
@@ -30,6 +31,8 @@ app.command()(info.info)
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. What a user can put right is told in one line, with a non-zero exit."""
     given = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: complain("warning", message)

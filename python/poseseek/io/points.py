@@ -107,8 +107,10 @@ def numbers(nested: object, what: str) -> NDArray[np.float64]:
     """An array from JSON lists, with NaN for null."""
     try:
         return np.array(nested, np.float64)
-    except (ValueError, TypeError, OverflowError):
-        raise ValueError(f"expected {what} to be equally long lists of numbers") from None
+    except (ValueError, TypeError, OverflowError) as error:
+        word = str(error).partition("string to float: ")[2][:40]
+        got = word and f", got {word}"
+        raise ValueError(f"expected {what} to be equally long lists of numbers{got}") from None
 
 
 def spread(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:

@@ -1,5 +1,6 @@
 """Frames that arrive as lines of text."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -8,7 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from poseseek._checks import FloatArray
-from poseseek.io.text import NO_VALUE, Line, is_number, value_of
+from poseseek.io.text import NO_VALUE, Line, is_number, number_in
 
 _LONGEST_LINE = 1 << 20
 _MOST_HEADER_LINES = 20
@@ -25,6 +26,8 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
     shape, size = (len(joints), dimensions), len(joints) * dimensions
     columns: Sequence[int] = ()
     width, headers, started = 0, 0, False
+    # Empty rows under a title are held back: they are no frames if a header comes after them.
+    held = 0
     for number, text in enumerate(iter(lambda: source.readline(_LONGEST_LINE), ""), 1):
         if len(text) == _LONGEST_LINE:
             raise ValueError(f"line {number}: expected at most {_LONGEST_LINE:,} characters")
@@ -33,14 +36,18 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
         if text.lower() in ("[]", "null") or (not any(cells) and len(cells) >= size):
             # Where rows are numbered, one without a number is a spreadsheet's blank row.
             if len(cells) < size or 0 in (columns or [0]):
-                yield np.full(shape, np.nan)
+                if headers and not started:
+                    held += 1
+                else:
+                    yield np.full(shape, np.nan)
             continue
         if not any(cells):
             continue
         words = sum(map(_is_word, cells))
         is_header = 2 * words > sum(map(bool, cells)) or (words and len(cells) < size)
-        if is_header and not started and headers < _MOST_HEADER_LINES:
-            headers += 1
+        are_units = set(cells) == {"-"}
+        if (is_header or are_units) and not started and headers < _MOST_HEADER_LINES:
+            headers, held = headers + 1, 0
             if named := _named_columns(cells, joints, dimensions, number):
                 columns, width = named, len(cells)
             continue
@@ -55,9 +62,15 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
         chosen = [cells[column] for column in columns]
         if word := next(filter(_is_word, chosen), None):
             raise ValueError(f"line {number}: expected a number, got {word!r}")
-        yield np.reshape(list(map(value_of, chosen)), shape)
+        yield from (np.full(shape, np.nan) for _ in range(held))
+        held = 0
+        yield np.reshape(list(map(_coordinate, chosen)), shape)
     if headers and not started:
         raise ValueError(f"expected lines of {size} numbers, got only text")
+
+
+def _coordinate(cell: str) -> float:
+    return math.nan if (value := number_in(cell)) is None else value
 
 
 def _is_word(cell: str) -> bool:

@@ -72,14 +72,9 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def value_of(cell: str) -> float:
-    """NaN unless the cell is a number."""
-    return float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
-
-
 def number_in(cell: str) -> float | None:
-    """The finite number in a header cell, if it holds one."""
-    value = value_of(cell)
+    """The finite number in a cell, if it holds one."""
+    value = float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else math.nan
     return value if math.isfinite(value) else None
 
 

@@ -77,7 +77,7 @@ _READERS = {
 
 @collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
-    document = parse_documents(path.read_bytes(), as_list=path.suffix.lower() == ".jsonl")
+    document = parse_documents(path.read_bytes())
     if not isinstance(document, (list, dict)):
         raise ValueError(f"expected a list or an object, got {document!r:.40}")
     with structure_errors():

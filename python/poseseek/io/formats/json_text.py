@@ -26,14 +26,13 @@ def parse_json(data: bytes) -> Any:
         raise ValueError(f"expected JSON: {error}") from None
 
 
-def parse_documents(data: bytes, *, as_list: bool) -> Any:
+def parse_documents(data: bytes) -> Any:
     """One document, or the list of those that stand one under another, as in JSON Lines."""
-    if not as_list:
-        try:
-            return parse_json(data)
-        except ValueError as error:
-            if "trailing characters" not in str(error):
-                raise
+    try:
+        return parse_json(data)
+    except ValueError as error:
+        if "trailing characters" not in str(error):
+            raise
     return parse_json(b"[" + _BETWEEN_DOCUMENTS.sub(b",", _utf8(data)) + b"]")
 
 

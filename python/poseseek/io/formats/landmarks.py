@@ -46,7 +46,7 @@ def is_list(item: object) -> bool:
 def is_point(item: Any) -> bool:
     if is_list(item):
         return 2 <= len(item) <= 5 and not hasattr(item[0], "__len__") and not is_point(item[0])
-    return field_of(item, "x") is not None
+    return "x" in item if isinstance(item, Mapping) else hasattr(item, "x")
 
 
 def bodies_in(item: Any, keys: Sequence[str], depth: int = 0) -> list[Any]:

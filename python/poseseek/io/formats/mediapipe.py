@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ from poseseek.io.points import (
     numbers,
     single,
 )
+from poseseek.io.text import number_in
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
 from poseseek.pose import Skeleton
 
@@ -67,10 +69,18 @@ def _holistic(results: Sequence[Any], hands: list[_Found], hints: Hints) -> Floa
     return points[..., : 2 if np.isnan(points[..., 2]).all() else 3]
 
 
+def _number(item: Any, names: Sequence[str]) -> float | None:
+    """A field's number, which a script may have written as text."""
+    value = field_of(item, names)
+    if isinstance(value, str):
+        return number_in(value)
+    return float(value) if isinstance(value, Real) else None
+
+
 def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
     """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
     first = next((one for one in results if one is not None and not is_list(one)), None)
-    key = next((key for key in _TIME if isinstance(field_of(first, [key]), (int, float))), None)
+    key = next((key for key in _TIME if _number(first, [key]) is not None), None)
     seconds = key and seconds_of(numbers([field_of(r, [key]) for r in results], "the times"), key)
     if not isinstance(seconds, np.ndarray):
         return
@@ -83,7 +93,7 @@ def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] 
 
 def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
     frames, step = np.arange(len(results)), 1
-    if are_numbered := isinstance(field_of(results[0], _FRAME), int):
+    if are_numbered := _number(results[0], _FRAME) is not None:
         counts = numbers([field_of(result, _FRAME) for result in results], "the frame numbers")
         frames = frame_indices(counts)
         step = frame_step(counts, frames)
@@ -110,6 +120,17 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
     return parsed
 
 
+def _is_one_result(source: Any) -> bool:
+    """A list is one frame if it holds numbers or points. Four numbers may be a frame's row."""
+    if not is_list(source):
+        return True
+    if not len(source):
+        return False
+    if is_list(first := source[0]):
+        return 0 < len(first) <= 3 and isinstance(first[0], Real)
+    return isinstance(first, Real) or all(is_point(p) and not bodies_in(p, IMAGE) for p in source)
+
+
 def from_results(source: Any, hints: Hints) -> Parsed:
     """A list with a result for each frame, one result, or a dictionary around the list."""
     about = source if isinstance(source, Mapping) else {}
@@ -120,7 +141,7 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         frames = zip(filter(None, keys), about.values(), strict=True)
         results = [{"frame": int(key[1]), "pose": frame} for key, frame in frames]
     else:
-        results = source if is_list(source) else [source]
+        results = [source] if _is_one_result(source) else source
     if not len(results):
         return Parsed({})
     try:
@@ -139,12 +160,12 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         parsed.format, parsed.usual = "mediapipe", ("hand21",)
         parsed.up, parsed.up_is = "-y", "usual"
     about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
-    rate = field_of(about, ("fps", "frame_rate"))
-    width, height = about.get("width"), about.get("height")
+    rate = _number(about, ("fps", "frame_rate"))
+    width, height = _number(about, ["width"]), _number(about, ["height"])
     # Frames that were put on a steady rate by their times no longer count at a stated one.
     was_resampled = parsed.fps and any(len(t) != len(results) for t in parsed.tracks.values())
-    if isinstance(rate, (int, float)) and not was_resampled:
+    if rate and not was_resampled:
         parsed.declare_rate(rate)
-    if all(isinstance(side, (int, float)) and 0 < side < 1e9 for side in (width, height)):
-        parsed.image_size = about["width"], about["height"]
+    if width and height and 0 < width < 1e9 and 0 < height < 1e9:
+        parsed.image_size = width, height
     return parsed

@@ -25,6 +25,7 @@ from poseseek.io.text import (
 )
 
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 # "25 fps", or else "fps: 25".
 _RATE = (
     r"(?<![\w.])({0}) ?fps\b(?! *[:=]| +\d+\s*$)"
@@ -79,6 +80,8 @@ def _start(text: str) -> _Start:
             return _under(columns, bare.delimiter(), islice(lines, limits.MAX_HEADER_LINES))
     if doubtful:
         return _Start(doubtful, doubtful.delimiter(), None)
+    if grouped := next((c for cells in above for c in cells if _GROUPED.fullmatch(c)), None):
+        raise ValueError(f"expected numbers without thousands separators, got {grouped!r}")
     raise ValueError(
         "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
     )
