@@ -1,23 +1,13 @@
 """The `poseseek` command."""
 
+import io
 import os
 import sys
 import warnings
 
 import typer
 
-from poseseek.cli import (
-    classify,
-    demo,
-    evaluate,
-    extract,
-    index,
-    info,
-    inputs,
-    search,
-    train,
-    watch,
-)
+from poseseek.cli import classify, demo, evaluate, extract, index, info, search, train, watch
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -36,13 +26,13 @@ app.add_typer(index.app, name="index")
 app.command()(demo.demo)
 app.command()(extract.extract)
 app.command()(info.info)
-# After every command has been added.
-inputs.add_file_hints(app)
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. What a user can put right is told in one line, with a non-zero exit."""
     given = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: complain("warning", message)

@@ -1,6 +1,7 @@
 """Tables of joints in delimited text: wide, long, DeepLabCut's, or bare rows of numbers."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from poseseek.io.text import (
 )
 
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 # "25 fps", or else "fps: 25".
 _RATE = (
     r"(?<![\w.])({0}) ?fps\b(?! *[:=]| +\d+\s*$)"
@@ -39,7 +41,7 @@ class _Start(NamedTuple):
     columns: Columns | None
 
 
-def _under(columns: Columns, delimiter: str, lines: list[Line]) -> _Start:
+def _under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> _Start:
     kinds = kinds_of(columns)
     for line in lines:
         own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
@@ -75,9 +77,11 @@ def _start(text: str) -> _Start:
             doubtful = line
         above = [*above[-5:], cells]
         if columns := columns_of(above):
-            return _under(columns, bare.delimiter(), list(islice(lines, limits.MAX_HEADER_LINES)))
+            return _under(columns, bare.delimiter(), islice(lines, limits.MAX_HEADER_LINES))
     if doubtful:
         return _Start(doubtful, doubtful.delimiter(), None)
+    if grouped := next((c for cells in above for c in cells if _GROUPED.fullmatch(c)), None):
+        raise ValueError(f"expected numbers without thousands separators, got {grouped!r}")
     raise ValueError(
         "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
     )
