@@ -43,7 +43,7 @@ Array<float> bounds_for(const std::vector<std::vector<std::shared_ptr<Bound>>>& 
 
 const Topic topic("index", [](py::module_& module) {
   module.attr("CODE_FRAMES") = kCodeFrames;
-  module.attr("BOUND_FRAMES") = kBoundFrames;
+  module.attr("LARGEST_COORDINATE") = kLargestCoordinate;
   py::class_<Codebook>(module, "Codebook")
       .def(py::init<std::vector<float>, std::vector<float>, bool>(), "low"_a, "unit"_a, "paired"_a);
   py::class_<Bound, std::shared_ptr<Bound>>(module, "Bound")

@@ -1,4 +1,4 @@
-#include "bindings/frames.hpp"
+#include "bindings/search.hpp"
 #include "core/search/profile.hpp"
 #include "core/search/transform.hpp"
 
@@ -35,13 +35,19 @@ void require_same_features(const Frames<T>& a, const Frames<T>& b) {
   }
 }
 
-template <class T>
-double distance(const Array<T>& a, const Array<T>& b, int threads) {
-  const Frames<T> first = frames_of(a), second = frames_of(b);
-  require_same_features(first, second);
-  if (first.count != second.count) throw py::value_error("both arrays must have the same frames");
-  return run_released(threads,
-                      [&](Execution& execution) { return ps_distance(first, second, execution); });
+// Not an overload for each type: on a few frames, trying one would take as long as the sum.
+double distance(const py::handle& a, const py::handle& b, int threads) {
+  const Joints other = joints_of(b);
+  return std::visit(
+      [&]<class T>(const Frames<T>& first) {
+        const auto* second = std::get_if<Frames<T>>(&other);
+        if (!second || first.count != second->count)
+          throw py::value_error("both arrays must have the same type and frames");
+        require_same_features(first, *second);
+        return run_released(
+            threads, [&](Execution& execution) { return ps_distance(first, *second, execution); });
+      },
+      joints_of(a));
 }
 
 template <class T>
@@ -100,7 +106,6 @@ void bind(py::module_& module) {
   module.def("bd_descriptor", bd_descriptor<T>, exact("joints"), "bones"_a, "axis"_a, "sign"_a,
              "full"_a, "threads"_a);
   module.def("resample", resampled<T>, exact("x"), "length"_a, "linear"_a, "threads"_a);
-  module.def("ps_distance", distance<T>, exact("a"), exact("b"), "threads"_a);
   module.def("pyramid_profile", pyramid<T>, exact("query"), exact("series"), "weights"_a,
              "charges"_a, "lengths"_a, "linear"_a, "threads"_a);
   module.def("elastic_profile", elastic<T>, exact("query"), exact("series"), "weights"_a,
@@ -110,6 +115,7 @@ void bind(py::module_& module) {
 
 const Topic topic("kernels", [](py::module_& module) {
   py::register_exception<UnchargedGap>(module, "UnchargedGap", PyExc_ValueError);
+  module.def("ps_distance", distance, "a"_a, "b"_a, "threads"_a);
   bind<float>(module);
   bind<double>(module);
 });

@@ -34,7 +34,9 @@ def float_array(value: ArrayLike, name: str) -> FloatArray:
 
 
 def whole_number(value: object, name: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
+    if type(value) is int and value >= least:
+        return value
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
     return int(value)
 
@@ -54,7 +56,8 @@ def one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
 
 def thread_count(threads: int | None) -> int:
     """The `threads=` keyword as the extension takes it: 0 stands for the default."""
-    return 0 if threads is None else min(whole_number(threads, "threads", 1), 1 << 20)
+    count = 0 if threads is None else whole_number(threads, "threads", 1)
+    return count if count < 1 << 20 else 1 << 20
 
 
 def non_negative_number(value: object, name: str) -> float:

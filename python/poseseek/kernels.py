@@ -204,6 +204,8 @@ def _three_axes(array: FloatArray) -> FloatArray:
 
 def _series(value: ArrayLike, name: str) -> FloatArray:
     array = float_array(value, name)
+    if array.ndim == 3 and array.size:
+        return array
     if not 1 <= array.ndim <= 3 or 0 in array.shape[1:]:
         raise ValueError(
             f"{name} must have shape (frames, bones, values) or (frames, features), "

@@ -45,7 +45,7 @@ void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
       const std::array<double, 3> point{in[0], in[source.value_stride],
                                         source.values == 3 ? in[2 * source.value_stride] : 0};
       const double size = std::abs(point[0]) + std::abs(point[1]) + std::abs(point[2]);
-      if (!(size <= kLargestCoordinate)) {
+      if (!(size <= kLargestPoint)) {
         if (!std::isnan(size)) {
           refuse(number, "has an infinite or huge coordinate (above 1e15) at frame " +
                              std::to_string(frame) + ", joint " + std::to_string(joint) +

@@ -22,9 +22,6 @@ struct Sampling {
   double from = 0, to = 1, motion = 0;
 };
 
-// Larger coordinates would overflow float32 when squared.
-inline constexpr double kLargestCoordinate = 1e15;
-
 // One worker's storage for a clip at a time.
 class Track {
  public:

@@ -16,7 +16,32 @@ constexpr Size kLongestWindow = 1 << 24;
 template <class T>
 constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
-}  // namespace
+template <class T>
+class ElasticScan final : public Scan<T> {
+ public:
+  explicit ElasticScan(const Elastic<T>& elastic);
+
+  void restart(bool with_starts) override;
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
+    return advance(raw, lookahead, kTileFrames);
+  }
+  // Paths may begin only in the tile's first `starts` columns.
+  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead, Size starts);
+
+  // In the latest tile.
+  PathRow<T> paths(Size row) const {
+    return {totals_.row(row), with_starts_ ? elapsed_.row(row) : nullptr};
+  }
+
+ private:
+  const WindowKernels<T>& kernels_;
+  const Elastic<T>& elastic_;
+  Size rows_, last_count_ = 0;
+  bool with_starts_ = false;
+  CostTile<T> tile_;
+  Tile<T> totals_, elapsed_, distances_;
+  WindowRow<T> window_;
+};
 
 template <class T>
 ElasticScan<T>::ElasticScan(const Elastic<T>& elastic)
@@ -61,6 +86,8 @@ std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Loo
                     distances_.row());
   return {&window_, 1};
 }
+
+}  // namespace
 
 template <class T>
 Elastic<T>::Elastic(Query<T> query, std::span<const double> times, Size shortest, Size longest,
@@ -132,8 +159,6 @@ std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge)
   return path;
 }
 
-template class ElasticScan<float>;
-template class ElasticScan<double>;
 template class Elastic<float>;
 template class Elastic<double>;
 

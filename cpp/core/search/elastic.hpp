@@ -34,31 +34,4 @@ class Elastic final : public Pattern<T> {
   std::vector<StepRange<T>> steps_;
 };
 
-template <class T>
-class ElasticScan final : public Scan<T> {
- public:
-  explicit ElasticScan(const Elastic<T>& elastic);
-
-  void restart(bool with_starts) override;
-  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
-    return advance(raw, lookahead, kTileFrames);
-  }
-  // Paths may begin only in the tile's first `starts` columns.
-  std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead, Size starts);
-
-  // In the latest tile.
-  PathRow<T> paths(Size row) const {
-    return {totals_.row(row), with_starts_ ? elapsed_.row(row) : nullptr};
-  }
-
- private:
-  const WindowKernels<T>& kernels_;
-  const Elastic<T>& elastic_;
-  Size rows_, last_count_ = 0;
-  bool with_starts_ = false;
-  CostTile<T> tile_;
-  Tile<T> totals_, elapsed_, distances_;
-  WindowRow<T> window_;
-};
-
 }  // namespace poseseek

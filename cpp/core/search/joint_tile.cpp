@@ -6,9 +6,8 @@
 namespace poseseek {
 namespace {
 
-// Products of two coordinates below this cannot overflow.
 template <class T>
-constexpr T kLargest = sizeof(T) == 4 ? T(1e15) : T(1e150);
+constexpr T kLargest = sizeof(T) == 4 ? T(kLargestPoint) : T(1e150);
 
 }  // namespace
 

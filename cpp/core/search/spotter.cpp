@@ -6,7 +6,6 @@
 namespace poseseek {
 namespace {
 
-constexpr double kLargestCoordinate = 1e14;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // Between repetitions the distance rises and falls again; during a long hold it does not.

@@ -24,6 +24,15 @@ POSESEEK_INLINE Bytes repeated(const std::uint8_t* four) {
   return xsimd::bitwise_cast<std::uint8_t>(Vec<std::uint32_t>(word));
 }
 
+// xsimd does not know that SSE2 has this.
+POSESEEK_INLINE Bytes least(Bytes a, Bytes b) {
+#ifdef POSESEEK_X86
+  return POSESEEK_X86(min_epu8)(a, b);
+#else
+  return xsimd::min(a, b);
+#endif
+}
+
 // Turns a vector from each of four rows into four vectors with a column in each 32-bit lane. The
 // columns are in the order that `narrowed` undoes, since x86 shuffles within 128 bits.
 POSESEEK_INLINE void interleave(Bytes (&rows)[4]) {

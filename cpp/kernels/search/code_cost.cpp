@@ -62,7 +62,7 @@ POSESEEK_INLINE void sum_minima(const CodeRows rows, const PlaneGroup* groups, S
       for (int v = 0; v < kWidth; ++v) codes[v] = pinned(load(chunk + (g * kWidth + v) * kChunk));
       each([&](int r, int v) {
         if (v == 0) value = repeated(values + (r * count + g) * kGroupPlanes);
-        sums[r][v] = add_products(sums[r][v], xsimd::min(value, codes[v]), weights);
+        sums[r][v] = add_products(sums[r][v], least(value, codes[v]), weights);
       });
     }
 #pragma GCC unroll 8

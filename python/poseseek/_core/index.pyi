@@ -7,7 +7,7 @@ from poseseek._checks import FloatArray
 from poseseek._core.patterns import Descriptor, Pattern
 
 CODE_FRAMES: int
-BOUND_FRAMES: int
+LARGEST_COORDINATE: float
 
 class Codebook:
     def __init__(self, low: Sequence[float], unit: Sequence[float], paired: bool) -> None: ...

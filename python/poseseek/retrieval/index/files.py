@@ -30,7 +30,7 @@ class Files(Protocol):
 
 
 @contextmanager
-def _opened(path: Path, flags: int) -> Iterator[int]:
+def _opened(path: Path | str, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags, 0o666)
     try:
         yield descriptor
@@ -45,7 +45,7 @@ def sync_path(path: Path) -> None:
 
 # Each mapping holds a file descriptor, so only so many are kept for the whole process.
 @lru_cache(maxsize=128)
-def _mapped(path: Path, size: int, inode: int) -> Bytes:
+def _mapped(path: str, size: int, inode: int) -> Bytes:
     with _opened(path, os.O_RDONLY) as descriptor:
         return np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
 
@@ -55,13 +55,11 @@ class Folder:
         self._path = index / "shards"
 
     def view(self, name: str, size: int) -> tuple[Bytes, object]:
+        path = os.path.join(self._path, name)
         with suppress(FileNotFoundError):
-            status = (self._path / name).stat()
+            status = os.stat(path)
             if size := min(size, status.st_size):
-                return _mapped(self._path / name, size, status.st_ino), (
-                    status.st_ino,
-                    status.st_ctime_ns,
-                )
+                return _mapped(path, size, status.st_ino), (status.st_ino, status.st_ctime_ns)
         return np.empty(0, np.uint8), None
 
     def write(self, name: str, offset: int, data: Any) -> None:

@@ -78,7 +78,7 @@ class Index:
                 raise KeyError(f"the index has no recording {name!r}")
             reader = self._store.reader(state.shards[rows[0].shard], state)
             reader.check_frames([rows[0].first, rows[0].first + rows[0].frames])
-            return reader.sequence(rows[0])
+            return reader.sequence(rows[0], reader.joints())
 
         name_set([name])
         return self._store.retrying(read)

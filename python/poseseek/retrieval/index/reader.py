@@ -61,10 +61,10 @@ class ShardReader:
         """Not checked, and short if the file is: call `check_frames` for what is used."""
         return as_joints(self._view(POSES)[0], self.shard)
 
-    def sequence(self, row: Row) -> PoseSequence:
-        """Not checked either."""
+    def sequence(self, row: Row, joints: FloatArray) -> PoseSequence:
+        """Cut from what `joints()` gave, and not checked either."""
         skeleton, _, up, fps = self.shard.layout
-        joints = self.joints()[row.first : row.first + row.frames]
+        joints = joints[row.first : row.first + row.frames]
         if len(joints) < row.frames:
             self.check_frames([row.first, row.first + row.frames])
         return PoseSequence(joints, skeleton, fps=fps, up=up, name=row.name, person=row.person)

@@ -37,7 +37,7 @@ class Wanted(NamedTuple):
 
 
 class Selected:
-    """Some of a shard's recordings, as a collection."""
+    """Some of a shard's recordings."""
 
     def __init__(self, reader: ShardReader, ids: Ids | None) -> None:
         """`ids` None means all of them."""
@@ -45,32 +45,46 @@ class Selected:
         self.places = (
             reader.places if ids is None else reader.places[np.isin(reader.places[:, 0], ids)]
         )
-        self.layouts, self.longest = [reader.shard.layout], reader.shard.longest
-        self.bounds: FloatArray = _NO_BOUNDS
-        self.limit = np.inf
+        self._joints: FloatArray | None = None
+
+    @property
+    def joints(self) -> FloatArray:
+        if self._joints is None:
+            self._joints = self.reader.joints()
+        return self._joints
+
+    def __getitem__(self, position: int) -> PoseSequence:
+        return self.reader.sequence(self.reader.row(int(self.places[position, 0])), self.joints)
+
+
+class _Bounded:
+    """A selection as a collection, with one query's lower bounds."""
+
+    def __init__(self, selected: Selected, bounds: FloatArray, limit: float) -> None:
+        self._selected, self._bounds, self._limit = selected, bounds, limit
+        self.layouts, self.longest = [selected.reader.shard.layout], selected.reader.shard.longest
         self._native: _native.Ranking | None = None
 
     def __getitem__(self, position: int) -> PoseSequence:
-        return self.reader.sequence(self.reader.row(int(self.places[position, 0])))
+        return self._selected[position]
 
     def layout_number(self, position: int) -> int:
         return 0
 
     def ranking(self, plans: NativePlans) -> _native.Ranking:
-        joints = self.reader.joints()
-        if len(joints) < self.reader.shard.frames:  # the file is cut short
-            self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
-        extents = np.minimum(self.places[:, 1:], len(joints))
-        self._native = _native.Ranking(plans[0], joints, extents, self.bounds, self.limit)
+        reader, places, joints = self._selected.reader, self._selected.places, self._selected.joints
+        if len(joints) < reader.shard.frames:  # the file is cut short
+            reader.check_frames(np.cumsum(places[:, 1:], axis=1))
+        extents = np.minimum(places[:, 1:], len(joints))
+        self._native = _native.Ranking(plans[0], joints, extents, self._bounds, self._limit)
         return self._native
 
     def check_what_was_read(self, margin: int) -> None:
         """`margin` frames more on either side were read for counter-examples."""
-        if self._native is not None:
-            read = self._native.frames_read()
-            _, first, frames = self.places[read[:, 0]].T
-            ranges = np.clip(read[:, 1:] + [-margin, margin], 0, frames[:, None])
-            self.reader.check_frames(first[:, None] + ranges)
+        if self._native is not None and len(read := self._native.frames_read()):
+            _, first, frames = self._selected.places[read[:, 0]].T
+            ranges = np.minimum(np.maximum(read[:, 1:] + [-margin, margin], 0), frames[:, None])
+            self._selected.reader.check_frames(first[:, None] + ranges)
 
 
 class Searcher:
@@ -84,7 +98,7 @@ class Searcher:
     def search(self, shard: Selected, progress: Progress | None = None) -> None:
         if not len(shard.places):
             return
-        layout = shard.layouts[0]
+        layout = shard.reader.shard.layout
         if layout not in self._prepared:
             self._prepared[layout] = [
                 self._prepare(wanted.request, shard) for wanted in self._batch
@@ -106,31 +120,38 @@ class Searcher:
                 rows = _index.lower_bounds(list(bounded.values()), codes, self._threads, progress)
                 bounds = dict(zip(bounded, rows, strict=True))
             for number in group:
-                shard.bounds = bounds.get(number, _NO_BOUNDS)
-                self._rank(number, prepared[number][0], shard, None if bounds else progress)
+                own_bounds, plan = bounds.get(number, _NO_BOUNDS), prepared[number][0]
+                self._rank(number, plan, shard, own_bounds, None if bounds else progress)
 
     def merge(self, found: Sequence[Iterable[Match]]) -> None:
         for number, matches in enumerate(found):
             self._keep(number, matches)
 
     def _prepare(self, request: Request, shard: Selected) -> tuple[Plan, list[_index.Bound] | None]:
-        layout = shard.layouts[0]
+        layout = shard.reader.shard.layout
         plan = Plan.naming(request, layout, self._longest, lambda: shard[0].name)
         codebook = cache_for(request.method, layout).codebook
         bounds = [_index.Bound.of(variant.pattern, codebook) for variant in plan.variants]
         possible = [bound for bound in bounds if bound is not None]
         return plan, possible if len(possible) == len(bounds) else None
 
-    def _rank(self, number: int, plan: Plan, shard: Selected, progress: Progress | None) -> None:
+    def _rank(
+        self,
+        number: int,
+        plan: Plan,
+        shard: Selected,
+        bounds: FloatArray,
+        progress: Progress | None,
+    ) -> None:
         request, most, limit = self._batch[number]
         if len(self.found[number]) == most:
             limit = min(limit, self.found[number][-1].distance)
-        shard.limit = limit
+        bounded = _Bounded(shard, bounds, limit)
         matches: list[Match] = []
         try:
-            matches = Ranking(request, shard, self._threads, progress, [plan]).take(most, limit)
+            matches = Ranking(request, bounded, self._threads, progress, [plan]).take(most, limit)
         finally:  # also after an error, which damaged poses may have caused
-            shard.check_what_was_read(shard.longest if request.counter_examples else 0)
+            bounded.check_what_was_read(bounded.longest if request.counter_examples else 0)
         self._keep(
             number,
             (dataclasses.replace(m, position=int(shard.places[m.position, 0])) for m in matches),

@@ -98,7 +98,9 @@ def _rewrite(store: Store, change: Change, shards: list[Shard], threads: int) ->
             )
         rows += own
     rows.sort()
-    recordings: Iterator[Labelled] = ((readers[row.shard].sequence(row), row.label) for row in rows)
+    recordings: Iterator[Labelled] = (
+        (readers[row.shard].sequence(row, readers[row.shard].joints()), row.label) for row in rows
+    )
     written = store.write(recordings, threads)
     for shard in shards:
         change.drop(shard)

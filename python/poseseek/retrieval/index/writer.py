@@ -21,7 +21,6 @@ from poseseek.retrieval.index.records import BLOCK_BYTES, POSES, Label, Row, Sha
 # A shard takes no more recordings once it has this many frames. It is the unit of a task.
 SHARD_FRAMES = 1 << 20
 _CHUNK_BYTES = 8 << 20
-_LARGEST_COORDINATE = 1e14
 
 Kind = tuple[Layout, str]
 
@@ -37,7 +36,7 @@ def check_storable(sequence: PoseSequence) -> None:
         largest = max(joints.max(), -joints.min())
         if np.isnan(largest):
             largest = max(np.fmax.reduce(joints, None), -np.fmin.reduce(joints, None))
-        if largest >= _LARGEST_COORDINATE:
+        if largest >= _native.LARGEST_COORDINATE:
             raise _checks.overflow_error(joints, f"recording {sequence.name!r}")
     caches_for(Layout.of(sequence))
 
