@@ -2,14 +2,18 @@
 
 import json
 import pickle
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import poseseek as ps
 from poseseek import classify
+from poseseek.classify.evaluation import Confusion
 from poseseek.classify.store import stored
 
 
@@ -59,6 +63,48 @@ def test_batches_are_joined_and_errors_count_from_the_first(model, unseen):
     with pytest.raises(ValueError, match="clip 360 has no frames"):
         model.predict([*clips * 40, clips[0][:0]])
     assert model.predict_proba([]).shape == (0, 3)
+
+
+def test_fit_transform_takes_an_iterator(model, training):
+    clips, labels = training
+    features = NearestMean().fit_transform(iter(clips), labels)
+    np.testing.assert_array_equal(features, model.transform(clips))
+
+
+def blas_threads_now():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_a_fit_keeps_blas_to_the_default_threads(training):
+    seen = []
+    with threadpool_limits({"blas": 2, "poseseek": 1}):
+        NearestMean().fit(*training, progress=lambda share: seen.append(blas_threads_now()))
+    assert set().union(*seen) <= {1}
+
+
+def test_overlapping_fits_leave_blas_as_it_was(training):
+    """The first to start is the first to end, which plain nesting gets wrong."""
+    first_runs, second_runs = threading.Event(), threading.Event()
+
+    def fit(started, wait):
+        NearestMean(threads=1).fit(*training, progress=lambda share: (started.set(), wait(60)))
+
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor() as pool:
+        before = blas_threads_now()
+        first = pool.submit(fit, first_runs, second_runs.wait)
+        assert first_runs.wait(60)
+        fit(second_runs, first.result)
+        assert blas_threads_now() == before
+
+
+def test_labels_that_numpy_would_merge_are_refused(training):
+    with pytest.raises(ValueError, match="as strings"):
+        NearestMean().fit(training[0], [2**63 + 1, 2**63 + 2, -1] * 4)
+
+
+def test_a_confusion_of_one_class_gives_no_warning():
+    result = Confusion.of(["wave"] * 3, ["wave"] * 3)
+    assert (result.counts.tolist(), result.accuracy) == ([[3]], 1)
 
 
 def test_it_must_be_fitted(unseen, tmp_path):

@@ -176,6 +176,26 @@ def test_inconsistent_arrays_are_refused(tmp_path):
             ps.classify.load(path)
 
 
+def test_held_out_scores_are_those_of_fits_without_each_fold(rng):
+    features = rng.normal(size=(53, 200)) / 14
+    gram, wanted = features @ features.T, rng.normal(size=(53, 3))
+    held, expected = rng.permutation(53)[:47], []
+    for fold in np.array_split(held, 5):
+        rest = np.setdiff1d(np.arange(53), fold)
+        duals = np.linalg.solve(gram[rest][:, rest] + 0.2 * np.eye(len(rest)), wanted[rest])
+        expected.append(gram[fold][:, rest] @ duals)
+    scores = ridge.out_of_fold(gram.astype(np.float32), wanted.astype(np.float32), held)
+    np.testing.assert_allclose(scores, np.concatenate(expected), atol=1e-5)
+
+
+def test_a_fit_in_several_batches_is_the_same(monkeypatch, model, training, unseen):
+    monkeypatch.setattr(ps.GestureClassifier, "_batch", 5)
+    shares = []
+    again = ps.GestureClassifier().fit(*training, progress=shares.append)
+    np.testing.assert_array_equal(again.transform(unseen[0]), model.transform(unseen[0]))
+    assert shares == sorted(shares)
+
+
 def test_large_sets_are_streamed_to_the_same_ridge(monkeypatch, rng, unseen):
     features = rng.normal(size=(700, 40)).astype(np.float32) / 6
     wanted = np.eye(3, dtype=np.float32)[rng.integers(3, size=700)] - np.float32(1 / 3)

@@ -2,7 +2,6 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,15 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
-from threadpoolctl import threadpool_limits
 
 from poseseek._checks import positive_number, thread_count
+from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
+from poseseek.classify.progress import Progress, reporting
 from poseseek.classify.store import Arrays, damaged, read_model, write_model
 from poseseek.pose import Skeleton
 from poseseek.pose.axes import checked_up
+from poseseek.runtime import default_threads
 
-Progress = Callable[[float], object]
 Classifier = TypeVar("Classifier", bound="ClipClassifier")
 
 
@@ -89,10 +89,10 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         clips = checked_clips(X, self.skeleton, None, self.up)
         classes, targets = encoded_labels(y, len(clips))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        limit = threadpool_limits(self.threads) if thread_count(self.threads) else nullcontext()
         learner = type(self)(**self.get_params(deep=False))
         learner._describe(classes, clips.skeleton, clips.dimensions, self.up or clips.up, clips.fps)
-        with limit, _reporting(progress, self.verbose) as report:
+        threads = thread_count(self.threads) or default_threads()
+        with blas_threads(threads), reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)
             report(1.0)
         self.__dict__.update(learner.__dict__)
@@ -112,20 +112,16 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
     def _apply(self, step: Callable[[Clips], Floats], X: ClipsLike) -> Floats:
         self._check_fitted()
         clips = checked_clips(X, self.skeleton_, self.dimensions_, self.up_, self.fps_)
-        if len(clips) <= self._batch:
-            return step(clips)
-        result = None
-        for batch in clips.batches(self._batch):
-            rows = step(batch)
-            if result is None:
-                result = np.empty((len(clips), rows.shape[1]), rows.dtype)
-            result[batch.first : batch.first + len(batch)] = rows
-        assert result is not None
-        return result
+        return clips.rows_from(step, self._batch)
 
     def transform(self, X: ClipsLike) -> Floats:
         """The `(clips, features)` that the last layer sees."""
         return self._apply(self._features, X)
+
+    def fit_transform(self, X: ClipsLike, y: ArrayLike, **options: Any) -> Floats:
+        """`fit`, then `transform`. An iterator is read once, so it is kept for the second step."""
+        clips = list(X) if isinstance(X, Iterator) else X
+        return self.fit(clips, y, **options)._apply(self._features, clips)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Names for `transform`'s columns, which scikit-learn's `set_output` needs."""
@@ -207,22 +203,3 @@ def _family(kind: type[Classifier]) -> Iterator[type[Classifier]]:
         yield kind
     for child in kind.__subclasses__():
         yield from _family(child)
-
-
-@contextmanager
-def _reporting(progress: Progress | None, verbose: bool) -> Iterator[Progress]:
-    tell = progress or (lambda share: None)
-    if not verbose:
-        yield tell
-        return
-    import rich.console
-    import rich.progress
-
-    with rich.progress.Progress(console=rich.console.Console(stderr=True)) as bar:
-        task = bar.add_task("Fitting", total=1.0)
-
-        def show(share: float) -> None:
-            bar.update(task, completed=share)
-            tell(share)
-
-        yield show

@@ -31,6 +31,8 @@ class Confusion:
     @staticmethod
     def of(truth: ArrayLike, predicted: ArrayLike) -> "Confusion":
         classes = np.union1d(np.asarray(truth), np.asarray(predicted))
+        if len(classes) == 1:  # scikit-learn would warn that the matrix has one cell
+            return Confusion(classes.tolist(), np.array([[np.size(np.asarray(truth))]]))
         return Confusion(classes.tolist(), confusion_matrix(truth, predicted, labels=classes))
 
     @property

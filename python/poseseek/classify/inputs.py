@@ -1,6 +1,6 @@
 """Checks a classifier's clips and labels, and brings the clips to one form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray, thread_count
 from poseseek._core import classify as _core
+from poseseek.classify.progress import Progress, unheard
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
 
@@ -46,6 +47,22 @@ class Clips:
     def batches(self, size: int) -> Iterator["Clips"]:
         for start in range(0, len(self), size):
             yield replace(self, views=self.views[start : start + size], first=self.first + start)
+
+    def rows_from(
+        self, step: Callable[["Clips"], Floats], size: int, progress: Progress = unheard
+    ) -> Floats:
+        """Join what `step` makes of batches of `size`, with one of them in memory at a time."""
+        if len(self) <= size:
+            return step(self)
+        result = None
+        for number, batch in enumerate(self.batches(size)):
+            progress(number * size / len(self))
+            rows = step(batch)
+            if result is None:
+                result = np.empty((len(self), *rows.shape[1:]), rows.dtype)
+            result[number * size : (number + 1) * size] = rows
+        assert result is not None
+        return result
 
     def resampled(self, length: int, *, motion: float = 0, threads: int | None = None) -> Floats:
         """`(clips, length, joints, 3)` with +y up, z = 0 in 2D and each clip's first point at 0.
@@ -142,6 +159,8 @@ def encoded_labels(labels: ArrayLike, count: int) -> tuple[NDArray[Any], NDArray
                 f"labels must be all strings or all whole numbers, got {label!r} for clip {number}"
             )
     classes, targets = np.unique(np.array(values), return_inverse=True)
+    if classes[targets].tolist() != values:
+        raise ValueError("labels must fit one NumPy array unchanged: give such numbers as strings")
     if len(classes) < 2:
         raise ValueError(f"y must hold at least two classes, got {classes.tolist()}")
     return classes, targets

@@ -64,8 +64,10 @@ class _Drawer:
         self.rows = {
             name: np.arange(start, stop) for (name, start), (_, stop) in pairwise(starts.items())
         }
-        values = channels.transpose(1, 0, 2).reshape(channels.shape[1], -1)
-        values = np.nan_to_num(values).clip(-1e3, 1e3)
+        # Neighbouring samples are much alike, so every third says as much.
+        values = channels[:, :, 1::3].transpose(1, 0, 2).reshape(channels.shape[1], -1)
+        values = values.clip(-1e3, 1e3)
+        values[np.isnan(values)] = 0
         self.centres, variances = values.mean(axis=1), values.var(axis=1)
         self.gains = np.ones_like(self.centres)
         moving = variances > 1e-12  # which leaves out z in 2D
@@ -85,7 +87,7 @@ class _Drawer:
 
     def components(self, group: str, count: int) -> NDArray[Any]:
         """(channels, count) principal axes, scaled so that their mean variance is at most 1."""
-        values = self.values[self.rows[group], ::3]
+        values = self.values[self.rows[group]]
         if group not in self._components:
             self._components[group] = np.linalg.eigh(values @ values.T)[1][:, ::-1]
         axes = self._components[group][:, :count]

@@ -4,22 +4,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from poseseek._checks import one_of, thread_count
 from poseseek._core import classify as _core
-from poseseek.classify.base import ClipClassifier, Progress
+from poseseek.classify.base import ClipClassifier
+from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
 from poseseek.classify.gesture.figure import is_hand, learn_figure
 from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
 from poseseek.classify.gesture.verdict import learn_verdict, logits_of
 from poseseek.classify.inputs import Clips, Floats
+from poseseek.classify.progress import Progress, part
 from poseseek.classify.store import Arrays, stored
 from poseseek.pose import Skeleton
 
 MOST_JOINTS = 1000
 _MOST_CLIPS_IN_MEMORY = 6000
-_SAMPLE = 256  # clips that decide the build, the principal components and the scales
+_SAMPLE = 256  # clips that decide the build and the principal components
+# NumPy and SciPy each have a BLAS, whose idle threads spin and get in the way of short work.
+_LEAST_CLIPS_FOR_BLAS_THREADS = 500
 
 
 class GestureClassifier(ClipClassifier):
@@ -64,33 +67,35 @@ class GestureClassifier(ClipClassifier):
     ) -> None:
         in_memory = len(clips) <= _MOST_CLIPS_IN_MEMORY
         # Rounding that depends on the threads could flip a principal axis, and so the features.
-        with threadpool_limits(1, "blas"):
-            self._draw_features(clips, in_memory, rng)
+        with blas_threads(1):
+            sample = self._draw_features(clips, in_memory, rng)
         mirrored = bool(self._arrays["mirrored"])
         wanted = np.eye(len(self.classes_), dtype=np.float32)[targets]
         shares = wanted.mean(axis=0)
         wanted -= shares
+        described = 0.4 if in_memory else 0.01
+        features = self._learn_scales(clips if in_memory else sample, part(progress, 0, described))
+        solving = part(progress, described, 0.9)
 
         def features_of(chosen: NDArray[np.intp]) -> Floats:
             return self._features(clips.subset(chosen))
 
-        def advance(share: float) -> None:
-            progress(0.05 + 0.85 * share)
-
-        if in_memory:
-            fitted = fit_by_clips(features_of, wanted, mirrored, rng, advance)
-        else:
-            fitted = fit_by_features(features_of, wanted, rng, advance)
-        advance(1)
-        self._arrays |= learn_verdict(fitted.scores + shares, targets[fitted.held_out])
+        with blas_threads(1 if len(clips) < _LEAST_CLIPS_FOR_BLAS_THREADS else 0):
+            if in_memory:
+                fitted = fit_by_clips(features, wanted, mirrored, rng, solving)
+            else:
+                fitted = fit_by_features(features_of, wanted, rng, solving)
+            solving(1)
+            self._arrays |= learn_verdict(fitted.scores + shares, targets[fitted.held_out])
         # Prediction reads raw features, so the steps of _features are folded into the weights.
         weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self._arrays["scales"]
         self._arrays["intercepts"] = (
             shares + fitted.intercepts - weights[:, 0] @ self._arrays["means"]
         )
-        self._arrays["weights"] = _halves(weights).reshape(len(shares), -1)
+        self._arrays["weights"] = _joined(weights)
 
-    def _draw_features(self, clips: Clips, in_memory: bool, rng: np.random.Generator) -> None:
+    def _draw_features(self, clips: Clips, in_memory: bool, rng: np.random.Generator) -> Clips:
+        """Learn the figure and draw the filters. Returns the sample that they suit."""
         view = one_of(self.view, "view", ("auto", "any", "fixed"))
         joints, threads = len(clips.skeleton.joints), thread_count(self.threads)
         if joints > MOST_JOINTS:
@@ -112,9 +117,17 @@ class GestureClassifier(ClipClassifier):
             mirrored=mirrored,
         )
         self._compile()
-        sides = self._describe_clips(sample, None).reshape(len(sample) * (1 + mirrored), -1)
-        self._arrays["means"] = sides.mean(axis=0)
-        self._arrays["scales"] = feature_gains(self._arrays, sides.var(axis=0))
+        return sample
+
+    def _learn_scales(self, clips: Clips, progress: Progress) -> Floats:
+        """Learn the features' means and scales. Returns the clips' features."""
+        sides = clips.rows_from(self._sides, self._batch, progress)
+        self._arrays["means"] = sides.mean(axis=(0, 1))
+        sides -= self._arrays["means"]
+        variances = np.einsum("csf,csf->f", sides, sides) / (len(sides) * sides.shape[1])
+        self._arrays["scales"] = feature_gains(self._arrays, variances)
+        sides *= self._arrays["scales"]
+        return _joined(sides)
 
     def _compile(self) -> None:
         figure = _core.Figure(self._arrays, len(self.skeleton_.joints))
@@ -124,12 +137,16 @@ class GestureClassifier(ClipClassifier):
         threads = thread_count(self.threads)
         return self._describer.describe(clips.views, clips.first, weights, threads)
 
+    def _sides(self, clips: Clips) -> Floats:
+        """Raw `(clips, sides, features)`. The second side, if there is one, is the mirror image."""
+        raw, sides = self._describe_clips(clips, None), 1 + bool(self._arrays["mirrored"])
+        return raw.reshape(len(raw), sides, raw.shape[1] // sides)
+
     def _features(self, clips: Clips) -> Floats:
-        raw, means = self._describe_clips(clips, None), self._arrays["means"]
-        sides = raw.reshape(len(raw), raw.shape[1] // len(means), len(means))
-        sides -= means
+        sides = self._sides(clips)
+        sides -= self._arrays["means"]
         sides *= self._arrays["scales"]
-        return _halves(sides).reshape(raw.shape)
+        return _joined(sides)
 
     def _logits(self, clips: Clips) -> Floats:
         scores = self._describe_clips(clips, self._arrays["weights"]) + self._arrays["intercepts"]
@@ -164,10 +181,10 @@ class GestureClassifier(ClipClassifier):
             self._compile()
 
 
-def _halves(sides: Floats) -> Floats:
-    """Half the sum and half the difference of a clip's two sides, in place, if it has two."""
+def _joined(sides: Floats) -> Floats:
+    """A row for each clip. Two sides become half their sum and half their difference, in place."""
     if sides.shape[1] == 2:
         sides[:, 0] += sides[:, 1]
         sides[:, 0] *= 0.5
         np.subtract(sides[:, 0], sides[:, 1], out=sides[:, 1])
-    return sides
+    return sides.reshape(len(sides), sides.shape[1] * sides.shape[2])

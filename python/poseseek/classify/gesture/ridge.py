@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, cholesky
 from scipy.linalg.blas import ssyrk
+from scipy.linalg.lapack import strtri
 from sklearn.kernel_ridge import KernelRidge
 
-from poseseek.classify.base import Progress
 from poseseek.classify.inputs import Floats
+from poseseek.classify.progress import Progress
 
 Indices = NDArray[np.intp]
 FeaturesOf = Callable[[Indices], Floats]
@@ -49,12 +50,20 @@ def solve(gram: Floats, right: Floats, penalty: float = _PENALTY) -> Floats:
 
 
 def out_of_fold(gram: Floats, wanted: Floats, held: Indices, penalty: float = _PENALTY) -> Floats:
-    """Cross-validated predictions for the rows `held`, with folds that are runs of them."""
+    """Cross-validated predictions for the rows `held`, with folds that are runs of them.
+
+    One factorisation serves every fold: for H = (gram + penalty I)^-1, a fit without the rows f
+    misses them by H[f, f]^-1 (H wanted)[f].
+    """
+    system = gram.copy()
+    system.flat[:: len(gram) + 1] += penalty
+    factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+    root = strtri(factor, lower=True, overwrite_c=True)[0].T  # H = root root'
+    duals = root @ (root.T @ wanted)
     predicted = []
     for fold in np.array_split(held, min(_FOLDS, len(held))):
-        rest = np.setdiff1d(np.arange(len(gram)), fold)
-        dual = solve(gram[np.ix_(rest, rest)], wanted[rest], penalty)
-        predicted.append(gram[np.ix_(fold, rest)] @ dual)
+        rows = root[fold]
+        predicted.append(wanted[fold] - np.linalg.solve(rows @ rows.T, duals[fold]))
     return np.concatenate(predicted)
 
 
@@ -66,21 +75,14 @@ def _soft_accuracy(scores: Floats, targets: Indices) -> float:
 
 
 def fit_by_clips(
-    features_of: FeaturesOf,
-    wanted: Floats,
-    mirrored: bool,
-    rng: np.random.Generator,
-    progress: Progress,
+    features: Floats, wanted: Floats, mirrored: bool, rng: np.random.Generator, progress: Progress
 ) -> Regression:
     """Solve in the dual, with every clip's features in memory.
 
     If `mirrored`, the features' second half is the part that a mirror negates.
     """
-    count, targets = len(wanted), wanted.argmax(axis=1)
-    features = np.empty((count, features_of(np.arange(1)).shape[1]), np.float32)
-    for start in range(0, count, _BATCH):
-        progress(0.4 * start / count)
-        features[start : start + _BATCH] = features_of(np.arange(count)[start : start + _BATCH])
+    targets = wanted.argmax(axis=1)
+    progress(0)
     grams = [part @ part.T for part in np.split(features, 1 + mirrored, axis=1)]
     grams[0] += _CONSTANT
     held = dealt(targets, rng)
@@ -92,7 +94,7 @@ def fit_by_clips(
     choices = _ASYMMETRIES if mirrored else (1.0,)
     asymmetry, scores, best = choices[0], wanted[:0], -np.inf
     for number, choice in enumerate(choices if len(held) else ()):
-        progress(0.7 + 0.3 * number / len(choices))
+        progress(0.5 + 0.5 * number / len(choices))
         trial = out_of_fold(gram_for(choice), wanted, held)
         if (quality := _soft_accuracy(trial, targets[held])) > best:
             asymmetry, scores, best = choice, trial, quality

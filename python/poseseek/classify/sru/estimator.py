@@ -2,11 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from poseseek._checks import one_of, positive_number, whole_number
-from poseseek.classify.base import ClipClassifier, Progress
+from poseseek.classify.base import ClipClassifier
+from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, Floats
+from poseseek.classify.progress import Progress, part
 from poseseek.classify.sru.hand import finger_grid, fingers_of
 from poseseek.classify.sru.network import Design, Network
 from poseseek.classify.sru.training import fit_svm, train_cells
@@ -85,28 +86,25 @@ class SRUHOSClassifier(ClipClassifier):
                 "GestureClassifier takes more"
             )
         design = Design(bool(self.concatenate), orders)
-        fingers = np.concatenate(
-            [fingers_of(batch, design.frames, self.threads) for batch in clips.batches(self._batch)]
+        fingers = clips.rows_from(
+            lambda batch: fingers_of(batch, design.frames, self.threads), self._batch
         )
         cells = design.untrained()
-        training = epochs * _EPOCH_COST / (epochs * _EPOCH_COST + 1)
+        trained = 0.9 * epochs * _EPOCH_COST / (epochs * _EPOCH_COST + 1)
         # BLAS rounds differently on more threads, and Adam would blow that up.
-        with threadpool_limits(1, "blas"):
+        with blas_threads(1):
             self.loss_curve_ = train_cells(
                 Network(design, cells),  # one of its own, so that its recordings are freed
                 fingers,
                 targets,
                 epochs,
                 rng,
-                lambda share: progress(0.9 * training * share),
+                part(progress, 0, trained),
                 self.threads,
             )
         self._network = Network(design, cells)
-        features = np.empty((len(clips), design.features), np.float32)
-        for first in range(0, len(clips), self._batch):
-            progress(0.9 * (training + (1 - training) * first / len(clips)))
-            rows = slice(first, first + self._batch)
-            features[rows] = self._network.forward(fingers[rows], threads=self.threads)
+        del fingers
+        features = clips.rows_from(self._features, self._batch, part(progress, trained, 0.9))
         self.coef_, self.intercept_ = fit_svm(features, targets, penalty)
         self._sharpness = _SHARPNESS
 
