@@ -36,15 +36,10 @@ std::vector<Clip> views_of(const Clips& clips, Size joints) {
 Array<float> resample(const Clips& clips, Size joints, Size length, double motion, Size first,
                       int threads) {
   const auto views = views_of(clips, joints);
-  const Size count = std::ssize(views), size = length * joints * 3;
-  Array<float> result({count, length, joints, Size{3}});
+  Array<float> result({std::ssize(views), length, joints, Size{3}});
   float* out = result.mutable_data();
   run_released(threads, [&](Execution& execution) {
-    std::vector<classify::Track> tracks(execution.workers(count, 5.0 * count * size));
-    execution.run(count, std::ssize(tracks), [&](Size clip, int worker) {
-      tracks[worker].load(views[clip], first + clip);
-      tracks[worker].resample({.motion = motion}, length, out + clip * size);
-    });
+    classify::resample({views, first}, joints, motion, length, out, execution);
   });
   return result;
 }

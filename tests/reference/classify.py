@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def resample(joints, length, motion=0.0, span=(0.0, 1.0)):
+def resample(joints, length, motion=0.0):
     """A +y-up 3D clip: gaps bridged, first point at 0, each sample a mean over its time."""
     joints = np.where(np.isnan(joints).any(axis=-1, keepdims=True), np.nan, joints)
     points = joints.reshape(-1, 3)
@@ -17,7 +17,7 @@ def resample(joints, length, motion=0.0, span=(0.0, 1.0)):
         speed = np.nansum(np.linalg.norm(np.gradient(joints, axis=0), axis=-1), axis=1)
         pace = 1 - motion + motion * speed / speed.mean()
     progress = np.concatenate([np.zeros(1), np.cumsum(pace)]) / pace.sum()
-    edges = np.interp(np.linspace(*span, length + 1), progress, np.arange(len(progress)))
+    edges = np.interp(np.linspace(0, 1, length + 1), progress, np.arange(len(progress)))
     middle, reach = (
         (edges[1:] + edges[:-1])[:, None] / 2,
         np.maximum(np.diff(edges), 1)[:, None] / 2,

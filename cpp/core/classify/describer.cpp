@@ -1,15 +1,15 @@
 #include "core/classify/describer.hpp"
 
 #include <cmath>
-#include <optional>
 
 #include "core/spd/packs.hpp"
+#include "core/spd/schedule.hpp"
 
 namespace poseseek::classify {
 namespace {
 
 // Half by time and half by distance travelled: pauses shrink, but a held pose is still seen.
-constexpr Sampling kSampling{.motion = 0.5};
+constexpr double kMotion = 0.5;
 
 // Rows of kSamples that start on a vector boundary and have their margins.
 class Rows {
@@ -34,7 +34,7 @@ class Measurer {
 
   void load(const Batch& batch, Size clip) {
     track_.load(batch.clips[clip], batch.first + clip);
-    track_.resample(kSampling, kSamples, samples_.data());
+    track_.resample(kMotion, kSamples, samples_.data());
     log_seconds_ = static_cast<float>(std::log(batch.clips[clip].seconds));
   }
 
@@ -161,21 +161,22 @@ void Bank::check(Size channels) const {
 
 void measure(const Figure& figure, const Batch& batch, float* channels, Execution& execution) {
   const Size count = std::ssize(batch.clips), rows = figure.groups().end;
-  std::vector<std::optional<Measurer>> workers(execution.workers(count, 40.0 * rows * count));
-  execution.run(count, std::ssize(workers), [&](Size clip, int worker) {
-    Measurer& measurer = workers[worker] ? *workers[worker] : workers[worker].emplace(figure);
-    measurer.load(batch, clip);
-    const float* measured = measurer.channels(false);
-    for (Size row = 0; row < rows; ++row) {
-      std::copy_n(measured + row * kPitch, kSamples, channels + (clip * rows + row) * kSamples);
-    }
-  });
+  spd::for_each_step<Measurer>(
+      execution, count, 40.0 * rows, figure, [&](Measurer& measurer, Size clip) {
+        measurer.load(batch, clip);
+        const float* measured = measurer.channels(false);
+        for (Size row = 0; row < rows; ++row) {
+          std::copy_n(measured + row * kPitch, kSamples, channels + (clip * rows + row) * kSamples);
+        }
+      });
 }
 
 void describe(const Figure& figure, const Bank& bank, const Batch& batch,
               std::span<const float> weights, float* result, Execution& execution) {
+  using Parts = std::pair<const Figure&, const Bank&>;
   struct Worker {
-    Worker(const Figure& f, const Bank& b) : measurer(f), filterer(b), features(b.features()) {}
+    explicit Worker(const Parts& parts)
+        : measurer(parts.first), filterer(parts.second), features(parts.second.features()) {}
     Measurer measurer;
     Filterer filterer;
     Buffer<float> features;
@@ -183,15 +184,15 @@ void describe(const Figure& figure, const Bank& bank, const Batch& batch,
   const FeatureKernels& table = kernels<FeatureKernels>();
   const Size count = std::ssize(batch.clips), features = bank.features();
   const Size outputs = std::ssize(weights) / features;
-  std::vector<std::optional<Worker>> workers(execution.workers(count, 12.0 * features * count));
-  execution.run(count, std::ssize(workers), [&](Size clip, int index) {
-    Worker& worker = workers[index] ? *workers[index] : workers[index].emplace(figure, bank);
-    float* out = outputs ? worker.features.data() : result + clip * features;
-    worker.measurer.load(batch, clip);
-    worker.filterer.run(worker.measurer.channels(false), out);
-    if (bank.mirrored) worker.filterer.run(worker.measurer.channels(true), out + features / 2);
-    if (outputs) table.multiply(weights.data(), outputs, features, out, result + clip * outputs);
-  });
+  spd::for_each_step<Worker>(
+      execution, count, 12.0 * features, Parts{figure, bank}, [&](Worker& worker, Size clip) {
+        float* out = outputs ? worker.features.data() : result + clip * features;
+        worker.measurer.load(batch, clip);
+        worker.filterer.run(worker.measurer.channels(false), out);
+        if (bank.mirrored) worker.filterer.run(worker.measurer.channels(true), out + features / 2);
+        if (outputs)
+          table.multiply(weights.data(), outputs, features, out, result + clip * outputs);
+      });
 }
 
 }  // namespace poseseek::classify

@@ -5,7 +5,6 @@
 
 #include "core/classify/figure.hpp"
 #include "core/classify/track.hpp"
-#include "core/parallel.hpp"
 
 namespace poseseek::classify {
 
@@ -24,13 +23,6 @@ struct Bank {
   Size features_per_side() const;
   Size features() const { return (mirrored ? 2 : 1) * features_per_side(); }
   void check(Size channels) const;
-};
-
-// Clips, of which the first is number `first` in error messages. Results for a clip depend on
-// neither the others nor the threads.
-struct Batch {
-  std::span<const Clip> clips;
-  Size first;
 };
 
 // Writes (clips, channels, kSamples), not standardised.

@@ -108,11 +108,11 @@ void Track::measure_progress(double motion) {
   }
 }
 
-void Track::resample(const Sampling& sampling, Size length, float* out) {
-  measure_progress(sampling.motion);
+void Track::resample(double motion, Size length, float* out) {
+  measure_progress(motion);
   Size passed = 0;
   const auto time_of = [&](Size edge) {
-    const double target = sampling.from + (sampling.to - sampling.from) * edge / length;
+    const double target = static_cast<double>(edge) / length;
     while (passed + 1 < frames_ && progress_[passed + 1] <= target) ++passed;
     const double step = progress_[passed + 1] - progress_[passed];
     return passed + (step > 0 ? std::clamp((target - progress_[passed]) / step, 0.0, 1.0) : 0);
@@ -132,6 +132,16 @@ void Track::resample(const Sampling& sampling, Size length, float* out) {
     }
     begin = end;
   }
+}
+
+void resample(const Batch& batch, Size joints, double motion, Size length, float* samples,
+              Execution& execution) {
+  const Size count = std::ssize(batch.clips), size = length * joints * 3;
+  std::vector<Track> tracks(execution.workers(count, 5.0 * count * size));
+  execution.run(count, std::ssize(tracks), [&](Size clip, int worker) {
+    tracks[worker].load(batch.clips[clip], batch.first + clip);
+    tracks[worker].resample(motion, length, samples + clip * size);
+  });
 }
 
 }  // namespace poseseek::classify

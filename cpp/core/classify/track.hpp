@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <variant>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "kernels/layout.hpp"
 
 namespace poseseek::classify {
@@ -16,10 +18,11 @@ struct Clip {
   double seconds;
 };
 
-// Which stretch of a clip is sampled, as shares of it, and how. At `motion` 0 the samples are
-// evenly spaced in time, and at 1 in distance travelled.
-struct Sampling {
-  double from = 0, to = 1, motion = 0;
+// Clips, of which the first is number `first` in error messages. Results for a clip depend on
+// neither the others nor the threads.
+struct Batch {
+  std::span<const Clip> clips;
+  Size first;
 };
 
 // Larger coordinates would overflow float32 when squared.
@@ -35,7 +38,8 @@ class Track {
 
   // Writes (length, joints, 3). Each sample is the mean over the time that it stands for, and at
   // least over one frame, so that high frame rates do not alias and low ones interpolate.
-  void resample(const Sampling& sampling, Size length, float* out);
+  // At `motion` 0 the samples are evenly spaced in time, and at 1 in distance travelled.
+  void resample(double motion, Size length, float* out);
 
  private:
   template <class T>
@@ -47,5 +51,9 @@ class Track {
   std::vector<float> points_;     // (frames, width), where width is 3 * joints
   std::vector<double> progress_;  // at the frames' edges, rising from 0
 };
+
+// Loads and resamples each clip, and writes (clips, length, joints, 3).
+void resample(const Batch& batch, Size joints, double motion, Size length, float* samples,
+              Execution& execution);
 
 }  // namespace poseseek::classify
