@@ -2,7 +2,7 @@
 
     python -m benchmarks [--quick] [--into FOLDER] [TOPIC ...]
 
-Topics that are not run keep their earlier results.
+Topics that are not run, or that lack their peer or data, keep their earlier results.
 """
 
 import argparse
@@ -17,11 +17,23 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 import poseseek
 from benchmarks import chart, tables
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = ["numpy", "scipy", "torch", "dtaidistance", "numba", "stumpy", "pyriemann", "spd_learn"]
+PACKAGES = [
+    "numpy",
+    "scipy",
+    "torch",
+    "dtaidistance",
+    "numba",
+    "stumpy",
+    "pyriemann",
+    "spd_learn",
+    "aeon",
+]
 
 
 class Topic(NamedTuple):
@@ -54,6 +66,23 @@ TOPICS = {
         "1thread and spectral and logm and not rank",
         "avx2",
     ),
+    "classify": Topic(
+        "GestureClassifier", "classify", "test_classify_speed.py", "1thread and utkinect"
+    ),
+    "classify-avx2": Topic(
+        "GestureClassifier with AVX2",
+        "classify",
+        "test_classify_speed.py",
+        "",
+        "1thread and utkinect",
+        "avx2",
+    ),
+    "classify-large": Topic(
+        "GestureClassifier on large sets", "classify", "test_classify_large.py", ""
+    ),
+    "sru-hos": Topic(
+        "SRU-HOS-NET", "sru-hos", "test_sru_hos_speed.py", "1thread and training_step"
+    ),
     "formats": Topic("Readers", "formats", "test_formats.py", ""),
     "outputs": Topic("Outputs", "outputs", "test_outputs.py", "test_"),
     "memory": Topic("Memory", "search", "test_memory.py", ""),
@@ -66,8 +95,10 @@ minute. Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real 
 the peer in the same run, on the same input and number of threads, after checking that the answers
 agree. Times are the best of repeated calls, and vary by about 10% between runs.
 
-The classifiers take longer and have commands and pages of their own:
-[GestureClassifier](benchmarks/classify.md) and [SRU-HOS-NET](benchmarks/sru-hos.md).
+GestureClassifier's peer, aeon, is in the extra `bench-classify`. A topic that lacks its peer or its
+data is skipped with a message and keeps its earlier figures. The classifiers' accuracy has commands
+and pages of its own: [GestureClassifier](benchmarks/classify.md) and
+[SRU-HOS-NET](benchmarks/sru-hos.md).
 
 ![Speed-ups over the peers](images/benchmarks.png)
 """
@@ -103,12 +134,11 @@ def measure(topic, quick):
             "-k",
             topic.quick if quick else topic.only,
         ]
-        subprocess.run(
-            [sys.executable, "-m", "pytest", *files, *options],
-            cwd=ROOT,
-            env=environment,
-            check=True,
+        run = subprocess.run(
+            [sys.executable, "-m", "pytest", *files, *options], cwd=ROOT, env=environment
         )
+        if run.returncode != pytest.ExitCode.NO_TESTS_COLLECTED:  # as when a file is skipped
+            run.check_returncode()
         return {"setting": setting(topic, quick), "tables": json.loads(saved.read_text())}
 
 
@@ -148,7 +178,11 @@ def main():
             *poseseek.runtime.available_isas(),
         ):
             continue
-        results[name] = measure(topic, arguments.quick)
+        measured = measure(topic, arguments.quick)
+        if not measured["tables"]:
+            print(f"Skipped {name}, for the reason above. Any earlier results are kept.")
+            continue
+        results[name] = measured
         store.write_text(json.dumps(results) + "\n")
         (arguments.into / "benchmarks.md").write_text(page(results), encoding="utf-8")
     chart.draw(results, arguments.into / "images" / "benchmarks.png")

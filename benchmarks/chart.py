@@ -46,6 +46,13 @@ _BARS = [
         "256",
         {"n": 56, "dtype": "float64", "case": "logm"},
     ),
+    (
+        "GestureClassifier, one clip / MiniRocket",
+        "classify",
+        "predict",
+        {"data": "SHREC'17", "clips": 1},
+    ),
+    ("SRU-HOS-NET, one clip / PyTorch", "sru-hos", "Passes", {"work": "predict 1"}),
 ]
 
 

@@ -38,7 +38,7 @@ def compare(race, report, threads):
     def run(work, ours, theirs):
         ms = {name: 1e3 * seconds for name, seconds in race(ours, theirs=theirs).items()}
         times = {"ours, ms": ms["ours"], "PyTorch, ms": ms["theirs"]}
-        report("SRU-HOS-NET", work=work, threads=threads, **times, ratio=ms["theirs"] / ms["ours"])
+        report("Passes", work=work, threads=threads, **times, ratio=ms["theirs"] / ms["ours"])
 
     yield run
     torch.set_num_threads(before)
@@ -103,4 +103,9 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 def test_full_training(data_dir, report):
     command = [sys.executable, "-c", FULL_FIT, data_dir / "shrec17"]
     seconds, kibibytes = map(float, subprocess.check_output(command).split())
-    report("SRU-HOS-NET's fit", threads=2, seconds=seconds, **{"peak MB": kibibytes * 1.024e-3})
+    report(
+        "Fit of 1,960 clips in 28 classes",
+        threads=2,
+        seconds=seconds,
+        **{"peak MB": kibibytes * 1.024e-3},
+    )
