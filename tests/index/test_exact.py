@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import poseseek as ps
 from poseseek._core import index as native
+from poseseek._core import patterns
 from poseseek.pose.transform import on_skeleton
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index.cache import cache_for
@@ -83,9 +84,10 @@ def bounds_and_distances(query, recording, **options):
     kinds=st.tuples(st.sampled_from(KINDS), st.sampled_from(KINDS)),
     frames=st.sampled_from([2, 7, 33, 140]),
     fps=st.sampled_from([10, 30, 100]),
+    spread=st.sampled_from([0, 1, 6]),
 )
 def test_a_bound_is_never_above_its_distances(
-    isa, method, seed, skeleton, dimensions, kinds, frames, fps
+    isa, method, seed, skeleton, dimensions, kinds, frames, fps, spread
 ):
     rng = np.random.default_rng(seed)
     source = wander(skeleton, 1100, dimensions, seed, np.float32)
@@ -93,8 +95,32 @@ def test_a_bound_is_never_above_its_distances(
         spoiled(source, kinds[0], rng),
         spoiled(source[300 : 300 + frames], kinds[1], rng),
     )
-    bounds, distances = bounds_and_distances(query.replace(fps=fps), recording, method=method)
+    weights = {joint: 10 ** rng.uniform(-spread, 0) for joint in skeleton.joints}
+    bounds, distances = bounds_and_distances(
+        query.replace(fps=fps), recording, method=method, weights=weights if spread else None
+    )
     assert (bounds <= distances).all()
+
+
+def test_bounds_agree_with_numpy_on_any_bytes(isa):
+    """The codes are the features here, so only the slack differs: half a code for each value."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 255, (2, 13, 256), np.uint8) // 3
+    rows, weights = rng.integers(0, 85, (9, 13)).astype(np.float32), 0.5 ** rng.integers(4, size=13)
+    pattern = patterns.pyramid(rows[..., None], weights, np.ones(13), [9], False)
+    bound = native.Bound.of(pattern, native.Codebook([0] * 13, [1] * 13, False))
+    series = codes.transpose(0, 2, 1).reshape(512, 13)
+    windows = np.lib.stride_tricks.sliding_window_view(series, rows.shape)[24:, 0]
+    per_bone = 2 / (9 * weights.sum())
+    distances = (np.abs(windows - rows) * weights).sum((1, 2)) * per_bone
+    bounds = native.lower_bounds([[bound]], codes, 1, None)[0, 1:]
+    np.testing.assert_allclose(bounds + 1.05, distances.reshape(-1, 32).min(1), atol=0.05)
+
+
+def test_far_poses_keep_high_bounds(isa, method, takes, wave):
+    upside_down = takes[0].replace(joints=takes[0].joints * np.float32([1, -1, 1]))
+    bounds, distances = bounds_and_distances(wave, upside_down, method=method)
+    assert (bounds[8:] > np.minimum(0.6 * distances[8:], 0.5)).all()
 
 
 @pytest.mark.parametrize("hidden", [False, True])

@@ -50,7 +50,7 @@ std::shared_ptr<Bound> Bound::of(const Pattern<float>& pattern, const Codebook& 
   }
   for (const StepRange<float>& step : dynamic_cast<const Elastic<float>&>(pattern).steps()) {
     const auto level = [&](double penalty) {
-      const double most = 32767 / static_cast<double>(step.most + 1);
+      const double most = kTopLevel / static_cast<double>(step.most + 1);
       return static_cast<Level>(std::min(penalty / bound->query_.cost_per_level(), most));
     };
     bound->kept_[bound->steps_.size()] = step.most;

@@ -34,9 +34,9 @@ class Ranking::Scanner {
     });
   }
 
-  // The cells follow one another in one recording.
+  // The cells follow one another in one recording. `after` is what the next call will read first.
   void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
-            Execution& execution) {
+            Lookahead after, Execution& execution) {
     restart(plan, cells.front().open != nullptr);
     for (Cell& cell : cells) cell.least = kNever;
     const auto minimum = kernels<WindowKernels<float>>().minimum;
@@ -46,7 +46,8 @@ class Ranking::Scanner {
       if (slow) execution.checkpoint();
       if (frame == cell->stop) ++cell;
       const RawTile<float> raw = describer_->describe(joints, frame, count);
-      Lookahead lookahead = lookahead_at(joints, frame + count);
+      const bool last = frame + count == cells.back().stop;
+      Lookahead lookahead = last ? after : lookahead_at(joints, frame + count);
       for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
         const auto rows = scans_[pattern]->advance(raw, lookahead);
         if (frame < cell->first) continue;
@@ -167,9 +168,16 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
         cell.scanned = true;
         if (open) cell.open = std::make_unique<OpenCell>(index, cell.first, cell.stop);
       }
+      Lookahead after;
+      if (end < tasks[task + 1]) {
+        const Cell& next = cells_[cells[end]];
+        const Size warm_up = round_up(sizes(next).longest - 1, kWholeVectors);
+        after = lookahead_at(recordings_[next.recording].joints,
+                             std::max<Size>(0, next.first - warm_up));
+      }
       try {
         scanners_[worker]->scan(plans_[recordings_[index].plan], sizes(run.front()).longest,
-                                recordings_[index].joints, run, execution);
+                                recordings_[index].joints, run, after, execution);
       } catch (const std::overflow_error&) {
         throw RecordingOverflow(index);
       }

@@ -82,12 +82,14 @@ POSESEEK_INLINE Sums add_products(Sums sum, Bytes values, Bytes weights) {
 #endif
 }
 
-// Two vectors of sums as one of 16-bit numbers, which saturate at -32768 and 32767.
-POSESEEK_INLINE Vec<std::int16_t> narrowed(Sums first, Sums second) {
-#ifdef POSESEEK_X86
-  return POSESEEK_X86(packs_epi32)(first, second);
+// Two vectors of sums as one of 16-bit numbers, which saturate at 0 and at 32767 or above.
+POSESEEK_INLINE Vec<std::uint16_t> narrowed(Sums first, Sums second) {
+#if defined(__AVX2__)
+  return POSESEEK_X86(packus_epi32)(first, second);
+#elif defined(__SSE2__)
+  return _mm_max_epi16(_mm_packs_epi32(first, second), _mm_setzero_si128());
 #else
-  return vqmovn_high_s32(vqmovn_s32(first), second);
+  return vqmovun_high_s32(vqmovun_s32(first), second);
 #endif
 }
 

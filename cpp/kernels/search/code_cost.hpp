@@ -14,7 +14,8 @@ namespace poseseek {
 
 using Code = std::uint8_t;
 // Costs and their sums. They saturate, which only lowers a bound.
-using Level = std::int16_t;
+using Level = std::uint16_t;
+inline constexpr double kTopLevel = 65535;
 
 // Codes are stored in tiles of (planes, kCodeFrames).
 inline constexpr Size kCodeFrames = 256;
