@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import poseseek as ps
 from poseseek.classify.gesture import bank, estimator, ridge
+from poseseek.classify.inputs import checked_clips
 from poseseek.classify.store import read_model, write_model
 from poseseek.pose import PRESETS
 from tests.classify.conftest import synthetic_clip, synthetic_set
@@ -115,6 +116,32 @@ def test_degenerate_clips_give_finite_results(model, rng):
     assert np.isfinite(model.predict_proba(clips)).all()
     refitted = ps.GestureClassifier("hand21").fit(clips, [0, 1, 0, 1, 2])
     assert np.isfinite(refitted.predict_proba(clips)).all()
+
+
+@pytest.mark.parametrize("distance", [3, 1e9])
+@pytest.mark.parametrize("where", [np.s_[0], np.s_[-1], np.s_[9], np.s_[0, 0], np.s_[5:8, 12]])
+def test_a_glitch_counts_as_missing(model, rng, where, distance):
+    glitched = synthetic_clip("lift", rng, frames=40).joints.copy()
+    gapped = glitched.copy()
+    glitched[where] += distance * np.ptp(glitched[0], axis=0).max()
+    gapped[where] = np.nan
+    np.testing.assert_array_equal(model.transform([glitched]), model.transform([gapped]))
+
+
+def test_fast_travel_is_no_glitch(rng):
+    joints = np.tile(rng.random((21, 3)), (40, 1, 1))
+    joints[..., 0] += 3 * np.arange(40)[:, None]
+    joints[20:, :, 1] += 50
+    clips = checked_clips([joints], "hand21", 3, None)
+    np.testing.assert_allclose(clips.resampled(40)[0], joints - joints[0, 0], atol=1e-4)
+
+
+def test_a_clip_of_face_points_alone_is_refused(rng):
+    clips = rng.normal(size=(4, 9, 133, 3))
+    model = ps.GestureClassifier("wholebody133").fit(clips, [0, 1, 0, 1])
+    clips[1, :, :23] = clips[1, :, 91:] = np.nan
+    with pytest.raises(ValueError, match="clip 1 shows none of the joints"):
+        model.predict(clips)
 
 
 def test_still_poses_can_be_classes(rng):

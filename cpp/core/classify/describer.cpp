@@ -35,6 +35,10 @@ class Measurer {
   void load(const Batch& batch, Size clip) {
     track_.load(batch.clips[clip], batch.first + clip);
     track_.resample(kMotion, kSamples, samples_.data());
+    if (std::ranges::all_of(figure_.joints, [&](Index j) { return std::isnan(samples_[3 * j]); })) {
+      throw std::invalid_argument("clip " + std::to_string(batch.first + clip) +
+                                  " shows none of the joints that the model reads");
+    }
     log_seconds_ = static_cast<float>(std::log(batch.clips[clip].seconds));
   }
 

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/classify/glitches.hpp"
+
 namespace poseseek::classify {
 namespace {
 
@@ -36,21 +38,20 @@ void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
   width_ = 3 * source.groups;
   points_.resize(frames_ * width_);
   const auto axes = upright_axes(clip, source.values);
-  std::array<double, 3> origin{};
+  const std::vector<bool> glitches = find_glitches(source);
+  Coordinates origin{};
   bool seen = false, gaps = false;
   float* out = points_.data();
   for (Size frame = 0; frame < frames_; ++frame) {
     for (Size joint = 0; joint < source.groups; ++joint, out += 3) {
-      const T* in = source.data + frame * source.frame_stride + joint * source.group_stride;
-      const std::array<double, 3> point{in[0], in[source.value_stride],
-                                        source.values == 3 ? in[2 * source.value_stride] : 0};
+      const Coordinates point = point_at(source, frame, joint);
       const double size = std::abs(point[0]) + std::abs(point[1]) + std::abs(point[2]);
-      if (!(size <= kLargestPoint)) {
-        if (!std::isnan(size)) {
-          refuse(number, "has an infinite or huge coordinate (above 1e15) at frame " +
-                             std::to_string(frame) + ", joint " + std::to_string(joint) +
-                             "; mark missing joints with NaN");
-        }
+      if (size > kLargestPoint) {
+        refuse(number, "has an infinite or huge coordinate (above 1e15) at frame " +
+                           std::to_string(frame) + ", joint " + std::to_string(joint) +
+                           "; mark missing joints with NaN");
+      }
+      if (std::isnan(size) || (!glitches.empty() && glitches[frame * source.groups + joint])) {
         std::fill_n(out, 3, kMissing);
         gaps = true;
         continue;

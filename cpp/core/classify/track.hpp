@@ -29,8 +29,8 @@ struct Batch {
 class Track {
  public:
   // Turns the clip so that +y is up (z is 0 in 2D) and moves its first seen point to the origin.
-  // A joint's gaps are bridged by straight lines and its ends held; one never seen stays NaN.
-  // Throws std::invalid_argument, naming the clip by `number`, if it cannot be used.
+  // A joint's gaps and glitches are bridged by straight lines and its ends held; one never seen
+  // stays NaN. Throws std::invalid_argument, naming the clip by `number`, if it cannot be used.
   void load(const Clip& clip, Size number);
 
   // Writes (length, joints, 3). Each sample is the mean over the time that it stands for, and at

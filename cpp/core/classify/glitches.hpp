@@ -1,0 +1,28 @@
+// Points that a tracker threw far off for a moment. One of them could decide a clip's class.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/layout.hpp"
+
+namespace poseseek::classify {
+
+// z is 0 in 2D.
+using Coordinates = std::array<double, 3>;
+
+template <class T>
+Coordinates point_at(const Frames<T>& joints, Size frame, Size joint) {
+  const T* in = joints.data + frame * joints.frame_stride + joint * joints.group_stride;
+  return {in[0], in[joints.value_stride], joints.values == 3 ? in[2 * joints.value_stride] : 0};
+}
+
+// A joint leaps when, from one frame to the next, it moves over twice the figure's length, and
+// far further than it usually does. Its longest stretch without a leap is trusted, and points that
+// take a leap to reach from there are glitches, unless they make up over a quarter of its frames.
+//
+// Returns a flag for each (frame, joint), or nothing if there is no glitch.
+template <class T>
+std::vector<bool> find_glitches(const Frames<T>& joints);
+
+}  // namespace poseseek::classify
