@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <memory>
 #include <vector>
 
 #include "core/search/pattern.hpp"
@@ -43,6 +44,14 @@ class OpenCell {
   std::size_t next_row_ = 0;
   std::vector<Row> rows_;
   std::vector<float> values_;
+};
+
+struct Cell {
+  Size recording, first, stop;  // the last frames of its windows
+  float least;                  // a lower bound until `scanned`
+  bool scanned;
+  std::unique_ptr<OpenCell> open;
+  Size matches_seen = 0;  // how many had been kept when it last gave way to matches
 };
 
 }  // namespace poseseek

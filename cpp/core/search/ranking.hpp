@@ -15,16 +15,9 @@
 #include <queue>
 #include <stdexcept>
 
-#include "core/search/cell.hpp"
-#include "core/search/descriptor.hpp"
+#include "core/search/scanner.hpp"
 
 namespace poseseek {
-
-// How recordings of one layout and frame rate are searched.
-struct Plan {
-  std::shared_ptr<const Descriptor> descriptor;
-  std::vector<std::shared_ptr<const Pattern<float>>> patterns;
-};
 
 struct Recording {
   Joints joints;
@@ -57,13 +50,6 @@ class Ranking {
   std::vector<std::array<Size, 3>> frames_read() const;
 
  private:
-  struct Cell {
-    Size recording, first, stop;  // the last frames of its windows
-    float least;                  // a lower bound until `scanned`
-    bool scanned;
-    std::unique_ptr<OpenCell> open;
-    Size matches_seen = 0;  // how many had been kept when it last gave way to them
-  };
   struct PlanSizes {
     Size shortest, longest;
     double nanoseconds_per_frame;
@@ -75,7 +61,6 @@ class Ranking {
     bool operator>(const Entry& other) const { return window > other.window; }
   };
   using Queue = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
-  class Scanner;
 
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];

@@ -1,0 +1,34 @@
+// Scans cells of recordings: from joints to the distances of the windows that end in them.
+#pragma once
+
+#include "core/search/cell.hpp"
+#include "core/search/descriptor.hpp"
+
+namespace poseseek {
+
+// How recordings of one layout and frame rate are searched.
+struct Plan {
+  std::shared_ptr<const Descriptor> descriptor;
+  std::vector<std::shared_ptr<const Pattern<float>>> patterns;
+};
+
+// One thread's working memory, for the plan that it met last.
+class Scanner {
+ public:
+  // Sets the least distances of closed cells, or fills open ones. The cells follow one another in
+  // one recording. `after` is what the next call will read first.
+  void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
+            Lookahead after, Execution& execution);
+  // Gives an open cell the windows within [first, stop), as if the recording began at `first`.
+  void rescan(const Plan& plan, const Joints& joints, Size first, Size stop, const Cell& cell,
+              Execution& execution);
+
+ private:
+  void restart(const Plan& plan, bool with_starts);
+
+  const Plan* plan_ = nullptr;
+  std::unique_ptr<Describer> describer_;
+  std::vector<std::unique_ptr<Scan<float>>> scans_;
+};
+
+}  // namespace poseseek
