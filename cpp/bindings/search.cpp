@@ -1,4 +1,5 @@
 #include "bindings/search.hpp"
+#include "core/glitches.hpp"
 
 #include "core/search/codes.hpp"
 
@@ -82,6 +83,19 @@ const Topic topic("search", [](py::module_& module) {
       [](const py::handle& array) {
         const Joints joints = joints_of(array);
         return has_gap(joints, 0, frame_count(joints));
+      },
+      "joints"_a);
+
+  module.def(
+      "glitches",
+      [](const py::handle& array) {
+        const std::vector<bool> flags =
+            std::visit([](const auto& frames) { return find_glitches(frames); }, joints_of(array));
+        std::vector<Size> points;
+        for (Size at = 0; at < std::ssize(flags); ++at) {
+          if (flags[at]) points.push_back(at);
+        }
+        return points;
       },
       "joints"_a);
 

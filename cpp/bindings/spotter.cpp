@@ -17,13 +17,13 @@ py::list listed(const std::vector<Event>& events) {
 const Topic topic("spotter", [](py::module_& module) {
   py::class_<Spotter>(module, "Spotter")
       .def(py::init([](DescriptorPointer descriptor,
-                       const std::vector<std::tuple<PatternPointer, Size, float>>& parts,
+                       const std::vector<std::tuple<PatternPointer, Size, float, bool>>& parts,
                        Size patience) {
              std::vector<Template> templates;
-             for (const auto& [pattern, label, threshold] : parts) {
+             for (const auto& [pattern, label, threshold, holds] : parts) {
                const auto elastic = std::dynamic_pointer_cast<Elastic<float>>(pattern);
                if (!elastic) throw py::type_error("templates must be elastic patterns");
-               templates.push_back({elastic, label, threshold});
+               templates.push_back({elastic, label, threshold, holds});
              }
              return std::make_unique<Spotter>(std::move(descriptor), std::move(templates),
                                               patience);

@@ -11,10 +11,12 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import poseseek as ps
+from poseseek import synthetic
 from poseseek.classify.gesture import bank, estimator, ridge
 from poseseek.classify.inputs import checked_clips
 from poseseek.classify.store import read_model, write_model
 from poseseek.pose import PRESETS
+from poseseek.pose.transform import mirrored
 from tests.classify.conftest import synthetic_clip, synthetic_set
 from tests.reference import classify as reference
 
@@ -272,3 +274,13 @@ def test_a_saved_model_keeps_the_up_axis_that_it_was_fitted_with(tmp_path):
     assert ps.classify.load(tmp_path / "model.psm").up_ == model.up_
     with pytest.raises(IsADirectoryError, match="got the folder"):
         model.save(tmp_path)
+
+
+def test_sides_named_by_letters_are_mirrored_too():
+    takes = [synthetic.perform([(g, 1) for g in synthetic.GESTURES], seed=s) for s in range(4)]
+    words = takes[0].clip(takes[0].gestures[0]).skeleton
+    names = [joint.replace("left_", "L_").replace("right_", "R_") for joint in words.joints]
+    letters = ps.Skeleton(names, words.bones)
+    clips = [take.clip(g).replace(skeleton=letters) for take in takes for g in take.gestures]
+    labels = [g.label for take in takes for g in take.gestures]
+    assert ps.GestureClassifier().fit(clips, labels).score(map(mirrored, clips), labels) == 1

@@ -94,7 +94,7 @@ def describe(sequence):
                     "along": (v * heading).sum(1),
                 }
                 columns += [read[part] for part in parts]
-    return np.stack(columns, 1)
+    return np.stack(columns, 1).clip(-8, 8)
 
 
 def weighted_rows(query):

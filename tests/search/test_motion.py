@@ -124,3 +124,25 @@ def test_a_swipe_to_the_left_is_not_one_to_the_right():
     )
     assert [match.position for match in ps.search(left, [right, left], k=2, speed=(1, 1))] == [1, 0]
     assert ps.search(left, right, k=1)[0].distance > 0.1
+
+
+@pytest.mark.parametrize("value", [10, 9999])
+def test_a_glitch_in_the_query_counts_as_missing(take, examples, value):
+    glitched, gapped = (examples["wave"].joints.copy() for _ in range(2))
+    glitched[30, 10], gapped[30, 10] = value, np.nan
+    found, expected = (
+        ps.search(examples["wave"].replace(joints=joints), take, k=None, max_distance="auto")
+        for joints in (glitched, gapped)
+    )
+    assert found == expected != []
+    assert glitched[30, 10, 0] == value
+
+
+def test_a_glitch_in_a_recording_does_not_hide_the_match(take, examples):
+    take = take[:400]  # with one wave
+    [match] = ps.search(examples["wave"], take, k=1)
+    joints = take.joints.copy()
+    joints[(match.start + match.stop) // 2, 10] = 1e6
+    [again] = ps.search(examples["wave"], take.replace(joints=joints), k=1)
+    assert abs(again.start - match.start) < 10
+    assert again.distance < match.distance + 0.1

@@ -72,6 +72,19 @@ def test_a_long_hold_is_one_event_and_repetitions_are_one_each(take, performance
     assert len(spotted(ps.Spotter(examples), squats, 10)) == 5
 
 
+def test_real_repetitions_without_a_pause_are_one_event_each(utkinect):
+    pushes = [utkinect.clip(gesture) for gesture in utkinect.gestures if gesture.label == "push"]
+    stream = np.tile(pushes[12].joints, (6, 1, 1))
+    assert len(spotted(ps.Spotter({"push": pushes[:10:2]}), stream, 10)) == 6
+
+
+def test_a_glitch_in_the_first_frame_does_not_last(take, examples):
+    joints = take.joints.copy()
+    joints[0, 0] = 1e9
+    spotter = ps.Spotter(examples)
+    assert spotted(spotter, joints, 50) == spotted(spotter, take.joints, 50) != []
+
+
 def test_options_and_another_frame_rate(examples):
     stream = synthetic.perform([("bow", 1), ("wave", 1)], fps=50).recordings["synthetic"]
     spotter = ps.Spotter([mirrored(examples["wave"]).replace(name="hello")], fps=50, mirror=True)

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/classify/glitches.hpp"
+#include "core/glitches.hpp"
 
 namespace poseseek::classify {
 namespace {

@@ -18,7 +18,7 @@ void for_values(const Frames<T>& frames, Size frame, Visit visit) {
   for (Size joint = 0; joint < frames.groups; ++joint) {
     const T* values = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
     for (Size axis = 0; axis < frames.values; ++axis) {
-      visit(joint, axis, static_cast<double>(values[axis * frames.value_stride]));
+      visit(static_cast<double>(values[axis * frames.value_stride]));
     }
   }
 }
@@ -51,7 +51,6 @@ void Spotter::restart() {
   for (ElasticStream& stream : streams_) stream.restart();
   poses_.clear();
   ready_at_.clear();
-  origin_.assign(descriptor_->layout().up.dimensions, std::nan(""));
   // A gap at the very start has nothing to be bridged from.
   missing_for_.assign(descriptor_->layout().joints, descriptor_->layout().longest_bridge + 1);
   kept_from_ = arrived_ = scanned_ = last_stop_ = 0;
@@ -66,14 +65,11 @@ void Spotter::append(const Frames<T>& frames, Size first, Size count) {
     kept_from_ += old;
   }
   for (Size frame = first; frame < first + count; ++frame) {
-    for_values(frames, frame, [&](Size, Size axis, double value) {
-      if (std::isnan(origin_[axis])) origin_[axis] = value;
-      poses_.push_back(static_cast<float>(value - origin_[axis]));
-    });
+    for_values(frames, frame, [&](double value) { poses_.push_back(value); });
     ++arrived_;
     // Frames in a gap that may yet be bridged have to wait for its end.
     Size waiting = 0;
-    const float* pose = &poses_[poses_.size() - values_per_frame_];
+    const double* pose = &poses_[poses_.size() - values_per_frame_];
     for (Size& run : missing_for_) {
       run = std::isnan(pose[0] + pose[1] + pose[frames.values - 1]) ? run + 1 : 0;
       if (run <= descriptor_->layout().longest_bridge) waiting = std::max(waiting, run);
@@ -90,7 +86,7 @@ std::vector<Event> Spotter::push(const Joints& joints, Execution& execution) {
   std::visit(
       [&](const auto& frames) {
         for (Size frame = 0; frame < frames.count; ++frame) {
-          for_values(frames, frame, [](Size, Size, double value) {
+          for_values(frames, frame, [](double value) {
             if (std::abs(value) >= kLargestCoordinate) {
               throw std::overflow_error("a coordinate is infinite or too large");
             }
@@ -117,13 +113,13 @@ std::vector<Event> Spotter::finish() {
 
 void Spotter::scan_until(Size stop, std::vector<Event>& events) {
   const JointLayout& layout = descriptor_->layout();
-  const Frames<float> kept{poses_.data(),
-                           arrived_ - kept_from_,
-                           layout.joints,
-                           layout.up.dimensions,
-                           values_per_frame_,
-                           layout.up.dimensions,
-                           1};
+  const Frames<double> kept{poses_.data(),
+                            arrived_ - kept_from_,
+                            layout.joints,
+                            layout.up.dimensions,
+                            values_per_frame_,
+                            layout.up.dimensions,
+                            1};
   while (scanned_ < stop) {
     const Size count = std::min(kTileFrames, stop - scanned_);
     const RawTile<float> raw = describer_->describe(kept, scanned_ - kept_from_, count);
@@ -151,7 +147,7 @@ void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
     const bool overlaps = pending_ && start < pending_->stop;
     if (overlaps && ratio >= pending_->ratio) continue;
     const bool refines = overlaps && templates_[pending_->source].label == each.label;
-    if (!refines && !is_new_occurrence(ratio, peaks_[each.label])) continue;
+    if (each.holds && !refines && !is_new_occurrence(ratio, peaks_[each.label])) continue;
     if (!best || ratio < best->ratio) best = {source, start, frame + 1, distance, ratio};
   }
   for (std::size_t label = 0; label < peaks_.size(); ++label) {

@@ -15,6 +15,7 @@ struct Template {
   std::shared_ptr<const Elastic<float>> pattern;
   Size label;  // counted from 0
   float threshold;
+  bool holds = true;  // whether standing still can match it
 };
 
 struct Event {
@@ -57,9 +58,7 @@ class Spotter {
   std::unique_ptr<Describer> describer_;
   std::vector<ElasticStream> streams_;
 
-  // Frames [kept_from_, arrived_), less the stream's first position so that float32 is enough.
-  std::vector<float> poses_;
-  std::vector<double> origin_;
+  std::vector<double> poses_;      // frames [kept_from_, arrived_)
   std::vector<Size> missing_for_;  // for each joint, the frames since it was last seen
   std::vector<Size> ready_at_;     // for each frame from scanned_ on, arrived_ when it settled
   Size kept_from_, arrived_, scanned_, last_stop_;

@@ -101,6 +101,13 @@ POSESEEK_INLINE Vec<T> compression(Vec<T> magnitude) {
   return T(1) / xsimd::sqrt(magnitude + T(0.1));
 }
 
+// No body's features reach the cap, which limits what a tracker's glitch can cost. NaN stays.
+template <class T>
+POSESEEK_INLINE Vec<T> capped(Vec<T> feature) {
+  const Vec<T> cap(8);
+  return xsimd::select(xsimd::abs(feature) > cap, xsimd::copysign(cap, feature), feature);
+}
+
 template <class T>
 POSESEEK_INLINE Vec<T> part_of(const Triple<T>& vector, Part part, const Body<T>& body,
                                Size column) {
@@ -141,11 +148,12 @@ void read_probe(const Probe probe, const Body<T> body, Size count, T* features, 
         rate = (change.up - (vector.up * scale) * (vector.dot(change) * scale)) *
                xsimd::select(most < scale, most, scale);
       }
-      store(features + column, rate * compression<T>(xsimd::abs(rate)));
+      store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
     } else {
       for (Size p = 0; p < probe.part_count; ++p) {
+        const Vec<T> part = part_of(vector, probe.parts[p], body, column) * scale;
         store(features + p * stride + column,
-              part_of(vector, probe.parts[p], body, column) * scale);
+              quantity == Quantity::direction ? part : capped<T>(part));
       }
     }
   }

@@ -5,7 +5,10 @@ from poseseek._core.patterns import Descriptor, Pattern
 
 class Spotter:
     def __init__(
-        self, descriptor: Descriptor, templates: Sequence[tuple[Pattern, int, float]], patience: int
+        self,
+        descriptor: Descriptor,
+        templates: Sequence[tuple[Pattern, int, float, bool]],
+        patience: int,
     ) -> None: ...
     def push(self, frames: FloatArray) -> list[tuple[int, int, int, float, int, FloatArray]]: ...
     def finish(self) -> list[tuple[int, int, int, float, int, FloatArray]]: ...

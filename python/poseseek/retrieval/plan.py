@@ -4,6 +4,7 @@ The recordings decide the features. Each example is put on their skeleton by joi
 it lacks there is left out, just as its missing joints are.
 """
 
+import itertools
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -29,6 +30,9 @@ _LEAST_SHARED = 0.25
 
 class Unsuited(ValueError):
     """The query cannot be compared with a recording of this layout."""
+
+    def naming(self, recording: object) -> "Unsuited":
+        return Unsuited(f"{self} (in recording {recording!r})")
 
 
 class Variant(NamedTuple):
@@ -63,21 +67,9 @@ class Plan:
         self.variants: list[Variant] = []
         compared, lacked = frozenset[int](), set[int]()
         for number, example in enumerate(request.examples):
-            if example.dimensions != layout.dimensions:
-                raise Unsuited(
-                    f"the query is {example.dimensions}D, so the recordings must be too, "
-                    f"got one in {layout.dimensions}D"
-                )
             complete = not has_gap(example.joints)
             for flipped in request.flips:
-                chosen = request.joint_weights(example.skeleton, flipped)
-                weights, joints, joint_set = _weights(
-                    request.method,
-                    example.skeleton,
-                    layout.skeleton,
-                    layout.dimensions,
-                    None if chosen is None else tuple(chosen.items()),
-                )
+                weights, joints, joint_set = _compared(request, example, flipped, layout)
                 compared |= joint_set
                 sequence = on_skeleton(mirrored(example) if flipped else example, layout.skeleton)
                 if not complete:
@@ -100,7 +92,7 @@ class Plan:
         try:
             return Plan(request, layout, longest)
         except Unsuited as error:
-            raise Unsuited(f"{error} (in recording {name()!r})") from None
+            raise error.naming(name()) from None
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
@@ -116,10 +108,11 @@ def suited_layouts(request: Request, names: Mapping[Layout, Callable[[], object]
     suited, errors = set(), []
     for layout, name in names.items():
         try:
-            Plan.naming(request, layout, 0, name)
+            for example, flipped in itertools.product(request.examples, request.flips):
+                _compared(request, example, flipped, layout)
             suited.add(layout)
         except Unsuited as error:
-            errors.append(error)
+            errors.append(error.naming(name()))
     if errors and not suited:
         raise errors[0]
     if errors:
@@ -143,6 +136,19 @@ def described(method: str, example: PoseSequence) -> Described:
         return Described(example, own, own.describe(example.joints, 0, len(example), 1)[0])
     except OverflowError:
         raise _checks.overflow_error(example.joints, "the query") from None
+
+
+def _compared(
+    request: Request, example: PoseSequence, flipped: bool, layout: Layout
+) -> tuple[FloatArray, NDArray[np.intp], frozenset[int]]:
+    if example.dimensions != layout.dimensions:
+        raise Unsuited(
+            f"the query is {example.dimensions}D, so the recordings must be too, "
+            f"got one in {layout.dimensions}D"
+        )
+    chosen = request.joint_weights(example.skeleton, flipped)
+    by_joint = None if chosen is None else tuple(chosen.items())
+    return _weights(request.method, example.skeleton, layout.skeleton, layout.dimensions, by_joint)
 
 
 @lru_cache(maxsize=256)

@@ -5,9 +5,11 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek import _checks, _windows
+from poseseek._core.search import glitches
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.parts import joints_of_part, other_side
 
@@ -45,6 +47,15 @@ def sequences(value: Examples, name: str) -> list[PoseSequence]:
     return listed  # type: ignore[return-value]
 
 
+def _without_glitches(example: PoseSequence) -> PoseSequence:
+    """One point far off would count as the example's main movement."""
+    if not (points := glitches(example.joints)):
+        return example
+    joints = example.joints.copy()
+    joints.reshape(-1, example.dimensions)[points] = np.nan
+    return example.replace(joints=joints)
+
+
 class Request:
     """`search` describes the keywords."""
 
@@ -70,6 +81,9 @@ class Request:
         for example in self.examples + self.counter_examples:
             _windows.check_query_length(len(example))
         self.method = _checks.one_of(method, "method", METHODS)
+        if method == "motion":  # the published method's features are bounded, so it needs none
+            self.examples = list(map(_without_glitches, self.examples))
+            self.counter_examples = list(map(_without_glitches, self.counter_examples))
         self.flips = (False, True) if mirror else (False,)
         self.linear = _windows.is_linear(interpolation)
         self.scales = _windows.checked_scales(scales)

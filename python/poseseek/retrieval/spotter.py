@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -89,7 +89,7 @@ class Spotter:
         self._patience = _checks.non_negative_number(patience, "patience")
         if self._patience > _MAX_PATIENCE:
             raise ValueError(f"patience must be at most {_MAX_PATIENCE:g} seconds, got {patience}")
-        self._thresholds = _thresholds(self._requests, max_distance)
+        self._limits = _limits(self._requests, max_distance)
         self._start()
 
     def _start(self) -> None:
@@ -103,9 +103,7 @@ class Spotter:
             charged |= plan.charged
             for variant in plan.variants:
                 self._sources.append((label, variant))
-                templates.append(
-                    (variant.pattern, number, self._thresholds[label][variant.example])
-                )
+                templates.append((variant.pattern, number, *self._limits[label][variant.example]))
         frames = round(self._patience * self._layout.fps)
         self._native = _native.Spotter(
             descriptor("motion", self._layout, charged), templates, frames
@@ -114,7 +112,7 @@ class Spotter:
     @property
     def thresholds(self) -> dict[str, list[float]]:
         """By label, the threshold of each example."""
-        return {label: list(each) for label, each in self._thresholds.items()}
+        return {label: [limit.threshold for limit in own] for label, own in self._limits.items()}
 
     @property
     def skeleton(self) -> Skeleton:
@@ -174,10 +172,10 @@ class Spotter:
         )
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._requests, self._layout, self._patience, self._thresholds
+        return self._requests, self._layout, self._patience, self._limits
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._requests, self._layout, self._patience, self._thresholds = state
+        self._requests, self._layout, self._patience, self._limits = state
         self._start()
 
 
@@ -195,9 +193,21 @@ def _by_label(templates: Mapping[str, Examples] | Examples) -> dict[str, list[Po
     return labelled
 
 
-def _thresholds(
+class _Limit(NamedTuple):
+    threshold: float
+    holds: bool  # whether standing still is within it
+
+
+def _limit(request: Request, example: PoseSequence, given: float | None) -> _Limit:
+    still = threshold.distance_to_stillness(request, example)
+    if given is None:
+        given = threshold.for_template(example, still)
+    return _Limit(_checks.positive_number(given, "max_distance"), given >= still)
+
+
+def _limits(
     requests: Mapping[str, Request], max_distance: float | Mapping[str, float] | None
-) -> dict[str, list[float]]:
+) -> dict[str, list[_Limit]]:
     given = (
         max_distance if isinstance(max_distance, Mapping) else dict.fromkeys(requests, max_distance)
     )
@@ -205,16 +215,11 @@ def _thresholds(
         raise ValueError(
             f"max_distance must name labels among {list(requests)}, got {unknown[0]!r}"
         )
-    thresholds = {}
+    limits = {}
     for label, request in requests.items():
         with _about(label):
-            thresholds[label] = [
-                threshold.for_template(request, example)
-                if given.get(label) is None
-                else _checks.positive_number(given[label], "max_distance")
-                for example in request.examples
-            ]
-    return thresholds
+            limits[label] = [_limit(request, one, given.get(label)) for one in request.examples]
+    return limits
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def for_collection(request: Request, lengths: ArrayLike, excerpt: Excerpt, neare
 
     Where the gesture is absent that is still above the best match, so the examples cap it too.
     """
-    stills = [_distance_to_stillness(request, example) for example in request.examples]
+    stills = [distance_to_stillness(request, example) for example in request.examples]
     ordinary = max(_median_distance(request, np.asarray(lengths, np.int64), excerpt), min(stills))
     cap = 1.15 * _usual_limit(max(stills)) if request.method == "motion" else math.inf
     return max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
@@ -56,9 +56,8 @@ def _usual_limit(still: float) -> float:
     return 0.125 + 0.45 * still
 
 
-def for_template(request: Request, example: PoseSequence) -> float:
-    """From one example alone. For a movement it stays below the distance of standing still."""
-    still = _distance_to_stillness(request, example)
+def for_template(example: PoseSequence, still: float) -> float:
+    """From one example and its distance to stillness. For a movement it stays below that."""
     first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
     rates = described("motion", example).values[:, first_rate:]
     moves = np.any(np.abs(rates) > _MOVING)
@@ -70,7 +69,7 @@ def _curve(plan: Plan, joints: FloatArray) -> FloatArray:
     return curve[np.isfinite(curve)]
 
 
-def _distance_to_stillness(request: Request, example: PoseSequence) -> float:
+def distance_to_stillness(request: Request, example: PoseSequence) -> float:
     """To the nearest of a few of the example's own poses, held without moving."""
     frames = len(example)
     plan = Plan(request.plain(example), Layout.of(example), frames)
@@ -91,7 +90,9 @@ def _median_distance(request: Request, lengths: NDArray[np.int64], excerpt: Exce
 
     plans: dict[Layout, Plan] = {}
     curves: list[FloatArray] = [np.empty(0)]
-    for spot in range(0, total, max(_EXCERPT_FRAMES, total // _EXCERPTS)):
+    # A long query's excerpts would otherwise cover each frame many times.
+    step = max(_EXCERPT_FRAMES, total // _EXCERPTS, 2 * max(map(len, request.examples)))
+    for spot in range(0, total, step):
         position = int(np.searchsorted(ends, spot, "right"))
         clip = excerpt(position, partial(frames, spot - int(ends[position] - lengths[position])))
         layout = Layout.of(clip)

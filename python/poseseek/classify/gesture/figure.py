@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from poseseek._core import classify as _core
 from poseseek.classify.inputs import Clips, Floats, steps_between
 from poseseek.pose import PRESETS, Skeleton
-from poseseek.pose.parts import swap_sides
+from poseseek.pose.parts import other_side, swap_sides
 from poseseek.pose.presets import FINGERS
 
 _MOST_PAIRS = 256
@@ -92,7 +92,9 @@ def learn_figure(
     some_poses = (poses / sizes[:, None, None, None])[:64].reshape(-1, len(used), 3)
     figure = {
         "joints": used.astype(np.int32),
-        "mirrors": np.array([names.get(swap_sides(j), names[j]) for j in names], np.int32),
+        "mirrors": np.array(
+            [names.get(other_side(j, skeleton), names[j]) for j in names], np.int32
+        ),
         "nearest": steps_between(skeleton)[used][:, used].argsort(kind="stable").astype(np.int32),
         "bones": bones,
         "pairs": rng.permutation(pairs)[:_MOST_PAIRS].astype(np.int32),

@@ -1,4 +1,5 @@
-// Points that a tracker threw far off for a moment. One of them could decide a clip's class.
+// Points that a tracker threw far off for a moment. One could decide a clip's class, or what
+// a query matches.
 #pragma once
 
 #include <array>
@@ -6,7 +7,7 @@
 
 #include "kernels/layout.hpp"
 
-namespace poseseek::classify {
+namespace poseseek {
 
 // z is 0 in 2D.
 using Coordinates = std::array<double, 3>;
@@ -25,4 +26,4 @@ Coordinates point_at(const Frames<T>& joints, Size frame, Size joint) {
 template <class T>
 std::vector<bool> find_glitches(const Frames<T>& joints);
 
-}  // namespace poseseek::classify
+}  // namespace poseseek

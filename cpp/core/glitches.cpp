@@ -1,9 +1,9 @@
-#include "core/classify/glitches.hpp"
+#include "core/glitches.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace poseseek::classify {
+namespace poseseek {
 namespace {
 
 constexpr Size kSizedFrames = 9;
@@ -109,4 +109,4 @@ std::vector<bool> find_glitches(const Frames<T>& joints) {
 template std::vector<bool> find_glitches(const Frames<float>&);
 template std::vector<bool> find_glitches(const Frames<double>&);
 
-}  // namespace poseseek::classify
+}  // namespace poseseek
