@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -133,3 +134,48 @@ def test_threads_share_one_index(tmp_path, small_shards, takes, wave, in_memory)
         list(pool.map(work, range(4)))
     assert len(index) == 8
     check_whole(index, takes[0], wave)
+
+
+def forked(work):
+    """The child's process id. It exits with 0 if the work returns something true."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # about forking beside threads
+        child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(60)
+            os._exit(0 if work() else 1)
+        finally:
+            os._exit(2)
+    return child
+
+
+def test_children_forked_beside_a_writing_thread_read_and_write(tmp_path, takes, wave):
+    index = ps.Index(tmp_path / "index")
+    index.add(takes[0])
+
+    def work():
+        return index.search(wave) and index.add(wave, name=f"child {os.getpid()}")
+
+    with ThreadPoolExecutor(1) as pool:
+        added = pool.map(lambda number: index.add(wave, name=str(number)), range(40))
+        children = [forked(work) for _ in range(8)]
+        assert len(list(added)) == 40
+    assert [os.waitpid(child, 0)[1] for child in children] == [0] * 8
+    index.verify()
+    assert len(index) == 49
+
+
+def test_a_child_forked_within_a_change_is_refused_that_index_alone(tmp_path, index, wave):
+    other = ps.Index(tmp_path / "other")
+
+    def work():
+        with pytest.raises(RuntimeError, match="forked during a long change"):
+            index.search(wave)
+        return other.add(wave)
+
+    def recordings():
+        assert os.waitpid(forked(work), 0)[1] == 0
+        yield wave.replace(name="late")
+
+    assert index.add(recordings()) == ["late"]

@@ -16,6 +16,7 @@ from pathlib import Path
 from poseseek.retrieval.collection import CATALOGUE
 from poseseek.retrieval.index.errors import DamagedIndexError
 from poseseek.retrieval.index.files import sync_path
+from poseseek.retrieval.index.forks import between_forks
 from poseseek.retrieval.index.records import text_checksum
 
 FORMAT_VERSION = 1
@@ -43,7 +44,7 @@ CREATE INDEX by_shard ON recordings (shard, first, id, frames, removed)
 
 
 class Database:
-    """Safe in several threads, and in a child that was forked between calls."""
+    """Safe in several threads, and in a forked child."""
 
     def __init__(self, folder: Path | None, create: bool) -> None:
         self._folder = folder
@@ -83,7 +84,8 @@ class Database:
             yield outer
             return
         idle = self._idle.setdefault(os.getpid() if self._folder else 0, [])
-        with nullcontext() if self._folder else self._memory_lock, self._clear_errors():
+        lock = nullcontext() if self._folder else self._memory_lock
+        with between_forks(self._folder or self), lock, self._clear_errors():
             try:
                 sql = idle.pop()
             except IndexError:
