@@ -6,8 +6,8 @@
 namespace poseseek {
 namespace {
 
-constexpr Size kSizedFrames = 9;
-constexpr double kUsualQuantile = 0.8, kLeapsOverUsual = 4, kLeapsOverLength = 2;
+constexpr Size kSizedFrames = 9, kLongestGlitch = 256, kLongestAtAnEnd = 2;
+constexpr double kUsualQuantile = 0.8, kLeapsOverUsual = 4, kLeapsOverLength = 2, kAbsurdLeaps = 10;
 
 bool is_seen(const Coordinates& point) { return std::isfinite(point[0] + point[1] + point[2]); }
 
@@ -23,7 +23,7 @@ double quantile(std::vector<double>& values, double share) {
   return *chosen;
 }
 
-// The square of the figure's longest side, in the median of a few frames.
+// The square of the figure's longest side, in the third longest of about nine frames.
 template <class T>
 double square_length(const Frames<T>& joints) {
   std::vector<double> lengths;
@@ -39,7 +39,7 @@ double square_length(const Frames<T>& joints) {
     const double length = std::max({high[0] - low[0], high[1] - low[1], high[2] - low[2]});
     if (length > 0) lengths.push_back(length * length);
   }
-  return quantile(lengths, 0.5);
+  return quantile(lengths, 0.75);
 }
 
 struct Sighting {
@@ -47,40 +47,48 @@ struct Sighting {
   Coordinates point;
 };
 
-// The frames of one joint's glitches. Across a gap, a step counts for each of its frames.
+// The frames of one joint's glitches.
 std::vector<Size> glitches_of(const std::vector<Sighting>& track, double square_leap) {
-  const auto square_step = [&](Size at) {
-    const auto frames = static_cast<double>(track[at].frame - track[at - 1].frame);
-    return square_distance(track[at].point, track[at - 1].point) / (frames * frames);
+  const auto apart = [&](Size a, Size b) {
+    return square_distance(track[a].point, track[b].point);
   };
   const Size count = std::ssize(track);
   Size at = 1;
-  while (at < count && square_step(at) <= square_leap) ++at;
+  while (at < count && apart(at - 1, at) <= square_leap) ++at;
   if (at >= count) return {};
 
   std::vector<double> steps;
-  for (at = 1; at < count; ++at) steps.push_back(square_step(at));
+  for (at = 1; at < count; ++at) steps.push_back(apart(at - 1, at));
   square_leap =
       std::max(square_leap, kLeapsOverUsual * kLeapsOverUsual * quantile(steps, kUsualQuantile));
+  const auto leaps = [&](Size a, Size b) { return apart(a, b) > square_leap; };
   Size trusted = 0, longest = 0, run = 0;
   for (at = 1; at < count; ++at) {
-    run = square_step(at) <= square_leap ? run + 1 : 0;
+    run = leaps(at - 1, at) ? 0 : run + 1;
     if (run > longest) longest = run, trusted = at;
   }
+  const auto inside = [&](Size place) { return 0 <= place && place < count; };
+  const Size most = std::min(count / 4, kLongestGlitch);
+  // How many sightings after `last`, in one direction, are a glitch.
+  const auto away_for = [&](Size last, Size way) -> Size {
+    if (!inside(last + way) || !leaps(last, last + way)) return 0;
+    for (Size away = 1; away <= most; ++away) {
+      const Size next = last + (away + 1) * way;
+      if (!inside(next)) {
+        const bool absurd = apart(last, last + way) > kAbsurdLeaps * kAbsurdLeaps * square_leap;
+        return away <= kLongestAtAnEnd || absurd ? away : 0;
+      }
+      if (leaps(next - way, next) && !leaps(last, next)) return away;
+    }
+    return 0;
+  };
   std::vector<Size> glitches;
   for (const Size way : {-1, 1}) {
-    Size last = trusted;
-    for (at = trusted + way; 0 <= at && at < count; at += way) {
-      const double step = at - way == last ? square_step(std::max(at, last))
-                                           : square_distance(track[at].point, track[last].point);
-      if (step <= square_leap) {
-        last = at;
-      } else {
-        glitches.push_back(track[at].frame);
-      }
+    for (at = trusted; inside(at); at += way) {
+      for (Size away = away_for(at, way); away > 0; --away)
+        glitches.push_back(track[at += way].frame);
     }
   }
-  if (4 * std::ssize(glitches) > count) glitches.clear();
   return glitches;
 }
 

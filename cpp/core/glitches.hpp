@@ -18,9 +18,10 @@ Coordinates point_at(const Frames<T>& joints, Size frame, Size joint) {
   return {in[0], in[joints.value_stride], joints.values == 3 ? in[2 * joints.value_stride] : 0};
 }
 
-// A joint leaps when, from one frame to the next, it moves over twice the figure's length, and
-// far further than it usually does. Its longest stretch without a leap is trusted, and points that
-// take a leap to reach from there are glitches, unless they make up over a quarter of its frames.
+// A joint leaps when, from one sighting to the next, it moves over twice the figure's length, and
+// far further than it usually does. A glitch begins with a leap and ends with a leap back, within a
+// quarter of the clip. At the clip's ends, where nothing shows that it comes back, it must be a
+// frame or two long, or absurdly far.
 //
 // Returns a flag for each (frame, joint), or nothing if there is no glitch.
 template <class T>

@@ -1,6 +1,7 @@
 """The shared interface, through the smallest possible subclass."""
 
 import json
+import os
 import pickle
 import threading
 import zipfile
@@ -95,6 +96,21 @@ def test_overlapping_fits_leave_blas_as_it_was(training):
         assert first_runs.wait(60)
         fit(second_runs, first.result)
         assert blas_threads_now() == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_during_a_fit_has_the_usual_blas(training):
+    statuses = []
+
+    def fork(share):
+        if (child := os.fork()) == 0:
+            os._exit(blas_threads_now() != before)
+        statuses.append(os.waitpid(child, 0)[1])
+
+    with threadpool_limits(2, "blas"):
+        before = blas_threads_now()
+        NearestMean(threads=1).fit(*training, progress=fork)
+    assert set(statuses) == {0}
 
 
 def test_labels_that_numpy_would_merge_are_refused(training):

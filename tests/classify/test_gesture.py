@@ -130,12 +130,23 @@ def test_a_glitch_counts_as_missing(model, rng, where, distance):
     np.testing.assert_array_equal(model.transform([glitched]), model.transform([gapped]))
 
 
-def test_fast_travel_is_no_glitch(rng):
-    joints = np.tile(rng.random((21, 3)), (40, 1, 1))
-    joints[..., 0] += 3 * np.arange(40)[:, None]
-    joints[20:, :, 1] += 50
-    clips = checked_clips([joints], "hand21", 3, None)
-    np.testing.assert_allclose(clips.resampled(40)[0], joints - joints[0, 0], atol=1e-4)
+@pytest.mark.parametrize(
+    ("path", "kept"),
+    [
+        (3 * np.arange(40), None),
+        ([0] * 20 + [50] * 20, None),
+        ([0] * 9 + [2.5] * 3, None),
+        ([0] * 31 + [1.8, 3.6] + [0] * 7, None),
+        ([0] * 28 + [np.nan] * 4 + [6] + [0] * 7, [0] * 40),
+        ([0] * 20 + [9, -30, 17] + [0] * 17, [0] * 40),
+        ([900] * 6 + [0] * 34, [0] * 40),
+    ],
+)
+def test_only_a_leap_away_and_back_is_a_glitch(rng, path, kept):
+    pose = rng.random((21, 3))
+    clips = checked_clips([pose + np.multiply.outer(path, [[1, 0, 0]])], "hand21", 3, None)
+    followed = clips.resampled(len(path))[0, :, 0, 0]
+    np.testing.assert_allclose(followed, path if kept is None else kept, atol=1e-4)
 
 
 def test_a_clip_of_face_points_alone_is_refused(rng):

@@ -47,9 +47,8 @@ void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
       const Coordinates point = point_at(source, frame, joint);
       const double size = std::abs(point[0]) + std::abs(point[1]) + std::abs(point[2]);
       if (size > kLargestPoint) {
-        refuse(number, "has an infinite or huge coordinate (above 1e15) at frame " +
-                           std::to_string(frame) + ", joint " + std::to_string(joint) +
-                           "; mark missing joints with NaN");
+        refuse(number, "has an infinite or huge coordinate at frame " + std::to_string(frame) +
+                           ", joint " + std::to_string(joint) + "; mark missing joints with NaN");
       }
       if (std::isnan(size) || (!glitches.empty() && glitches[frame * source.groups + joint])) {
         std::fill_n(out, 3, kMissing);

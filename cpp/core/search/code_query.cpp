@@ -139,7 +139,7 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook) {
       steps += target.step;
     }
     gaps_.end_row();
-    // A level is half a cost, so that the sum of minima need not be doubled.
+    // Sums hold half the cost, so that the minima need not be doubled.
     starts_.push_back(static_cast<std::int32_t>(-std::ldexp(constant / unit / 2, finest_)));
     // Shifts lower each sum by less than 2, and the biases pass through float32.
     slack_ += unit * (10 + 0.01 * static_cast<double>(wanted.size()));

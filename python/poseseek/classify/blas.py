@@ -1,5 +1,6 @@
 """Limits the threads of BLAS, which are a setting of the whole process, while a fit runs."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,18 @@ def _apply() -> None:
         library.set_num_threads(min([usual, *_limits]))
 
 
+def _in_child() -> None:
+    """The threads that set the limits, and that might hold the lock, do not exist here."""
+    global _lock
+    _lock = threading.Lock()
+    if _limits:
+        _limits.clear()
+        _apply()
+
+
+os.register_at_fork(after_in_child=_in_child)
+
+
 @contextmanager
 def blas_threads(limit: int) -> Iterator[None]:
     """At most `limit`, or 0 for any. Blocks may overlap on several threads and end in any order."""
@@ -39,5 +52,6 @@ def blas_threads(limit: int) -> Iterator[None]:
         yield
     finally:
         with _lock:
-            _limits.remove(limit)
+            if limit in _limits:  # unless this is a child that was forked within the block
+                _limits.remove(limit)
             _apply()
