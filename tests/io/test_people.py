@@ -164,6 +164,22 @@ def test_one_image_from_ultralytics(tmp_path):
     path.write_text(json.dumps([one, one]))
     with pytest.raises(ValueError, match="a list of detections for each frame"):
         ps.load(path)
+    path.write_text(json.dumps([detection(ANN[n, :17], confidence=n / 9) for n in range(9)]))
+    with pytest.raises(ValueError, match="a list of detections for each frame"):
+        ps.load(path)
+
+
+def test_ultralytics_ids_from_one_are_labels(tmp_path):
+    pairs = zip(ANN[:9, :17], BO[:9, :17], strict=True)
+    frames = [[detection(ann, track_id=1), detection(bo, track_id=2)] for ann, bo in pairs]
+    (path := tmp_path / "a.json").write_text(json.dumps(frames))
+    same(ps.load(path, fps=30, person=1).joints, ANN[:9, :17])
+
+
+def test_json_lines_of_one_line(tmp_path):
+    record = {"frame_id": 0, "instances": [{"keypoints": ANN[0, :17].tolist()}]}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(record) + "\n")
+    same(ps.load(path, fps=30).joints, ANN[:1, :17])
 
 
 def test_ntu(tmp_path):

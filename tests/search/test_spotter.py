@@ -155,6 +155,13 @@ def test_stream_lines(text, expected):
         np.testing.assert_array_equal([frame.ravel() for frame in frames], expected)
 
 
+@pytest.mark.parametrize("start", ["a_x,a_y,b_x,b_y\n,,,\n", "Take 1\nnull\n", "Take 1\n[]\n"])
+def test_a_frame_with_nobody_is_not_held_back(start):
+    source = io.StringIO(start + "1,2,3,4\n")
+    assert np.isnan(next(read_frames(source, ["a", "b"], 2))).all()
+    assert source.tell() == len(start)
+
+
 def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):
     ps.save(tmp_path / "wave.npz", examples["wave"])
     monkeypatch.setattr("sys.stdin", io.StringIO("1 " * 60 + "\n1 2 3\n"))

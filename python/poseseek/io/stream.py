@@ -36,7 +36,7 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
         if text.lower() in ("[]", "null") or (not any(cells) and len(cells) >= size):
             # Where rows are numbered, one without a number is a spreadsheet's blank row.
             if len(cells) < size or 0 in (columns or [0]):
-                if headers and not started:
+                if headers and not (started or columns or any(cells) or text == "[]"):
                     held += 1
                 else:
                     yield np.full(shape, np.nan)

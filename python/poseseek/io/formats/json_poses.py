@@ -80,6 +80,8 @@ def read(path: Path, hints: Hints) -> Parsed:
     document = parse_documents(path.read_bytes())
     if not isinstance(document, (list, dict)):
         raise ValueError(f"expected a list or an object, got {document!r:.40}")
+    if isinstance(document, dict) and path.suffix.lower() == ".jsonl":  # of one line
+        document = [document]
     with structure_errors():
         document = _as_results(document)
         return _READERS.get(hints.format or "", _READERS[_tracker(document)])(document, hints)

@@ -38,9 +38,9 @@ def frames_of_images(images: Sequence[object]) -> NDArray[np.int64]:
 
 
 def _people(
-    points: FloatArray, frames: NDArray[np.int64], ids: list[object], length: int = 0
+    points: FloatArray, frames: NDArray[np.int64], labels: list[str] | None, length: int = 0
 ) -> Parsed:
-    parsed = tracked(points, frames, informative(ids, frames), length=length)
+    parsed = tracked(points, frames, labels, length=length)
     parsed.usual = ("coco17", "hand21") if points.shape[2] == 2 else ("h36m17", "hand21")
     if points.shape[1] == 136:
         parsed.points = with_hands_and_face(Skeleton.preset("halpe26"), 68, hands=True)
@@ -76,7 +76,8 @@ def from_coco(document: Any, hints: Hints) -> Parsed:
     )
     ids = [one.get("track_id", one.get("idx")) for one in found]
     points = confident(values[..., :2], values[..., 2], hints)
-    parsed = _people(points, frames[: len(found)], ids, int(frames.max()) + 1)
+    own = frames[: len(found)]
+    parsed = _people(points, own, informative(ids, own), int(frames.max()) + 1)
     parsed.format = "coco"
     for category in () if is_results else document.get("categories", ()):
         if len(names := category.get("keypoints", ())) == points.shape[1]:
@@ -107,7 +108,8 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
         scores = numbers([one["keypoint_scores"] for one in found], "the scores")
         points = confident(values, scores.reshape(values.shape[:2]), hints)
     frames = places.repeat([len(frame) for frame in instances])
-    parsed = _people(points, frames, [one.get("track_id") for one in found], int(places.max()) + 1)
+    labels = informative([one.get("track_id") for one in found], frames)
+    parsed = _people(points, frames, labels, int(places.max()) + 1)
     parsed.format, parsed.up = "mmpose", parsed.up or "+z"
 
     names = meta.get("keypoint_id2name", {})
@@ -127,8 +129,11 @@ def from_ultralytics(document: Any, hints: Hints) -> Parsed:
     if not found:
         return Parsed({})
     ids = [one.get("track_id") for one in found]
-    if listed is not document and None not in ids and len(set(ids)) < len(ids):
-        raise ValueError("expected a list of detections for each frame, got several frames in one")
+    if listed is not document:
+        # Within one image no id repeats, and detections without ids are by falling confidence.
+        scores = [one.get("confidence", 0) for one in found]
+        if scores != sorted(scores, reverse=True) if None in ids else len(set(ids)) < len(ids):
+            raise ValueError("expected a list of detections for each frame, got several in one")
     fields = ("x", "y", "visible") if found[0]["keypoints"].get("visible") else ("x", "y")
     values = numbers([[one["keypoints"][f] for f in fields] for one in found], "the keypoints")
     if values.ndim != 3:
@@ -138,6 +143,8 @@ def from_ultralytics(document: Any, hints: Hints) -> Parsed:
         points = confident(points, values[:, 2], hints)
     frames = np.arange(len(listed)).repeat([len(frame or ()) for frame in listed])
     # Some releases move a doubtful point to the origin, and leave its score above 0.
-    parsed = _people(blank_zeros(points), frames, ids, len(listed))
+    parsed = _people(
+        blank_zeros(points), frames, None if None in ids else list(map(str, ids)), len(listed)
+    )
     parsed.format = "ultralytics"
     return parsed
