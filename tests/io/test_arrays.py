@@ -6,6 +6,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.io import LoadWarning, find_recordings
+from tests.io.bodies import delimited, same, walker, wide_rows
 
 KINECT = {"skeleton": "kinect20", "fps": 15, "up": "+y"}
 
@@ -132,3 +133,53 @@ def test_folders_expand_to_recordings(tmp_path, joints):
     assert names == ["2.npy", "10.npy", "deep/1.npy", "rows.txt"]
     with pytest.raises(FileNotFoundError, match="absent"):
         find_recordings(tmp_path / "absent")
+
+
+@pytest.fixture(params=["array", "flat", "scored", "npy", "npz", "csv"])
+def reloaded(request, tmp_path):
+    """reloaded(points) gives COCO's 2D points after a way through one kind of source."""
+
+    def through(points):
+        source, rows = tmp_path / f"a.{request.param}", points.reshape(len(points), -1)
+        if request.param == "csv":
+            source.write_text(delimited(wide_rows(points, ps.Skeleton.preset("coco17").joints)))
+        elif request.param in ("npy", "npz"):
+            (np.save if request.param == "npy" else np.savez)(source, points)
+        elif request.param == "scored" and np.ptp(points) > 30:
+            source = np.dstack([points, np.full(points.shape[:2], 0.3)])
+        else:
+            source = rows if request.param == "flat" else points
+        before = points.copy()
+        loaded = ps.load(source, skeleton="coco17", fps=30, up="-y")
+        np.testing.assert_array_equal(points, before)
+        return loaded.joints
+
+    return through
+
+
+@pytest.mark.parametrize("scale", [1, 1 / 640])
+@pytest.mark.parametrize("mark", [0, -1])
+@pytest.mark.parametrize("frames", [slice(10, 20), slice(None)])
+def test_lost_points_in_a_picture_are_missing(reloaded, scale, mark, frames):
+    expected = walker(pixels=True) * scale
+    expected[30, 3, 1] = -31 * scale  # off the screen
+    expected[frames, 9] = np.nan
+    same(reloaded(np.nan_to_num(expected, nan=mark)), expected)
+
+
+@pytest.mark.parametrize("kind", ["pelvis", "rig", "corner", "start"])
+def test_centred_points_are_kept(reloaded, kind):
+    points = walker(pixels=True)
+    points -= points[0, 11] if kind == "start" else points[:, 11:12]
+    if kind == "rig":
+        points[:, 12:15] = 0
+    points = np.abs(points) if kind == "corner" else points
+    same(reloaded(points), points)
+
+
+def test_only_lost_points_cause_a_copy_and_saved_zeros_stay(tmp_path):
+    points = walker(pixels=True)
+    assert np.shares_memory(ps.load(points, skeleton="coco17", fps=30).joints, points)
+    points[3, 9] = 0
+    ps.save(tmp_path / "a.npz", ps.PoseSequence(points, "coco17"))
+    np.testing.assert_array_equal(ps.load(tmp_path / "a.npz").joints, points)

@@ -12,6 +12,9 @@ from poseseek._core.io import confident_points
 from poseseek.io import limits
 from poseseek.io.parsed import Hints
 
+# A rig may keep its spine and both hips at the very place of its pelvis.
+_MOST_ROOTS = 4
+
 
 def sampled(frames: NDArray[Any], count: int = 256) -> NDArray[np.float64]:
     """Evenly spread frames, so that looking at a memory-mapped file does not read all of it."""
@@ -46,21 +49,49 @@ def blank_zeros(points: FloatArray) -> FloatArray:
     return points
 
 
-def blank_lost(points: FloatArray) -> FloatArray:
+def _in_a_picture(points: FloatArray, seen: NDArray[np.bool_]) -> bool:
+    """Whether the origin is a corner, as it is for pixels and for shares of a picture."""
+    frames = np.flatnonzero(seen.any(axis=1))
+    frames = frames[:: max(1, len(frames) // 256)]
+    sample = points[frames][seen[frames]]
+    # Some points may be off the screen.
+    return len(sample) > 0 and bool(((sample >= 0).mean(axis=0) >= 0.75).all())
+
+
+def _reaches_origin(points: FloatArray, seen: NDArray[np.bool_]) -> bool:
+    """Whether the origin is about as near to the body as its joints are to one another."""
+    fullest = seen.sum(axis=1).argmax()
+    pose = points[fullest, seen[fullest]][:256].astype(np.float64)
+    apart = np.linalg.norm(pose[:, None] - pose, axis=2)
+    np.fill_diagonal(apart, np.inf)
+    return len(pose) > 0 and np.linalg.norm(pose, axis=1).min() < 1.5 * apart.min(axis=1).max()
+
+
+def without_lost(points: FloatArray) -> FloatArray:
     """As `blank_zeros`, where a joint may also truly be at the origin, as a centred pelvis is.
 
-    Among pixels, some trackers put a lost point at -1, -1 instead.
+    In a picture, some trackers put a lost point at -1, -1 instead. Copies only if one is lost.
     """
-    is_flagged = (points[..., 0] == -1) & (points[..., 1] == -1)
-    at_origin = _at_origin(points)
-    if not (is_flagged.any() or at_origin.any()):
+    x = points[..., 0]
+    if not ((x == 0) | (x == -1)).any():
         return points
-    if points.shape[2] == 2 and np.nanmax(points) > 30 and np.nanmin(points) > -30:
-        points[is_flagged | at_origin] = np.nan
+    at_origin, is_missing = _at_origin(points), np.isnan(x)
+    lost = at_origin | ((x == -1) & (points[..., 1] == -1))
+    if not lost.any():
+        return points
+    seen = ~(lost | is_missing)
+    roots = (at_origin | is_missing).all(axis=0) & at_origin.any(axis=0)
+    if points.shape[2] == 2 and _in_a_picture(points, seen):
+        if roots.sum() == 1 and not lost[:, ~roots].any() and _reaches_origin(points, seen):
+            return points
     else:
-        points[at_origin & (at_origin.sum(axis=1, keepdims=True) >= min(4, points.shape[1]))] = (
-            np.nan
-        )
+        is_centred = 0 < roots.sum() <= _MOST_ROOTS and _reaches_origin(points, seen)
+        # A joint can pass through the origin, but several cannot at once.
+        count = at_origin[:, ~roots].sum(axis=1) + 1 if is_centred else at_origin.sum(axis=1)
+        lost = at_origin & (count >= min(4, points.shape[1]))[:, None]
+    if lost.any():
+        points = np.array(points)
+        points[lost] = np.nan
     return points
 
 

@@ -10,7 +10,7 @@ from poseseek._checks import float_array
 from poseseek.io import limits
 from poseseek.io.formats.flat import STRIDES, fits_a_layout, from_rows
 from poseseek.io.parsed import Hints, Parsed, library_errors
-from poseseek.io.points import coordinates_of
+from poseseek.io.points import coordinates_of, without_lost
 
 
 def could_be_joints(shape: tuple[int, ...]) -> bool:
@@ -27,6 +27,16 @@ def holds_poses(path: Path) -> bool:
 
 
 def from_array(value: ArrayLike, hints: Hints) -> Parsed:
+    parsed = _as_it_is(value, hints)
+    # A pose in 3D is left unread, since it may be a long capture that is mapped from its file.
+    parsed.tracks = {
+        label: without_lost(track) if track.shape[2] == 2 else track
+        for label, track in parsed.tracks.items()
+    }
+    return parsed
+
+
+def _as_it_is(value: ArrayLike, hints: Hints) -> Parsed:
     try:
         array = float_array(value, "the array")
     except TypeError as error:

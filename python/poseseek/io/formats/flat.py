@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from poseseek.io.body import layouts
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import coordinates_of, sampled, single
+from poseseek.io.points import coordinates_of, sampled, single, without_lost
 from poseseek.pose import PRESETS, Skeleton
 
 # Values for each joint: x y z, x y, x y z and a confidence, x y z and a quaternion.
@@ -86,4 +86,5 @@ def from_rows(rows: NDArray[Any], hints: Hints, *, as_copy: bool = False) -> Par
     joints = _joints(rows, lead, stride)
     if as_copy:
         joints = single(joints[..., :3] if stride == 7 else joints)
-    return Parsed({"0": coordinates_of(joints, hints)}, skeleton)
+    points = coordinates_of(joints, hints)
+    return Parsed({"0": without_lost(points) if as_copy else points}, skeleton)

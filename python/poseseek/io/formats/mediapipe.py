@@ -26,9 +26,9 @@ from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import (
     at_steady_rate,
-    blank_lost,
     numbers,
     single,
+    without_lost,
 )
 from poseseek.io.text import number_in
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
@@ -112,7 +112,7 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
         is_crowd = world.bodies and len(set(rows)) < len(rows) and np.array_equal(image.rows, rows)
         located = points_of(aligned(image.bodies)[0], hints) if is_crowd else None
         bodies, names = aligned(bodies)
-        points = blank_lost(points_of(bodies, hints))
+        points = without_lost(points_of(bodies, hints))
         parsed = tracked(points, frames[rows], length=length, located=located)
         parsed.points = names
     parsed.frame_step = step
@@ -151,7 +151,7 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         array = None
     if array is not None and array.ndim in (2, 3):
         parsed = from_array(array, hints)
-        parsed.tracks = {"0": blank_lost(single(parsed.tracks["0"]))}
+        parsed.tracks = {"0": without_lost(single(parsed.tracks["0"]))}
     else:
         parsed = _from_frames(results, hints)
 

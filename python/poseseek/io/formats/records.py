@@ -12,12 +12,12 @@ from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
 from poseseek.io.points import (
     at_steady_rate,
-    blank_lost,
     confident,
     picked,
     sampled,
     single,
     spread,
+    without_lost,
 )
 from poseseek.io.text import Rows
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
@@ -153,7 +153,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         if clock is None:
             raise ValueError(f"expected a column of frames or times, got {list(columns.header)}")
         points, names, of_poses = _poses_of_long(columns, rows, points, moments)
-    points, moments = blank_lost(points), moments[of_poses]
+    points, moments = without_lost(points), moments[of_poses]
     values = {role: rows.values[of_poses, column] for role, column in roles.items()}
     seconds = seconds_of(values["time"], columns.title("time")) if "time" in roles else None
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None

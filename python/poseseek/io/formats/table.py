@@ -13,7 +13,6 @@ from poseseek.io.formats.columns import Columns, columns_of
 from poseseek.io.formats.flat import fits_a_layout, from_rows
 from poseseek.io.formats.records import from_records, kinds_of
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import blank_lost
 from poseseek.io.text import (
     NO_VALUE,
     Line,
@@ -107,7 +106,6 @@ def _read_bare(text: str, start: _Start, hints: Hints) -> Parsed:
     rows = parse_rows(text, start.line, start.delimiter, "n" * width)
     kept = rows.whole(rows.cells >= width, width)
     parsed = from_rows(kept.values, hints, as_copy=True)
-    blank_lost(parsed.tracks["0"])
     parsed.notes += rows.note_on(kept)
     return parsed
 
