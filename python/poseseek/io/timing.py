@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from poseseek.io import limits
 
 _NTSC = (24000 / 1001, 30000 / 1001, 60000 / 1001, 120000 / 1001)
+# In frames, where each row stays a frame.
+_MOST_DRIFT = 0.75
 
 
 def plain_rate(fps: float, tolerance: float) -> float:
@@ -52,14 +54,30 @@ def seconds_of(times: NDArray[np.float64], title: str) -> NDArray[np.float64] | 
     return times * next((scale for below, scale in units if step < below), 1e-9)
 
 
+def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift: float) -> float:
+    """The roundest rate that the times allow, so that the files of one device mostly share it.
+
+    Both start at 0. Rounding moves the last frame by no more than `most_drift` frames.
+    """
+    span, count = float(seconds.max()), float(frames.max())
+    fps = count / span
+    if (plain := plain_rate(fps, min(0.01, 0.001 / span + 1e-5))) != fps:
+        return plain
+    # The ends are uncertain by a few times as much as the times between them stray.
+    drift = min(3 * float(np.abs(seconds * fps - frames).max()), most_drift)
+    tolerance = fps * min(drift / count + 1e-7, 0.02)
+    rates = round(fps), round(2 * fps) / 2, *_NTSC, *(round(fps, digits) for digits in range(1, 7))
+    return float(next((rate for rate in rates if abs(rate - fps) <= tolerance), fps))
+
+
 def rate_of(frames: NDArray[np.int64], seconds: NDArray[np.float64]) -> float | None:
     known = np.isfinite(seconds)
     if not known.any():
         return None
-    span, count = float(seconds[known].max()) - float(seconds[known].min()), np.ptp(frames[known])
-    if not (1e-9 < span < 1e12 and count):
+    frames, seconds = frames[known] - frames[known].min(), seconds[known] - seconds[known].min()
+    if not (1e-9 < seconds.max() < 1e12 and frames.any()):
         return None
-    return plain_rate(count / span, min(0.01, 0.001 / span + 1e-5))
+    return _shared_rate(frames, seconds, _MOST_DRIFT)
 
 
 def steady(seconds: NDArray[np.float64], reach: float) -> tuple[NDArray[np.int64], float | None]:
@@ -68,20 +86,25 @@ def steady(seconds: NDArray[np.float64], reach: float) -> tuple[NDArray[np.int64
     A frame with no sample within `reach` frames gets -1.
     """
     samples = np.arange(len(seconds))
-    if len(seconds) < 2 or rate_of(samples, seconds) is None:
+    if not np.isfinite(seconds).all() or (fps := rate_of(samples, seconds)) is None:
         return samples, None
     seconds = seconds - seconds[0]
     steps = np.diff(seconds)
     typical = np.sort(steps)[(len(steps) - 1) // 2]
     if np.abs(seconds / steps.mean() - samples).max() < 0.5 and steps.max() < 1.75 * steps.mean():
-        return samples, rate_of(samples, seconds)
+        return samples, fps
     # Times are rounded, so the mean of the ordinary steps is nearer the truth than their median.
     step = max(steps[np.abs(steps - typical) <= 0.3 * typical].mean(), 1e-9)
-    count = round(seconds[-1] / step) + 1
+    count, longest = max(round(seconds[-1] / step), 1), int(steps.argmax())
     limits.check_count(
-        count, 100_000 + 100 * len(seconds), "frames between the first and last time"
+        count + 1,
+        100_000 + 100 * len(seconds),
+        f"frames between the first and last time (the longest pause is {steps[longest]:.6g} s, "
+        f"after {longest + 1} of {len(seconds)} times)",
     )
-    grid = np.linspace(0, seconds[-1], max(count, 2))
+    frames = np.r_[0, np.rint(steps / step).cumsum()]
+    # Each frame takes the sample of its own time, so here rounding makes nothing drift.
+    fps = _shared_rate(frames * count / frames[-1], seconds, math.inf)
+    grid = np.arange(max(round(seconds[-1] * fps), 1) + 1) / fps
     nearest = np.searchsorted((seconds[1:] + seconds[:-1]) / 2, grid)
-    shown = np.where(np.abs(seconds[nearest] - grid) <= reach * step, nearest, -1)
-    return shown, rate_of(np.arange(len(grid)), grid)
+    return np.where(np.abs(seconds[nearest] - grid) <= reach * step, nearest, -1), fps

@@ -30,6 +30,7 @@ from poseseek.io.points import (
     single,
     without_lost,
 )
+from poseseek.io.stamps import mend_strays
 from poseseek.io.text import number_in
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
 from poseseek.pose import Skeleton
@@ -77,12 +78,22 @@ def _number(item: Any, names: Sequence[str]) -> float | None:
     return float(value) if isinstance(value, Real) else None
 
 
+def _stamps(
+    results: Sequence[Any], keys: Sequence[str], what: str, notes: list[str]
+) -> NDArray[np.float64]:
+    stamps = numbers([field_of(result, keys) for result in results], what)
+    notes += mend_strays(stamps, keys[0], lambda row: f"entry {row + 1}")
+    return stamps
+
+
 def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
     """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
     first = next((one for one in results if one is not None and not is_list(one)), None)
     key = next((key for key in _TIME if _number(first, [key]) is not None), None)
-    seconds = key and seconds_of(numbers([field_of(r, [key]) for r in results], "the times"), key)
-    if not isinstance(seconds, np.ndarray):
+    if key is None:
+        return
+    times = _stamps(results, [key], "the times", parsed.notes)
+    if (seconds := seconds_of(times, key)) is None:
         return
     if frames is None and (np.diff(seconds) > 0).all():
         shown, parsed.fps = steady(seconds, reach=0.75)
@@ -93,8 +104,9 @@ def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] 
 
 def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
     frames, step = np.arange(len(results)), 1
+    notes: list[str] = []
     if are_numbered := _number(results[0], _FRAME) is not None:
-        counts = numbers([field_of(result, _FRAME) for result in results], "the frame numbers")
+        counts = _stamps(results, _FRAME, "the frame numbers", notes)
         frames = frame_indices(counts)
         step = frame_step(counts, frames)
     length = int(frames.max()) + 1
@@ -116,6 +128,7 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
         parsed = tracked(points, frames[rows], length=length, located=located)
         parsed.points = names
     parsed.frame_step = step
+    parsed.notes += notes
     _set_rate(parsed, results, frames if are_numbered else None)
     return parsed
 

@@ -19,6 +19,7 @@ from poseseek.io.points import (
     spread,
     without_lost,
 )
+from poseseek.io.stamps import mend_strays
 from poseseek.io.text import Rows
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
 
@@ -69,6 +70,21 @@ def _filled(columns: Columns, rows: Rows, role: str) -> NDArray[np.float64]:
         name = columns.header[columns.roles[role]]
         raise ValueError(f"line {rows.lines[row]}: expected a value under {name!r}, got none")
     return values
+
+
+def _mend_clocks(columns: Columns, rows: Rows) -> list[str]:
+    roles = columns.roles
+    has_people = "person" in roles and columns.title("person") != "id"  # an id may be the row's
+    return [
+        note
+        for column in (roles[role] for role in ("frame", "time") if role in roles)
+        for note in mend_strays(
+            rows.values[:, column],
+            columns.header[column],
+            lambda row: f"line {rows.lines[row]}",
+            rows.values[:, roles["person"]] if has_people else None,
+        )
+    ]
 
 
 def _poses_of_long(
@@ -145,6 +161,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         raise ValueError("expected rows of numbers under the header, got none")
     roles = columns.roles
     _merge_labels(columns, rows)
+    notes = _mend_clocks(columns, rows)
     points, names = _points(columns, rows, hints), [name for _, name in columns.points]
     clock = next((role for role in ("frame", "time") if role in roles), None)
     moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)
@@ -177,6 +194,7 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
     else:
         parsed = tracked(points, frames, _takes(frames) if labels is None else labels)
         parsed.points = names
+    parsed.notes += notes
     if shown is not None:
         parsed.tracks = at_steady_rate(parsed.tracks, shown)
     if columns.without_z and hints.dimensions != 2:
