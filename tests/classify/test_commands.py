@@ -102,6 +102,28 @@ def test_the_confusion_picture_keeps_names_as_text(run, data, tmp_path):
     assert "$^$ &lt;b&gt;" in (tmp_path / "matrix.svg").read_text()
 
 
+@pytest.mark.parametrize("name", ["m.png", "m.SVG", "m.pdf"])
+def test_the_confusion_picture_replaces_only_its_like(run, data, tmp_path, monkeypatch, name):
+    figure = pytest.importorskip("matplotlib.figure").Figure
+    path = tmp_path / "pictures" / name
+    path.parent.mkdir()
+    figure().savefig(path)
+    before = path.read_bytes()
+    assert "not an earlier output" in run("evaluate", data, "--confusion", path)[2]
+    assert path.read_bytes() == before
+    path.unlink()
+    assert [run("evaluate", data, "--confusion", path)[0] for _ in range(2)] == [0, 0]
+
+    def full_disk(self, partial, **_):
+        partial.write_bytes(b"half")
+        raise OSError("no space")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(figure, "savefig", full_disk)
+    assert run("evaluate", data, "--confusion", path)[0] == 1
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+
+
 def test_a_known_data_set(run, data_dir, tmp_path):
     output = run("train", data_dir / "utkinect", "-o", tmp_path / "model.psm")[1]
     assert "199 clips of 10 classes" in output

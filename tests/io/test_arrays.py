@@ -79,6 +79,22 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, joints, monkeypatch):
     assert len(ps.load(tmp_path / "a.npz")) == 12
 
 
+def test_save_replaces_only_its_own_files(run, tmp_path, joints):
+    sequence, path = ps.PoseSequence(joints, "kinect20"), tmp_path / "a.npz"
+    ps.save(tmp_path / "own.npz", [sequence, sequence])
+    with np.load(tmp_path / "own.npz") as own:
+        annotated = {**own, "notes": np.arange(3)}
+    ps.save(tmp_path / "own.npz", sequence[:2])
+    for arrays in ({"joints": joints}, annotated):
+        np.savez(path, **arrays)
+        before = path.read_bytes()
+        with pytest.raises(FileExistsError, match="not an earlier output"):
+            ps.save(path, sequence)
+        assert path.read_bytes() == before
+    assert run("extract", tmp_path / "own.npz", "-o", path, "--force")[0] == 0
+    assert len(ps.load(path)) == 2
+
+
 def test_a_later_version_is_refused(tmp_path):
     np.savez(tmp_path / "a.npz", poseseek_version=2)
     with pytest.raises(ValueError, match="version 1, got 2"):

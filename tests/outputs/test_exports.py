@@ -90,6 +90,12 @@ def test_an_earlier_output_is_replaced_whole_or_not_at_all(tmp_path, suffix, mon
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
 
 
+def test_an_output_that_starts_with_a_long_name_is_replaced(tmp_path):
+    for name in ("動" * 5000, "b"):
+        ps.save_matches(tmp_path / "m.json", [dataclasses.replace(MATCHES[0], recording=name)])
+    assert json.loads((tmp_path / "m.json").read_text())[0]["recording"] == "b"
+
+
 def test_a_private_output_stays_private(tmp_path):
     (path := tmp_path / "m.csv").touch(0o600)
     mode = path.stat().st_mode

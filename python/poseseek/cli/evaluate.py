@@ -8,18 +8,33 @@ import numpy as np
 from typer import Argument, Option
 
 import poseseek
+from poseseek._atomic import whole_file
 from poseseek._checks import one_of
 from poseseek.cli import inputs, labelled
 from poseseek.cli.terminal import complain, print_table
 from poseseek.io import find_recordings
 from poseseek.io.datasets import LabelledClips, Split
 from poseseek.io.datasets.folders import subfolders
+from poseseek.io.targets import check_file
 
 if TYPE_CHECKING:
     from poseseek.classify import ClipClassifier
 
 _FOLDS = 5
 _MOST_PEOPLE_LEFT_OUT_IN_TURN = 20
+_MARK = "poseseek confusion matrix"
+# By ending: the field that holds the mark, and how Matplotlib's file goes up to it. One that an
+# editor has saved again may keep the mark, but starts otherwise.
+_PICTURES = {
+    ".png": ("Software", rb"\x89PNG.{33}tEXtSoftware\0"),
+    ".svg": ("Creator", rb"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg[^>]*>\s*<metadata>.{0,999}"),
+    ".pdf": ("Creator", rb"%PDF-1\.4\n%\xac\xdc \xab\xba\n.*/Creator \("),
+}
+
+
+def _check_picture(path: Path) -> Path:
+    ending = one_of(path.suffix.lower(), "the picture's ending", tuple(_PICTURES))
+    return check_file(path, b"(?s)" + _PICTURES[ending][1] + _MARK.encode())
 
 
 def _protocol(data: LabelledClips | Split, seed: int) -> tuple[str, list[Split]]:
@@ -83,7 +98,6 @@ def evaluate(
 ) -> None:
     """Score a model on labelled clips, by class. Without a model, train and cross-validate."""
     from poseseek.classify.evaluation import Confusion, new_figure
-    from poseseek.io.exports.targets import check_file
 
     if len(paths) > 2:
         raise ValueError(f"expected DATA, or MODEL and DATA, got {len(paths)} paths")
@@ -92,8 +106,7 @@ def evaluate(
     if len(paths) == 2 and (method, view, seed) != ("gesture", None, 0):
         raise ValueError("--method, --view and --seed are for training: give them without a MODEL")
     if confusion:
-        check_file(confusion, opening=b"")  # no input is a picture
-        one_of(confusion.suffix.lower(), "the picture's ending", (".png", ".svg", ".pdf"))
+        _check_picture(confusion)
         new_figure(1)
     if len(paths) == 2:
         model = poseseek.classify.load(paths[0]).set_params(threads=threads)
@@ -119,4 +132,7 @@ def evaluate(
         print_table(["class", "clips", "accuracy", "mistaken for"], rows, ["class", "mistaken for"])
         print(f"\nAccuracy {result.accuracy:.2%} on {result.counts.sum()} clips: {protocol}.")
     if confusion:
-        result.plot().savefig(confusion, dpi=120)
+        ending = confusion.suffix.lower()
+        with whole_file(_check_picture(confusion)) as partial:
+            mark = {_PICTURES[ending][0]: _MARK}
+            result.plot().savefig(partial, format=ending[1:], dpi=120, metadata=mark)

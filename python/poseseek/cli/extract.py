@@ -7,7 +7,8 @@ from typer import Argument, Exit, Option
 
 from poseseek.cli import inputs
 from poseseek.cli.terminal import complain, plain
-from poseseek.io import is_video, load_all, save
+from poseseek.io import is_video, load_all
+from poseseek.io.saving import write
 
 
 def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
@@ -63,7 +64,7 @@ def extract(
             failed = True
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        save(target, people)
+        write(target, people, force=force)
         first = people[0]
         print(
             f"{plain(target)}: {len(first)} frames at {first.fps:g} fps, "

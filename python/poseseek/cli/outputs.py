@@ -39,7 +39,8 @@ class Outputs:
 
             check_report_path(self.report)
         if self.files or self.clips:
-            from poseseek.io.exports import check_matches_path, targets
+            from poseseek.io import targets
+            from poseseek.io.exports import check_matches_path
 
             for path in self.files or ():
                 check_matches_path(path)

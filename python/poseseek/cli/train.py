@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train a classifier on labelled clips, and save it. A test split is left out."""
     from poseseek.classify.store import OPENING
-    from poseseek.io.exports.targets import check_file
+    from poseseek.io.targets import check_file
 
     check_file(output, OPENING)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)

@@ -1,5 +1,7 @@
 """Our own file format: an .npz archive of plain arrays. docs/formats.md lists them."""
 
+import re
+import zipfile
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,20 +10,38 @@ from typing import Any
 import numpy as np
 
 from poseseek._atomic import whole_file
+from poseseek.io.targets import check_file
 from poseseek.pose import PoseSequence
 
 VERSION = 1
+_MEMBER = r"(poseseek_version|joints(_\d+)?|people|skeleton|joint_names|bones|fps|up)\.npy"
 
 
 def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
     """Write a sequence, or the people of one recording, to an .npz file that `load` reads back.
 
-    The file appears whole or not at all.
+    The file appears whole or not at all. An earlier one of its kind is replaced, and any other
+    file of that name raises FileExistsError.
     """
+    write(Path(path), sequence, force=False)
+
+
+def _is_own(path: Path) -> bool:
+    """An archive to which other arrays were added holds somebody's work."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
+    return "poseseek_version.npy" in names and all(re.fullmatch(_MEMBER, name) for name in names)
+
+
+def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], *, force: bool) -> None:
+    """As `save`. With `force`, a file of any kind is replaced."""
     people = list(sequence) if isinstance(sequence, Sequence) else [sequence]
     if not people or not all(isinstance(person, PoseSequence) for person in people):
         raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
-    first, path = people[0], Path(path)
+    first = people[0]
     if path.suffix.lower() != ".npz":
         raise ValueError(f"the path must end in .npz, got {str(path)!r}")
     if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
@@ -38,9 +58,10 @@ def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequen
         "fps": first.fps,
         "up": first.up,
     }
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path}: the folder {path.parent} does not exist")
-    with whole_file(path) as partial, partial.open("xb") as file:
+    with (
+        whole_file(path if force else check_file(path, _is_own)) as partial,
+        partial.open("xb") as file,
+    ):
         np.savez(file, **arrays)
 
 

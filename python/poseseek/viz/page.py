@@ -11,7 +11,7 @@ from string import Template
 from typing import Any
 
 from poseseek._checks import whole_number
-from poseseek.io.exports import targets
+from poseseek.io import targets
 from poseseek.retrieval import Match
 from poseseek.retrieval.request import Examples, Request
 from poseseek.retrieval.results import Searched

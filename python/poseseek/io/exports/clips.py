@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 
 from poseseek.io.detection import FORMATS, is_video
-from poseseek.io.exports.targets import check_folder
 from poseseek.io.saving import save
+from poseseek.io.targets import check_folder
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.results import Searched, recording_of
 

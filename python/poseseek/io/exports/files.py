@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from poseseek.io.exports import elan, tables, targets
+from poseseek.io import targets
+from poseseek.io.exports import elan, tables
 from poseseek.retrieval.match import Match
 
 _OPENINGS = {".csv": tables.CSV_OPENING, ".json": tables.JSON_OPENING, ".eaf": elan.OPENING}

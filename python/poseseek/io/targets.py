@@ -6,9 +6,13 @@ of its path gets past.
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from poseseek._atomic import whole_file
+
+# An opening may reach past a long name, or to a mark at the end of a picture.
+_MOST_READ = 1 << 24
 
 
 def _check_writable(folder: Path, path: Path) -> None:
@@ -18,8 +22,13 @@ def _check_writable(folder: Path, path: Path) -> None:
         raise PermissionError(f"{path}: the folder {folder} cannot be written to")
 
 
-def check_file(path: Path, opening: bytes) -> Path:
-    """The real path to write. Only a file that starts with the pattern `opening` is replaced."""
+def _starts_with(path: Path, opening: bytes) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(opening, file.read(_MOST_READ)))
+
+
+def check_file(path: Path, own: bytes | Callable[[Path], bool]) -> Path:
+    """The real path to write. A file is replaced only if it starts with `own`, or passes it."""
     real = Path(os.path.realpath(path))
     _check_writable(real.parent, path)
     if not os.path.lexists(real):
@@ -28,9 +37,7 @@ def check_file(path: Path, opening: bytes) -> Path:
         raise FileExistsError(f"{path} exists and is not a file: choose another name")
     if not os.access(real, os.W_OK):
         raise PermissionError(f"{path} is read-only: choose another name")
-    with real.open("rb") as file:
-        start = file.read(512)
-    if start and not re.match(opening, start):
+    if real.stat().st_size and not (own(real) if callable(own) else _starts_with(real, own)):
         raise FileExistsError(
             f"{path} exists and is not an earlier output, so it may be an input or other work: "
             "choose another name, or remove it"
