@@ -52,6 +52,14 @@ def test_finding_repetitions(example, take):
     assert starts == pytest.approx([each.start / 30 for each in take.gestures[::2]], abs=0.4)
 
 
+def test_finding_repetitions_in_a_mixed_folder(python, take, tmp_path):
+    body, bow = take.recordings["synthetic"], take.gestures[0]
+    ps.save(tmp_path / "mocap/hand.npz", ps.PoseSequence(body.joints, "leap20"))
+    arguments = "mocap", "mocap/take.npz", bow.start / 30, bow.stop / 30
+    lines = python("-W", "ignore", ROOT / "examples/find_repetitions.py", *arguments)
+    assert lines[-1] == "2 repetitions in 2 recordings"
+
+
 def test_spotting_live(example, take):
     def labels(lines):
         return [line.split()[-2:] for line in lines]

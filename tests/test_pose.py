@@ -5,7 +5,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.pose import PRESETS
-from poseseek.pose.parts import other_side
+from poseseek.pose.parts import body_parts, main_part, other_side
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -106,3 +106,19 @@ def test_sides_are_paired_however_they_are_spelled():
         8,
         7,
     ]
+
+
+def test_a_part_is_read_from_the_whole_name():
+    expected = {
+        "left arm": "left_upper_arm left_forearm left_middle_tip left_hand_index_1 wrist_left",
+        "left leg": "left_upper_leg left_middle_leg left_middle_toe left_back_knee left_big_toe",
+        "trunk": "middle_back upper_back upper_body upper_neck middle_spine left_hip",
+        "middle": "middle middle_tip middle_finger_2 middle_3",
+    }
+    for part, joints in expected.items():
+        assert {main_part(joint) for joint in joints.split()} == {part}
+    for joint in ("middle_tail", "left_back_paw", "paw_back", "upper_lip", "left"):
+        assert main_part(joint) == joint
+    arm = ("left_upper_arm", "left_forearm", "left_hand")
+    parts = body_parts(ps.Skeleton(["neck", *arm], [(0, 1), (1, 2), (2, 3)]))
+    assert (parts["left arm"], parts["left hand"]) == (arm, arm[2:])

@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -160,6 +161,24 @@ def test_a_frame_with_nobody_is_not_held_back(start):
     source = io.StringIO(start + "1,2,3,4\n")
     assert np.isnan(next(read_frames(source, ["a", "b"], 2))).all()
     assert source.tell() == len(start)
+
+
+def test_watch_takes_a_folder_for_each_class(run, monkeypatch, tmp_path, take, examples):
+    for name in ("wave/1", "bow/ann/1"):
+        (path := tmp_path / f"clips/train/{name}.npz").parent.mkdir(parents=True)
+        ps.save(path, examples[name.partition("/")[0]])
+    shutil.copytree(tmp_path / "clips/train/wave", tmp_path / "clips/test/other")
+    monkeypatch.chdir(tmp_path / "clips/train/wave")
+    text = "\n".join(json.dumps(frame) for frame in take.joints.tolist())
+
+    def labels(folder):
+        monkeypatch.setattr("sys.stdin", io.StringIO(text))
+        events = run("watch", folder, "--json")[1].splitlines()
+        return [json.loads(event)["label"] for event in events]
+
+    assert labels("..") == labels(tmp_path / "clips") == ["wave", "wave", "bow", "wave"]
+    assert labels(".") == ["wave"] * 3
+    assert labels("any=..") == ["any"] * 4
 
 
 def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):

@@ -3,8 +3,9 @@
 import dataclasses
 import io
 import json
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from typer import Argument, Option
 from poseseek.cli import inputs, matching
 from poseseek.cli.clips import read_clip
 from poseseek.cli.terminal import plain
+from poseseek.io.datasets.folders import subfolders
 from poseseek.io.stream import read_frames
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Event, Spotter
@@ -21,7 +23,7 @@ from poseseek.retrieval import Event, Spotter
 @inputs.with_reader
 def watch(
     templates: Annotated[
-        list[str], Argument(help="Examples as [LABEL=]FILE[@RANGE], or folders of one label each.")
+        list[str], Argument(help="Examples as [LABEL=]FILE[@RANGE], or folders named by label.")
     ],
     max_distance: Annotated[float | None, Option(help="By default, one for each example.")] = None,
     patience: Annotated[float, Option(help="Seconds to wait for a better match.")] = 0.3,
@@ -43,10 +45,12 @@ def watch(
     for text in templates:
         label, _, clip = ("", "", text) if Path(text).exists() else text.partition("=")
         label, clip = (label, clip) if clip else ("", text)
-        is_folder = Path(clip).is_dir()
-        examples = reader.recordings([Path(clip)]) if is_folder else [read_clip(clip, reader)]
-        name = Path(clip).stem if Path(clip).exists() else Path(clip).name
-        labelled.setdefault(label or name, []).extend(examples)
+        if (path := Path(clip)).is_dir():
+            for own, example in _in_folder(path, reader, by_class=not label):
+                labelled.setdefault(label or own, []).append(example)
+        else:
+            name = path.stem if path.exists() else path.name
+            labelled.setdefault(label or name, []).append(read_clip(clip, reader))
     spotter = Spotter(
         labelled,
         skeleton=stream_skeleton,
@@ -63,6 +67,18 @@ def watch(
             _print(spotter.push(frame), as_json)
     finally:
         _print(spotter.flush(), as_json)
+
+
+def _in_folder(
+    folder: Path, reader: inputs.Reader, by_class: bool
+) -> Iterator[tuple[str, PoseSequence]]:
+    """Each example with the name of its subfolder, as in training, or else of the folder."""
+    splits = {path.name.lower(): path for path in subfolders(folder)}
+    if by_class and "train" in splits and "test" in splits:
+        folder = splits["train"]
+    for example in reader.recordings([folder]):
+        between = Path(str(example.name)).relative_to(folder).parts[:-1]
+        yield between[0] if between else Path(os.path.abspath(folder)).name, example
 
 
 def _print(events: Iterable[Event], as_json: bool) -> None:

@@ -7,11 +7,20 @@ from poseseek.pose.presets import FINGERS
 from poseseek.pose.skeleton import Skeleton
 
 # A bone belongs to the joint at which it ends, so the upper arm comes with the elbow.
-_HAND = {"hand", *FINGERS}
-_FOOT = {"foot", "heel", "toe", "big", "small"}
-_LIMBS = {"arm": {"elbow", "wrist", *_HAND}, "leg": {"knee", "ankle", *_FOOT}}
+_HAND = {"wrist", "hand", *FINGERS}
+_FOOT = {"ankle", "foot", "heel", "toe", "toes"}
+_LIMBS = {
+    "arm": {"arm", "upperarm", "lowerarm", "forearm", "elbow", *_HAND},
+    "leg": {"leg", "upperleg", "lowerleg", "thigh", "knee", "shin", "calf", *_FOOT},
+}
 _HEAD = {"head", "nose", "eye", "ear", "mouth", "face"}
-_TRUNK = {"pelvis", "spine", "chest", "neck", "upper", "shoulder", "hip", "collar"}
+_TRUNK = {"pelvis", "spine", "chest", "neck", "shoulder", "hip", "collar", "torso"}
+_NOUNS = {"palm", *_LIMBS["arm"], *_LIMBS["leg"], *_HEAD, *_TRUNK} - {*FINGERS}
+_PLACES = ("upper", "middle", "mid", "lower")
+# What may follow "middle" in a finger's name; after any other word it only tells a place.
+_OF_A_FINGER = re.compile(
+    r"(finger|mcp|pip|dip|tip|end|base|knuckle|metacarpal|proximal|intermediate|distal)?\d*"
+)
 _SIDE = re.compile(r"(?<![a-z])(left|right)(?![a-z])|(Left|Right)(?![a-z])|(LEFT|RIGHT)")
 _OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
@@ -41,9 +50,17 @@ def other_side(joint: str, skeleton: Skeleton) -> str:
 
 
 def _side_and_kind(joint: str) -> tuple[str, str]:
+    """The kind is the word that names a part, wherever it stands: "arm" in "left_upper_arm"."""
     words = joint.lower().split("_")
-    sided = len(words) > 1 and words[0] in ("left", "right")
-    return (words[0], words[1]) if sided else ("", words[0])
+    side = next((word for word in words if word in ("left", "right")), "")
+    first, *rest = [word for word in words if word != side] or [""]
+    is_place = first == "middle" and rest and not _OF_A_FINGER.fullmatch(rest[0])
+    if first in FINGERS and not is_place and _LIMBS["leg"].isdisjoint(rest):
+        return side, first
+    # In "back_paw" or "paw_back", "back" only tells a place too.
+    is_torso = rest in (["back"], ["body"]) and first in _PLACES if rest else first == "back"
+    nouns = (word for word in (first, *rest) if word in _NOUNS)
+    return side, next(nouns, "torso" if is_torso else "")
 
 
 def main_part(joint: str) -> str:
@@ -64,9 +81,9 @@ def _parts_with(joint: str) -> list[str]:
     part = main_part(joint)
     parts = [] if part == joint and part not in ("head", "palm") else [part]
     if part.endswith(" arm"):
-        parts += ["arms", "upper body", *([f"{side} hand", "hands"] if kind != "elbow" else [])]
+        parts += ["arms", "upper body", *([f"{side} hand", "hands"] if kind in _HAND else [])]
     elif part.endswith(" leg"):
-        parts += ["legs", "lower body", *([f"{side} foot", "feet"] if kind != "knee" else [])]
+        parts += ["legs", "lower body", *([f"{side} foot", "feet"] if kind in _FOOT else [])]
     elif part in FINGERS:
         parts.append("fingers")
     elif part in ("head", "trunk"):
