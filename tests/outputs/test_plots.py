@@ -37,6 +37,31 @@ def test_the_curve_marks_its_own_matches_and_a_name_is_not_mathematics():
         np.testing.assert_allclose(at, [match.stop_time, match.distance], rtol=1e-4)
 
 
+@pytest.mark.parametrize("method", ["motion", "paper"])
+@pytest.mark.parametrize("kind", ["renamed", "unnamed", "slices", "overlapping"])
+def test_the_curve_knows_its_matches_by_more_than_a_name(kind, method):
+    whole = take()
+    recordings = {
+        "renamed": [whole, take(3)],
+        "unnamed": [whole.replace(name=None), take(3).replace(name=None)],
+        "slices": [whole[:250], whole[250:]],
+        "overlapping": [whole[:250], whole],
+    }[kind]
+    searched = dict(zip("ab", recordings, strict=True)) if kind == "renamed" else recordings
+    matches = ps.search(wave(), searched, k=6, method=method)
+    for position, recording in enumerate(recordings):
+        ax = ps.viz.plot_distance(wave(), recording, matches)
+        own = {str(rank): m for rank, m in enumerate(matches, 1) if m.position == position}
+        assert [text.get_text() for text in ax.texts] == list(own)
+        best = next(iter(own.values()))
+        assert np.nanmin(ax.lines[0].get_ydata()) == pytest.approx(best.distance, rel=1e-4)
+
+
+def test_a_namesake_s_matches_are_not_shaded():
+    with pytest.warns(UserWarning, match="another recording of that name"):
+        assert not ps.viz.plot_distance(wave(), take(3), ps.search(wave(), take())).texts
+
+
 def test_the_alignment_is_drawn_on_given_axes():
     recordings = [take(), take(3, "other")]
     match = ps.search(wave(), recordings)[0]

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -100,11 +101,54 @@ def test_other_recordings_than_were_searched_are_refused(wrong):
         ps.report(wave(), wrong, ps.search(wave(), take()))
 
 
+@pytest.mark.parametrize("kind", SCENES)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "motion"},
+        {"method": "motion", "speed": (0.8, 1.1), "mirror": True},
+        {"method": "paper", "mirror": True},
+        {"method": "paper", "interpolation": "linear", "scales": [0.3, 1.1]},
+    ],
+)
+def test_every_match_of_a_search_or_an_index_is_accepted(kind, options):
+    query, recording = scene(kind)
+    index = ps.Index()
+    index.add(recording)
+    for search in (partial(ps.search, query, recording), partial(index.search, query)):
+        matches = search(k=None, **options)
+        assert len(data_of(ps.report(query, recording, matches, **options))["matches"]) > 2
+
+
+def test_the_method_and_the_mirror_follow_from_the_matches():
+    recording = take()
+    query, options = mirrored(recording[40:90]), {"method": "paper", "mirror": True}
+    matches = ps.search(query, recording, **options)
+    report = ps.report(iter([query]), recording, matches)
+    assert "method paper" in report.html
+    assert report == ps.report(query, recording, matches, **options)
+    why = ps.explain(query, recording, matches[1])
+    assert why.costs.mean() == pytest.approx(matches[1].distance, abs=1e-5)
+
+
+def test_what_did_not_give_a_match_is_refused():
+    [match] = ps.search(wave(), take(), k=1, parts="arms")
+    ps.explain(wave(), take(), match, parts=iter(["arms"]))
+    for recording, options in [
+        (take(3), {"parts": "arms"}),
+        (take(), {}),
+        (take(), {"parts": "arms", "method": "paper"}),
+    ]:
+        with pytest.raises(ValueError, match=r"query, recording and options.*its distance is"):
+            ps.explain(wave(), recording, match, **options)
+
+
 def test_the_page_stays_small():
     recording = wiggling("wholebody133", 3, 12_000)
     query = recording[:300]
-    matches = [ps.Match("wiggle", at, at + 300, 0, 10, 1, 1) for at in range(0, 11_000, 10)]
-    assert len(ps.report(query, recording, matches).html) < 1_400_000
+    matches = ps.search(query, recording, k=30, speed=(1, 1))
+    assert len(matches) > 25
+    assert len(ps.report(query, recording, matches, speed=(1, 1)).html) < 1_400_000
 
 
 def test_names_are_not_markup():

@@ -38,9 +38,10 @@ def _strays(values: Stamps) -> Iterator[tuple[int, float | None]]:
         between, has_room = values[at - 1] + gap / 2, 1.5 * step < gap < 2.5 * step
         if not low - _FAR * step <= value <= high + _FAR * step:
             yield at, between if has_room or not gap else None
-        # A row that is only out of its place fills a hole, and another may fill the one here.
         elif has_room and not is_among(ordered, between):
-            if not low < value < high or is_among(usual, value):
+            # A row that is only out of its place fills a hole elsewhere.
+            fills_a_hole = low < value < high and not is_among(usual, value)
+            if not fills_a_hole:
                 yield at, between
     for at, others, outwards in (0, rest[1:], -1), (len(values) - 1, rest[:-1], 1):
         beyond = outwards * (values[at] - others)

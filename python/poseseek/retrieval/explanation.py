@@ -1,7 +1,9 @@
 """A closer look at a search: why a match has its distance, and the distance at every frame."""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +15,12 @@ from poseseek.pose import PoseSequence
 from poseseek.pose.parts import main_part
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.match import Match
-from poseseek.retrieval.plan import METHODS, Plan
-from poseseek.retrieval.request import Examples, Request
+from poseseek.retrieval.plan import METHODS, Plan, Variant
+from poseseek.retrieval.request import Examples, Request, sequences
+
+_T = TypeVar("_T")
+# A distance that is computed again differs by rounding at most.
+_SAME_DISTANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +39,93 @@ class Explanation:
     parts: dict[str, float]
 
 
-def explain(query: Examples, recording: PoseSequence, match: Match, **options: Any) -> Explanation:
-    """Align a match with the query. Give the query and the options that `search` was given."""
-    request, plan = _plan(query, recording, options)
-    variants = {(variant.example, variant.mirrored): variant for variant in plan.variants}
-    if (match.example, match.mirrored) not in variants or match.stop > len(recording):
-        raise ValueError(f"expected the query, recording and options that gave {match}")
-    variant = variants[match.example, match.mirrored]
-    window = plan.descriptor.describe(recording.joints, match.start, match.stop - match.start, 1)
-    path, shares = variant.pattern.explain(*window)
+def _likely_options(options: Mapping[str, Any], matches: Iterable[Match]) -> list[dict[str, Any]]:
+    """The options as given, with each way to fill in what the matches themselves can tell."""
+    # With parts and gaps, the mirror has a say in the distance of a plain match too.
+    mirrors = [True] if any(match.mirrored for match in matches) else [False, True]
+    # An iterator would serve only the first attempt.
+    kept = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
+    return [
+        kept | {"method": method, "mirror": mirror}
+        for mirror in ([options["mirror"]] if "mirror" in options else mirrors)
+        for method in ([options["method"]] if "method" in options else METHODS)
+    ]
 
+
+def as_searched(
+    work: Callable[[dict[str, Any]], _T], options: Mapping[str, Any], matches: Iterable[Match]
+) -> _T:
+    """The result of `work` for the first likely options with which it raises no ValueError."""
+    errors = []
+    for each in _likely_options(options, matches):
+        try:
+            return work(each)
+        except ValueError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _aligned(
+    plan: Plan, recording: PoseSequence, match: Match
+) -> tuple[Variant, list[int], FloatArray]:
+    """The variant that matched, its rows' frames, and each feature's share of the distance."""
+    variants = {(variant.example, variant.mirrored): variant for variant in plan.variants}
+    variant, cause = variants.get((match.example, match.mirrored)), "they allow no such match"
+    if variant and 0 <= match.start < match.stop <= len(recording):
+        window = plan.descriptor.describe(
+            recording.joints, match.start, match.stop - match.start, 1
+        )
+        try:
+            path, shares, distance = variant.pattern.explain(*window)
+        except ValueError as error:
+            cause = str(error)
+        else:
+            # The shares alone give a pyramid's distance, even at a scale that was not passed on.
+            either = np.array([distance, shares.sum()])
+            if not np.abs(either - match.distance).min() > _SAME_DISTANCE:
+                return variant, path, shares
+            cause = f"with these its distance is {distance:.4f}"
+    raise ValueError(
+        f"expected the query, recording and options (such as parts, weights and speed) that gave "
+        f"{match}, but {cause}"
+    )
+
+
+def found_in(
+    query: Examples,
+    recording: PoseSequence,
+    tracks: Sequence[Sequence[Match]],
+    options: Mapping[str, Any],
+) -> tuple[int | None, dict[str, Any]]:
+    """Which of the tracks' matches are this recording's, if any, and the options that gave them."""
+    likely = _likely_options(options, (match for track in tracks for match in track))
+    plans: dict[int, Plan] = {}
+    for number, track in enumerate(tracks):
+        for attempt, each in enumerate(likely):
+            with suppress(ValueError):
+                if attempt not in plans:
+                    plans[attempt] = _plan(query, recording, each)[1]
+                for match in track:
+                    _aligned(plans[attempt], recording, match)
+                return number, each
+    return None, likely[0]
+
+
+def explain(query: Examples, recording: PoseSequence, match: Match, **options: Any) -> Explanation:
+    """Align a match with the query. Give the query and the options that `search` was given.
+
+    `method` and `mirror` may be left out. If the rest does not give the match's distance, that is
+    a ValueError.
+    """
+    examples = sequences(query, "the query")
+    return as_searched(lambda each: _explain(examples, recording, match, each), options, [match])
+
+
+def _explain(
+    query: Examples, recording: PoseSequence, match: Match, options: dict[str, Any]
+) -> Explanation:
+    request, plan = _plan(query, recording, options)
+    variant, path, shares = _aligned(plan, recording, match)
     method, skeleton = METHODS[request.method], recording.skeleton
     parts: dict[str, float] = {}
     total = float(shares.sum(dtype=np.float64))

@@ -1,6 +1,6 @@
 """The list that a search returns, and the way back from a match to its recording."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Protocol, cast
 
@@ -24,6 +24,19 @@ class ByName(Protocol):
 
 
 Searched = PoseSequence | Collection[PoseSequence] | ByName
+
+
+def by_track(matches: Iterable[Match]) -> list[list[int]]:
+    """The places of the matches in the list, for each recording and person in turn."""
+    tracks: dict[tuple[str, str | None, int], list[int]] = {}
+    for place, match in enumerate(matches):
+        tracks.setdefault((match.recording, match.person, match.position), []).append(place)
+    return list(tracks.values())
+
+
+def track_name(recording: str, person: str | None) -> str:
+    who = "" if person is None else f"person {person}"
+    return ", ".join(filter(None, (recording, who)))
 
 
 def recording_of(match: Match, recordings: Searched) -> PoseSequence:

@@ -12,7 +12,7 @@ from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.parts import main_part
 from poseseek.pose.transform import mirrored
 from poseseek.retrieval import Match, explain
-from poseseek.retrieval.results import Searched, recording_of
+from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.retrieval.threshold import COPY
 from poseseek.viz import curves, stage
 from poseseek.viz.style import label, readable
@@ -118,12 +118,10 @@ def content(
     """Each recording is fetched once, and only one is held at a time."""
     made = _Content(examples, len(shown), options)
     made.query(0, False)
-    tracks: dict[tuple[str, str | None, int], list[int]] = {}
-    for rank, match in enumerate(shown):
-        tracks.setdefault((match.recording, match.person, match.position), []).append(rank)
+    tracks = by_track(shown)
     cards: dict[int, dict[str, Any]] = {}
     timelines: list[dict[str, Any]] = []
-    for ranks in tracks.values():
+    for ranks in tracks:
         recording = recording_of(shown[ranks[0]], recordings)
         cards |= {rank: made.match(shown[rank], recording) for rank in ranks}
         if len(timelines) < _MOST_TIMELINES:

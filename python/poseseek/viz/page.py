@@ -13,7 +13,8 @@ from typing import Any
 from poseseek._checks import whole_number
 from poseseek.io import targets
 from poseseek.retrieval import Match
-from poseseek.retrieval.request import Examples, Request
+from poseseek.retrieval.explanation import as_searched
+from poseseek.retrieval.request import Examples, Request, sequences
 from poseseek.retrieval.results import Searched
 from poseseek.viz.content import content
 from poseseek.viz.style import label, readable
@@ -78,12 +79,20 @@ def report(
     Args:
         query, recordings, options: as the search was given them. The recordings may be one, a
             list, or anything that gives one by name; only those that are shown are fetched.
+            `method` and `mirror` may be left out, as for `explain`.
         limit: how many of the first matches to show.
         title: the page's heading.
     """
-    request, listed = Request.of_search(query, options), list(matches)
+    examples, listed = sequences(query, "the query"), list(matches)
     shown = listed[: whole_number(limit, "limit", 1)]
-    data = content(request.examples, recordings, shown, options)
+    request, data = as_searched(
+        lambda each: (
+            Request.of_search(examples, each),
+            content(examples, recordings, shown, each),
+        ),
+        options,
+        listed,
+    )
     heading = f"Matches for {label(request.examples[0]) or 'the query'}" if title is None else title
     page = Template(_asset("report.html")).substitute(
         title=html.escape(readable(heading, 400)),

@@ -1,5 +1,6 @@
 """Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
+import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,9 @@ import numpy as np
 from poseseek.io.parsed import extra_module
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Match, explain
+from poseseek.retrieval.explanation import found_in
 from poseseek.retrieval.request import Examples, sequences
-from poseseek.retrieval.results import Searched, recording_of
+from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.viz import curves, stage
 from poseseek.viz.style import BLUE, GREY, LIGHT_BLUE, ORANGE, label
 
@@ -49,6 +51,33 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
     return ax
 
 
+def _own_matches(
+    examples: list[PoseSequence],
+    recording: PoseSequence,
+    matches: list[Match],
+    options: dict[str, Any],
+) -> tuple[list[tuple[int, Match]], dict[str, Any]]:
+    """With their ranks. Distances tell them, since a dict renames and slices share a name."""
+
+    def is_namesake(places: list[int]) -> bool:
+        first = matches[places[0]]
+        return (first.recording, first.person) == (recording.name, recording.person)
+
+    # Where recordings overlap, the matches of several may fit.
+    tracks = sorted(by_track(matches), key=lambda places: (not is_namesake(places), -len(places)))
+    listed = [[matches[at] for at in places] for places in tracks]
+    number, options = found_in(examples, recording, listed, options)
+    if number is not None:
+        return [(at + 1, matches[at]) for at in tracks[number]], options
+    if any(map(is_namesake, tracks)):
+        warnings.warn(
+            f"the matches in {recording.name!r} are not shaded: they come from another recording "
+            "of that name, or from another query or other options than these",
+            stacklevel=3,
+        )
+    return [], options
+
+
 def plot_distance(
     query: Examples,
     recording: PoseSequence,
@@ -59,19 +88,14 @@ def plot_distance(
 ) -> "Axes":
     """The distance of the best window that ends at each time, for a search's options.
 
-    Those of `matches` that name this recording are shaded and numbered by rank. For a recording
-    without a name, all are.
+    Those of `matches` that were found in this recording, under any name, are shaded and numbered
+    by rank.
     """
-    seconds, least = curves.pooled_curve(query, recording, _CURVE_POINTS, options)
+    examples = sequences(query, "the query")
+    own, options = _own_matches(examples, recording, list(matches), options)
+    seconds, least = curves.pooled_curve(examples, recording, _CURVE_POINTS, options)
     ax = _axes(ax, (10, 2.8), label(recording))
     ax.plot(seconds, least, color=BLUE, linewidth=1.2)
-    own = [
-        (rank, match)
-        for rank, match in enumerate(matches, 1)
-        if recording.name in (None, match.recording) and recording.person == match.person
-    ]
-    if recording.name is None and len({match.recording for _, match in own}) > 1:
-        raise ValueError("expected the matches of this unnamed recording, got those of several")
     spans = [(match.start_time, match.stop_time - match.start_time) for _, match in own]
     ax.broken_barh(spans, (0, 1), transform=ax.get_xaxis_transform(), color=ORANGE, alpha=0.15)
     ax.scatter([m.stop_time for _, m in own], [m.distance for _, m in own], 18, ORANGE, zorder=3)

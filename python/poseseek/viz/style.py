@@ -2,6 +2,7 @@
 
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Match
+from poseseek.retrieval.results import track_name
 
 BLUE, LIGHT_BLUE, ORANGE, GREY = "#2563eb", "#8db4f8", "#ea6a12", "#8491a5"
 
@@ -14,4 +15,4 @@ def readable(text: str, most: int = 200) -> str:
 
 def label(of: Match | PoseSequence) -> str:
     name = readable((of.recording if isinstance(of, Match) else of.name) or "")
-    return name if of.person is None else f"{name}, person {readable(of.person)}".lstrip(", ")
+    return track_name(name, of.person and readable(of.person))

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from poseseek.io.exports.clips import video_of
 from poseseek.retrieval.match import Match
+from poseseek.retrieval.results import by_track, track_name
 
 # ELAN writes a file afresh when it saves, so one that still has this comment holds nobody's work.
 _PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n<!-- Matches found by poseseek -->\n'
@@ -42,12 +43,10 @@ def _link(header: Element, video: Path, folder: Path) -> None:
 
 def _tiers(matches: Sequence[Match]) -> dict[str, list[tuple[int, Match]]]:
     """Each track's (rank, match) pairs in order of time. Those of one tier must not overlap."""
-    tracks: dict[tuple[str, str | None, int], list[tuple[int, Match]]] = {}
-    for rank, match in sorted(enumerate(matches, 1), key=lambda ranked: ranked[1].start):
-        tracks.setdefault((match.recording, match.person, match.position), []).append((rank, match))
     tiers: dict[str, list[tuple[int, Match]]] = {}
-    for (recording, person, _), ranked in sorted(tracks.items(), key=lambda track: track[0][2]):
-        name = _legal(recording if person is None else f"{recording}, person {person}")
+    for places in sorted(by_track(matches), key=lambda places: matches[places[0]].position):
+        ranked = sorted(((at + 1, matches[at]) for at in places), key=lambda pair: pair[1].start)
+        name = _legal(track_name(ranked[0][1].recording, ranked[0][1].person))
         while name in tiers:
             name += f" ({len(tiers) + 1})"
         tiers[name] = ranked
