@@ -167,6 +167,22 @@ def test_numbers_written_as_text_in_json(load):
         load(timed)
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        lambda i: {"frame": i / 30},
+        lambda i: {"frame": str(i) if i < 3 else f"{i}b"},
+        lambda i: {"timestamp": str(20240101120055 + i + 40 * (i > 4))},
+        lambda i: {"time": f"{i / 30:.4f}".replace(".", ",")},
+        lambda i: {"x": 1, "y": 2},
+    ],
+    ids=["fractions", "names", "dates", "commas", "a place"],
+)
+def test_other_fields_leave_the_frames_as_they_are(load, fields):
+    frames = [{"pose_world_landmarks": landmarks(p)} | fields(i) for i, p in enumerate(JOINTS)]
+    same(load(frames, fps=30).joints, JOINTS)
+
+
 def test_a_null_in_the_first_landmark_loses_only_that_one(load):
     frames, expected = [list(landmarks(pose).values()) for pose in JOINTS], JOINTS.copy()
     frames[0][0] = frames[4][0] = dict.fromkeys("xyz")

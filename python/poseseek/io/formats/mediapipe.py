@@ -42,6 +42,7 @@ _HANDS = (
 _FRAME = ("frame", "frame_index", "frame_idx", "frame_id", "frame_number")
 _FRAME_KEY = re.compile(r"(?:frame[_ -]?)?([0-9]{1,18})", re.IGNORECASE)
 _TIME = ("timestamp_ms", "time_ms", "timestamp", "time")
+_DATE = re.compile(r"20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d")  # YYYYMMDDhhmmss
 _LISTS = ("frames", "poses", "results", "data", "landmarks", "keypoints", "joints")
 
 
@@ -78,21 +79,28 @@ def _number(item: Any, names: Sequence[str]) -> float | None:
     return float(value) if isinstance(value, Real) else None
 
 
-def _stamps(
-    results: Sequence[Any], keys: Sequence[str], what: str, notes: list[str]
-) -> NDArray[np.float64]:
-    stamps = numbers([field_of(result, keys) for result in results], what)
-    notes += mend_strays(stamps, keys[0], lambda row: f"entry {row + 1}")
-    return stamps
+def _stamps(results: Sequence[Any], keys: Sequence[str], what: str) -> NDArray[np.float64] | None:
+    """None where some are text that counts nothing, such as a name or a date."""
+    values = [field_of(result, keys) for result in results]
+    for row, value in enumerate(values):
+        if isinstance(value, str):
+            values[row] = number_in(value)
+            if values[row] is None or _DATE.match(value):
+                return None
+    return numbers(values, what)
+
+
+def _entry(row: int) -> str:
+    return f"entry {row + 1}"
 
 
 def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
     """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
     first = next((one for one in results if one is not None and not is_list(one)), None)
     key = next((key for key in _TIME if _number(first, [key]) is not None), None)
-    if key is None:
+    if key is None or (times := _stamps(results, [key], "the times")) is None:
         return
-    times = _stamps(results, [key], "the times", parsed.notes)
+    parsed.notes += mend_strays(times, key, _entry)
     if (seconds := seconds_of(times, key)) is None:
         return
     if frames is None and (np.diff(seconds) > 0).all():
@@ -105,8 +113,12 @@ def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] 
 def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
     frames, step = np.arange(len(results)), 1
     notes: list[str] = []
-    if are_numbered := _number(results[0], _FRAME) is not None:
-        counts = _stamps(results, _FRAME, "the frame numbers", notes)
+    are_numbered = _number(results[0], _FRAME) is not None
+    counts = _stamps(results, _FRAME, "the frame numbers") if are_numbered else None
+    if counts is not None and (np.modf(counts)[0] > 0).any():  # times under another name
+        counts = None
+    if counts is not None:
+        notes = mend_strays(counts, _FRAME[0], _entry)
         frames = frame_indices(counts)
         step = frame_step(counts, frames)
     length = int(frames.max()) + 1
@@ -129,7 +141,7 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
         parsed.points = names
     parsed.frame_step = step
     parsed.notes += notes
-    _set_rate(parsed, results, frames if are_numbered else None)
+    _set_rate(parsed, results, None if counts is None else frames)
     return parsed
 
 
@@ -141,7 +153,9 @@ def _is_one_result(source: Any) -> bool:
         return False
     if is_list(first := source[0]):
         return 0 < len(first) <= 3 and isinstance(first[0], Real)
-    return isinstance(first, Real) or all(is_point(p) and not bodies_in(p, IMAGE) for p in source)
+    return isinstance(first, Real) or all(
+        is_point(p) and not (bodies_in(p, IMAGE) or bodies_in(p, WORLD)) for p in source
+    )
 
 
 def from_results(source: Any, hints: Hints) -> Parsed:
