@@ -18,7 +18,7 @@ class HeldRanking {
   // The recordings of one shard.
   HeldRanking(const PlanParts& plan, const py::array& joints, const Contiguous<Size>& extents,
               const Contiguous<float>& bounds, double limit)
-      : arrays_(py::make_tuple(joints)),
+      : arrays_(py::make_tuple(joints, bounds)),
         recordings_(cut(joints_of(joints), pairs_of<Extent>(extents))),
         ranking_(converted({plan}), recordings_, span_of(bounds), limit) {}
 

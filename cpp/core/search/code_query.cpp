@@ -134,8 +134,8 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook) {
       ++index;
       if (std::isnan(exact)) continue;
       const double still = target.rate * stillness;
-      constant += target.step * (code + still * (std::abs(code - target.centre) - target.centre));
-      slack_ += target.step * (1 + still) * (0.501 + std::abs(code - exact));
+      constant += target.step * (code + still * (std::abs(exact - target.centre) - target.centre));
+      slack_ += target.step * ((1 + still) * 0.501 + std::abs(code - exact));
       steps += target.step;
     }
     gaps_.end_row();

@@ -16,7 +16,7 @@ constexpr double kTaskNanoseconds = 4e6;
 
 Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
                  std::span<const float> bounds, double limit)
-    : plans_(std::move(plans)), recordings_(std::move(recordings)) {
+    : plans_(std::move(plans)), recordings_(std::move(recordings)), bounds_(bounds), limit_(limit) {
   for (const Plan& plan : plans_) {
     PlanSizes& sizes = sizes_.emplace_back(
         PlanSizes{std::numeric_limits<Size>::max(), 0, plan.descriptor->nanoseconds_per_frame()});
@@ -37,7 +37,7 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
     // As wide as the longest window, so that warming up at most doubles the cost of opening one.
     const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
     for (Size first = 0; first < frames; first += width) {
-      add_cell({index, first, std::min(first + width, frames), 0, false, nullptr}, bounds, limit);
+      add_cell(index, first, std::min(first + width, frames));
     }
   }
   if (bounds.empty()) return;
@@ -50,21 +50,39 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
 
 Ranking::~Ranking() = default;
 
-void Ranking::add_cell(Cell cell, std::span<const float> bounds, double limit) {
-  const Size offset = recordings_[cell.recording].first_frame;
-  Size last = (offset + cell.stop - 1) / kBoundFrames;
-  if (last < std::ssize(bounds)) {
-    // No window ends within the recording's first frames.
-    Size first = (offset + std::max(cell.first, sizes(cell).shortest - 1)) / kBoundFrames;
-    while (first <= last && bounds[first] > limit) ++first;
-    if (first > last) return;
-    while (bounds[last] > limit) --last;
-    cell.least = std::max(0.0f, *std::min_element(&bounds[first], &bounds[last] + 1));
-    cell.first =
-        std::max(cell.first, (first * kBoundFrames - offset) / kWholeVectors * kWholeVectors);
-    cell.stop = std::min(cell.stop, (last + 1) * kBoundFrames - offset);
+Cell Ranking::trimmed(Size recording, Size first, Size stop, double limit) const {
+  Cell cell{recording, first, stop, 0, false, nullptr};
+  const Size offset = recordings_[recording].first_frame;
+  Size high = (offset + stop - 1) / kBoundFrames;
+  if (high >= std::ssize(bounds_)) return cell;
+  // No window ends within the recording's first frames.
+  Size low = (offset + std::max(first, sizes(cell).shortest - 1)) / kBoundFrames;
+  while (low <= high && bounds_[low] > limit) ++low;
+  if (low > high) return {recording, first, first, 0, false, nullptr};
+  while (bounds_[high] > limit) --high;
+  cell.least = std::max(0.0f, *std::min_element(&bounds_[low], &bounds_[high] + 1));
+  cell.first = std::max(first, (low * kBoundFrames - offset) / kWholeVectors * kWholeVectors);
+  cell.stop = std::min(stop, round_up((high + 1) * kBoundFrames - offset, kWholeVectors));
+  return cell;
+}
+
+bool Ranking::add_cell(Size recording, Size first, Size stop) {
+  if (first == stop) return false;
+  Cell cell = trimmed(recording, first, stop, limit_);
+  if (cell.first == cell.stop) return false;
+  cells_.push_back(std::move(cell));
+  return true;
+}
+
+void Ranking::narrow(Size index, double likely) {
+  const Size recording = cells_[index].recording, first = cells_[index].first,
+             stop = cells_[index].stop;
+  Cell near = trimmed(recording, first, stop, likely);
+  if (near.first == near.stop) return;
+  for (const auto& [from, to] : {std::pair{first, near.first}, {near.stop, stop}}) {
+    if (add_cell(recording, from, to)) bounded_.push(lowest_in(std::ssize(cells_) - 1));
   }
-  if (cell.first < cell.stop) cells_.push_back(std::move(cell));
+  cells_[index] = std::move(near);
 }
 
 void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution) {
@@ -148,6 +166,7 @@ void Ranking::refine(Size count, double max_distance, Execution& execution) {
          bounded_.top().window.distance <= (std::ssize(batch) < fewest ? max_distance : likely)) {
     batch.push_back(bounded_.top().cell);
     bounded_.pop();
+    narrow(batch.back(), likely);
   }
   std::ranges::sort(batch);
   scan(batch, false, execution);

@@ -36,7 +36,7 @@ struct RecordingOverflow : std::overflow_error {
 
 class Ranking {
  public:
-  // The recordings' memory must outlive the ranking. `bounds`, if any, are as from lower_bounds;
+  // The recordings and bounds must outlive the ranking. `bounds`, if any, are as from lower_bounds;
   // frames beyond them have none. Nothing above `limit` can then be taken.
   Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
           std::span<const float> bounds = {},
@@ -65,8 +65,12 @@ class Ranking {
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];
   }
-  // Adds the part of a cell whose bounds are within the limit, if any.
-  void add_cell(Cell cell, std::span<const float> bounds, double limit);
+  // The part of a stretch whose bounds are within `limit`; it may be empty.
+  Cell trimmed(Size recording, Size first, Size stop, double limit) const;
+  // Adds that part for the ranking's own limit, and says whether there was one.
+  bool add_cell(Size recording, Size first, Size stop);
+  // Splits off the ends of a cell whose bounds are above `likely`, to wait for their own turn.
+  void narrow(Size cell, double likely);
   // `cells` must rise. Sets their least distances, and opens them if `open`.
   void scan(std::span<const Size> cells, bool open, Execution& execution);
   // Scans the cells with the lowest bounds, as many as seem needed for `count` more matches.
@@ -78,6 +82,8 @@ class Ranking {
   std::vector<Plan> plans_;
   std::vector<PlanSizes> sizes_;
   std::vector<Recording> recordings_;
+  std::span<const float> bounds_;
+  double limit_;
   std::vector<Cell> cells_;
   bool started_ = false;
   Queue bounded_, closed_, open_;
