@@ -8,7 +8,8 @@ namespace {
 
 constexpr double kTopCode = kMissingCode - 1;
 // The weights of the lightest planes are finer than those of the heaviest by up to so many bits.
-constexpr int kMostFinerBits = 5;
+// They change two bits at a time, since each change takes as long as a group does.
+constexpr int kMostFinerBits = 4;
 // Sums saturate no sooner than where every code differs by this much.
 constexpr double kWidestDifference = 64;
 // A bone that leaves an axis by more than this on both sides is worth both its planes.
@@ -80,7 +81,7 @@ double CodeQuery::add_groups(std::span<Target> targets) {
   int before = 0;
   for (Size first = 0; first < std::ssize(targets); first += kGroupPlanes) {
     const double lighter = heaviest / std::max(targets[first + kGroupPlanes - 1].step, 1e-30);
-    const int finer = std::min(std::ilogb(lighter), kMostFinerBits);
+    const int finer = std::min(std::ilogb(lighter), kMostFinerBits) / 2 * 2;
     if (first == 0) finest_ = before = finer;
     const double unit = std::ldexp(heaviest / kTopCodeWeight, -finer);
     PlaneGroup& group = groups_.emplace_back();
