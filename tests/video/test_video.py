@@ -31,8 +31,10 @@ def pictures(path, count):
 def write_video(path, frames, milliseconds):
     """A video that declares 1000 fps, whatever its timestamps."""
     with av.open(str(path), "w") as video:
-        stream = video.add_stream("mpeg4", rate=1000, bit_rate=200_000_000)
-        stream.height, stream.width = frames[0].shape[:2]
+        height, width = frames[0].shape[:2]
+        stream = video.add_stream(
+            "mpeg4", rate=1000, bit_rate=200_000_000, width=width, height=height
+        )
         for picture, time in zip(frames, milliseconds, strict=True):
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 1000)
