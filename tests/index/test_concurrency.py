@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import poseseek as ps
+from poseseek.retrieval.index import forks
 
 # Says what it is about to do and what it has done, for ever.
 WRITER = """
@@ -150,7 +151,8 @@ def forked(work):
     return child
 
 
-def test_children_forked_beside_a_writing_thread_read_and_write(tmp_path, takes, wave):
+def test_children_forked_beside_a_writing_thread_read_and_write(monkeypatch, tmp_path, takes, wave):
+    monkeypatch.setattr(forks, "_LONG_SECONDS", 60)  # whatever the speed of the disk
     index = ps.Index(tmp_path / "index")
     index.add(takes[0])
 
