@@ -1,5 +1,4 @@
 #include "bindings/search.hpp"
-#include "core/dispatch.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
 
@@ -37,25 +36,6 @@ DescriptorPointer motion_descriptor(const JointLayout& layout, double fps,
   return std::make_shared<MotionDescriptor>(layout, std::move(recipe), fps);
 }
 
-// What a search gives for a match of just these frames: the best window that ends with them.
-float distance_of(const Pattern<float>& pattern, const Frames<float>& window,
-                  const float* surcharges) {
-  const auto scan = pattern.scan();
-  scan->restart(false);
-  const Tile<float> raw(window.groups * window.values), charged(1);
-  float least = 0;
-  for_tiles(0, window.count, 0, [&](Size frame, Size count) {
-    kernels<LayoutKernels<float>>().to_tile(window, frame, count, raw.row(), raw.stride());
-    std::copy_n(surcharges + frame, count, charged.row());
-    Lookahead none;
-    least = std::numeric_limits<float>::infinity();
-    for (const auto& row : scan->advance({raw.row(), raw.stride(), count, charged.row()}, none)) {
-      least = std::min(least, row.distance[count - 1]);
-    }
-  });
-  return least;
-}
-
 // Each row's frame of the window, what each feature adds to the distance there, and the distance.
 py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window,
                   const Contiguous<float>& surcharges) {
@@ -70,7 +50,7 @@ py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window
   for (Size row = 0; row < std::ssize(path); ++row) {
     pattern.query().itemise(row, frames.data + path[row] * features, shares.mutable_data(row));
   }
-  return py::make_tuple(path, shares, distance_of(pattern, frames, surcharges.data()));
+  return py::make_tuple(path, shares, window_distance(pattern, frames, surcharges.data()));
 }
 
 Array<float> curve(const Descriptor& descriptor, const std::vector<PatternPointer>& patterns,

@@ -3,6 +3,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <stdexcept>
+#include <string>
 
 #include "core/dispatch.hpp"
 
@@ -21,4 +23,15 @@ void on_every_isa(Test test) {
     test();
     std::printf("%s passed\n", poseseek::isa_name(isa).c_str());
   }
+}
+
+// The message of the Error that a call throws, or "" if it returns.
+template <class Error = std::invalid_argument, class Call>
+std::string refusal(Call call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
 }

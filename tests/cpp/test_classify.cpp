@@ -31,17 +31,6 @@ bool close(const T* actual, const Values& expected, double tolerance) {
                     [&](double a, double b) { return std::abs(a - b) <= tolerance; });
 }
 
-// The message of the Error that a call must throw.
-template <class Error, class Call>
-std::string refusal(Call call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
-}
-
 struct Matrix {
   explicit Matrix(Size order) : n(order), entries(n * n) {}
   double& operator()(Size i, Size j) { return entries[i * n + j]; }

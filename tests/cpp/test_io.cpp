@@ -24,17 +24,6 @@ bool same(const std::vector<T>& found, const std::vector<double>& expected, doub
   });
 }
 
-// The message of the std::invalid_argument that a call throws, or "" if it returns.
-template <class Call>
-std::string refusal(Call call) {
-  try {
-    call();
-  } catch (const std::invalid_argument& error) {
-    return error.what();
-  }
-  return "";
-}
-
 // Mostly ordinary values, among those that damaged files hold.
 template <class T>
 std::vector<T> wild_values(Size count, std::mt19937& random) {

@@ -128,12 +128,15 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook) {
   double steps = 0;
   for (Size row = 0; row < query.rows(); ++row) {
     double constant = 0;
-    for (Size index = 0; const Target& target : wanted) {
+    for (Size index = 0; index < std::ssize(wanted); ++index) {
+      const Target& target = wanted[index];
       const double exact = target.values[row], code = std::round(exact);
-      values_.push_back(std::isnan(exact) ? 0 : static_cast<Code>(code));
-      if (std::isnan(exact)) gaps_.leave_out(index);
-      ++index;
-      if (std::isnan(exact)) continue;
+      if (std::isnan(exact)) {
+        values_.push_back(0);
+        gaps_.leave_out(index);
+        continue;
+      }
+      values_.push_back(static_cast<Code>(code));
       const double still = target.rate * stillness;
       constant += target.step * (code + still * (std::abs(exact - target.centre) - target.centre));
       slack_ += target.step * ((1 + still) * 0.501 + std::abs(code - exact));

@@ -132,15 +132,12 @@ std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge)
                                 std::to_string(shortest_) + " to " + std::to_string(longest_));
   }
   ElasticScan<T> scan(*this);
-  const Tile<T> raw(window.groups * window.values), charged(1);
   std::vector<T> totals(rows * frames);
-  for_tiles(0, frames, 0, [&](Size frame, Size count) {
-    kernels<LayoutKernels<T>>().to_tile(window, frame, count, raw.row(), raw.stride());
-    if (surcharge) std::copy_n(surcharge + frame, count, charged.row());
+  for_raw_tiles(window, surcharge, [&](Size frame, const RawTile<T>& raw) {
     Lookahead none;
-    scan.advance({raw.row(), raw.stride(), count, charged.row()}, none, frame == 0 ? 1 : 0);
+    scan.advance(raw, none, frame == 0 ? 1 : 0);
     for (Size row = 0; row < rows; ++row) {
-      std::copy_n(scan.paths(row).total, count, &totals[row * frames + frame]);
+      std::copy_n(scan.paths(row).total, raw.count, &totals[row * frames + frame]);
     }
   });
   std::vector<Size> path(rows, frames - 1);

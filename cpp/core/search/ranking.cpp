@@ -126,9 +126,8 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
       Lookahead after;
       if (end < tasks[task + 1]) {
         const Cell& next = cells_[cells[end]];
-        const Size warm_up = round_up(sizes(next).longest - 1, kWholeVectors);
         after = lookahead_at(recordings_[next.recording].joints,
-                             std::max<Size>(0, next.first - warm_up));
+                             warm_up_start(next.first, sizes(next).longest - 1));
       }
       try {
         scanners_[worker]->scan(plans_[recordings_[index].plan], sizes(run.front()).longest,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "core/dispatch.hpp"
 #include "kernels/layout.hpp"
 #include "kernels/search/cost.hpp"
 
@@ -51,16 +52,32 @@ Lookahead lookahead_at(const Frames<T>& frames, Size first) {
           reinterpret_cast<const char*>(frames.data + stop * frames.frame_stride)};
 }
 
+// The first frame that for_tiles visits.
+inline Size warm_up_start(Size first, Size reach) {
+  return std::max<Size>(0, first - round_up(reach, kWholeVectors));
+}
+
 // Calls visit(frame, count) for tiles that cover [first - reach, stop) within the series. One of
 // them starts at `first`, and only the last holds a part of a vector.
 template <class Visit>
 void for_tiles(Size first, Size stop, Size reach, Visit visit) {
-  Size frame = std::max<Size>(0, first - round_up(reach, kWholeVectors));
+  Size frame = warm_up_start(first, reach);
   while (frame < stop) {
     const Size count = std::min(kTileFrames, (frame < first ? first : stop) - frame);
     visit(frame, count);
     frame += count;
   }
+}
+
+// Calls visit(frame, raw tile) along a window of features. `surcharge` may be null.
+template <class T, class Visit>
+void for_raw_tiles(const Frames<T>& window, const T* surcharge, Visit visit) {
+  const Tile<T> raw(window.groups * window.values), charged(1);
+  for_tiles(0, window.count, 0, [&](Size frame, Size count) {
+    kernels<LayoutKernels<T>>().to_tile(window, frame, count, raw.row(), raw.stride());
+    if (surcharge) std::copy_n(surcharge + frame, count, charged.row());
+    visit(frame, RawTile<T>{raw.row(), raw.stride(), count, charged.row()});
+  });
 }
 
 }  // namespace poseseek

@@ -2,6 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,9 +15,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
 
 from poseseek._checks import positive_number, thread_count
+from poseseek._progress import Progress, heard
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
-from poseseek.classify.progress import Progress, reporting
 from poseseek.classify.store import Arrays, damaged, read_model, write_model
 from poseseek.pose import Skeleton
 from poseseek.pose.axes import checked_up
@@ -92,7 +93,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         learner = type(self)(**self.get_params(deep=False))
         learner._describe(classes, clips.skeleton, clips.dimensions, self.up or clips.up, clips.fps)
         threads = thread_count(self.threads) or default_threads()
-        with blas_threads(threads), reporting(progress, self.verbose) as report:
+        with blas_threads(threads), _reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)
             report(1.0)
         self.__dict__.update(learner.__dict__)
@@ -203,3 +204,22 @@ def _family(kind: type[Classifier]) -> Iterator[type[Classifier]]:
         yield kind
     for child in kind.__subclasses__():
         yield from _family(child)
+
+
+@contextmanager
+def _reporting(progress: Progress | None, verbose: bool) -> Iterator[Progress]:
+    tell = heard(progress)
+    if not verbose:
+        yield tell
+        return
+    import rich.console
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True)) as bar:
+        task = bar.add_task("Fitting", total=1.0)
+
+        def show(share: float) -> None:
+            bar.update(task, completed=share)
+            tell(share)
+
+        yield show

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray, thread_count
 from poseseek._core import classify as _core
-from poseseek.classify.progress import Progress, unheard
+from poseseek._progress import Progress, heard
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
 
@@ -49,14 +49,14 @@ class Clips:
             yield replace(self, views=self.views[start : start + size], first=self.first + start)
 
     def rows_from(
-        self, step: Callable[["Clips"], Floats], size: int, progress: Progress = unheard
+        self, step: Callable[["Clips"], Floats], size: int, progress: Progress | None = None
     ) -> Floats:
         """Join what `step` makes of batches of `size`, with one of them in memory at a time."""
         if len(self) <= size:
             return step(self)
-        result = None
+        result, report = None, heard(progress)
         for number, batch in enumerate(self.batches(size)):
-            progress(number * size / len(self))
+            report(number * size / len(self))
             rows = step(batch)
             if result is None:
                 result = np.empty((len(self), *rows.shape[1:]), rows.dtype)

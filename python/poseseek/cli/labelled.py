@@ -10,7 +10,7 @@ from poseseek._checks import one_of
 from poseseek.cli.terminal import progress
 from poseseek.io import datasets
 from poseseek.io.datasets import LabelledClips, Split
-from poseseek.io.datasets.folders import subfolders
+from poseseek.io.datasets.folders import train_and_test
 from poseseek.io.detection import format_of
 
 if TYPE_CHECKING:
@@ -76,9 +76,8 @@ def read_labelled(
         with progress("Reading") as advance:
             return datasets.load_class_folders(part, progress=advance, **hints)
 
-    parts = {path.name.lower(): path for path in subfolders(folder)}
-    if "train" in parts and "test" in parts:
-        return Split(read(parts["train"]), read(parts["test"]))
+    if parts := train_and_test(folder):
+        return Split(*map(read, parts))
     return read(folder)
 
 

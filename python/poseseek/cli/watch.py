@@ -14,7 +14,7 @@ from typer import Argument, Option
 from poseseek.cli import inputs, matching
 from poseseek.cli.clips import read_clip
 from poseseek.cli.terminal import plain
-from poseseek.io.datasets.folders import subfolders
+from poseseek.io.datasets.folders import train_and_test
 from poseseek.io.stream import read_frames
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Event, Spotter
@@ -73,9 +73,8 @@ def _in_folder(
     folder: Path, reader: inputs.Reader, by_class: bool
 ) -> Iterator[tuple[str, PoseSequence]]:
     """Each example with the name of its subfolder, as in training, or else of the folder."""
-    splits = {path.name.lower(): path for path in subfolders(folder)}
-    if by_class and "train" in splits and "test" in splits:
-        folder = splits["train"]
+    if by_class and (parts := train_and_test(folder)):
+        folder, _ = parts
     for example in reader.recordings([folder]):
         between = Path(str(example.name)).relative_to(folder).parts[:-1]
         yield between[0] if between else Path(os.path.abspath(folder)).name, example

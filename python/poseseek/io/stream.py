@@ -33,10 +33,11 @@ def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Itera
             raise ValueError(f"line {number}: expected at most {_LONGEST_LINE:,} characters")
         text = text.strip("\ufeff\r\n ")
         cells = Line(number, _BRACKETS.sub("", text), 0).cells()
-        if text.lower() in ("[]", "null") or (not any(cells) and len(cells) >= size):
+        says_nobody = text.lower() in ("[]", "null")
+        if says_nobody or (not any(cells) and len(cells) >= size):
             # Where rows are numbered, one without a number is a spreadsheet's blank row.
             if len(cells) < size or 0 in (columns or [0]):
-                if headers and not (started or columns or any(cells) or text == "[]"):
+                if headers and not columns and not says_nobody:
                     held += 1
                 else:
                     yield np.full(shape, np.nan)

@@ -1,6 +1,6 @@
 """A closer look at a search: why a match has its distance, and the distance at every frame."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from poseseek.pose.parts import main_part
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import METHODS, Plan, Variant
-from poseseek.retrieval.request import Examples, Request, sequences
+from poseseek.retrieval.request import Examples, Request, reusable, sequences
 
 _T = TypeVar("_T")
 # A distance that is computed again differs by rounding at most.
@@ -43,8 +43,7 @@ def _likely_options(options: Mapping[str, Any], matches: Iterable[Match]) -> lis
     """The options as given, with each way to fill in what the matches themselves can tell."""
     # With parts and gaps, the mirror has a say in the distance of a plain match too.
     mirrors = [True] if any(match.mirrored for match in matches) else [False, True]
-    # An iterator would serve only the first attempt.
-    kept = {k: list(v) if isinstance(v, Iterator) else v for k, v in options.items()}
+    kept = reusable(options)
     return [
         kept | {"method": method, "mirror": mirror}
         for mirror in ([options["mirror"]] if "mirror" in options else mirrors)

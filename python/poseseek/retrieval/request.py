@@ -47,6 +47,14 @@ def sequences(value: Examples, name: str) -> list[PoseSequence]:
     return listed  # type: ignore[return-value]
 
 
+def reusable(options: Mapping[str, Any]) -> dict[str, Any]:
+    """With lists for iterators, which would serve only the first request."""
+    return {
+        name: list(value) if isinstance(value, Iterator) else value
+        for name, value in options.items()
+    }
+
+
 def _without_glitches(example: PoseSequence) -> PoseSequence:
     """One point far off would count as the example's main movement."""
     if not (points := glitches(example.joints)):
@@ -111,11 +119,7 @@ class Request:
 
     @staticmethod
     def each(queries: Iterable[Examples], **options: Any) -> list["Request"]:
-        """Options that are iterators serve every query, not only the first."""
-        kept: dict[str, Any] = {
-            name: list(value) if isinstance(value, Iterator) else value
-            for name, value in options.items()
-        }
+        kept = reusable(options)
         return [Request(query, **kept) for query in queries]
 
     def plain(self, example: PoseSequence) -> "Request":

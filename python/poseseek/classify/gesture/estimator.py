@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import one_of, thread_count
 from poseseek._core import classify as _core
+from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
@@ -14,7 +15,6 @@ from poseseek.classify.gesture.figure import is_hand, learn_figure
 from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
 from poseseek.classify.gesture.verdict import learn_verdict, logits_of
 from poseseek.classify.inputs import Clips, Floats
-from poseseek.classify.progress import Progress, part
 from poseseek.classify.store import Arrays, stored
 from poseseek.pose import Skeleton
 
@@ -74,8 +74,10 @@ class GestureClassifier(ClipClassifier):
         shares = wanted.mean(axis=0)
         wanted -= shares
         described = 0.4 if in_memory else 0.01
-        features = self._learn_scales(clips if in_memory else sample, part(progress, 0, described))
-        solving = part(progress, described, 0.9)
+        features = self._learn_scales(
+            clips if in_memory else sample, part_of(progress, 0, described)
+        )
+        solving = part_of(progress, described, 0.9 - described)
 
         def features_of(chosen: NDArray[np.intp]) -> Floats:
             return self._features(clips.subset(chosen))

@@ -13,8 +13,8 @@ from scipy.linalg.blas import ssyrk
 from scipy.linalg.lapack import strtri
 from sklearn.kernel_ridge import KernelRidge
 
+from poseseek._progress import Progress
 from poseseek.classify.inputs import Floats
-from poseseek.classify.progress import Progress
 
 Indices = NDArray[np.intp]
 FeaturesOf = Callable[[Indices], Floats]

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import one_of, positive_number, whole_number
+from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, Floats
-from poseseek.classify.progress import Progress, part
 from poseseek.classify.sru.hand import finger_grid, fingers_of
 from poseseek.classify.sru.network import Design, Network
 from poseseek.classify.sru.training import fit_svm, train_cells
@@ -99,12 +99,14 @@ class SRUHOSClassifier(ClipClassifier):
                 targets,
                 epochs,
                 rng,
-                part(progress, 0, trained),
+                part_of(progress, 0, trained),
                 self.threads,
             )
         self._network = Network(design, cells)
         del fingers
-        features = clips.rows_from(self._features, self._batch, part(progress, trained, 0.9))
+        features = clips.rows_from(
+            self._features, self._batch, part_of(progress, trained, 0.9 - trained)
+        )
         self.coef_, self.intercept_ = fit_svm(features, targets, penalty)
         self._sharpness = _SHARPNESS
 

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 from sklearn.utils.extmath import softmax
 
 from poseseek._checks import FloatArray
+from poseseek._progress import Progress
 from poseseek.classify.inputs import Floats
-from poseseek.classify.progress import Progress
 from poseseek.classify.sru.network import Network, Parameters
 
 BATCH = 16  # clips: their fingers fill whole vectors on every instruction set

@@ -22,6 +22,12 @@ def subfolders(folder: Path) -> list[Path]:
     return [path for path in paths if path.is_dir() and not path.name.startswith((".", "__"))]
 
 
+def train_and_test(folder: Path) -> tuple[Path, Path] | None:
+    """The two subfolders of those names, in any case, if it has both."""
+    parts = {path.name.lower(): path for path in subfolders(folder)}
+    return (parts["train"], parts["test"]) if "train" in parts and "test" in parts else None
+
+
 def _clip(path: Path, class_folder: Path, hints: dict[str, Any]) -> PoseSequence:
     clip, *others = load_all(path, **hints)
     if others:

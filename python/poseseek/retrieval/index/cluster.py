@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from poseseek._progress import Progress
 from poseseek.retrieval.collection import CATALOGUE
 from poseseek.retrieval.index.catalogue import State
-from poseseek.retrieval.index.progress import Progress
 from poseseek.retrieval.index.records import Shard
 from poseseek.retrieval.index.searching import Ids, Searcher, Selected, Wanted
 from poseseek.retrieval.index.store import Labelled, Store

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from poseseek import _checks
+from poseseek._progress import Progress, heard
 from poseseek.io import load_all
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue, cluster, upkeep, writer
-from poseseek.retrieval.index.progress import Progress, heard
 from poseseek.retrieval.index.queries import Filter, Names, Queries, Where, name_set
 from poseseek.retrieval.index.records import Entry, Label
 from poseseek.retrieval.index.searching import Wanted

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from poseseek._progress import Progress, heard, part_of
 from poseseek.retrieval import threshold
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index import cluster
 from poseseek.retrieval.index.catalogue import State
-from poseseek.retrieval.index.progress import Progress, heard, part_of
 from poseseek.retrieval.index.records import Row, plain
 from poseseek.retrieval.index.searching import Ids, InOrder, Searcher, Selected, Wanted
 from poseseek.retrieval.index.store import Store

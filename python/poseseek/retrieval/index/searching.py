@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core import index as _index
 from poseseek._core import search as _native
+from poseseek._progress import Progress
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.collection import NativePlans
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index.cache import cache_for
-from poseseek.retrieval.index.progress import Progress
 from poseseek.retrieval.index.reader import ShardReader
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan

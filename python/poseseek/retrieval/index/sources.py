@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from poseseek._progress import Progress, part_of
 from poseseek.io import find_recordings
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue, cluster, writer
 from poseseek.retrieval.index.catalogue import Change
-from poseseek.retrieval.index.progress import Progress, part_of
 from poseseek.retrieval.index.records import Label, Row
 from poseseek.retrieval.index.store import Labelled, Store
 from poseseek.retrieval.index.writer import Written

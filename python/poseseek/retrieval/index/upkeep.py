@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from poseseek._progress import Progress
 from poseseek.retrieval.index import catalogue, writer
 from poseseek.retrieval.index.cache import caches_for
 from poseseek.retrieval.index.catalogue import Change, State
 from poseseek.retrieval.index.errors import DamagedIndexError
-from poseseek.retrieval.index.progress import Progress
 from poseseek.retrieval.index.reader import ShardReader
 from poseseek.retrieval.index.records import Shard
 from poseseek.retrieval.index.store import Labelled, Store
