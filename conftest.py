@@ -35,6 +35,11 @@ def samples_dir():
 
 
 @pytest.fixture(scope="session")
+def faults_dir():
+    return _folder("POSESEEK_FAULTS", "made/ and real/, with files that were once misread")
+
+
+@pytest.fixture(scope="session")
 def utkinect(data_dir):
     return datasets.load_utkinect(data_dir / "utkinect")
 

@@ -8,7 +8,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.io import datasets
-from poseseek.io.parsed import LoadWarning
+from poseseek.io.errors import LoadWarning
 from tests.classify.conftest import MOVES, synthetic_set
 from tests.io.bodies import delimited, walker, wide_rows
 

@@ -16,12 +16,28 @@ def joints(rng):
     return rng.normal(size=(12, 20, 3)).astype(np.float32)
 
 
-def test_npy_is_memory_mapped_and_named_as_given(tmp_path, joints):
+def test_npy_is_named_as_given(tmp_path, joints):
     np.save(tmp_path / "a.npy", joints)
     loaded = ps.load(f"{tmp_path}/./a.npy", person=None, **KINECT)
     assert np.array_equal(loaded.joints, joints)
-    assert not loaded.joints.flags.writeable
     assert (loaded.name, loaded.person, loaded.fps) == (f"{tmp_path}/./a.npy", None, 15)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_what_was_loaded_does_not_depend_on_the_file(tmp_path, order):
+    path, joints = tmp_path / "a.npy", walker("kinect20", 400)
+    np.save(path, np.asarray(joints, order=order))
+    loaded = ps.load(path, **KINECT)
+    np.save(path, loaded.joints[100:])
+    assert np.array_equal(ps.load(path, **KINECT).joints, joints[100:])
+    path.write_bytes(b"")
+    assert np.array_equal(loaded.joints, joints)
+
+
+def test_an_array_that_the_user_maps_is_not_copied(tmp_path):
+    np.save(tmp_path / "a.npy", walker("kinect20"))
+    mapped = np.load(tmp_path / "a.npy", mmap_mode="r")
+    assert np.shares_memory(ps.load(mapped, **KINECT).joints, mapped)
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".npz"])

@@ -11,7 +11,7 @@ from typer import Option
 
 import poseseek
 from poseseek.cli.terminal import complain
-from poseseek.io.parsed import extra_module
+from poseseek.io.errors import extra_module
 from poseseek.retrieval.collection import CATALOGUE
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from typer import Option
 
 from poseseek.cli.terminal import complain, progress
 from poseseek.io import find_recordings, is_video, load, load_all
+from poseseek.io.errors import is_fault_of_file
 from poseseek.pose import PoseSequence
 
 Threads = Annotated[int | None, Option("--threads", help="By default, one for each CPU.")]
@@ -123,6 +124,6 @@ def skipped_unless(was_named: bool) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError) as error:
-        if was_named:
+        if was_named or not is_fault_of_file(error):
             raise
         complain("skipped", error)

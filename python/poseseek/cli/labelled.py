@@ -37,7 +37,7 @@ def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClass
 
 def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:
     """What a kind of file cannot say is taken to be as in training, unless a hint says it."""
-    kind = hints.get("format") or format_of(path)
+    kind = hints.get("format") or format_of(path).name
     if kind == "npy":
         return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | hints
     return {"up": model.up_} | hints if kind == "table" else hints

@@ -1,18 +1,24 @@
 """Reading pose files and data sets."""
 
 from poseseek.io.detection import find_recordings, is_video
+from poseseek.io.errors import LoadWarning
 from poseseek.io.loading import Description, describe, landmarks_of, load, load_all
-from poseseek.io.parsed import LoadWarning
+from poseseek.io.parsed import Format, Hints, Parsed
+from poseseek.io.registry import register_format
 from poseseek.io.saving import save
 
 __all__ = [
     "Description",
+    "Format",
+    "Hints",
     "LoadWarning",
+    "Parsed",
     "describe",
     "find_recordings",
     "is_video",
     "landmarks_of",
     "load",
     "load_all",
+    "register_format",
     "save",
 ]

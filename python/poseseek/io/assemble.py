@@ -8,7 +8,8 @@ from poseseek.io import limits
 from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.body.upright import up_from_body
 from poseseek.io.parsed import Hints, Parsed, listed
-from poseseek.io.points import picked
+from poseseek.io.points import at_steady_rate, picked
+from poseseek.io.timing import steady
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 
@@ -75,6 +76,9 @@ def _in_true_shape(
 
 def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequence]:
     """The chosen people, most complete first. What had to be assumed is added to the notes."""
+    if parsed.seconds is not None:
+        shown, parsed.fps = steady(parsed.seconds, reach=0.75)
+        parsed.tracks = at_steady_rate(parsed.tracks, shown)
     tracks = _chosen(parsed, hints.person)
     fullest = next(iter(tracks.values()))
     limits.check_count(fullest.shape[1], limits.MAX_POINTS, "points")

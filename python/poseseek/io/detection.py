@@ -1,127 +1,133 @@
 """Which format a path holds, and which things in a folder are recordings."""
 
-import importlib
 import importlib.util
 import os
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
+from poseseek.io.errors import LoadWarning, is_fault_of_file
 from poseseek.io.ordering import natural_order
-from poseseek.io.parsed import LoadWarning
+from poseseek.io.parsed import FOLDER, Format
+from poseseek.io.registry import all_formats, format_named, formats_with_suffix
 from poseseek.io.text import read_text
-
-# By name: the module that reads a format, and the endings of its files.
-FORMATS = {
-    "npy": ("formats.arrays", ".npy"),
-    "npz": ("formats.npz", ".npz"),
-    "table": ("formats.table", ".csv .tsv .txt .tab .dat"),
-    "deeplabcut": ("formats.table", ""),
-    "bvh": ("formats.bvh", ".bvh"),
-    "c3d": ("formats.c3d", ".c3d"),
-    "trc": ("formats.trc", ".trc"),
-    "ntu": ("formats.ntu", ".skeleton"),
-    "sleap": ("formats.sleap", ".h5 .hdf5 .slp"),
-    "pose": ("formats.pose_format", ".pose"),
-    "openpose": ("formats.openpose", ""),
-    "json": ("formats.json_poses", ".json .jsonl"),
-    "alphapose": ("formats.json_poses", ""),
-    "coco": ("formats.json_poses", ""),
-    "mmpose": ("formats.json_poses", ""),
-    "ultralytics": ("formats.json_poses", ""),
-    "mediapipe": ("formats.json_poses", ""),
-    "video": ("video", ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .mts .3gp .ogv .flv"),
-}
-_BY_SUFFIX = {suffix: name for name, (_, endings) in FORMATS.items() for suffix in endings.split()}
-# Text formats are often saved as .txt or .csv.
-_OPENINGS = {"hierarchy": "bvh", "pathfiletype": "trc", "{": "json", "[[": "json", "[{": "json"}
-
-
-@cache
-def reader(format: str) -> Any:
-    return importlib.import_module(f"poseseek.io.{FORMATS[format][0]}")
 
 
 def is_video(path: str | PathLike[str]) -> bool:
     """Whether a path ends like a video's."""
-    return _BY_SUFFIX.get(Path(path).suffix.lower()) == "video"
+    return Path(path).suffix.lower() in format_named("video").suffixes
 
 
-def format_of(path: Path) -> str:
-    if os.path.isdir(path):
-        return "openpose"
-    format = _BY_SUFFIX.get(path.suffix.lower(), "table")
-    if format != "table" or not path.is_file():  # a pipe can be read only once
-        return format
+def _candidates(path: Path) -> list[Format]:
+    return formats_with_suffix(FOLDER if os.path.isdir(path) else path.suffix.lower())
+
+
+def _by_opening(path: Path) -> Format:
+    """Text formats are often saved as .txt or .csv, so their first words decide."""
+    if not path.is_file():  # a pipe can be read only once
+        return format_named("table")
     start = "".join(read_text(path, 256).lower().split()).lstrip('"')
     if "\0" in start:
+        suffixes = dict.fromkeys(s for f in all_formats() for s in f.suffixes if s != FOLDER)
         raise ValueError(
-            f"expected text or one of {' '.join(_BY_SUFFIX)}, got another kind of file: "
+            f"expected text or one of {' '.join(suffixes)}, got another kind of file: "
             "if only its name misleads, set format= or --format"
         )
-    return next((name for opening, name in _OPENINGS.items() if start.startswith(opening)), format)
+    opened = (format for format in all_formats() if start.startswith(format.openings))
+    return next(opened, format_named("table"))
 
 
-def _is_recording(path: Path) -> bool:
-    """A reader whose kind of file can also hold other things has `holds_poses`."""
-    if not path.is_dir() and not (path.suffix.lower() in _BY_SUFFIX and path.is_file()):
-        return False
+def format_of(path: Path) -> Format:
+    """The format to read a path as. If none recognises it, the last one's reader tells why."""
+    *others, last = _candidates(path) or [format_named("table")]
+    if found := next((format for format in others if format.recognises(path)), None):
+        return found
+    return _by_opening(path) if last.name == "table" else last
+
+
+def _recording_format(path: Path) -> Format | None:
+    """The format of something that was found in a folder, or None if it holds no poses."""
+    if not (path.is_dir() or path.is_file()) or not (candidates := _candidates(path)):
+        return None
     try:
         format = format_of(path)
+        return format if format.recognises(path) else None
     except ValueError:
-        return False
-    return bool(getattr(reader(format), "holds_poses", bool)(path))
+        return None
+    except ImportError:  # only its missing library could tell, and the user will hear of that
+        return candidates[-1]
+    except OSError as error:
+        if not is_fault_of_file(error):
+            raise
+        return candidates[-1]  # loading it will report that it cannot be read
 
 
-def _recordings_in(folder: Path, visited: set[str]) -> Iterator[Path]:
+def _recordings_in(folder: Path, visited: set[str]) -> Iterator[tuple[Path, Format]]:
     if os.path.realpath(folder) in visited:
         return
     visited.add(os.path.realpath(folder))
-    if is_openpose := _is_recording(folder):
-        yield folder
-    names = (n for n in os.listdir(folder) if not (is_openpose and n.lower().endswith(".json")))
-    for name in sorted(names, key=natural_order):
-        if name.startswith((".", "__")):
+    if own := _recording_format(folder):
+        yield folder, own
+    for name in sorted(os.listdir(folder), key=natural_order):
+        if name.startswith((".", "__")) or (own and name.lower().endswith(own.frame_suffixes)):
             continue
         if (path := folder / name).is_dir():
             yield from _recordings_in(path, visited)
-        elif _is_recording(path) and not (
-            is_video(path) and _is_recording(path.with_suffix(".npz"))
-        ):
-            yield path
+        elif format := _recording_format(path):
+            yield path, format
 
 
-def _without_unreadable_videos(folder: Path, found: list[Path]) -> list[Path]:
-    """Tracker output often lies beside its videos, which should not stop it from being searched."""
-    poses = [path for path in found if not is_video(path)]
-    if len(poses) in (0, len(found)) or getattr(
-        importlib.util.find_spec("mediapipe"), "origin", None
-    ):
-        return found
-    warnings.warn(
-        f"{folder}: {len(found) - len(poses)} video(s) were passed over; to read them, "
-        'pip install "poseseek[video]"',
-        LoadWarning,
-        stacklevel=3,
-    )
-    return poses
+def _without_twins(found: dict[Path, Format]) -> dict[Path, Format]:
+    """Leaves out a file if another of the same name holds the same recording."""
+    by_stem = defaultdict(list)
+    for path in found:
+        by_stem[path.with_suffix("") if path.name else path].append(path)
+    twins = {
+        path
+        for paths in by_stem.values()
+        for path in paths
+        if any(found[path].gives_way_to(found[other]) for other in paths if other != path)
+    }
+    return {path: format for path, format in found.items() if path not in twins}
+
+
+def _with_their_libraries(folder: Path, found: dict[Path, Format]) -> list[Path]:
+    """Files that need an extra should not stop the others in their folder from being searched."""
+    lacking = {
+        format.needs
+        for format in set(found.values())
+        if format.needs and not getattr(importlib.util.find_spec(format.needs[0]), "origin", None)
+    }
+    readable = [path for path, format in found.items() if format.needs not in lacking]
+    if not readable:
+        return list(found)
+    counts = Counter((f.name, f.needs[1]) for f in found.values() if f.needs and f.needs in lacking)
+    for (name, extra), count in counts.items():
+        warnings.warn(
+            f"{folder}: {count} {name} file(s) were passed over; to read them, "
+            f'pip install "poseseek[{extra}]"',
+            LoadWarning,
+            stacklevel=3,
+        )
+    return readable
 
 
 def find_recordings(paths: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
     """Expand folders into the recordings under them, in natural order and each once.
 
-    An OpenPose folder is one recording; notes and other files without poses are passed over, and so
-    is a video whose poses lie beside it as an .npz file of the same name. A file that is named is
-    kept whatever it is, so that loading it can say what is wrong.
+    A folder with a file for each frame is one recording. Notes and other files without poses are
+    passed over, and so is a video whose poses lie beside it in a file of the same name. A file that
+    is named is kept whatever it is, so that loading it can say what is wrong.
     """
     found: dict[str, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, (str, PathLike)) else paths):
         if not path.exists():
             raise FileNotFoundError(f"{path}: no such file or folder")
-        under = list(_recordings_in(path, set())) if path.is_dir() else [path]
-        for recording in _without_unreadable_videos(path, under):
+        under = [path]
+        if path.is_dir():
+            under = _with_their_libraries(path, _without_twins(dict(_recordings_in(path, set()))))
+        for recording in under:
             found.setdefault(os.path.realpath(recording), recording)
     return list(found.values())

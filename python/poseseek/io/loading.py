@@ -1,4 +1,4 @@
-"""`load` and `load_all`. The readers are imported when first used, to keep start-up short."""
+"""`load` and `load_all`."""
 
 import csv
 import dataclasses
@@ -10,10 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poseseek._checks import FloatArray, one_of
+from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.detection import FORMATS, format_of, reader
-from poseseek.io.parsed import Hints, LoadWarning, Parsed, listed
+from poseseek.io.assemble import assemble
+from poseseek.io.body.layouts import layout
+from poseseek.io.detection import format_of
+from poseseek.io.errors import LoadWarning
+from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
+from poseseek.io.formats.landmarks import first_body
+from poseseek.io.parsed import Hints, Parsed, listed
+from poseseek.io.registry import format_named
 from poseseek.pose import PoseSequence
 
 _HINTS = [field.name for field in dataclasses.fields(Hints)]
@@ -32,17 +38,13 @@ def _checked(hints: dict[str, Any]) -> Hints:
     if unknown := [hint for hint in hints if hint not in _HINTS]:
         raise TypeError(f"the hints are {', '.join(_HINTS)}, got {unknown[0]!r}")
     if hints.get("format") is not None:
-        one_of(hints["format"], "format", tuple(FORMATS))
+        format_named(hints["format"])
     if isinstance(hints.get("skeleton"), str):
-        from poseseek.io.body.layouts import layout
-
         hints = hints | {"skeleton": layout(hints["skeleton"])}
     return Hints(**hints)
 
 
 def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
-    from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
-
     if isinstance(source, np.ndarray):
         return "array", arrays.from_array(source, hints)
     if hasattr(source, "columns"):
@@ -65,15 +67,13 @@ def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
     except (FileNotFoundError, NotADirectoryError):
         raise FileNotFoundError(f"{os.fspath(source)}: no such file or folder") from None
     path = source if isinstance(source, Path) else Path(source)
-    format = hints.format or format_of(path)
-    if format not in ("npy", "npz", "video"):
+    format = format_named(hints.format) if hints.format else format_of(path)
+    if format.is_size_limited:
         limits.check_count(size, limits.MAX_FILE_BYTES, "bytes")
-    return format, reader(format).read(path, hints)
+    return format.name, format.read(path, hints)
 
 
 def _describe(source: Any, hints: Hints, *, warn: bool) -> Description:
-    from poseseek.io.assemble import assemble
-
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     name = path if hints.name is None else hints.name
     where = path or name or "the data"
@@ -137,6 +137,4 @@ def landmarks_of(result: Any, *, dimensions: int = 3) -> FloatArray | None:
 
     In 3D these are the world landmarks if the result has them, as with `load`.
     """
-    from poseseek.io.formats.landmarks import first_body
-
     return first_body(result, dimensions)

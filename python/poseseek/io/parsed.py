@@ -1,18 +1,19 @@
 """What goes into a reader, and what comes out."""
 
-import importlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
+from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray, positive_number
 from poseseek.pose import Skeleton, as_skeleton
 
-
-class LoadWarning(UserWarning):
-    """A file was loaded, but something had to be assumed or a part of it was lost."""
+# In `Format.suffixes`: the recording is a folder.
+FOLDER = "/"
 
 
 @dataclass
@@ -65,6 +66,8 @@ class Parsed:
     # The layouts to take for unnamed points whose proportions do not decide.
     usual: tuple[str, ...] = ()
     fps: float | None = None
+    # The time of each frame, where the file stamps them. They are then put on a steady rate.
+    seconds: NDArray[np.float64] | None = None
     # The file holds only every nth of the frames that it numbers.
     frame_step: int = 1
     up: str | None = None
@@ -88,30 +91,49 @@ class Parsed:
             self.notes.append(f"declares {declared:.0f} frames but holds {found} whole ones")
 
 
+@dataclass(frozen=True)
+class Format:
+    """A kind of file, and how to read it. `register_format` adds one.
+
+    Attributes:
+        name: what `format=` calls it.
+        read: gives what a file holds. It raises ValueError if the file is malformed.
+        suffixes: the endings of its files, in lower case and with the dot; "/" for a folder.
+        recognises: whether a file with such an ending is of this format, from a quick look. A
+            damaged one should count, so that it is reported and not passed over in silence.
+        openings: how its text can begin, in lower case and without white space. That finds a file
+            which was saved as .txt or .csv.
+        frame_suffixes: for a folder, the endings of the files in it that are its frames.
+        needs: the optional module that reads it, and the extra that brings that module.
+        gives_way_to: whether, in a folder, a file of that other format with the same name holds
+            the same recording, and is searched in its place.
+        is_size_limited: False if the file may be of any size, as it is not text or parsed whole.
+    """
+
+    name: str
+    read: Callable[[Path, Hints], Parsed]
+    suffixes: tuple[str, ...] = ()
+    recognises: Callable[[Path], bool] = lambda path: True
+    openings: tuple[str, ...] = ()
+    frame_suffixes: tuple[str, ...] = ()
+    needs: tuple[str, str] | None = None
+    gives_way_to: Callable[["Format"], bool] = lambda other: False
+    is_size_limited: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.suffixes, tuple) or not all(
+            suffix == FOLDER or (suffix[:1] == "." and suffix == suffix.lower())
+            for suffix in self.suffixes
+        ):
+            raise ValueError(f"suffixes must be a tuple such as ('.abc',), got {self.suffixes!r}")
+
+
 def bones_among(
     names: Sequence[str], links: Iterable[Sequence[Any]], first: int = 0
 ) -> list[tuple[int, int]]:
     """The links whose ends exist, from a file that numbers its points from `first`."""
     bones = [(int(start) - first, int(end) - first) for start, end in links]
     return [bone for bone in bones if 0 <= min(bone) <= max(bone) < len(names)]
-
-
-def extra_module(module: str, purpose: str, extra: str = "formats") -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError(f'{purpose} needs {module}: pip install "poseseek[{extra}]"') from error
-
-
-@contextmanager
-def library_errors(expected: str) -> Iterator[None]:
-    """Report what another package raises on a damaged file, which can be anything, as ours."""
-    try:
-        yield
-    except (ImportError, MemoryError, PermissionError):
-        raise
-    except Exception as error:
-        raise ValueError(f"expected {expected}: {error or type(error).__name__}") from error
 
 
 def listed(labels: list[str]) -> str:

@@ -1,6 +1,5 @@
 """From the values that a file holds for each point to coordinates, NaN where missing."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.io import confident_points
 from poseseek.io import limits
+from poseseek.io.confidence import confident
 from poseseek.io.parsed import Hints
 
 # A rig may keep its spine and both hips at the very place of its pelvis.
@@ -26,17 +26,6 @@ def sampled(frames: NDArray[Any], count: int = 256) -> NDArray[np.float64]:
 def single(values: NDArray[Any]) -> FloatArray:
     """A packed float32 copy of (frames, points, values), with NaN for what does not fit one."""
     return confident_points(values, None, 0)
-
-
-def confident(coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints) -> FloatArray:
-    """Coordinates without the points whose confidence is 0, or below the hint."""
-    shape = (math.prod(confidence.shape[:-1]), confidence.shape[-1])
-    points = confident_points(
-        coordinates.reshape(*shape, coordinates.shape[-1]),
-        confidence.reshape(shape),
-        hints.min_confidence or 0,
-    )
-    return points.reshape(coordinates.shape)
 
 
 def _at_origin(points: FloatArray) -> Any:

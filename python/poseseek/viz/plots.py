@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poseseek.io.parsed import extra_module
+from poseseek.io.errors import extra_module
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Match, explain
 from poseseek.retrieval.explanation import found_in

@@ -11,8 +11,8 @@ import numpy as np
 
 from poseseek.io.datasets.clips import LabelledClips
 from poseseek.io.detection import find_recordings, format_of
+from poseseek.io.errors import LoadWarning
 from poseseek.io.loading import load_all
-from poseseek.io.parsed import LoadWarning
 from poseseek.pose import PoseSequence
 
 
@@ -75,5 +75,7 @@ def load_class_folders(
     if kinds:
         examples = "; ".join(list(kinds.values())[:3])
         warnings.warn(f"{len(caught)} notes on {len(files)} clips, like {examples}", LoadWarning, 2)
-    clips = _with_one_up_axis(clips, [hints.get("format") or format_of(path) for path, _ in files])
+    clips = _with_one_up_axis(
+        clips, [hints.get("format") or format_of(path).name for path, _ in files]
+    )
     return LabelledClips(clips, np.array([class_folder.name for _, class_folder in files]))

@@ -9,7 +9,8 @@ from itertools import count
 from os import PathLike
 from pathlib import Path
 
-from poseseek.io.detection import FORMATS, is_video
+from poseseek.io.detection import is_video
+from poseseek.io.registry import format_named
 from poseseek.io.saving import save
 from poseseek.io.targets import check_folder
 from poseseek.retrieval.match import Match
@@ -21,7 +22,7 @@ def video_of(recording: str) -> Path | None:
     stem, suffix = os.path.splitext(recording)
     candidates = [recording] if is_video(recording) else []
     if suffix.lower() == ".npz":
-        endings = FORMATS["video"][1]
+        endings = " ".join(format_named("video").suffixes)
         candidates = [stem + ending for ending in f"{endings} {endings.upper()}".split()]
     return next(map(Path, filter(os.path.isfile, candidates)), None)
 

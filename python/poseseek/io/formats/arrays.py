@@ -1,15 +1,16 @@
 """NumPy arrays, in memory or in an .npy file."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek._checks import float_array
 from poseseek.io import limits
+from poseseek.io.errors import library_errors
 from poseseek.io.formats.flat import STRIDES, fits_a_layout, from_rows
-from poseseek.io.parsed import Hints, Parsed, library_errors
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.points import coordinates_of, without_lost
 
 
@@ -62,4 +63,13 @@ def _mapped(path: Path) -> Any:
 
 
 def read(path: Path, hints: Hints) -> Parsed:
-    return from_array(_mapped(path), hints)
+    """What is loaded must not depend on the file, which may be rewritten or cut short later."""
+    mapped = _mapped(path)  # checks the declared size against the file's, before any is allocated
+    order: Literal["C", "F"] = "C" if mapped.flags.c_contiguous else "F"
+    with library_errors("a whole .npy file"):
+        values = np.fromfile(path, mapped.dtype, mapped.size, offset=mapped.offset)
+        array = values.reshape(mapped.shape, order=order)
+    return from_array(array, hints)
+
+
+FORMATS = [Format("npy", read, (".npy",), holds_poses, is_size_limited=False)]

@@ -10,7 +10,7 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek._core.io import forward_kinematics
 from poseseek.io import limits
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import filled_lines, number_in, parse_rows, read_text
 from poseseek.io.timing import plain_rate
 
@@ -141,3 +141,6 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.note_frame_count(number_in(header[0][1]) or 0, len(positions))
     parsed.notes = parsed.notes or rows.note_on(kept)
     return parsed
+
+
+FORMATS = [Format("bvh", read, (".bvh",), openings=("hierarchy",))]

@@ -6,7 +6,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
+from poseseek.io.errors import extra_module, library_errors
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.timing import stored_rate
@@ -80,3 +81,6 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.up = screen_up if screen_up in ("+x", "+y", "+z") else "+z"
     parsed.note_frame_count(declared, frames)
     return parsed
+
+
+FORMATS = [Format("c3d", read, (".c3d",), needs=("c3d", "formats"))]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io import limits
-from poseseek.io.parsed import extra_module
+from poseseek.io.errors import extra_module
 
 
 def _dataset(file: Any, name: str) -> Any:

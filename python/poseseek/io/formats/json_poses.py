@@ -8,7 +8,7 @@ import numpy as np
 
 from poseseek.io.formats import keypoints, mediapipe, openpose
 from poseseek.io.formats.json_text import collector_paused, parse_documents, structure_errors
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import read_text
 
 _SIGNS = re.compile(
@@ -85,3 +85,9 @@ def read(path: Path, hints: Hints) -> Parsed:
     with structure_errors():
         document = _as_results(document)
         return _READERS.get(hints.format or "", _READERS[_tracker(document)])(document, hints)
+
+
+FORMATS = [
+    Format("json", read, (".json", ".jsonl"), holds_poses, openings=("{", "[[", "[{")),
+    *(Format(name, read) for name in _READERS if name != "openpose"),
+]

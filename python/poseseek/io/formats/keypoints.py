@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.body.skeletons import with_hands_and_face
+from poseseek.io.confidence import confident
 from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import Hints, Parsed, bones_among
 from poseseek.io.people import informative, tracked
-from poseseek.io.points import blank_zeros, confident, numbers, single
+from poseseek.io.points import blank_zeros, numbers, single
 from poseseek.io.timing import frame_indices
 from poseseek.pose import Skeleton
 

@@ -11,13 +11,9 @@ import numpy as np
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
+from poseseek.io.confidence import confident
 from poseseek.io.parsed import Hints
-from poseseek.io.points import (
-    confident,
-    coordinates_of,
-    numbers,
-    single,
-)
+from poseseek.io.points import coordinates_of, numbers, single
 
 IMAGE = (
     *("pose_landmarks", "poseLandmarks", "multi_hand_landmarks", "multiHandLandmarks"),

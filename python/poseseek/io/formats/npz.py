@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from poseseek._checks import float_array, positive_number
 from poseseek.io import limits
+from poseseek.io.errors import is_fault_of_file
 from poseseek.io.formats.arrays import could_be_joints, from_array
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.saving import VERSION, track_key
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
@@ -121,4 +122,9 @@ def read(path: Path, hints: Hints) -> Parsed:
                 parsed.up, parsed.up_is = checked_up(archive.texts("up")[0], 3), "certain"
             return parsed
     except _DAMAGED as error:
+        if isinstance(error, OSError) and not is_fault_of_file(error):
+            raise
         raise ValueError(f"expected a whole .npz file of poses: {error}") from None
+
+
+FORMATS = [Format("npz", read, (".npz",), holds_poses, is_size_limited=False)]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.text import filled_lines, parse_rows, read_text
@@ -70,3 +70,6 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.up, parsed.up_is = "+y", "certain"
     parsed.note_frame_count(declared, length)
     return parsed
+
+
+FORMATS = [Format("ntu", read, (".skeleton",))]

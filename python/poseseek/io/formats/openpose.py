@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from poseseek.io import limits
 from poseseek.io.body import layouts
 from poseseek.io.body.skeletons import with_hands_and_face
+from poseseek.io.confidence import confident
 from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
 from poseseek.io.ordering import natural_order, series_and_number
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
 from poseseek.io.people import informative, tracked
-from poseseek.io.points import confident, numbers
+from poseseek.io.points import numbers
 from poseseek.io.text import read_bytes, read_text
 from poseseek.io.timing import frame_indices
 
@@ -126,3 +127,6 @@ def read(path: Path, hints: Hints) -> Parsed:
         parsed = from_frames(listed, places[: len(listed)], hints)
     parsed.notes += notes
     return parsed
+
+
+FORMATS = [Format("openpose", read, (FOLDER,), holds_poses, frame_suffixes=(".json",))]

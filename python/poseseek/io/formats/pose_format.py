@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from poseseek._core.io import depth_is_void
 from poseseek.io.body.names import hand_names, words
-from poseseek.io.parsed import Hints, Parsed, extra_module, library_errors
+from poseseek.io.confidence import confident
+from poseseek.io.errors import extra_module, library_errors
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import tracked
-from poseseek.io.points import blank_zeros, confident
+from poseseek.io.points import blank_zeros
 from poseseek.io.text import read_bytes
 from poseseek.io.timing import stored_rate
 
@@ -104,3 +106,6 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.fps = stored_rate(fps)
     parsed.note_frame_count(declared, frames)
     return parsed
+
+
+FORMATS = [Format("pose", read, (".pose",), needs=("pose_format", "formats"))]

@@ -7,18 +7,11 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
+from poseseek.io.confidence import confident
 from poseseek.io.formats.columns import Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
-from poseseek.io.points import (
-    at_steady_rate,
-    confident,
-    picked,
-    sampled,
-    single,
-    spread,
-    without_lost,
-)
+from poseseek.io.points import at_steady_rate, picked, sampled, single, spread, without_lost
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import Rows
 from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
@@ -59,9 +52,11 @@ def _points(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
     if max(scored) < 0:
         return single(coordinates)
     scores = picked(rows.values, scored)
-    if "vis" in columns.header[max(scored)].lower():  # MediaPipe leaves it at 0 for hands
+    title = columns.header[max(scored)].lower()
+    tracker = "deeplabcut" if "likelihood" in title else "mediapipe" if "vis" in title else ""
+    if tracker == "mediapipe":  # it leaves the visibility at 0 for hands
         scores[:, ~(scores > 0).any(axis=0)] = np.nan
-    return confident(coordinates, scores, hints)
+    return confident(coordinates, scores, hints, tracker)
 
 
 def _filled(columns: Columns, rows: Rows, role: str) -> NDArray[np.float64]:

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.body.names import unique
+from poseseek.io.confidence import confident
+from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.formats import hdf5
-from poseseek.io.parsed import Hints, Parsed, bones_among, extra_module, library_errors
+from poseseek.io.parsed import Format, Hints, Parsed, bones_among
 from poseseek.io.people import tracked
-from poseseek.io.points import confident, single
+from poseseek.io.points import single
 
 _AXES = ("track", "frame", "node", "xy")
 _STORED_AXES = ("track", "xy", "node", "frame")
@@ -114,3 +116,6 @@ def holds_poses(path: Path) -> bool:
     """HDF5 holds many things. The names of its datasets stand near the start, in plain text."""
     with path.open("rb") as file:
         return path.suffix.lower() == ".slp" or b"track_names" in file.read(1 << 20)
+
+
+FORMATS = [Format("sleap", read, (".h5", ".hdf5", ".slp"), holds_poses, needs=("h5py", "formats"))]

@@ -12,7 +12,7 @@ from poseseek.io import limits
 from poseseek.io.formats.columns import Columns, columns_of
 from poseseek.io.formats.flat import fits_a_layout, from_rows
 from poseseek.io.formats.records import from_records, kinds_of
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import (
     NO_VALUE,
     Line,
@@ -138,3 +138,9 @@ def read(path: Path, hints: Hints) -> Parsed:
     if parsed.fps is None:
         parsed.declare_rate(_rate_in_title(text[: line.start], delimiter))
     return parsed
+
+
+FORMATS = [
+    Format("table", read, (".csv", ".tsv", ".txt", ".tab", ".dat"), holds_poses),
+    Format("deeplabcut", read),
+]

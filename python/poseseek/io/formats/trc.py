@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io import limits
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single, spread
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
@@ -59,3 +59,6 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.note_frame_count(fields.get("numframes") or 0, len(frames))
     parsed.notes = parsed.notes or rows.note_on(kept)
     return parsed
+
+
+FORMATS = [Format("trc", read, (".trc",), openings=("pathfiletype",))]

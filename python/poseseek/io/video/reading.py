@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.confidence import confident
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import tracked
-from poseseek.io.points import confident, picked
+from poseseek.io.points import picked
 from poseseek.io.timing import steady
 from poseseek.io.video.extraction import extracted
 from poseseek.pose import Skeleton
+
+_SUFFIXES = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .mts .3gp .ogv .flv"
 
 
 def read(path: Path, hints: Hints) -> Parsed:
@@ -41,3 +44,15 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.points = Skeleton.preset("hand21" if is_hands else "mediapipe33")
     parsed.up, parsed.up_is = "-y", "certain"
     return parsed
+
+
+FORMATS = [
+    Format(
+        "video",
+        read,
+        tuple(_SUFFIXES.split()),
+        needs=("mediapipe", "video"),
+        gives_way_to=lambda other: other.name != "video",
+        is_size_limited=False,
+    )
+]
