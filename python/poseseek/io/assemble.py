@@ -8,8 +8,8 @@ from poseseek.io import limits
 from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.body.upright import up_from_body
 from poseseek.io.parsed import Hints, Parsed, listed
-from poseseek.io.points import at_steady_rate, picked
-from poseseek.io.timing import steady
+from poseseek.io.points import picked
+from poseseek.io.timing import at_steady_rate, steady
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core.io import confident_points
-from poseseek.io import limits
 from poseseek.io.confidence import confident
 from poseseek.io.parsed import Hints
 
@@ -111,18 +110,6 @@ def picked(values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int 
     return chosen
 
 
-def at_steady_rate(
-    tracks: dict[str, FloatArray], shown: NDArray[np.int64]
-) -> dict[str, FloatArray]:
-    """The tracks at the frames that `timing.steady` chose."""
-    if all(np.array_equal(shown, np.arange(len(track))) for track in tracks.values()):
-        return tracks
-    held = sum(track.size for track in tracks.values())
-    size = len(shown) * sum(track[0].size for track in tracks.values())
-    limits.check_count(size, limits.padded_values(held), "values at a steady rate")
-    return {label: picked(track, shown, axis=0) for label, track in tracks.items()}
-
-
 def numbers(nested: object, what: str) -> NDArray[np.float64]:
     """An array from JSON lists, with NaN for null."""
     try:
@@ -131,15 +118,3 @@ def numbers(nested: object, what: str) -> NDArray[np.float64]:
         word = str(error).partition("string to float: ")[2][:40]
         got = word and f", got {word}"
         raise ValueError(f"expected {what} to be equally long lists of numbers{got}") from None
-
-
-def spread(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:
-    """Put each pose at its frame, no two at the same one, and leave the other frames missing."""
-    if np.array_equal(frames, np.arange(len(points))):
-        return points
-    length = int(frames.max()) + 1
-    most = limits.padded_values(points.size) // max(points[0].size, 1)
-    limits.check_count(length, most, f"frames for {len(points):,} rows")
-    placed = np.full((length, *points.shape[1:]), np.nan, points.dtype)
-    placed[frames] = points
-    return placed

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._checks import FloatArray
 from poseseek.io import limits
+from poseseek.io.points import picked
 
 _NTSC = (24000 / 1001, 30000 / 1001, 60000 / 1001, 120000 / 1001)
 # In frames, where each row stays a frame.
@@ -108,3 +110,27 @@ def steady(seconds: NDArray[np.float64], reach: float) -> tuple[NDArray[np.int64
     grid = np.arange(max(round(seconds[-1] * fps), 1) + 1) / fps
     nearest = np.searchsorted((seconds[1:] + seconds[:-1]) / 2, grid)
     return np.where(np.abs(seconds[nearest] - grid) <= reach * step, nearest, -1), fps
+
+
+def at_steady_rate(
+    tracks: dict[str, FloatArray], shown: NDArray[np.int64]
+) -> dict[str, FloatArray]:
+    """The tracks at the frames that `timing.steady` chose."""
+    if all(np.array_equal(shown, np.arange(len(track))) for track in tracks.values()):
+        return tracks
+    held = sum(track.size for track in tracks.values())
+    size = len(shown) * sum(track[0].size for track in tracks.values())
+    limits.check_count(size, limits.padded_values(held), "values at a steady rate")
+    return {label: picked(track, shown, axis=0) for label, track in tracks.items()}
+
+
+def spread(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:
+    """Put each pose at its frame, no two at the same one, and leave the other frames missing."""
+    if np.array_equal(frames, np.arange(len(points))):
+        return points
+    length = int(frames.max()) + 1
+    most = limits.padded_values(points.size) // max(points[0].size, 1)
+    limits.check_count(length, most, f"frames for {len(points):,} rows")
+    placed = np.full((length, *points.shape[1:]), np.nan, points.dtype)
+    placed[frames] = points
+    return placed

@@ -25,14 +25,20 @@ from poseseek.io.formats.landmarks import (
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import (
-    at_steady_rate,
     numbers,
     single,
     without_lost,
 )
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import number_in
-from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
+from poseseek.io.timing import (
+    at_steady_rate,
+    frame_indices,
+    frame_step,
+    rate_of,
+    seconds_of,
+    steady,
+)
 from poseseek.pose import Skeleton
 
 _HANDS = (

@@ -11,10 +11,18 @@ from poseseek.io.confidence import confident
 from poseseek.io.formats.columns import Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
-from poseseek.io.points import at_steady_rate, picked, sampled, single, spread, without_lost
+from poseseek.io.points import picked, sampled, single, without_lost
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import Rows
-from poseseek.io.timing import frame_indices, frame_step, rate_of, seconds_of, steady
+from poseseek.io.timing import (
+    at_steady_rate,
+    frame_indices,
+    frame_step,
+    rate_of,
+    seconds_of,
+    spread,
+    steady,
+)
 
 _TEXT_ROLES = ("person", "joint", "group")
 _SHORTEST_TAKE = 5

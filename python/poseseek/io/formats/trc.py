@@ -8,9 +8,9 @@ import numpy as np
 from poseseek.io import limits
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import named
-from poseseek.io.points import blank_zeros, single, spread
+from poseseek.io.points import blank_zeros, single
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
-from poseseek.io.timing import frame_indices, frame_step, rate_of
+from poseseek.io.timing import frame_indices, frame_step, rate_of, spread
 
 
 def _marker_names(cells: list[str]) -> list[str]:
