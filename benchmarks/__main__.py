@@ -1,8 +1,12 @@
-"""Runs the benchmarks and writes benchmarks.md and its chart.
+"""Runs the benchmarks and writes their tables and chart.
 
-    python -m benchmarks [--quick] [--into FOLDER] [TOPIC ...]
+    python -m benchmarks [--quick | --publish] [--into FOLDER] [TOPIC ...]
 
-Topics that are not run, or that lack their peer or data, keep their earlier results.
+Results go to build/benchmarks, which git ignores. Only --publish writes to docs/.
+
+Topics that are not run, or that lack their peer or data, keep their earlier results if those are
+from the same machine and the same kind of run. Otherwise a run starts afresh, and publishing is
+refused unless it replaces every published topic.
 """
 
 import argparse
@@ -23,6 +27,8 @@ import poseseek
 from benchmarks import chart, tables
 
 ROOT = Path(__file__).parent.parent
+PUBLISHED = ROOT / "docs"
+UNPUBLISHED = ROOT / "build" / "benchmarks"
 PACKAGES = [
     "numpy",
     "scipy",
@@ -90,8 +96,11 @@ TOPICS = {
 
 INTRODUCTION = """# Benchmarks
 
-`python -m benchmarks` writes this page, after `pip install ".[bench]"`; `--quick` takes about a
-minute. Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
+`python -m benchmarks --publish` writes this page, after `pip install ".[bench]"`. It takes only
+full runs, all from one machine. Without `--publish` the page goes to `build/benchmarks`, and
+`--quick` then takes about a minute.
+
+Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
 the peer in the same run, on the same input and number of threads, after checking that the answers
 agree. Times are the best of repeated calls, and vary by about 10% between runs.
 
@@ -104,16 +113,23 @@ and pages of its own: [GestureClassifier](benchmarks/classify.md) and
 """
 
 
-def setting(topic, quick):
+def origin(topic, quick):
+    """The kind of run and the machine. Only figures of one origin may stand together."""
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return (
+        f"{'Quick run on ' if quick else ''}{model[1] if model else platform.machine()}, "
+        f"{os.cpu_count()} cores, {topic.isa or poseseek.runtime.active_isa()}"
+    )
+
+
+def setting(topic, quick):
     installed = {
         each.name.lower().replace("-", "_"): each.version for each in metadata.distributions()
     }
     versions = ", ".join(f"{name} {installed[name]}" for name in PACKAGES if name in installed)
     return (
-        f"{'Quick run on ' if quick else ''}{model[1] if model else platform.machine()}, "
-        f"{os.cpu_count()} cores, {topic.isa or poseseek.runtime.active_isa()}; "
+        f"{origin(topic, quick)}; "
         f"poseseek {poseseek.__version__}, Python {platform.python_version()}, {versions}."
     )
 
@@ -157,35 +173,73 @@ def page(results):
     return "\n".join(parts)
 
 
-def main():
+def write(results, folder):
+    for name in "benchmarks", "images":
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    chart.draw(results, folder / "images" / "benchmarks.png")
+    (folder / "benchmarks" / "results.json").write_text(json.dumps(results) + "\n")
+    (folder / "benchmarks.md").write_text(page(results), encoding="utf-8")
+
+
+def stored(folder, quick):
+    """A folder's results that may stand beside this run's, and the names of the other topics."""
+    store = folder / "benchmarks" / "results.json"
+    results = json.loads(store.read_text()) if store.exists() else {}
+    kept = {
+        name: result
+        for name, result in results.items()
+        if name in TOPICS and result["setting"].startswith(f"{origin(TOPICS[name], quick)};")
+    }
+    return kept, {name for name in results if name in TOPICS and name not in kept}
+
+
+def main(argv=None):
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("topics", nargs="*", help=", ".join(TOPICS))
-    parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--into", type=Path, default=ROOT / "docs")
-    arguments = parser.parse_args()
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="a few cases of each topic")
+    mode.add_argument("--publish", action="store_true", help="also update docs/")
+    parser.add_argument("--into", type=Path, default=UNPUBLISHED, metavar="FOLDER")
+    arguments = parser.parse_args(argv)
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"the topics are {', '.join(TOPICS)}, got {', '.join(unknown)}")
-    for folder in "benchmarks", "images":
-        (arguments.into / folder).mkdir(parents=True, exist_ok=True)
-    store = arguments.into / "benchmarks" / "results.json"
-    results = json.loads(store.read_text()) if store.exists() else {}
-    for name in arguments.topics or TOPICS:
-        topic = TOPICS[name]
-        if (arguments.quick and not topic.quick) or topic.isa not in (
-            "",
-            *poseseek.runtime.available_isas(),
-        ):
+    if arguments.into.resolve().is_relative_to(PUBLISHED.resolve()):
+        parser.error("only --publish writes to docs/: choose another folder for --into")
+    isas = ("", *poseseek.runtime.available_isas())
+    runnable = [name for name, topic in TOPICS.items() if topic.isa in isas]
+    names = [
+        name
+        for name in arguments.topics or TOPICS
+        if name in runnable and (TOPICS[name].quick or not arguments.quick)
+    ]
+    published, foreign = stored(PUBLISHED, quick=False) if arguments.publish else ({}, set())
+
+    def refuse_to_mix(replaced):
+        # A topic for an instruction set that this machine lacks is dropped.
+        if left := foreign.intersection(runnable).difference(replaced):
+            parser.exit(
+                1,
+                f"Nothing is published: the figures for {', '.join(sorted(left))} are from another "
+                "machine or a quick run. Measure those topics too, or remove "
+                "docs/benchmarks/results.json to start afresh.\n",
+            )
+
+    refuse_to_mix(names)
+    earlier, measured = stored(arguments.into, arguments.quick)[0], {}
+    for name in names:
+        result = measure(TOPICS[name], arguments.quick)
+        if not result["tables"]:
+            print(f"Skipped {name}, for the reason above.")
             continue
-        measured = measure(topic, arguments.quick)
-        if not measured["tables"]:
-            print(f"Skipped {name}, for the reason above. Any earlier results are kept.")
-            continue
-        results[name] = measured
-        store.write_text(json.dumps(results) + "\n")
-        (arguments.into / "benchmarks.md").write_text(page(results), encoding="utf-8")
-    chart.draw(results, arguments.into / "images" / "benchmarks.png")
+        measured[name] = result
+        write(earlier | measured, arguments.into)
+        print(f"Wrote {arguments.into / 'benchmarks.md'}")
+    if arguments.publish and measured:
+        refuse_to_mix(measured)
+        write(published | measured, PUBLISHED)
+        print(f"Published {PUBLISHED / 'benchmarks.md'}")
 
 
 if __name__ == "__main__":
