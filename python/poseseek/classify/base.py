@@ -143,7 +143,10 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         return np.asarray(self.classes_[best])
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted classifier to one file, which is replaced only once it is complete."""
+        """Write the fitted classifier to one file, which appears whole or not at all.
+
+        An earlier model is replaced. Any other file of that name raises FileExistsError.
+        """
         self._check_fitted()
         skeleton = self.skeleton_
         parameters = {

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek._atomic import whole_file
+from poseseek.files import FileKind, starts_with, whole_file
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -18,17 +18,13 @@ FORMAT = "poseseek-classifier"
 VERSION = 1
 _HEADER = "model.json"
 # How a model's file starts: a zip's local header, which ends with the first member's name.
-OPENING = rb"(?s)PK\x03\x04.{26}model\.json"
+_OPENING = rb"(?s)PK\x03\x04.{26}model\.json"
+MODEL = FileKind("a model", (".psm", ".zip", ".npz"), starts_with(_OPENING), needs_ending=False)
 
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
     """Replace the file in one step, so that a failure leaves an earlier model as it was."""
-    path = path.resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot save {path.name}: there is no folder {path.parent}")
-    if path.is_dir():
-        raise IsADirectoryError(f"expected a name for the model's file, got the folder {path}")
-    with whole_file(path) as partial, zipfile.ZipFile(partial, "x") as archive:
+    with whole_file(path, MODEL) as partial, zipfile.ZipFile(partial, "x") as archive:
         text = json.dumps({"format": FORMAT, "version": VERSION, **header}, indent=1)
         # ZipInfo's fixed date makes equal models equal files.
         archive.writestr(zipfile.ZipInfo(_HEADER), text)

@@ -8,14 +8,13 @@ import numpy as np
 from typer import Argument, Option
 
 import poseseek
-from poseseek._atomic import whole_file
 from poseseek._checks import one_of
 from poseseek.cli import inputs, labelled
 from poseseek.cli.terminal import complain, print_table
+from poseseek.files import FileKind, check_file, starts_with, whole_file
 from poseseek.io import find_recordings
 from poseseek.io.datasets import LabelledClips, Split
 from poseseek.io.datasets.folders import subfolders
-from poseseek.io.targets import check_file
 
 if TYPE_CHECKING:
     from poseseek.classify import ClipClassifier
@@ -32,9 +31,10 @@ _PICTURES = {
 }
 
 
-def _check_picture(path: Path) -> Path:
+def _picture_kind(path: Path) -> FileKind:
     ending = one_of(path.suffix.lower(), "the picture's ending", tuple(_PICTURES))
-    return check_file(path, b"(?s)" + _PICTURES[ending][1] + _MARK.encode())
+    opening = b"(?s)" + _PICTURES[ending][1] + _MARK.encode()
+    return FileKind("a picture", (ending,), starts_with(opening))
 
 
 def _protocol(data: LabelledClips | Split, seed: int) -> tuple[str, list[Split]]:
@@ -106,7 +106,7 @@ def evaluate(
     if len(paths) == 2 and (method, view, seed) != ("gesture", None, 0):
         raise ValueError("--method, --view and --seed are for training: give them without a MODEL")
     if confusion:
-        _check_picture(confusion)
+        check_file(confusion, _picture_kind(confusion))
         new_figure(1)
     if len(paths) == 2:
         model = poseseek.classify.load(paths[0]).set_params(threads=threads)
@@ -133,6 +133,6 @@ def evaluate(
         print(f"\nAccuracy {result.accuracy:.2%} on {result.counts.sum()} clips: {protocol}.")
     if confusion:
         ending = confusion.suffix.lower()
-        with whole_file(_check_picture(confusion)) as partial:
+        with whole_file(confusion, _picture_kind(confusion)) as partial:
             mark = {_PICTURES[ending][0]: _MARK}
             result.plot().savefig(partial, format=ending[1:], dpi=120, metadata=mark)

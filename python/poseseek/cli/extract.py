@@ -1,5 +1,6 @@
 """`poseseek extract`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,9 @@ from typer import Argument, Exit, Option
 
 from poseseek.cli import inputs
 from poseseek.cli.terminal import complain, plain
+from poseseek.files import check_file, check_folder
 from poseseek.io import is_video, load_all
-from poseseek.io.saving import write
+from poseseek.io.saving import POSES, write
 
 
 def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
@@ -25,6 +27,11 @@ def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
         if len(places) > 1:
             raise ValueError(f"--output must be a folder for {len(places)} videos, got {output}")
         return {output: next(iter(places))}
+    if output:
+        try:
+            check_folder(output)
+        except ValueError:
+            raise ValueError(f"--output must be an .npz file or a folder, got {output}") from None
     targets: dict[Path, Path] = {}
     for source, place in places.items():
         target = (output / place if output else source).with_suffix(".npz")
@@ -53,6 +60,10 @@ def extract(
             raise ValueError(f"{target} is an input: choose another --output")
         if not force:
             raise FileExistsError(f"{target} exists: replace it with --force, or set --output")
+    kind = replace(POSES, is_earlier_output=lambda path: force)
+    for target in targets:
+        if target.parent.is_dir():
+            check_file(target, kind)
     if hands is not None and "skeleton" not in reader.hints:
         reader = reader.given(skeleton="hand21" if hands else "mediapipe33")
     failed = False
@@ -64,7 +75,7 @@ def extract(
             failed = True
             continue
         target.parent.mkdir(parents=True, exist_ok=True)
-        write(target, people, force=force)
+        write(target, people, kind)
         first = people[0]
         print(
             f"{plain(target)}: {len(first)} frames at {first.fps:g} fps, "

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from poseseek.cli.terminal import complain, progress
+from poseseek.files import check_folder
 from poseseek.retrieval import Match
 from poseseek.retrieval.request import Examples
 from poseseek.retrieval.results import Searched
@@ -39,13 +40,12 @@ class Outputs:
 
             check_report_path(self.report)
         if self.files or self.clips:
-            from poseseek.io import targets
             from poseseek.io.exports import check_matches_path
 
             for path in self.files or ():
                 check_matches_path(path)
             if self.clips:
-                targets.check_folder(self.clips)
+                check_folder(self.clips)
 
     def write(
         self, query: Examples, recordings: Searched, matches: Sequence[Match], **options: Any

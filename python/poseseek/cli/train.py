@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from poseseek.cli import inputs, labelled
 from poseseek.cli.terminal import plain
+from poseseek.files import check_file
 from poseseek.io.datasets import Split
 
 
@@ -23,10 +24,9 @@ def train(
     threads: inputs.Threads = None,
 ) -> None:
     """Train a classifier on labelled clips, and save it. A test split is left out."""
-    from poseseek.classify.store import OPENING
-    from poseseek.io.targets import check_file
+    from poseseek.classify.store import MODEL
 
-    check_file(output, OPENING)
+    check_file(output, MODEL)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
     found = labelled.read_labelled(data, classes, reader.hints)
     examples = found.train if isinstance(found, Split) else found

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from poseseek._atomic import whole_file
-from poseseek.io.targets import check_file
+from poseseek.files import FileKind, whole_file
 from poseseek.pose import PoseSequence
 
 VERSION = 1
@@ -23,7 +22,7 @@ def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequen
     The file appears whole or not at all. An earlier one of its kind is replaced, and any other
     file of that name raises FileExistsError.
     """
-    write(Path(path), sequence, force=False)
+    write(Path(path), sequence, POSES)
 
 
 def _is_own(path: Path) -> bool:
@@ -36,14 +35,15 @@ def _is_own(path: Path) -> bool:
     return "poseseek_version.npy" in names and all(re.fullmatch(_MEMBER, name) for name in names)
 
 
-def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], *, force: bool) -> None:
-    """As `save`. With `force`, a file of any kind is replaced."""
+POSES = FileKind("a file of poses", (".npz",), _is_own)
+
+
+def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], kind: FileKind) -> None:
+    """As `save`, with `kind` to say which files may be replaced."""
     people = list(sequence) if isinstance(sequence, Sequence) else [sequence]
     if not people or not all(isinstance(person, PoseSequence) for person in people):
         raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
     first = people[0]
-    if path.suffix.lower() != ".npz":
-        raise ValueError(f"the path must end in .npz, got {str(path)!r}")
     if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
         raise ValueError("the people in one file must share a skeleton, frame rate and up axis")
     labels = [one.person or (str(i) if len(people) > 1 else "") for i, one in enumerate(people)]
@@ -58,10 +58,7 @@ def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], *, force:
         "fps": first.fps,
         "up": first.up,
     }
-    with (
-        whole_file(path if force else check_file(path, _is_own)) as partial,
-        partial.open("xb") as file,
-    ):
+    with whole_file(path, kind) as partial, partial.open("xb") as file:
         np.savez(file, **arrays)
 
 

@@ -11,7 +11,7 @@ from string import Template
 from typing import Any
 
 from poseseek._checks import whole_number
-from poseseek.io import targets
+from poseseek.files import FileKind, check_file, starts_with, write_text
 from poseseek.retrieval import Match
 from poseseek.retrieval.explanation import as_searched
 from poseseek.retrieval.request import Examples, Request, sequences
@@ -19,15 +19,14 @@ from poseseek.retrieval.results import Searched
 from poseseek.viz.content import content
 from poseseek.viz.style import label, readable
 
-_OPENING = rb"<!doctype html>\n<!-- A poseseek report -->"
+_REPORT = FileKind(
+    "a report", (".html", ".htm"), starts_with(rb"<!doctype html>\n<!-- A poseseek report -->")
+)
 
 
 def check_report_path(path: str | PathLike[str]) -> Path:
     """Raise what `Report.save` would about the path, before a long search."""
-    path = Path(path)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"a report's name must end in .html, got {str(path)!r}")
-    return targets.check_file(path, _OPENING)
+    return check_file(path, _REPORT)
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Report:
 
     def save(self, path: str | PathLike[str]) -> None:
         """An earlier report is replaced. Any other file of that name raises FileExistsError."""
-        targets.write_text(check_report_path(path), _OPENING, self.html)
+        write_text(path, _REPORT, self.html)
 
     def _repr_html_(self) -> str:
         return (

@@ -9,10 +9,10 @@ from itertools import count
 from os import PathLike
 from pathlib import Path
 
+from poseseek.files import check_folder
 from poseseek.io.detection import is_video
 from poseseek.io.registry import format_named
 from poseseek.io.saving import save
-from poseseek.io.targets import check_folder
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.results import Searched, recording_of
 

@@ -8,8 +8,11 @@ from typing import Any
 
 import cv2
 
-from poseseek._atomic import whole_file
+from poseseek.files import FileKind, whole_file
 from poseseek.retrieval.match import Match
+
+# Nothing in a video tells that it was cut here, so a clip replaces none.
+_CLIP = FileKind("a clip", (".mp4",), lambda path: False)
 
 
 def _pictures(video: Any) -> Iterator[tuple[float, Any]]:
@@ -59,7 +62,7 @@ def _by_count(path: Path, match: Match, stack: ExitStack) -> Iterator[Any]:
 
 def cut(video: Path, match: Match, target: Path, by_frames: bool) -> None:
     fps = match.stop / match.stop_time
-    with whole_file(target) as partial, ExitStack() as stack:
+    with whole_file(target, _CLIP) as partial, ExitStack() as stack:
         pictures = (
             _by_count(video, match, stack) if by_frames else _by_time(video, match, fps, stack)
         )

@@ -4,19 +4,23 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from poseseek.io import targets
+from poseseek.files import FileKind, check_file, starts_with, write_text
 from poseseek.io.exports import elan, tables
 from poseseek.retrieval.match import Match
 
 _OPENINGS = {".csv": tables.CSV_OPENING, ".json": tables.JSON_OPENING, ".eaf": elan.OPENING}
 
 
+def _kind(path: str | PathLike[str]) -> FileKind:
+    ending = Path(path).suffix.lower()
+    if ending not in _OPENINGS:
+        raise ValueError(f"a file of matches must end in .csv, .json or .eaf, got {str(path)!r}")
+    return FileKind("a file of matches", (ending,), starts_with(_OPENINGS[ending]))
+
+
 def check_matches_path(path: str | PathLike[str]) -> Path:
     """Raise what `save_matches` would about the path, before a long search. Gives the real path."""
-    path = Path(path)
-    if path.suffix.lower() not in _OPENINGS:
-        raise ValueError(f"a file of matches must end in .csv, .json or .eaf, got {str(path)!r}")
-    return targets.check_file(path, _OPENINGS[path.suffix.lower()])
+    return check_file(path, _kind(path))
 
 
 def save_matches(path: str | PathLike[str], matches: Iterable[Match]) -> None:
@@ -29,4 +33,4 @@ def save_matches(path: str | PathLike[str], matches: Iterable[Match]) -> None:
         text = elan.eaf_text(listed, real.parent)
     else:
         text = (tables.csv_text if suffix == ".csv" else tables.json_text)(listed)
-    targets.write_text(real, _OPENINGS[suffix], text)
+    write_text(path, _kind(path), text)
