@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -42,11 +43,16 @@ Array<float> bound_forward_kinematics(const std::vector<JointFields>& joints,
 }
 
 Array<std::int64_t> bound_link_tracks(const Contiguous<float>& points,
-                                      const Contiguous<std::int64_t>& frames, Size patience) {
+                                      const Contiguous<std::int64_t>& frames, Size patience,
+                                      const std::optional<Contiguous<std::int64_t>>& ids) {
   if (points.ndim() != 3 || frames.ndim() != 1 || frames.shape(0) != points.shape(0))
     throw std::invalid_argument("points must be (count, joints, dimensions), and frames (count)");
-  const Detections detections{points.data(), frames.data(), points.shape(0), points.shape(1),
-                              points.shape(2)};
+  const Size count = points.shape(0);
+  const auto is_id = [&](std::int64_t id) { return id < count; };
+  if (ids && (ids->size() != count || !std::all_of(ids->data(), ids->data() + count, is_id)))
+    throw std::invalid_argument("ids must be (count), and each below count");
+  const Detections detections{points.data(),   frames.data(),   count,
+                              points.shape(1), points.shape(2), ids ? ids->data() : nullptr};
   Array<std::int64_t> tracks(detections.count);
   std::int64_t* out = tracks.mutable_data();
   run_released(1, [&](Execution& execution) { link_tracks(detections, patience, out, execution); });
@@ -94,7 +100,8 @@ const Topic topic("io", [](py::module_& module) {
   module.def("confident_points", bound_confident_points, "coordinates"_a, "confidence"_a,
              "least"_a);
   module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);
-  module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a);
+  module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a,
+             "ids"_a = py::none());
   module.def(
       "depth_is_void", [](py::array joints) { return depth_is_void(strided(joints)); }, "joints"_a);
   module.def(

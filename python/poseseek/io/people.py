@@ -1,8 +1,9 @@
 """From bodies found in single frames to a track for each person."""
 
 import heapq
+import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from poseseek.io.points import picked
 _PATIENCE = 60
 # A body that is seen in fewer frames than this, beside a track ten times as long, is a false one.
 _FLICKER = 5
+_NO_ID = ("None", "-1", "nan")
 _PREFIXED = re.compile(r"([^\W_]+(?:[_ .-]?\d+)?)[_ .-](.+)")
 _WHOLE_BODY = re.compile(r"nose|head|snout|neck|tail|spine|thorax|cent(er|re)|body", re.IGNORECASE)
 _SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
@@ -32,35 +34,57 @@ def earlier_equals(values: NDArray[Any]) -> NDArray[np.int64]:
     return counts
 
 
+def _label(given: object) -> str:
+    """AlphaPose lists the ids of all the detections that it merged into one."""
+    if isinstance(given, list):
+        return _label(given[0]) if given else ""
+    return "" if (text := str(given).removesuffix(".0")) in _NO_ID else text
+
+
+def id_labels(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str]:
+    """A tracker's ids as labels: "" where one is absent or -1, or is shared within its frame."""
+    keys = list(zip(map(_label, ids), frames.tolist(), strict=True))
+    counts = Counter(keys)
+    return [key[0] if counts[key] == 1 else "" for key in keys]
+
+
 def informative(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] | None:
-    """A tracker's ids as labels, unless they are absent, repeated or only places in a list."""
-    single = (one[0] if isinstance(one, list) and len(one) == 1 else one for one in ids)
-    labels = [str(one).removesuffix(".0") for one in single]
-    if not {"None", "-1"}.isdisjoint(labels) or len(set(zip(labels, frames, strict=True))) < len(
-        ids
-    ):
+    """As `id_labels`, but None if the ids are only places in each frame's list."""
+    given, places = list(map(_label, ids)), earlier_equals(frames)
+    # One id for everybody is a placeholder, also in the frames where only one body has it.
+    if places.any() and len(set(given)) == 1:
         return None
-    places = earlier_equals(frames)
-    if any(labels == [str(place) for place in (places + first).tolist()] for first in (0, 1)):
+    if any(given == [str(place) for place in (places + first).tolist()] for first in (0, 1)):
         return None
-    return labels
+    return id_labels(given, frames) if any(given) else None
 
 
-def _linked(points: FloatArray, frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
+def _linked(
+    points: FloatArray, frames: NDArray[np.int64], labelled: dict[str, NDArray[np.intp]]
+) -> dict[str, NDArray[np.intp]]:
+    """The labelled tracks with the other bodies that join them, and new tracks for the rest."""
     order = np.argsort(frames, kind="stable")
     crowd = int(np.unique(frames, return_counts=True)[1].max())
     limits.check_count(crowd, limits.MAX_PEOPLE_IN_FRAME, "people in a frame")
-    if crowd == 1:
+    if crowd == 1 and not labelled:
         return {"0": order}
-    numbers = link_tracks(points[order], frames[order], _PATIENCE)
+    ids = np.full(len(points), -1)
+    for number, rows in enumerate(labelled.values()):
+        ids[rows] = number
+    numbers = link_tracks(points[order], frames[order], _PATIENCE, ids[order])
     counts = np.bincount(numbers)
     tracks = np.split(order[np.argsort(numbers, kind="stable")], np.cumsum(counts)[:-1])
     least = min(_FLICKER, counts.max() / 10)
-    return {str(i): rows for i, rows in enumerate(r for r in tracks if len(r) >= least)}
+    others = (rows for rows in tracks[len(labelled) :] if len(rows) >= least)
+    unused = (label for label in map(str, itertools.count()) if label not in labelled)
+    return dict(zip(labelled, tracks, strict=False)) | dict(zip(unused, others, strict=False))
 
 
 def _labelled(labels: NDArray[Any], frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
+    """The bodies of each label other than "", in order of their frames."""
     order = np.lexsort((frames, labels))
+    if not len(order := order[labels[order] != ""]):
+        return {}
     same = labels[order][1:] == labels[order][:-1]
     if (repeats := np.flatnonzero(same & (np.diff(frames[order]) == 0))).size:
         row = order[repeats[0]]
@@ -99,7 +123,8 @@ def tracked(
 ) -> Parsed:
     """Tracks of at least `length` frames, from (bodies, joints, 2 or 3) and each body's frame.
 
-    Without labels, bodies are linked by where they are: in `located`, if `points` do not say.
+    A body without a label, or with "", joins a track that is near and free in its frame, or else
+    starts one. Where it is, is read from `located` if `points` do not say.
     """
     if not len(points):
         return Parsed({})
@@ -110,10 +135,9 @@ def tracked(
     if len(seen) < len(points):
         points, frames = points[seen], frames[seen]
         located = None if located is None else located[seen]
-    if labels is None:
-        tracks = _linked(points if located is None else located, frames)
-    else:
-        tracks = _labelled(np.asarray(labels)[seen], frames)
+    tracks = {} if labels is None else _labelled(np.asarray(labels)[seen], frames)
+    if sum(map(len, tracks.values())) < len(points):
+        tracks = _linked(points if located is None else located, frames, tracks)
     parsed = Parsed({})
     most = limits.padded_values(points.size) // points[0].size
     if len(tracks) * length > most:

@@ -12,7 +12,7 @@ from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
 from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import Hints, Parsed, bones_among
-from poseseek.io.people import informative, tracked
+from poseseek.io.people import id_labels, informative, tracked
 from poseseek.io.points import blank_zeros, numbers, single
 from poseseek.io.timing import frame_indices
 from poseseek.pose import Skeleton
@@ -144,8 +144,6 @@ def from_ultralytics(document: Any, hints: Hints) -> Parsed:
         points = confident(points, values[:, 2], hints)
     frames = np.arange(len(listed)).repeat([len(frame or ()) for frame in listed])
     # Some releases move a doubtful point to the origin, and leave its score above 0.
-    parsed = _people(
-        blank_zeros(points), frames, None if None in ids else list(map(str, ids)), len(listed)
-    )
+    parsed = _people(blank_zeros(points), frames, id_labels(ids, frames), len(listed))
     parsed.format = "ultralytics"
     return parsed

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import tracked
+from poseseek.io.people import id_labels, tracked
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.text import filled_lines, parse_rows, read_text
 from poseseek.pose import Skeleton
@@ -63,9 +63,8 @@ def read(path: Path, hints: Hints) -> Parsed:
     lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     labels = ["".join(lines[number - 1].split()[:1]) for number in rows.lines[bodies].tolist()]
     places = np.array(frames, np.int64)
-    is_unique = len(set(zip(labels, frames, strict=True))) == len(labels)
 
-    parsed = tracked(points, places, labels if is_unique else None, length=length)
+    parsed = tracked(points, places, id_labels(labels, places), length=length)
     parsed.points, parsed.fps = Skeleton.preset("kinect25"), 30.0
     parsed.up, parsed.up_is = "+y", "certain"
     parsed.note_frame_count(declared, length)
