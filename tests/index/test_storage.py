@@ -132,8 +132,8 @@ def test_a_folder_that_is_no_index_is_left_alone(tmp_path):
 
 def test_a_newer_format_is_refused(index):
     with contextlib.closing(sqlite3.connect(index.path / CATALOGUE)) as sql:
-        sql.execute("PRAGMA user_version = 2")
-    with pytest.raises(ValueError, match=r"format 2.*newer"):
+        sql.execute("PRAGMA user_version = 3")
+    with pytest.raises(ValueError, match=r"format 3.*newer"):
         ps.Index(index.path)
 
 

@@ -10,6 +10,8 @@ from poseseek.retrieval.features import Layout
 
 # The file that makes a folder an index.
 CATALOGUE = "poseseek-index.sqlite"
+# In its folder of shards, the file from which a lost catalogue is rebuilt.
+JOURNAL = "journal"
 
 NativePlans = Sequence[tuple[Descriptor, Sequence[Pattern]]]
 

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.database import Connection, FileStamp
+from poseseek.retrieval.index.errors import catalogue_error
+from poseseek.retrieval.index.journal import Contents, Head
 from poseseek.retrieval.index.records import Label, Row, Shard, membership, text_checksum
 
 _COLUMNS = "id, shard, first, frames, name, person, metadata, source, stamp, checksum"
@@ -25,18 +27,24 @@ class State(NamedTuple):
     generation: int
     next_id: int
     shards: dict[str, Shard]
+    checksum: int
+    stamp: FileStamp | None  # tells apart copies that differ only in their recordings' labels
+
+    @property
+    def head(self) -> Head:
+        return Head(self.generation, self.next_id, self.checksum)
 
 
-def read_state(sql: sqlite3.Connection) -> State:
+def read_state(sql: Connection) -> State:
     heads = sql.execute("SELECT generation, next_id, checksum FROM state").fetchall()
     records = _records(sql)
     if len(heads) != 1 or heads[0][2] != text_checksum(*heads[0][:2], records):
-        raise DamagedIndexError("the catalogue's list of shards fails its checksum")
+        raise catalogue_error("the catalogue's list of shards fails its checksum")
     try:
         shards = {shard.name: shard for shard in map(_parsed, records)}
     except (ValueError, TypeError, KeyError, RecursionError) as error:
-        raise DamagedIndexError(f"the catalogue describes a shard wrongly: {error}") from None
-    return State(heads[0][0], heads[0][1], shards)
+        raise catalogue_error(f"the catalogue describes a shard wrongly: {error}") from None
+    return State(heads[0][0], heads[0][1], shards, heads[0][2], sql.stamp)
 
 
 def _records(sql: sqlite3.Connection) -> list[str]:
@@ -49,9 +57,7 @@ def read_rows(sql: sqlite3.Connection, condition: str, *values: Any) -> list[Row
         f"SELECT {_COLUMNS} FROM recordings WHERE {condition} ORDER BY id", values
     ):
         if stored != text_checksum(*fields):
-            raise DamagedIndexError(
-                f"the catalogue's entry for {fields[4]!s:.80} fails its checksum"
-            )
+            raise catalogue_error(f"the catalogue's entry for {fields[4]!s:.80} fails its checksum")
         rows.append(Row._make([*fields[:4], Label(*fields[4:])]))
     return rows
 
@@ -65,8 +71,18 @@ def read_all(sql: sqlite3.Connection, state: State) -> list[Row]:
     rows = read_rows(sql, "removed = 0")
     expected = sum(shard.members for shard in state.shards.values())
     if (membership([(row.id, row.first, row.frames) for row in rows]) - expected) % 2**64:
-        raise DamagedIndexError("the catalogue has lost or gained recordings")
+        raise catalogue_error("the catalogue has lost or gained recordings")
     return rows
+
+
+def read_contents(sql: sqlite3.Connection, state: State) -> Contents:
+    blocks = sql.execute("SELECT file, number, checksum FROM blocks")
+    return Contents(
+        state.head,
+        dict(state.shards),
+        {row.id: row for row in read_all(sql, state)},
+        {(file, number): stored for file, number, stored in blocks},
+    )
 
 
 def read_places(sql: sqlite3.Connection, shard: Shard, state: State) -> NDArray[np.int64]:
@@ -82,7 +98,7 @@ def read_places(sql: sqlite3.Connection, shard: Shard, state: State) -> NDArray[
             return places
     except (TypeError, ValueError, OverflowError):
         pass
-    raise DamagedIndexError(
+    raise catalogue_error(
         f"the catalogue's list of recordings in shard {shard.name} fails its checksum"
     )
 
@@ -99,13 +115,13 @@ def read_blocks(sql: sqlite3.Connection, file: str, count: int) -> NDArray[np.in
 
 
 class Change:
-    """The changes of one write transaction."""
+    """The changes of one write transaction. `made` lists them for the journal."""
 
-    def __init__(self, sql: sqlite3.Connection) -> None:
-        self.sql, self.before = sql, read_state(sql)
+    def __init__(self, sql: Connection) -> None:
+        self.sql, self.before, self.made = sql, read_state(sql), Contents()
         self.shards, self.next_id = dict(self.before.shards), self.before.next_id
 
-    def store(self, shards: Iterable[Shard], blocks: Iterable[tuple[str, int, int]]) -> None:
+    def store(self, shards: Iterable[Shard], blocks: list[tuple[str, int, int]]) -> None:
         """Record what was written to shards. Their members are counted by `insert`."""
         for shard in shards:
             known = self.shards.get(shard.name, shard)
@@ -113,35 +129,51 @@ class Change:
                 known, frames=shard.frames, longest=shard.longest, files=shard.files
             )
         self.sql.executemany("INSERT INTO blocks VALUES (?, ?, ?)", blocks)
+        self.made.blocks |= {(file, number): stored for file, number, stored in blocks}
 
     def insert(self, rows: list[Row]) -> None:
         values = [(*row.values(), text_checksum(*row.values())) for row in rows]
         self.sql.executemany(f"INSERT INTO recordings VALUES ({'?, ' * 10}0)", values)
         self._count(rows, +1)
+        self.made.rows |= {row.id: row for row in rows}
+
+    def relabel(self, rows: list[Row]) -> None:
+        """Give recordings other labels. They keep their poses and their place in the order."""
+        self.sql.executemany(
+            "UPDATE recordings SET name = ?, person = ?, metadata = ?, source = ?, stamp = ?, "
+            "checksum = ? WHERE id = ?",
+            [(*row.label, text_checksum(*row.values()), row.id) for row in rows],
+        )
+        self.made.rows |= {row.id: row for row in rows}
 
     def remove(self, rows: list[Row]) -> None:
         marks = [(self.before.generation + 1, row.id) for row in rows]
         self.sql.executemany("UPDATE recordings SET removed = ? WHERE id = ?", marks)
         self._count(rows, -1)
+        self.made.removed.update(row.id for row in rows)
 
     def drop(self, shard: Shard) -> None:
         del self.shards[shard.name]
+        self.made.dropped.add(shard.name)
         self.sql.execute("DELETE FROM recordings WHERE shard = ?", (shard.name,))
         self.sql.execute("DELETE FROM shards WHERE name = ?", (shard.name,))
         files = [(f"{shard.name}.{suffix}",) for suffix, _, _ in shard.files]
         self.sql.executemany("DELETE FROM blocks WHERE file = ?", files)
 
-    def finish(self) -> None:
+    def finish(self) -> bool:
+        """Returns whether anything has changed."""
         changed = [s for s in self.shards.values() if s is not self.before.shards.get(s.name)]
-        if not changed and len(self.shards) == len(self.before.shards):
-            return
+        if not changed and not self.made.dropped and not self.made.rows:
+            return False
         records = [(shard.name, shard.to_json()) for shard in changed]
         self.sql.executemany("INSERT OR REPLACE INTO shards VALUES (?, ?)", records)
         head = self.before.generation + 1, self.next_id
+        self.made.head = Head(*head, text_checksum(*head, _records(self.sql)))
+        self.made.shards = {shard.name: shard for shard in changed}
         self.sql.execute(
-            "UPDATE state SET generation = ?, next_id = ?, checksum = ?",
-            (*head, text_checksum(*head, _records(self.sql))),
+            "UPDATE state SET generation = ?, next_id = ?, checksum = ?", self.made.head
         )
+        return True
 
     def _count(self, rows: list[Row], sign: int) -> None:
         places: dict[str, list[tuple[int, int, int]]] = {}

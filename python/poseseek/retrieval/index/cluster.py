@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from poseseek._progress import Progress
-from poseseek.retrieval.collection import CATALOGUE
 from poseseek.retrieval.index.catalogue import State
 from poseseek.retrieval.index.records import Shard
 from poseseek.retrieval.index.searching import Ids, Searcher, Selected, Wanted
@@ -61,7 +60,7 @@ def run(
 
 
 @lru_cache(maxsize=8)
-def _opened(folder: Path, inode: int) -> Store:
+def _opened(folder: Path) -> Store:
     return Store(folder, create=False)
 
 
@@ -71,7 +70,7 @@ def opened(folder: Path) -> Store:
         raise FileNotFoundError(
             f"a worker does not see {folder}: it must be shared under that path"
         )
-    return _opened(folder, (folder / CATALOGUE).stat().st_ino)
+    return _opened(folder)
 
 
 def search_shard(

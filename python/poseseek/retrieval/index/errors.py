@@ -10,3 +10,11 @@ class DamagedIndexError(ValueError):
 
     def __str__(self) -> str:
         return f"the index is damaged: {'; '.join(self.problems)}"
+
+
+class ReplacedIndexError(OSError):
+    """The folder was swapped, overwritten or deleted in the middle of a change."""
+
+
+def catalogue_error(problem: str) -> DamagedIndexError:
+    return DamagedIndexError(f"{problem}; run `poseseek index repair`")

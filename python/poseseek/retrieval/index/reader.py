@@ -9,7 +9,7 @@ from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue
 from poseseek.retrieval.index.cache import Cache
 from poseseek.retrieval.index.database import Database
-from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.errors import DamagedIndexError, catalogue_error
 from poseseek.retrieval.index.files import Bytes, Files
 from poseseek.retrieval.index.records import BLOCK_BYTES, POSES, Row, Shard, checksum
 
@@ -35,6 +35,11 @@ class ShardReader:
         self._places: NDArray[np.int64] | None = None
         self._rows: dict[int, Row] = {}
 
+    def follow(self, state: catalogue.State) -> None:
+        """Go on in another state that has the same shard. Its labels may differ."""
+        if (state.head, state.stamp) != (self._state.head, self._state.stamp):
+            self._state, self._rows = state._replace(shards={}), {}
+
     @property
     def places(self) -> NDArray[np.int64]:
         """(id, first, frames) for each recording."""
@@ -49,7 +54,7 @@ class ShardReader:
             with self._database.transaction() as sql:
                 found = catalogue.read_rows(sql, "id = ? AND shard = ?", id, self.shard.name)
             if not found:
-                raise DamagedIndexError(
+                raise catalogue_error(
                     f"the catalogue has lost a recording of shard {self.shard.name}"
                 )
             if len(self._rows) >= _MOST_ROWS:
@@ -81,7 +86,8 @@ class ShardReader:
         more = f" and {len(ids) - _MOST_NAMED} more" * (len(ids) > _MOST_NAMED)
         raise DamagedIndexError(
             f"{self._fault(POSES)} in the poses of "
-            f"{names or 'removed recordings'}{more}; remove those and compact"
+            f"{names or 'removed recordings'}{more}; remove those and compact, "
+            "unless `poseseek index repair` finds that the catalogue was at fault"
         )
 
     def codes(self, cache: Cache) -> Bytes | None:

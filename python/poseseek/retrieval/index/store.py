@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,16 +12,19 @@ from poseseek.retrieval.index import catalogue, writer
 from poseseek.retrieval.index.cache import caches_for
 from poseseek.retrieval.index.catalogue import Change, State
 from poseseek.retrieval.index.database import Database
-from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.errors import DamagedIndexError, ReplacedIndexError
 from poseseek.retrieval.index.files import Files, Folder, Memory
+from poseseek.retrieval.index.journalling import Journalling
 from poseseek.retrieval.index.reader import ShardReader
 from poseseek.retrieval.index.records import Label, Row, Shard
 from poseseek.retrieval.index.writer import Kind, ShardWriter, Written
 
 _Result = TypeVar("_Result")
 Labelled = tuple[PoseSequence, Label]
-# Writers keep a few megabytes each, so with more kinds than this the oldest is finished early.
-_MOST_WRITERS = 16
+# Each kind of recording has a writer. Together they hold back no more poses than this.
+_MOST_PENDING_BYTES = 64 << 20
+# A read that fails while the index changes, though no shard came or went, is tried this often.
+_MOST_TRIES = 3
 # Readers of shards that were compacted away pile up until there are this many.
 _MOST_READERS = 1024
 
@@ -30,9 +33,11 @@ class Store:
     def __init__(self, folder: Path | None, create: bool) -> None:
         self.folder = folder
         self.database = Database(folder, create)
-        self.files: Files = Memory() if folder is None else Folder(folder)
+        self.files: Files = (
+            Memory() if folder is None else Folder(folder, self.database.check_in_place)
+        )
         self._readers: dict[str, ShardReader] = {}
-        self._listing: tuple[int, list[Row]] = (-1, [])
+        self._listing: tuple[object, list[Row]] = (None, [])
         self.state()
 
     def state(self) -> State:
@@ -41,10 +46,10 @@ class Store:
 
     def listing(self) -> tuple[State, list[Row]]:
         with self.database.transaction() as sql:
-            state, (generation, rows) = catalogue.read_state(sql), self._listing
-            if generation != state.generation:
+            state, (listed, rows) = catalogue.read_state(sql), self._listing
+            if listed != (state.head, state.stamp):
                 rows = catalogue.read_all(sql, state)
-                self._listing = state.generation, rows
+                self._listing = (state.head, state.stamp), rows
         return state, rows
 
     def reader(self, shard: Shard, state: State) -> ShardReader:
@@ -55,16 +60,20 @@ class Store:
             reader = self._readers[shard.name] = ShardReader(
                 self.database, self.files, shard, state
             )
+        reader.follow(state)
         return reader
 
     def retrying(self, read: Callable[[], _Result]) -> _Result:
-        """A shard that is compacted away in mid-read looks damaged. Then the read starts again."""
+        """A shard that is compacted or swapped away in mid-read looks damaged: start again."""
+        tries = 0
         while True:
-            shards = self.state().shards.keys()
+            before = self.state()
             try:
                 return read()
             except DamagedIndexError:
-                if self.state().shards.keys() == shards:
+                now = self.state()
+                tries += now.shards.keys() == before.shards.keys()
+                if now == before or tries >= _MOST_TRIES:
                     raise
 
     @contextmanager
@@ -72,22 +81,49 @@ class Store:
         """Holds the write lock. After a failure, what was written to shards is swept away."""
         began = False
         try:
-            with self.database.transaction(write=True) as sql:
-                change, began = Change(sql), True
+            with self._locked() as (change, journalling):
+                if journalling:
+                    journalling.upgrade(change)
+                began = True
                 yield change
-                change.finish()
-        except Exception:
-            if began:
+                if change.finish() and journalling:
+                    self.database.check_in_place()
+                    journalling.write(change)
+        except Exception as error:
+            if began and not isinstance(error, ReplacedIndexError):
                 with suppress(OSError, ValueError):
                     self.sweep()
             raise
 
+    @contextmanager
+    def _locked(self) -> Iterator[tuple[Change, Journalling | None]]:
+        if not isinstance(self.files, Folder):
+            with self.database.transaction(write=True) as sql:
+                yield Change(sql), None
+            return
+        with closing(Journalling(self.files)) as journalling:
+            with self.database.transaction(write=True) as sql:
+                journalling.begin(change := Change(sql))
+                yield change, journalling
+            journalling.confirm()
+
     def sweep(self) -> None:
-        with self.database.transaction(write=True) as sql:
-            shards = catalogue.read_state(sql).shards.values()
+        with self._locked() as (change, _):
+            shards = change.shards.values()
             self.files.sweep(
                 {f"{s.name}.{suffix}": size for s in shards for suffix, size, _ in s.files}
             )
+
+    def shorten_journal(self) -> None:
+        """Leaves out the history, and with it the names and metadata of removed recordings."""
+        with self._locked() as (change, journalling):
+            if journalling:
+                journalling.restart(change)
+
+    def upgrade(self) -> None:
+        """Brings an index of an earlier format up to date, as any change does."""
+        with self.changing():
+            pass
 
     def write(
         self, recordings: Iterable[Labelled], threads: int, change: Change | None = None
@@ -96,19 +132,23 @@ class Store:
         written = Written()
         roomy = _with_room(change.before.shards.values()) if change else {}
         writers: dict[Kind, ShardWriter] = {}
+        pending = 0
         for sequence, label in recordings:
             kind = writer.kind_of(sequence)
             if kind not in writers:
-                if len(writers) >= _MOST_WRITERS:
-                    writers.pop(next(iter(writers))).finish(threads)
                 shard = roomy.pop(kind, None)
                 resumed = self._resume(shard, change, written) if shard and change else None
                 writers[kind] = resumed or ShardWriter.new(self.files, written, kind)
             writers[kind].append(sequence, label)
             if writers[kind].frames >= writer.SHARD_FRAMES:
                 writers.pop(kind).finish(threads)
-        for unfinished in writers.values():
-            unfinished.finish(threads)
+            pending += sequence.joints.nbytes
+            if pending > _MOST_PENDING_BYTES:
+                pending = 0
+                for unfinished in writers.values():
+                    unfinished.flush()
+        for kind in list(writers):
+            writers.pop(kind).finish(threads)
         return written
 
     def _resume(self, shard: Shard, change: Change, written: Written) -> ShardWriter | None:

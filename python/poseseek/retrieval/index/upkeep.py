@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from poseseek._progress import Progress
-from poseseek.retrieval.index import catalogue, writer
+from poseseek.retrieval.index import catalogue, cluster, journal, writer
 from poseseek.retrieval.index.cache import caches_for
 from poseseek.retrieval.index.catalogue import Change, State
-from poseseek.retrieval.index.errors import DamagedIndexError
+from poseseek.retrieval.index.database import FORMAT_VERSION, Connection
+from poseseek.retrieval.index.errors import DamagedIndexError, catalogue_error
+from poseseek.retrieval.index.files import Folder
+from poseseek.retrieval.index.journalling import mismatch_error
 from poseseek.retrieval.index.reader import ShardReader
 from poseseek.retrieval.index.records import Shard
 from poseseek.retrieval.index.store import Labelled, Store
@@ -17,13 +20,22 @@ def verify(store: Store, progress: Progress) -> None:
     with store.database.transaction() as sql:
         state = catalogue.read_state(sql)
         found = [line for (line,) in sql.execute("PRAGMA integrity_check(5)") if line != "ok"]
-        problems = [f"the catalogue: {' '.join(str(line).split())}" for line in found]
-        problems += _problems(lambda: catalogue.read_all(sql, state))
+        lines = [" ".join(str(line).split()) for line in found]
+        problems = [*catalogue_error(f"the catalogue: {'; '.join(lines)}").problems] * bool(lines)
+        problems += _problems(_check_contents, store, sql, state)
     for number, shard in enumerate(state.shards.values()):
         progress(number / len(state.shards))
         problems += _shard_problems(store, shard, state, [suffix for suffix, _, _ in shard.files])
     if problems:
         raise DamagedIndexError(*dict.fromkeys(problems))
+
+
+def _check_contents(store: Store, sql: Connection, state: State) -> None:
+    listed = catalogue.read_contents(sql, state)
+    if isinstance(store.files, Folder) and sql.version == FORMAT_VERSION and state.shards:
+        logged, is_whole = journal.replay(store.files.read_journal(), state.head)
+        if not is_whole or logged.without_the_removed() != listed:
+            raise mismatch_error()
 
 
 def _problems(check: Callable[..., object], *arguments: object) -> tuple[str, ...]:
@@ -43,23 +55,26 @@ def _shard_problems(store: Store, shard: Shard, state: State, suffixes: list[str
 
 
 def compact(store: Store, threads: int, progress: Progress) -> None:
-    """A commit for each group of shards, so it needs little spare space and can be stopped."""
-    state = store.state()
-    groups = list(_groups(store, state))
-    for number, group in enumerate(groups):
-        progress(number / len(groups))
+    """Commits about a shard's worth at a time, so it needs little space and can be stopped."""
+    store.upgrade()
+    groups = store.retrying(lambda: list(_groups(store, store.state())))
+    steps = list(cluster.runs(groups, _live_frames, writer.SHARD_FRAMES))
+    for number, step in enumerate(steps):
+        progress(number / len(steps))
         with store.changing() as change:
-            _rewrite(
-                store,
-                change,
-                [change.shards[name] for name in group if name in change.shards],
-                threads,
-            )
+            for group in step:
+                present = [change.shards[s.name] for s in group if s.name in change.shards]
+                _rewrite(store, change, present, threads)
         store.sweep()
     store.sweep()
+    store.shorten_journal()
 
 
-def _groups(store: Store, state: State) -> Iterator[list[str]]:
+def _live_frames(shards: list[Shard]) -> int:
+    return sum(shard.live_frames for shard in shards)
+
+
+def _groups(store: Store, state: State) -> Iterator[list[Shard]]:
     """Shards that hold removed recordings or lack a sound cache, and small ones to be joined."""
 
     def is_stale(shard: Shard) -> bool:
@@ -73,15 +88,16 @@ def _groups(store: Store, state: State) -> Iterator[list[str]]:
         return bool(_shard_problems(store, shard, state, wanted))
 
     kinds: dict[writer.Kind, list[list[Shard]]] = {}
+    frames: dict[writer.Kind, int] = {}  # in each kind's last group
     for shard in sorted(state.shards.values(), key=lambda shard: shard.live_frames):
-        groups = kinds.setdefault((shard.layout, shard.dtype), [[]])
-        if groups[-1] and sum(s.live_frames for s in (*groups[-1], shard)) > writer.SHARD_FRAMES:
-            groups.append([])
-        groups[-1].append(shard)
+        kind = shard.layout, shard.dtype
+        if kind not in kinds or frames[kind] + shard.live_frames > writer.SHARD_FRAMES:
+            kinds.setdefault(kind, []).append([])
+            frames[kind] = 0
+        kinds[kind][-1].append(shard)
+        frames[kind] += shard.live_frames
     for groups in kinds.values():
-        yield from (
-            [s.name for s in group] for group in groups if len(group) > 1 or is_stale(group[0])
-        )
+        yield from (group for group in groups if len(group) > 1 or is_stale(group[0]))
 
 
 def _rewrite(store: Store, change: Change, shards: list[Shard], threads: int) -> None:
@@ -93,7 +109,7 @@ def _rewrite(store: Store, change: Change, shards: list[Shard], threads: int) ->
             reader.check_frames(list(zip(first, first + frames, strict=True)))
         own = catalogue.read_rows(change.sql, "shard = ? AND removed = 0", reader.shard.name)
         if [row.id for row in own] != reader.places[:, 0].tolist():
-            raise DamagedIndexError(
+            raise catalogue_error(
                 f"the catalogue has lost a recording of shard {reader.shard.name}"
             )
         rows += own

@@ -131,6 +131,9 @@ class ShardWriter:
         self.frames += len(sequence)
         self._longest = max(self._longest, len(sequence))
 
+    def flush(self) -> None:
+        self._poses.flush()
+
     def finish(self, threads: int) -> None:
         """Codes are written in whole tiles only, so committed bytes never change."""
         appenders = {POSES: self._poses}
