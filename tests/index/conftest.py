@@ -1,8 +1,14 @@
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 import poseseek as ps
 from poseseek import synthetic
+from poseseek.retrieval.collection import CATALOGUE, JOURNAL
 from poseseek.retrieval.index import writer
+from poseseek.retrieval.index.records import text_checksum
 
 
 def recording(seed, gestures=6, **changes):
@@ -41,3 +47,16 @@ def index(tmp_path, takes, small_shards):
 @pytest.fixture(params=["motion", "paper"])
 def method(request):
     return request.param
+
+
+def make_format_1(folder, hints="[]"):
+    """Turns an index into what release 0.1.0 would have written, with that text for the hints."""
+    (folder / "shards" / JOURNAL).unlink()
+    with closing(sqlite3.connect(folder / CATALOGUE, isolation_level=None)) as sql:
+        for *fields, stamp, _, _ in sql.execute("SELECT * FROM recordings").fetchall():
+            if stamp != "null":
+                size, _, time, *_ = json.loads(stamp)
+                stamp = json.dumps([size, time, hints])
+            values = stamp, text_checksum(*fields, stamp), fields[0]
+            sql.execute("UPDATE recordings SET stamp = ?, checksum = ? WHERE id = ?", values)
+        sql.executescript("DROP INDEX by_content; PRAGMA user_version = 1")

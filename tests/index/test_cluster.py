@@ -1,15 +1,18 @@
 """A real scheduler and two worker processes on the loopback interface."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import poseseek as ps
+from tests.index.test_scaling import interleaved, shard_count
 
 distributed = pytest.importorskip("distributed")
 
@@ -79,6 +82,54 @@ def test_commands(cluster, run, tmp_path, takes, monkeypatch):
     assert json.loads(run(*query, "lib", "--json", *scheduler)[1]) == json.loads(
         run(*query, "takes", "--json")[1]
     )
+
+
+def test_the_workers_warnings_reach_the_user(cluster, run, tmp_path, takes):
+    np.save(path := tmp_path / "bare.npy", takes[0].joints)
+    scheduler = "--scheduler", cluster[0].scheduler.address
+    here = run("index", "add", tmp_path / "here", path)
+    assert "warning" in here[2]
+    assert run("index", "add", tmp_path / "there", path, *scheduler) == here
+
+
+def test_interleaved_frame_rates(cluster, tmp_path, takes):
+    index = ps.Index(tmp_path)
+    index.add(interleaved(takes[0], 17, 68), client=cluster[0])
+    assert shard_count(index) == 17
+
+
+def test_a_worker_is_lost_with_recordings_to_add(cluster, tmp_path, small_shards, takes):
+    client, index = cluster[0], ps.Index(tmp_path / "index")
+    command = [sys.executable, "-m", "dask", "worker", client.scheduler.address, "--no-nanny"]
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--nthreads", "1", "--name", "doomed"]
+    options += ["--dashboard-address", "127.0.0.1:0", "--local-directory", tmp_path]
+    with subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL) as worker:
+
+        class Losing:
+            """Sends the first recordings to the third worker, which dies before it has begun."""
+
+            def __getattr__(self, name):
+                return getattr(client, name)
+
+            def scatter(self, data, **options):
+                if worker.poll() is not None:
+                    return client.scatter(data, **options)
+                future = client.scatter(data, workers=["doomed"], **options)
+                worker.send_signal(signal.SIGSTOP)
+                return future
+
+            def submit(self, *arguments, **options):
+                future = client.submit(*arguments, **options)
+                worker.kill()
+                worker.wait()
+                return future
+
+        try:
+            client.wait_for_workers(3, timeout=120)
+            assert index.add(takes, client=Losing()) == [take.name for take in takes]
+        finally:
+            worker.kill()
+    index.verify()
 
 
 def test_errors_arrive_whole(cluster, index, wave):

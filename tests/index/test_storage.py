@@ -67,6 +67,8 @@ def test_people_share_a_name(takes, wave):
     assert len(index.get("clip", "1")) == len(takes[1])
     with pytest.raises(KeyError, match="people"):
         index["clip"]
+    assert [index[name].person for name in index] == ["0", "1"]
+    assert list(index) == ["clip", "clip"]
     with pytest.raises(ValueError, match="twice"):
         index.add([takes[2], takes[2]])
     index.add(people[:1], replace=True)

@@ -61,7 +61,7 @@ def test_an_independent_reader_opens_the_elan_file(tmp_path):
         ps.save_matches(path, MATCHES)
 
 
-@pytest.mark.parametrize("searched", ["my take.mp4", "my take.npz"])
+@pytest.mark.parametrize("searched", [f"my take.{end}" for end in ("mp4", "npz", "pose", "CSV")])
 def test_the_elan_file_links_the_video(tmp_path, searched):
     (video := tmp_path / "my take.mp4").touch()
     match = dataclasses.replace(MATCHES[1], recording=str(tmp_path / searched))

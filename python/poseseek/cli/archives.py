@@ -12,7 +12,7 @@ from typer import Option
 import poseseek
 from poseseek.cli.terminal import complain
 from poseseek.io.errors import extra_module
-from poseseek.retrieval.collection import CATALOGUE
+from poseseek.retrieval.collection import CATALOGUE, JOURNAL
 
 if TYPE_CHECKING:
     from poseseek import Index
@@ -38,7 +38,7 @@ def opened(folder: Path, create: bool = False) -> "Index":
 
 def is_index(path: Path) -> bool:
     """Without the cost of importing the index."""
-    return (path / CATALOGUE).is_file()
+    return (path / CATALOGUE).is_file() or (path / "shards" / JOURNAL).is_file()
 
 
 def pairs(texts: Sequence[str], option: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+import poseseek
 from poseseek.cli import archives, inputs
 from poseseek.cli.terminal import complain, print_table, progress
 
@@ -23,6 +24,12 @@ def add(
     meta: Annotated[
         list[str] | None, Option(help="Metadata such as subject=s01. Repeatable.")
     ] = None,
+    forget_hint: Annotated[
+        list[str] | None, Option(help="A hint given earlier, such as fps, to drop. Repeatable.")
+    ] = None,
+    forget_meta: Annotated[
+        list[str] | None, Option(help="A key of the metadata to drop. Repeatable.")
+    ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Replace other recordings of the same name.")
     ] = False,
@@ -33,7 +40,8 @@ def add(
 ) -> None:
     """Add files, making the index if need be. Unchanged files are skipped.
 
-    Unreadable ones are reported and the rest are added; the exit status is then 1.
+    A file keeps the hints and metadata that it was added with, unless they are given again.
+    Unreadable files are reported and the rest are added; the exit status is then 1.
     """
     metadata = archives.pairs(meta, "--meta") if meta else None
     if missing := [path for path in recordings if not path.exists()]:
@@ -43,6 +51,8 @@ def add(
         result = index.add_files(
             recordings,
             metadata=metadata,
+            forget_hints=[hint.replace("-", "_") for hint in forget_hint or ()],
+            forget_metadata=forget_meta or (),
             replace=replace,
             threads=threads,
             client=client,
@@ -109,6 +119,21 @@ def verify(folder: Folder) -> None:
     with progress("Verifying") as advance:
         index.verify(progress=advance)
     print(f"All {len(index):,} recordings are sound.")
+
+
+@app.command()
+def repair(folder: Folder) -> None:
+    """Rebuild a damaged or lost catalogue. Nothing is deleted.
+
+    What could not be recovered is reported.
+    """
+    result = poseseek.Index.repair(folder)
+    for loss in result.losses:
+        complain("warning", loss)
+    if result.set_aside is None:
+        print(f"The catalogue of {result.recordings:,} recordings needs no repair.")
+    else:
+        print(f"{result.recordings:,} recovered. What was replaced is in {result.set_aside}.")
 
 
 @app.command()

@@ -19,6 +19,7 @@ class Match:
         person: which of the recording's people this is, where it has several.
         example: which of the query's examples matched.
         position: the recording's place among those searched.
+        source: in a search of an index, where the recording's file is; its name may not say.
     """
 
     recording: str
@@ -33,3 +34,4 @@ class Match:
     person: str | None = None
     example: int = 0
     position: int = field(default=0, compare=False, repr=False)
+    source: str | None = field(default=None, compare=False, repr=False)

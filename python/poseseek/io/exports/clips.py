@@ -11,17 +11,18 @@ from pathlib import Path
 
 from poseseek.files import check_folder
 from poseseek.io.detection import is_video
-from poseseek.io.registry import format_named
+from poseseek.io.registry import format_named, formats_with_suffix
 from poseseek.io.saving import save
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.results import Searched, recording_of
 
 
-def video_of(recording: str) -> Path | None:
-    """The video that a recording's name is, or that lies beside its .npz as `extract` leaves it."""
-    stem, suffix = os.path.splitext(recording)
-    candidates = [recording] if is_video(recording) else []
-    if suffix.lower() == ".npz":
+def video_of(match: Match) -> Path | None:
+    """The video that a match's file is, or that lies beside that file under the same name."""
+    path = match.source or match.recording
+    stem, suffix = os.path.splitext(path)
+    candidates = [path] if is_video(path) else []
+    if not candidates and (os.path.exists(path) or formats_with_suffix(suffix.lower())):
         endings = " ".join(format_named("video").suffixes)
         candidates = [stem + ending for ending in f"{endings} {endings.upper()}".split()]
     return next(map(Path, filter(os.path.isfile, candidates)), None)
@@ -55,7 +56,7 @@ def save_clips(
     """
     folder, listed = Path(folder), list(matches)
     check_folder(folder)
-    videos = {name: video_of(name) for name in {match.recording for match in listed}}
+    videos = {file: video_of(m) for file, m in {(m.recording, m.source): m for m in listed}.items()}
     if any(videos.values()) and importlib.util.find_spec("cv2") is None:
         warnings.warn(
             'the clips hold poses only; to cut the videos, pip install "poseseek[video]"',
@@ -65,7 +66,7 @@ def save_clips(
     folder.mkdir(parents=True, exist_ok=True)
     paths = []
     for rank, match in enumerate(listed, 1):
-        video = videos.get(match.recording)
+        video = videos.get((match.recording, match.source))
         number = str(rank).zfill(max(2, len(str(len(listed)))))
         paths.append(path := _free_path(folder, number, match, ".mp4" if video else ".npz"))
         if video:

@@ -59,8 +59,8 @@ def eaf_text(matches: Sequence[Match], folder: Path) -> str:
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE=now, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     # A file has one timeline, on which the videos of several recordings would play at once.
-    names = {match.recording for match in matches}
-    if len(names) == 1 and (video := video_of(*names)):
+    files = {(match.recording, match.source) for match in matches}
+    if len(files) == 1 and (video := video_of(matches[0])):
         _link(header, video, folder)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(matches))
     order = SubElement(root, "TIME_ORDER")

@@ -114,6 +114,11 @@ def read_blocks(sql: sqlite3.Connection, file: str, count: int) -> NDArray[np.in
     return checksums
 
 
+def insert_rows(sql: sqlite3.Connection, rows: Iterable[Row]) -> None:
+    values = [(*row.values(), text_checksum(*row.values())) for row in rows]
+    sql.executemany(f"INSERT INTO recordings VALUES ({'?, ' * 10}0)", values)
+
+
 class Change:
     """The changes of one write transaction. `made` lists them for the journal."""
 
@@ -132,8 +137,7 @@ class Change:
         self.made.blocks |= {(file, number): stored for file, number, stored in blocks}
 
     def insert(self, rows: list[Row]) -> None:
-        values = [(*row.values(), text_checksum(*row.values())) for row in rows]
-        self.sql.executemany(f"INSERT INTO recordings VALUES ({'?, ' * 10}0)", values)
+        insert_rows(self.sql, rows)
         self._count(rows, +1)
         self.made.rows |= {row.id: row for row in rows}
 

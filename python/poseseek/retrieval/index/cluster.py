@@ -3,9 +3,11 @@ a client is only asked to submit, and a task that is lost with its worker is run
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from poseseek._progress import Progress
 from poseseek.retrieval.index.catalogue import State
@@ -16,6 +18,7 @@ from poseseek.retrieval.index.writer import Written
 from poseseek.retrieval.match import Match
 
 _Result = TypeVar("_Result")
+_MOST_LOST_WORKERS = 3
 
 
 def shared_folder(store: Store) -> Path:
@@ -40,6 +43,11 @@ def _poseseek(task: _Task) -> Any:
 def _check(client: Any) -> None:
     if not hasattr(client, "submit"):
         raise TypeError(f"client must be a dask.distributed.Client, got {type(client).__name__}")
+
+
+def thread_count(client: Any) -> int:
+    _check(client)
+    return max(1, int(sum(client.nthreads().values())))
 
 
 def run(
@@ -76,7 +84,7 @@ def opened(folder: Path) -> Store:
 def search_shard(
     folder: Path, shard: Shard, state: State, ids: Ids | None, batch: Sequence[Wanted], threads: int
 ) -> list[list[Match]]:
-    searcher = Searcher(batch, shard.longest, threads)
+    searcher = Searcher(batch, shard.longest, threads, folder)
     searcher.search(Selected(opened(folder).reader(shard, state), ids))
     return searcher.found
 
@@ -84,20 +92,36 @@ def search_shard(
 def write_shards(
     client: Any, folder: Path, runs: Iterable[list[Labelled]], threads: int
 ) -> Iterator[Written]:
-    """The recordings go straight to the workers, and only as many as those can work on at once."""
-    _check(client)
-    pending: deque[Any] = deque()
-    at_once = max(1, sum(client.nthreads().values()))
+    """The recordings go straight to the workers, and only as many as those can work on at once.
+
+    So Dask has no copy of them when a worker is lost, and they are sent again from here.
+    """
+    at_once = thread_count(client)
+    pending: deque[tuple[_Task, Any]] = deque()
+
+    def send(task: _Task) -> Any:
+        """None if the worker was lost while it received them."""
+        with suppress(OSError, CancelledError):
+            return client.submit(_poseseek, client.scatter(task, hash=False), pure=False)
+
+    def result(task: _Task, future: Any) -> Written:
+        for attempt in range(1 + _MOST_LOST_WORKERS):
+            future = send(task) if attempt else future
+            if future is not None:
+                with suppress(CancelledError):
+                    return cast(Written, future.result())
+        raise ConnectionError("the Dask workers were lost again and again, so nothing was added")
+
     try:
         for recordings in runs:
-            task = client.scatter(_Task(_write_shard, (folder, recordings, threads)), hash=False)
-            pending.append(client.submit(_poseseek, task, pure=False))
+            task = _Task(_write_shard, (folder, recordings, threads))
+            pending.append((task, send(task)))
             if len(pending) > at_once:
-                yield pending.popleft().result()
+                yield result(*pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result(*pending.popleft())
     finally:
-        client.cancel(list(pending))
+        client.cancel([future for _, future in pending if future is not None])
 
 
 def _write_shard(folder: Path, recordings: Sequence[Labelled], threads: int) -> Written:

@@ -1,21 +1,26 @@
 """The public face of an index."""
 
+import dataclasses
 import functools
 import json
+import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from poseseek import _checks
-from poseseek._progress import Progress, heard
-from poseseek.io import load_all
+from poseseek._progress import Progress, heard, part_of
+from poseseek.io.parsed import Hints
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue, cluster, upkeep, writer
-from poseseek.retrieval.index.queries import Filter, Names, Queries, Where, name_set
-from poseseek.retrieval.index.records import Entry, Label
+from poseseek.retrieval.index.queries import Filter, Names, Queries, Where, name_set, rising
+from poseseek.retrieval.index.records import Entry, Label, plain
+from poseseek.retrieval.index.repair import Repaired, repair
 from poseseek.retrieval.index.searching import Wanted
-from poseseek.retrieval.index.sources import Added, FileAdder
+from poseseek.retrieval.index.sources import Added, Amendment, FileAdder
+from poseseek.retrieval.index.stamps import Stamp
 from poseseek.retrieval.index.store import Labelled, Store
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.ranking import count_and_limit
@@ -24,12 +29,26 @@ from poseseek.retrieval.results import Matches
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
+# Smaller recordings are copied when asked for, since each mapping keeps a file open.
+_LEAST_MAPPED_BYTES = 4 << 20
+
+
+class _NameOfPerson(str):
+    """A recording's name that also tells which of its people is meant."""
+
+    person: str | None
+
+    def of(self, person: str | None) -> "_NameOfPerson":
+        self.person = person
+        return self
+
 
 class Index:
     """Recordings that are stored once and searched often, with the results of `search`.
 
     Any number of threads and processes may read and write one index. A change is all or nothing,
-    and on the disk when its call returns. Every call sees what others have committed.
+    and on the disk when its call returns. Every call sees what others have committed, also
+    after the folder has been swapped for another index.
 
     Args:
         path: a folder, or None to keep the index in memory.
@@ -65,20 +84,25 @@ class Index:
         ]
 
     def get(self, name: str, person: str | None = None) -> PoseSequence:
-        """A recording's poses, read-only and memory-mapped. Raises KeyError if there is none."""
+        """A recording's poses, read-only, and memory-mapped if long. KeyError if there is none."""
+        is_chosen = person is not None or isinstance(name, _NameOfPerson)
+        person = getattr(name, "person", None) if person is None else person
 
         def read() -> PoseSequence:
             with self._store.database.transaction() as sql:
                 state, rows = catalogue.read_state(sql), catalogue.named(sql, name)
-            if person is not None or len(rows) > 1:
+            if is_chosen or len(rows) > 1:
                 people, rows = [row.person for row in rows], [r for r in rows if r.person == person]
                 if people and not rows:
                     raise KeyError(f"{name!r} has the people {people}, got person={person!r}")
             if not rows:
                 raise KeyError(f"the index has no recording {name!r}")
-            reader = self._store.reader(state.shards[rows[0].shard], state)
-            reader.check_frames([rows[0].first, rows[0].first + rows[0].frames])
-            return reader.sequence(rows[0], reader.joints())
+            sequence = self._store.sequence(rows[0], state)
+            if sequence.joints.nbytes >= _LEAST_MAPPED_BYTES:
+                return sequence
+            joints = sequence.joints.copy()
+            joints.flags.writeable = False
+            return sequence.replace(joints=joints)
 
         name_set([name])
         return self._store.retrying(read)
@@ -101,12 +125,15 @@ class Index:
             replace: whether a recording of the same name gives way. Otherwise that is an error.
             client: a Dask client, whose workers then write the shards.
         """
-        count, labelled = _checks.thread_count(threads), _labelled(recordings, name, metadata)
+        count = _checks.thread_count(threads)
+        labelled = _labelled(recordings, name, metadata, self.path)
         with self._store.changing() as change:
             if client is None:
                 parts = [self._store.write(labelled, count, change)]
             else:
                 folder = cluster.shared_folder(self._store)
+                if isinstance(recordings, Iterator):  # which may fill one array again and again
+                    labelled = ((s.replace(joints=s.joints.copy()), own) for s, own in labelled)
                 runs = cluster.runs(labelled, lambda each: len(each[0]), writer.SHARD_FRAMES)
                 parts = list(cluster.write_shards(client, folder, runs, count or 1))
             return self._store.register(change, writer.Written.joined(parts), replace)
@@ -116,6 +143,8 @@ class Index:
         paths: Paths,
         *,
         metadata: Mapping[str, Any] | None = None,
+        forget_hints: Names = (),
+        forget_metadata: Names = (),
         replace: bool = False,
         threads: int | None = None,
         client: Any = None,
@@ -125,12 +154,26 @@ class Index:
         """Add files and folders, named by their paths as given, with `load`'s hints.
 
         A file that has not changed is skipped, and one that has replaces its earlier recordings.
-        One that cannot be read is reported in the result, and the rest carry on.
+        One that has been moved is recognised. One that cannot be read is reported in the result,
+        and the rest carry on. A file keeps the hints and metadata that are not given again.
+
+        Args:
+            forget_hints, forget_metadata: the hints and the keys that these files no longer have.
         """
-        given = sorted((hint, repr(value)) for hint, value in hints.items() if value is not None)
-        read = functools.partial(load_all, **hints)
+        given = {hint: value for hint, value in hints.items() if value is not None}
+        known = [field.name for field in dataclasses.fields(Hints)]
+        unwanted = [
+            frozenset(map(json.loads, name_set(n))) for n in (forget_hints, forget_metadata)
+        ]
+        if unknown := sorted({*hints, *unwanted[0]}.difference(known)):
+            raise TypeError(f"the hints are {', '.join(known)}, got {unknown[0]!r}")
+        Label.of(None, None, metadata)  # which checks it
         adder = FileAdder(
-            self._store, read, repr(given), metadata, replace, _checks.thread_count(threads)
+            self._store,
+            Amendment(given, unwanted[0]),
+            Amendment(plain(metadata or {}), unwanted[1]),
+            replace,
+            _checks.thread_count(threads),
         )
         return adder.add(paths, client, heard(progress))
 
@@ -173,21 +216,27 @@ class Index:
         most, limit = count_and_limit(k, max_distance)
         chosen, count = Filter(include, exclude, where), _checks.thread_count(threads)
 
+        report = rising(heard(progress))
+
         def run() -> list[list[Match]]:
-            search = Queries(
-                self._store, *Queries.select(self._store, chosen), count, client, progress
-            )
+            search = Queries(self._store, *Queries.select(self._store, chosen), count, client)
             found: dict[int, list[Match]] = {}
             for numbers, part in search.by_suitability(requests):
+                own = part_of(report, len(found) / len(requests), len(numbers) / len(requests))
+                # A suggested threshold takes a search of its own, before the one for all queries.
+                step = 0 if limit is not None else 0.5 / len(numbers)
                 batch = [
                     Wanted(
                         requests[n],
                         most,
-                        part.suggested_threshold(requests[n]) if limit is None else limit,
+                        part.suggested_threshold(requests[n], part_of(own, done * step, step))
+                        if limit is None
+                        else limit,
                     )
-                    for n in numbers
+                    for done, n in enumerate(numbers)
                 ]
-                found |= zip(numbers, part.run(batch), strict=True)
+                rest = part_of(own, step * len(batch), 1 - step * len(batch))
+                found |= zip(numbers, part.run(batch, rest), strict=True)
             return [Matches(found[number]) for number in range(len(requests))]
 
         return self._store.retrying(run) if requests else []
@@ -199,6 +248,11 @@ class Index:
     def compact(self, *, threads: int | None = None, progress: Progress | None = None) -> None:
         """Free the space of removed recordings, join small shards, and rebuild unusable caches."""
         upkeep.compact(self._store, _checks.thread_count(threads), heard(progress))
+
+    @staticmethod
+    def repair(path: str | PathLike[str]) -> Repaired:
+        """Rebuild the damaged or lost catalogue of the index in this folder. Nothing is deleted."""
+        return repair(Path(path).expanduser().resolve())
 
     def close(self) -> None:
         """Let go of the catalogue's file. This is optional, and the index stays usable."""
@@ -214,7 +268,13 @@ class Index:
         return sum(shard.recordings for shard in self._store.state().shards.values())
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
+        """A name for each person, with which `index[name]` gives that person."""
+        rows = self._store.listing()[1]
+        people = Counter(row.label.name for row in rows)
+        return (
+            _NameOfPerson(row.name).of(row.person) if people[row.label.name] > 1 else row.name
+            for row in rows
+        )
 
     def __contains__(self, name: object) -> bool:
         with self._store.database.transaction() as sql:
@@ -246,10 +306,19 @@ def _filled(recordings: list[PoseSequence], metadata: list[dict[str, Any]]) -> I
     return index
 
 
+def _origin(sequence: PoseSequence, index: Path | None) -> tuple[str | None, Stamp | None]:
+    """The file that a sequence is named after, as by `load`, so that its video can be found."""
+    if sequence.name and "." in sequence.name and os.path.isfile(sequence.name):
+        path = Path(sequence.name).resolve()
+        return os.fspath(path), Stamp.of(path, index)
+    return None, None
+
+
 def _labelled(
     recordings: PoseSequence | Iterable[PoseSequence],
     name: str | None,
     metadata: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None,
+    index: Path | None,
 ) -> Iterator[Labelled]:
     """Lazily, so that a generator's recordings need not fit in memory together."""
     if isinstance(recordings, Mapping):
@@ -264,6 +333,7 @@ def _labelled(
         if each is not None and own is None:
             raise ValueError("metadata must have a dict for each recording, got too few")
         writer.check_storable(sequence)
-        yield sequence, Label.of(sequence.name if name is None else str(name), sequence.person, own)  # type: ignore[arg-type]
+        called = sequence.name if name is None else str(name)
+        yield sequence, Label.of(called, sequence.person, own, *_origin(sequence, index))  # type: ignore[arg-type]
     if each is not None and next(each, None) is not None:
         raise ValueError("metadata must have a dict for each recording, got too many")

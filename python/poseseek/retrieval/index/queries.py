@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from poseseek._progress import Progress, heard, part_of
+from poseseek._progress import Progress, part_of
 from poseseek.retrieval import threshold
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index import cluster
@@ -57,6 +57,18 @@ def name_set(names: Names) -> set[str]:
     return set(map(json.dumps, listed))
 
 
+def rising(progress: Progress) -> Progress:
+    """Stands still while work is done again, as for another query or after a compaction."""
+    highest = 0.0
+
+    def report(share: float) -> object:
+        nonlocal highest
+        highest = max(highest, min(share, 1.0))
+        return progress(highest)
+
+    return report
+
+
 @dataclass
 class Queries:
     """Searches of one state of an index."""
@@ -66,7 +78,6 @@ class Queries:
     ids: dict[str, Ids | None]  # by shard; None means all of its recordings
     threads: int
     client: Any
-    progress: Progress | None
 
     @staticmethod
     def select(store: Store, chosen: Filter) -> tuple[State, dict[str, Ids | None]]:
@@ -93,12 +104,10 @@ class Queries:
     def _first_name(self, shard: str) -> str | None:
         return self._selected(shard)[0].name
 
-    def run(self, batch: Sequence[Wanted]) -> list[list[Match]]:
+    def run(self, batch: Sequence[Wanted], report: Progress) -> list[list[Match]]:
         shards = [self.state.shards[name] for name in self.ids]
-        searcher = Searcher(
-            batch, max((shard.longest for shard in shards), default=0), self.threads
-        )
-        report = heard(self.progress)
+        longest = max((shard.longest for shard in shards), default=0)
+        searcher = Searcher(batch, longest, self.threads, self.store.folder)
         if self.client is not None:
             folder, state = cluster.shared_folder(self.store), self.state._replace(shards={})
             calls = [(folder, s, state, self.ids[s.name], batch, self.threads or 1) for s in shards]
@@ -112,9 +121,9 @@ class Queries:
             )
         return searcher.found
 
-    def suggested_threshold(self, request: Request) -> float:
+    def suggested_threshold(self, request: Request, progress: Progress) -> float:
         nearest = threshold.nearest_other(
-            lambda count: self.run([Wanted(request, count, math.inf)])[0]
+            lambda count: self.run([Wanted(request, count, math.inf)], progress)[0]
         )
         everything = InOrder([self._selected(name) for name in self.ids])
         return threshold.for_collection(request, everything.lengths, everything.excerpt, nearest)

@@ -1,7 +1,7 @@
 """Searching shards: bound every window from the codes, then score only what might win."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from poseseek.retrieval.collection import NativePlans
 from poseseek.retrieval.features import Layout
 from poseseek.retrieval.index.cache import cache_for
 from poseseek.retrieval.index.reader import ShardReader
+from poseseek.retrieval.index.stamps import present_source
 from poseseek.retrieval.match import Match
 from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.ranking import Ranking
@@ -90,7 +91,10 @@ class _Bounded:
 class Searcher:
     """A batch of queries on its way through shards. What it has found prunes the next one."""
 
-    def __init__(self, batch: Sequence[Wanted], longest: int, threads: int) -> None:
+    def __init__(
+        self, batch: Sequence[Wanted], longest: int, threads: int, folder: Path | None
+    ) -> None:
+        self._folder = folder
         self._batch, self._longest, self._threads = batch, longest, threads
         self._prepared: dict[Layout, list[tuple[Plan, list[_index.Bound] | None]]] = {}
         self.found: list[list[Match]] = [[] for _ in batch]
@@ -152,10 +156,12 @@ class Searcher:
             matches = Ranking(request, bounded, self._threads, progress, [plan]).take(most, limit)
         finally:  # also after an error, which damaged poses may have caused
             bounded.check_what_was_read(bounded.longest if request.counter_examples else 0)
-        self._keep(
-            number,
-            (dataclasses.replace(m, position=int(shard.places[m.position, 0])) for m in matches),
-        )
+        self._keep(number, (self._placed(match, shard) for match in matches))
+
+    def _placed(self, match: Match, shard: Selected) -> Match:
+        row = shard.reader.row(int(shard.places[match.position, 0]))
+        match.position, match.source = row.id, present_source(row.label, self._folder)
+        return match
 
     def _keep(self, number: int, matches: Iterable[Match]) -> None:
         found = self.found[number]

@@ -11,8 +11,8 @@ from poseseek.pose import PoseSequence
 from poseseek.retrieval.index import catalogue, writer
 from poseseek.retrieval.index.cache import caches_for
 from poseseek.retrieval.index.catalogue import Change, State
-from poseseek.retrieval.index.database import Database
-from poseseek.retrieval.index.errors import DamagedIndexError, ReplacedIndexError
+from poseseek.retrieval.index.database import FORMAT_VERSION, Database
+from poseseek.retrieval.index.errors import DamagedIndexError, ReplacedIndexError, catalogue_error
 from poseseek.retrieval.index.files import Files, Folder, Memory
 from poseseek.retrieval.index.journalling import Journalling
 from poseseek.retrieval.index.reader import ShardReader
@@ -62,6 +62,18 @@ class Store:
             )
         reader.follow(state)
         return reader
+
+    def sequences(self, rows: list[Row]) -> list[PoseSequence]:
+        """Checked, and memory-mapped."""
+        state = self.state()
+        return [self.sequence(row, state) for row in rows]
+
+    def sequence(self, row: Row, state: State) -> PoseSequence:
+        if row.shard not in state.shards:
+            raise catalogue_error(f"the catalogue has lost shard {row.shard}")
+        reader = self.reader(state.shards[row.shard], state)
+        reader.check_frames([row.first, row.first + row.frames])
+        return reader.sequence(row, reader.joints())
 
     def retrying(self, read: Callable[[], _Result]) -> _Result:
         """A shard that is compacted or swapped away in mid-read looks damaged: start again."""
@@ -122,8 +134,11 @@ class Store:
 
     def upgrade(self) -> None:
         """Brings an index of an earlier format up to date, as any change does."""
-        with self.changing():
-            pass
+        with self.database.transaction() as sql:
+            is_outdated = sql.version < FORMAT_VERSION
+        if is_outdated:
+            with self.changing():
+                pass
 
     def write(
         self, recordings: Iterable[Labelled], threads: int, change: Change | None = None
