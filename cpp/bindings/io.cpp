@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "bindings/common.hpp"
+#include "bindings/points.hpp"
 #include "core/io/kinematics.hpp"
 #include "core/io/points.hpp"
-#include "core/io/survey.hpp"
 #include "core/io/table.hpp"
 #include "core/io/tracking.hpp"
 
@@ -59,21 +59,6 @@ Array<std::int64_t> bound_link_tracks(const Contiguous<float>& points,
   return tracks;
 }
 
-// Floats are viewed in place. Anything else is first replaced by doubles, as is all if `widen`.
-StridedPoints strided(py::array& array, Size rank = 3, bool widen = false) {
-  if (array.ndim() != rank) throw std::invalid_argument("expected (frames, points, coordinates)");
-  const bool is_double = widen || !py::isinstance<Array<float>>(array);
-  if (is_double) array = py::array_t<double, py::array::forcecast>(array);
-  return {static_cast<const char*>(array.data()),
-          is_double,
-          array.shape(0),
-          array.shape(1),
-          rank == 3 ? array.shape(2) : 1,
-          array.strides(0),
-          array.strides(1),
-          rank == 3 ? array.strides(2) : 0};
-}
-
 Array<float> bound_confident_points(py::array coordinates, std::optional<py::array> confidence,
                                     double least) {
   const bool widen = confidence && !py::isinstance<Array<float>>(*confidence);
@@ -88,12 +73,6 @@ Array<float> bound_confident_points(py::array coordinates, std::optional<py::arr
   return packed;
 }
 
-double bound_misfit(py::array joints, const std::vector<std::tuple<Size, Size, double>>& fields) {
-  std::vector<RestBone> bones;
-  for (const auto& [start, end, length] : fields) bones.push_back({start, end, length});
-  return misfit(strided(joints), bones);
-}
-
 const Topic topic("io", [](py::module_& module) {
   module.def("parse_table", bound_parse_table, "text"_a, "start"_a, "delimiter"_a, "kinds"_a,
              "allow_surplus"_a, "first_line"_a, "max_values"_a);
@@ -102,19 +81,6 @@ const Topic topic("io", [](py::module_& module) {
   module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);
   module.def("link_tracks", bound_link_tracks, "points"_a, "frames"_a, "patience"_a,
              "ids"_a = py::none());
-  module.def(
-      "depth_is_void", [](py::array joints) { return depth_is_void(strided(joints)); }, "joints"_a);
-  module.def(
-      "is_normalised", [](py::array joints) { return is_normalised(strided(joints)); }, "joints"_a);
-  module.def(
-      "prominence", [](py::array joints) { return prominence(strided(joints)); }, "joints"_a);
-  module.def(
-      "mean_rise",
-      [](py::array joints, const std::vector<std::vector<Size>>& levels) {
-        return mean_rise(strided(joints), levels);
-      },
-      "joints"_a, "levels"_a);
-  module.def("misfit", bound_misfit, "joints"_a, "bones"_a);
 });
 
 }  // namespace

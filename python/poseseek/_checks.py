@@ -12,16 +12,35 @@ FloatArray = NDArray[np.floating[Any]]
 _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
+def _with_nan_for_none(value: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+        if array.dtype != object or not array.ndim:
+            return array
+    except ValueError:  # None beside lists, or lists of different lengths
+        if not isinstance(value, (list, tuple)):
+            raise
+    parts = [None if item is None else _with_nan_for_none(item) for item in value]
+    # A part that holds only None may have fewer axes than the others.
+    shape = max((part.shape for part in parts if part is not None), key=len, default=())
+    nothing = np.full(shape, np.nan)
+
+    def is_empty(part: NDArray[Any] | None) -> bool:
+        return part is None or (0 < part.ndim < len(shape) and bool(np.isnan(part).all()))
+
+    return np.array([nothing if is_empty(part) else part for part in parts])
+
+
 def float_array(value: ArrayLike, name: str) -> FloatArray:
     """Return float32 or float64 values that the kernels can read, copying only if they must be.
 
-    Masked entries become NaN.
+    Masked entries become NaN, and so does None, for a value or for a list of them.
     """
     if type(value) is np.ndarray and value.dtype in _FLOATS and value.flags.aligned:
         return value
     try:
-        array = np.asarray(value)
-    except ValueError as error:
+        array = _with_nan_for_none(value)
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype not in _FLOATS or not array.flags.aligned:
         if array.dtype.kind not in "fiub":

@@ -5,13 +5,12 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/io/positions.hpp"
+
 namespace poseseek {
 namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-using Vector = std::array<double, 3>;
 
 // The mean of the values that are not missing; NaN if none is.
 struct Mean {
@@ -23,11 +22,6 @@ struct Mean {
   double value() const { return sum / weights; }
 };
 
-void check_dimensions(const StridedPoints& joints) {
-  if (joints.dimensions != 2 && joints.dimensions != 3)
-    throw std::invalid_argument("expected points with 2 or 3 coordinates");
-}
-
 void check_point(const StridedPoints& joints, Size point) {
   if (point < 0 || point >= joints.points) throw std::invalid_argument("there is no such point");
 }
@@ -35,24 +29,17 @@ void check_point(const StridedPoints& joints, Size point) {
 // The step that spreads about `count` samples over the frames.
 Size step_for(Size frames, Size count) { return std::max<Size>(1, frames / count); }
 
-// A damaged file's huge values count as missing, so that no sum overflows.
-double coordinate(const StridedPoints& joints, Size frame, Size point, Size axis) {
-  if (axis >= joints.dimensions) return 0;
-  const double value = joints.is_double ? joints.at<double>(frame, point, axis)
-                                        : joints.at<float>(frame, point, axis);
-  return std::abs(value) < 1e30 ? value : kMissing;
-}
-
-Vector position(const StridedPoints& joints, Size frame, Size point) {
-  return {coordinate(joints, frame, point, 0), coordinate(joints, frame, point, 1),
-          coordinate(joints, frame, point, 2)};
-}
-
-double norm(const Vector& v) { return std::sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
-
 double distance(const StridedPoints& joints, Size frame, Size from, Size to) {
-  const Vector a = position(joints, frame, from), b = position(joints, frame, to);
-  return norm({a[0] - b[0], a[1] - b[1], a[2] - b[2]});
+  return poseseek::distance(position(joints, frame, from), position(joints, frame, to));
+}
+
+// Of the values that are not missing; NaN if none is.
+double median(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return kMissing;
+  const auto middle = values.begin() + values.size() / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
 }
 
 // Visits the whole points of a few frames, or of more if those have none. Gives their number.
@@ -158,10 +145,52 @@ Vector mean_rise(const StridedPoints& joints, const std::vector<std::vector<Size
   return sum;
 }
 
+double stretch(const StridedPoints& joints) {
+  check_dimensions(joints);
+  const Size step = step_for(joints.frames, 16), samples = (joints.frames + step - 1) / step;
+  const Size count = std::min<Size>(joints.points, 40);
+  if (samples < 3) return kMissing;
+  std::vector<Vector> at;
+  for (Size point = 0; point < count; ++point)
+    for (Size i = 0; i < samples; ++i) at.push_back(position(joints, i * step, point));
+  const auto apart = [&](Size from, Size to, Size i) {
+    return poseseek::distance(at[from * samples + i], at[to * samples + i]);
+  };
+  // For each point, the log of its distance to its nearest neighbour, over the usual one.
+  std::vector<std::vector<double>> changes;
+  for (Size from = 0; from < count; ++from) {
+    std::pair<double, Size> nearest{kInfinity, -1};
+    for (Size to = 0; to < count; ++to) {
+      Mean length;
+      for (Size i = 0; i < samples; ++i) length.add(apart(from, to, i));
+      if (length.weights >= 3 && length.sum > 0) nearest = std::min(nearest, {length.value(), to});
+    }
+    if (nearest.second < 0) continue;
+    auto& own = changes.emplace_back();
+    for (Size i = 0; i < samples; ++i)
+      own.push_back(std::log(std::max(apart(from, nearest.second, i) / nearest.first, 0.1)));
+  }
+  if (changes.size() < 4) return kMissing;
+  // A figure that comes nearer to the camera grows as a whole, which is no stretching.
+  std::vector<Mean> growth(samples);
+  for (const auto& own : changes)
+    for (Size i = 0; i < samples; ++i) growth[i].add(own[i]);
+  std::vector<double> stretches;
+  for (auto& own : changes) {
+    for (Size i = 0; i < samples; ++i) own[i] -= growth[i].value();
+    const double usual = median(own);
+    Mean deviation;
+    for (const double change : own) deviation.add(std::abs(change - usual));
+    stretches.push_back(deviation.value());
+  }
+  return median(stretches);
+}
+
 double misfit(const StridedPoints& joints, const std::vector<RestBone>& bones) {
   check_dimensions(joints);
   const Size step = step_for(joints.frames, 32);
-  Mean any_bone, size, deviation;
+  Mean size, deviation;
+  std::vector<double> lengths;
   std::vector<std::pair<double, double>> errors;
   for (const RestBone& bone : bones) {
     check_point(joints, bone.start);
@@ -169,16 +198,16 @@ double misfit(const StridedPoints& joints, const std::vector<RestBone>& bones) {
     Mean own;
     for (Size frame = 0; frame < joints.frames; frame += step) {
       const double length = distance(joints, frame, bone.start, bone.end);
-      any_bone.add(length);
       if (length > 0) own.add(length);
     }
+    lengths.push_back(own.value());
     // Short bones are the noisiest, and the first to vanish when seen from one end.
     if (own.weights > 0 && bone.length > 0)
       errors.emplace_back(std::log(own.value() / bone.length), std::sqrt(bone.length));
   }
+  if (errors.size() < 6) return kMissing;
   // Bones join neighbours: in noise they are as long as the way to any other point.
-  if (errors.size() < 6 || any_bone.value() > 0.93 * mean_separation(joints, 8 * step))
-    return kInfinity;
+  if (median(lengths) > 0.8 * mean_separation(joints, 8 * step)) return kInfinity;
   for (const auto& [error, weight] : errors) size.add(error, weight);
   for (const auto& [error, weight] : errors) deviation.add(std::abs(error - size.value()), weight);
   return deviation.value();

@@ -26,6 +26,10 @@ std::pair<Size, double> prominence(const StridedPoints& joints);
 std::array<double, 3> mean_rise(const StridedPoints& joints,
                                 const std::vector<std::vector<Size>>& levels);
 
+// The share by which the distance from a point to its nearest neighbour typically changes. Bones
+// keep their length, so it is small for any skeleton. NaN if too few frames or points are seen.
+double stretch(const StridedPoints& joints);
+
 struct RestBone {
   Size start, end;
   // In any unit; NaN if unknown.
@@ -33,7 +37,7 @@ struct RestBone {
 };
 
 // The mean deviation of log(length / rest length) over the bones, whatever the body's size.
-// Infinite if too few are seen, or if they join points that are no neighbours.
+// Infinite if they join points that are no neighbours, and NaN if too few are seen.
 double misfit(const StridedPoints& joints, const std::vector<RestBone>& bones);
 
 }  // namespace poseseek

@@ -131,7 +131,7 @@ def checked_clips(
         dimensions = dimensions or clip.dimensions
         if clip.dimensions != dimensions:
             raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")
-        joints = clip.joints
+        joints = clip.without_lost().joints
         if clip.skeleton.joints != wanted.joints:
             if lacking := [joint for joint in wanted.joints if joint not in clip.skeleton]:
                 raise ValueError(

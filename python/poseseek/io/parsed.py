@@ -73,6 +73,12 @@ class Parsed:
     up: str | None = None
     # A body can turn a "usual" axis over and replace a "guess", which otherwise gets a warning.
     up_is: Literal["certain", "usual", "guess"] = "guess"
+    # Whether the origin is on the floor, as in a motion capture laboratory.
+    has_floor: bool = False
+    # Whether the coordinates need no second look: NaN marks all that is missing, and z is a depth.
+    is_exact: bool = False
+    # Of bare rows, the (rows, 0 to 2) columns before the joints: a frame number, a time or both.
+    leading: FloatArray | None = None
     # The label of a lone track that is known to be one person of several.
     person: str | None = None
     # Width and height, where x and y may be shares of them.

@@ -2,27 +2,33 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek._checks import FloatArray, float_array, positive_number
 from poseseek.pose.axes import checked_up
+from poseseek.pose.lost import without_lost
 from poseseek.pose.skeleton import Skeleton, as_skeleton
+from poseseek.pose.upright import likely_up
 
 
 class PoseSequence:
     """Joint positions of one person at a steady frame rate.
 
     Args:
-        joints: `(frames, joints, 2 or 3)`, NaN where a joint is missing. A float32 or float64
-            array is kept as it is, without a copy.
+        joints: `(frames, joints, 2 or 3)`, NaN or None where a joint is missing. A float32 or
+            float64 array is kept as it is, without a copy.
         skeleton: a Skeleton or a preset's name.
         fps: frames per second.
-        up: the axis that points up, such as "+z"; by default "+y" in 3D and "-y" in 2D.
+        up: the axis that points up, such as "+z"; by default the one along which the body
+            stands, or else "+y" in 3D and "-y" in 2D.
         name: what matches call this recording.
         person: which of a file's people this is, where it holds several.
+        keep_zeros: whether 0, 0, 0 is always a position. By default a joint that leaps there is
+            taken for one that the tracker lost, and counts as missing.
     """
 
-    __slots__ = ("_fps", "_joints", "_name", "_person", "_skeleton", "_up")
+    __slots__ = ("_fps", "_joints", "_keep_zeros", "_name", "_person", "_skeleton", "_up")
 
     def __init__(
         self,
@@ -33,6 +39,7 @@ class PoseSequence:
         up: str | None = None,
         name: str | None = None,
         person: str | None = None,
+        keep_zeros: bool = False,
     ) -> None:
         self._skeleton = as_skeleton(skeleton)
         self._joints = float_array(joints, "joints")
@@ -43,7 +50,10 @@ class PoseSequence:
                 f"{self._skeleton.name or 'this skeleton'}, got {shape}"
             )
         self._fps = positive_number(fps, "fps")
-        self._up = checked_up(up, shape[2])
+        self._keep_zeros = bool(keep_zeros)
+        self._up = (
+            likely_up(self._joints, self._skeleton) if up is None else checked_up(up, shape[2])
+        )
         self._name = None if name is None else str(name)
         self._person = None if person is None else str(person)
 
@@ -83,7 +93,19 @@ class PoseSequence:
     def replace(self, **changes: Any) -> "PoseSequence":
         """A sequence like this one, with some of the constructor's arguments changed."""
         current = {field[1:]: getattr(self, field) for field in PoseSequence.__slots__}
+        current["keep_zeros"] &= "joints" not in changes  # other joints may have lost ones
         return PoseSequence(**{**current, **changes})
+
+    def without_lost(self) -> "PoseSequence":
+        """As search and the classifiers see it: with NaN for joints that were lost as 0, 0, 0."""
+        if self._keep_zeros:
+            return self
+        joints = without_lost(self._joints)
+        # A clip of nothing but zeros has no seen joints for them to differ from.
+        if joints is not self._joints and not np.isnan(joints).all():
+            return self.replace(joints=joints, keep_zeros=True)
+        self._keep_zeros = True  # so that a recording is looked through only once
+        return self
 
     def __len__(self) -> int:
         return len(self._joints)
@@ -99,7 +121,7 @@ class PoseSequence:
         clip = object.__new__(PoseSequence)
         clip._joints, clip._fps = self._joints[frames], self._fps / abs(frames.step or 1)
         clip._skeleton, clip._up = self._skeleton, self._up
-        clip._name, clip._person = self._name, self._person
+        clip._name, clip._person, clip._keep_zeros = self._name, self._person, self._keep_zeros
         return clip
 
     def _repr_html_(self) -> str:

@@ -30,8 +30,9 @@ Examples = PoseSequence | Iterable[PoseSequence]
 
 
 def sequences(value: Examples, name: str) -> list[PoseSequence]:
+    """The sequences as they are to be compared, without the joints that a tracker lost."""
     if isinstance(value, PoseSequence):
-        return [value]
+        return [value.without_lost()]
     if hasattr(value, "search_batch"):
         raise TypeError(f"{name} must be in memory, got an Index; call its own search method")
     is_list = (
@@ -44,7 +45,7 @@ def sequences(value: Examples, name: str) -> list[PoseSequence]:
                 f"{name} must be a PoseSequence or a list of them, got {type(item).__name__}; "
                 "use load(path) for a file and PoseSequence(joints, skeleton) for an array"
             )
-    return listed  # type: ignore[return-value]
+    return [item.without_lost() for item in listed]  # type: ignore[union-attr]
 
 
 def reusable(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from poseseek.io.body.names import side_and_part
-from poseseek.io.body.regions import is_animal, is_boneless, place_of
 from poseseek.io.ordering import natural_order
 from poseseek.pose import PRESETS
+from poseseek.pose.regions import is_animal, is_boneless, place_of
+from poseseek.pose.words import side_and_part
 
 Bone = tuple[str, str]
 

@@ -5,10 +5,10 @@ from functools import cache
 from itertools import pairwise
 
 from poseseek._checks import FloatArray, one_of
-from poseseek._core import io as _core
-from poseseek.io.body.names import side_and_part
+from poseseek._core import survey as _core
 from poseseek.pose import PRESETS, Skeleton
 from poseseek.pose.presets import FINGERS
+from poseseek.pose.words import side_and_part
 
 # An adult at rest, in centimetres: to the left, up and forward. Only proportions are used.
 _BODY = {
@@ -51,7 +51,9 @@ _HAND = {
     },
 }
 # The mean deviation of log(length / expected length) that a real body stays below.
-_PLAUSIBLE = 0.42
+_PLAUSIBLE = 0.40
+# Joints in another order are further off than this.
+_REFUTED = 0.6
 _CLEARLY_BETTER = 1.3
 
 
@@ -117,19 +119,33 @@ def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
 
 @cache
 def _rest_bones(skeleton: Skeleton) -> list[tuple[int, int, float]]:
-    rest = [_rest_position(joint, "index_pip" in skeleton) for joint in skeleton.joints]
+    # Leap's fingers start from one point, which lies at the wrist although it is called the palm.
+    joints = (j if j != "palm" or "wrist" in skeleton else "wrist" for j in skeleton.joints)
+    rest = [_rest_position(joint, "index_pip" in skeleton) for joint in joints]
     return [(start, end, math.dist(rest[start], rest[end])) for start, end in skeleton.bones]
 
 
 def misfit(layout: Skeleton, joints: FloatArray) -> float:
-    """How far the lengths of the bones are from a human's proportions; infinite if unknown."""
+    """How far the lengths of the bones are from a human's proportions; NaN if unknown."""
     return _core.misfit(joints, _rest_bones(layout))
 
 
 def clear_winner(misfits: list[float]) -> int | None:
     """The index of the misfit that is plausible and well below the others, if one is."""
-    best, second = sorted([*misfits, math.inf, math.inf])[:2]
+    best, second = sorted([*(m for m in misfits if not math.isnan(m)), math.inf, math.inf])[:2]
     return misfits.index(best) if best < min(_PLAUSIBLE, second / _CLEARLY_BETTER) else None
+
+
+def is_refuted(layout: Skeleton, joints: FloatArray) -> bool:
+    """Whether the points are too far from the layout's proportions to be its joints."""
+    return misfit(layout, joints) > _REFUTED
+
+
+def unrefuted(joints: FloatArray) -> list[Skeleton]:
+    """The presets that these unnamed points could be. Where layouts compete, it takes more."""
+    same_size = with_count(joints.shape[1])
+    limit = _PLAUSIBLE if len(same_size) > 1 else _REFUTED
+    return [s for s in same_size if s.name in PRESETS and not misfit(s, joints) > limit]
 
 
 def recognised(joints: FloatArray) -> Skeleton | None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from poseseek.pose import PRESETS
 from poseseek.pose.presets import FINGERS
+from poseseek.pose.words import words
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_A-Za-z0-9]+")
 # glTF exporters drop the colon after it, and a table may have no case to tell its end by.
 _MIXAMO = re.compile(r"^mixamorig\d*", re.IGNORECASE)
 _SIDES = {"left": "left", "right": "right", "l": "left", "r": "right"}
@@ -82,10 +82,6 @@ _KNOWN_PAIRED = {name for names in _PAIRED.values() for name in names} | {
 _HAND = PRESETS["hand21"].joints
 
 
-def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
-
-
 def hand_names(side: str) -> list[str]:
     """A hand's 21 joints beside a body, which has a wrist of its own."""
     return [f"{side}_{joint}" for joint in ("hand_root", *_HAND[1:])]
@@ -93,12 +89,6 @@ def hand_names(side: str) -> list[str]:
 
 def face_names(count: int) -> list[str]:
     return [f"face_{point}" for point in range(count)]
-
-
-def side_and_part(joint: str) -> tuple[str, str]:
-    """("left", "wrist") for "left_wrist", and ("", "neck") for "neck"."""
-    side, _, part = joint.partition("_")
-    return (side, part) if side in ("left", "right") else ("", joint)
 
 
 def _without_rig_prefix(names: Sequence[str]) -> list[list[str]]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from poseseek._checks import FloatArray
 from poseseek.io.body import layouts
 from poseseek.io.body.derive import derived_bones
-from poseseek.io.body.names import face_names, hand_names, translated, words
+from poseseek.io.body.names import face_names, hand_names, translated
+from poseseek.io.meaning.evidence import is_motion, sample_of
 from poseseek.io.ordering import series_and_number
 from poseseek.io.parsed import Parsed
 from poseseek.pose import PRESETS, Skeleton
+from poseseek.pose.words import words
 
 # What tables call points that have only a number.
 _ANONYMOUS = {"", "point", "pt", "p", "joint", "j", "keypoint", "kp", "kpt", "landmark", "lm"}
@@ -94,13 +96,22 @@ def _named(
     return Choice(Skeleton(ours, [(a, b) for a, b in derived if place[a] != place[b]]))
 
 
+def presets_for(joints: FloatArray, are_moving: bool) -> list[Skeleton]:
+    """Those that unnamed points could be. Noise and separate pictures rule none out."""
+    if are_moving:
+        return layouts.unrefuted(joints)
+    return [s for s in layouts.with_count(joints.shape[1]) if s.name in PRESETS]
+
+
 def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
     if found := layouts.recognised(joints):
         return found
-    count = joints.shape[1]
-    presets = [s for s in layouts.with_count(count) if s.name in PRESETS]
-    if usual := next((s for s in layouts.with_count(count) if s.name in parsed.usual), None):
+    count, are_moving = joints.shape[1], is_motion(sample_of(joints))
+    same_size = layouts.with_count(count)
+    usual = next((s for s in same_size if s.name in parsed.usual), None)
+    if usual and not (are_moving and layouts.is_refuted(usual, joints)):
         return usual
+    presets = presets_for(joints, are_moving)
     if len(presets) > 1:
         raise ValueError(
             f"{count} joints could be {' or '.join(str(s.name) for s in presets)}: "
@@ -108,7 +119,25 @@ def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
         )
     if presets:
         return presets[0]
+    if same_size:
+        parsed.notes.append(
+            f"has {count} points without the proportions of "
+            f"{' or '.join(str(s.name) for s in same_size)}, so they stay unnamed "
+            "(name them with skeleton= or a header)"
+        )
     return _named(tuple(f"point_{i}" for i in range(count))).skeleton
+
+
+def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
+    """The hint for unnamed points, unless they are plainly another layout of the same size."""
+    skeleton = _hinted(hint, (), joints.shape[1]).skeleton
+    is_wrong = hint in layouts.with_count(joints.shape[1]) and layouts.is_refuted(hint, joints)
+    if is_wrong and (found := layouts.recognised(joints)) and is_motion(sample_of(joints)):
+        raise ValueError(
+            f"its points have the proportions of {found.name}, not of {hint.name}: "
+            "correct skeleton= or --skeleton, or leave it out"
+        )
+    return skeleton
 
 
 def _hinted(hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 0) -> Choice:
@@ -138,11 +167,12 @@ def choose_skeleton(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -
     groups = _numbered_groups(names) if names and not parsed.bones else None
     if groups and list(groups) == [""] and not (hint and set(hint.joints) <= set(names or ())):
         order = tuple(groups[""])
-        skeleton = _hinted(hint, (), count).skeleton if hint else _unnamed(parsed, joints[:, order])
+        ordered = joints[:, order]
+        skeleton = _by_position(hint, ordered) if hint else _unnamed(parsed, ordered)
         return _ordered(skeleton, order, count)
     names = (groups and _holistic_names(groups, count)) or names
     if hint:
-        return _hinted(hint, names or (), count, may_lack=0.5)
+        return _hinted(hint, names, count, 0.5) if names else Choice(_by_position(hint, joints))
     if names:
         return _named(tuple(names), tuple(parsed.bones), tuple(parsed.same_place))
     return Choice(_unnamed(parsed, joints))

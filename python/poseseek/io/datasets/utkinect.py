@@ -37,7 +37,7 @@ def load_utkinect(folder: str | PathLike[str]) -> LabelledRecordings:
             rows = number_rows(path, 61)
             joints = np.ascontiguousarray(rows[:, 1:]).reshape(-1, 20, 3)
             recordings[name] = PoseSequence(
-                joints, "kinect20", fps=_FPS, name=name, person=name.partition("_")[0]
+                joints, "kinect20", fps=_FPS, up="+y", name=name, person=name.partition("_")[0]
             )
             continue
         action = _ACTION.fullmatch(line)

@@ -137,7 +137,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     limits.check_count(size, limits.padded_values(kept.values.size), "coordinates")
     positions = forward_kinematics([(j.parent, j.offset, j.channels) for j in joints], kept.values)
     parsed = _rig(joints, positions)
-    parsed.fps = _rate(header[1][1])
+    parsed.fps, parsed.is_exact = _rate(header[1][1]), True
     parsed.note_frame_count(number_in(header[0][1]) or 0, len(positions))
     parsed.notes = parsed.notes or rows.note_on(kept)
     return parsed

@@ -79,6 +79,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed = named(blank_zeros(points), [labels[i] for i in markers])
     parsed.fps = stored_rate(rate)
     parsed.up = screen_up if screen_up in ("+x", "+y", "+z") else "+z"
+    parsed.has_floor = True
     parsed.note_frame_count(declared, frames)
     return parsed
 

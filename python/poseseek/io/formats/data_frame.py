@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from poseseek.io.formats.columns import columns_of
-from poseseek.io.formats.flat import from_rows
 from poseseek.io.formats.records import from_records, kinds_of
+from poseseek.io.meaning.arrangement import from_rows
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import numbers
 from poseseek.io.text import Rows

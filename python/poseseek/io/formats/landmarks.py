@@ -12,8 +12,9 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.confidence import confident
+from poseseek.io.meaning.fields import coordinates_of
 from poseseek.io.parsed import Hints
-from poseseek.io.points import coordinates_of, numbers, single
+from poseseek.io.points import numbers, single
 
 IMAGE = (
     *("pose_landmarks", "poseLandmarks", "multi_hand_landmarks", "multiHandLandmarks"),

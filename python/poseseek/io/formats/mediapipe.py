@@ -24,11 +24,7 @@ from poseseek.io.formats.landmarks import (
 )
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
-from poseseek.io.points import (
-    numbers,
-    single,
-    without_lost,
-)
+from poseseek.io.points import numbers, single
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import number_in
 from poseseek.io.timing import (
@@ -40,6 +36,7 @@ from poseseek.io.timing import (
     steady,
 )
 from poseseek.pose import Skeleton
+from poseseek.pose.lost import without_lost
 
 _HANDS = (
     ("left_hand_landmarks", "leftHandLandmarks", "left_hand"),
@@ -192,6 +189,8 @@ def from_results(source: Any, hints: Hints) -> Parsed:
     if counts & {21, 33, 75}:
         parsed.format, parsed.usual = "mediapipe", ("hand21",)
         parsed.up, parsed.up_is = "-y", "usual"
+    if counts == {33} and parsed.points is None:
+        parsed.points = Skeleton.preset("mediapipe33")
     about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
     rate = _number(about, ("fps", "frame_rate"))
     width, height = _number(about, ["width"]), _number(about, ["height"])

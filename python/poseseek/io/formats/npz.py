@@ -10,16 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek._checks import float_array, positive_number
+from poseseek._checks import positive_number
 from poseseek.io import limits
 from poseseek.io.errors import is_fault_of_file
-from poseseek.io.formats.arrays import could_be_joints, from_array
+from poseseek.io.formats.arrays import from_array
+from poseseek.io.meaning.arrangement import could_be_joints
+from poseseek.io.meaning.fields import ROTATIONS
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.saving import VERSION, track_key
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import checked_up
 
 _JOINT_KEYS = ("joints", "keypoints", "positions", "landmarks", "points", "poses", "data")
+# SMPL and its relatives store rotations under these names, beside a body's shape and its path.
+_ROTATION_KEYS = {"poses", "pose", "body_pose", "pose_body", "fullpose", "thetas", "smpl_poses"}
+_BODY_MODEL_KEYS = {"betas", "trans", "transl", "global_orient", "root_orient", "smpl_trans"}
 _DAMAGED = (
     zipfile.BadZipFile,
     zlib.error,
@@ -72,10 +77,10 @@ def _read_own(archive: _Archive) -> Parsed:
     skeleton = Skeleton(archive.texts("joint_names"), archive["bones"].tolist(), name=name)
     labels = archive.texts("people")
     tracks = {
-        label or "0": PoseSequence(float_array(archive[track_key(i)], "joints"), skeleton).joints
+        label or "0": PoseSequence(archive[track_key(i)], skeleton, up="+y").joints
         for i, label in enumerate(labels)
     }
-    return Parsed(tracks, skeleton, person=labels[0] or None)
+    return Parsed(tracks, skeleton, person=labels[0] or None, is_exact=True)
 
 
 def _read_foreign(archive: _Archive, hints: Hints) -> Parsed:
@@ -90,6 +95,8 @@ def _read_foreign(archive: _Archive, hints: Hints) -> Parsed:
                 "choose with key= or --key"
             )
         key = fitting[0]
+    if key.lower() in _ROTATION_KEYS and not _BODY_MODEL_KEYS.isdisjoint(archive.names):
+        raise ValueError(f"{key!r} {ROTATIONS}")
     parsed = from_array(archive[key], hints)
     if "joint_names" in archive.names:
         parsed.points = archive.texts("joint_names")

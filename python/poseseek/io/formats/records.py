@@ -11,7 +11,7 @@ from poseseek.io.confidence import confident
 from poseseek.io.formats.columns import Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
-from poseseek.io.points import picked, sampled, single, without_lost
+from poseseek.io.points import picked, sampled, single
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import Rows
 from poseseek.io.timing import (
@@ -23,6 +23,7 @@ from poseseek.io.timing import (
     spread,
     steady,
 )
+from poseseek.pose.lost import without_lost
 
 _TEXT_ROLES = ("person", "joint", "group")
 _SHORTEST_TAKE = 5

@@ -10,8 +10,8 @@ import numpy as np
 
 from poseseek.io import limits
 from poseseek.io.formats.columns import Columns, columns_of
-from poseseek.io.formats.flat import fits_a_layout, from_rows
 from poseseek.io.formats.records import from_records, kinds_of
+from poseseek.io.meaning.arrangement import fits_a_layout, from_rows
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import (
     NO_VALUE,

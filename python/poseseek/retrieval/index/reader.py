@@ -72,7 +72,9 @@ class ShardReader:
         joints = joints[row.first : row.first + row.frames]
         if len(joints) < row.frames:
             self.check_frames([row.first, row.first + row.frames])
-        return PoseSequence(joints, skeleton, fps=fps, up=up, name=row.name, person=row.person)
+        return PoseSequence(
+            joints, skeleton, fps=fps, up=up, name=row.name, person=row.person, keep_zeros=True
+        )
 
     def check_frames(self, ranges: ArrayLike) -> None:
         """Each range is the (first, stop) of frames in the shard."""

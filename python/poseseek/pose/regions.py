@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from poseseek.io.body.names import side_and_part, words
+from poseseek.pose.words import side_and_part, words
 
 # The usual marker sets (Plug-in Gait, Helen Hayes, IOR, CAST) and plain words. The first that
 # fits wins. Each is matched at the start of a name, less its side.
@@ -12,7 +12,7 @@ _REGIONS = {
     for region, pattern in {
         "head": r"(fore|front|back|top)?head|hed|[fb]hd|hd[fb]|temple|nose$|eye$|ear$",
         "pelvis": r"as(i|\d)|ps(i|\d)|i[ap]s$|sacr|pel|(front|back)?waist|[fb]wt|root$|lowerback",
-        "chest": r"cv?7|clav|strn|ster|snj|sxs|xiph|tv?\d+$|bak$|topspine|scap|chest|thorax|neck",
+        "chest": r"clav|strn|ster|snj|sxs|xiph|bak$|topspine|scap|chest|thorax|neck",
         "shoulder": r"f?sho|acr|saj|sjc",
         "elbow": r"(outer|inner|lat|med|m)?elb|epi|h[lm]e$|ejc",
         "forearm": r"fr[am]$|larm|forearm|fa\d",
@@ -20,13 +20,15 @@ _REGIONS = {
         "wrist": r"wr[abi]|styl|[ru]sp$|uhe|wjc",
         "hand": r"fin$|hm\d|hand$",
         "hip": r"ftc|troc|gtr?$|hip$|hjc",
-        "thigh": r"thi|th\d",
+        "thigh": r"thi|th?\d",
         "knee": r"(outer|inner|lat|med|m)?kne|f[lm]e$|[lm]fc$|patel|kjc",
-        "shank": r"tib|tb\d|shank|shi?n|fax|ttc|sk\d",
+        "shank": r"tib|tb\d|shank|shi?n|fax|ttc|sk?\d",
         "ankle": r"ank|[lm]?mal|fal$|tam$|ajc",
         "foot": r"(big|small)?toe|hee|cal|fcc|mt\d|fm\d|(outer|inner)?meta|foot",
     }.items()
 }
+# A vertebra has no side, so RT1 is a marker on the right thigh and T1 is on the spine.
+_VERTEBRAE = {"chest": re.compile(r"cv?7|tv?\d+$"), "pelvis": re.compile(r"s\d$")}
 _SIDES = {"l": "left", "r": "right"}
 _MARKED_LAST = re.compile(r".*(?:[\W_]|[a-z](?=[LR]))([lrLR])")
 _ANIMAL = ("tail", "paw", "wing", "snout", "hoof", "beak", "hindleg", "foreleg", "hindpaw")
@@ -55,7 +57,7 @@ def place_of(joint: str) -> tuple[str, str] | None:
     elif not side and name[:1] in _SIDES:
         readings.insert(part[1:2].isalnum(), (_SIDES[name[0]], name[1:]))
     for side, rest in readings:
-        for region, pattern in _REGIONS.items():
+        for region, pattern in [*(() if side else _VERTEBRAE.items()), *_REGIONS.items()]:
             if pattern.match(rest):
                 return side, region
     return None

@@ -1,0 +1,125 @@
+"""Which of the values that a file holds for each point are its coordinates."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core.survey import stretch
+from poseseek.io.confidence import confident
+from poseseek.io.meaning.evidence import Sample, is_motion, jitter, mean_size, sample_of
+from poseseek.io.parsed import Hints
+
+# Values for each point, the commonest first: x y z; x y; x y z and a confidence; x y z and a
+# quaternion; x y z and two scores. A joint's number may stand in for one of them.
+WIDTHS = (3, 2, 4, 7, 5)
+_MEDIAPIPE_POINTS = (33, 75, 543, 553)
+ROTATIONS = (
+    "holds the joints' rotations, not their positions: run its body model or rig to get positions, "
+    "or export it as BVH"
+)
+_DEPTH_OR_SCORE = (
+    "the third value of its points could be a depth or a confidence: set dimensions= or "
+    "--dimensions to 3 or 2"
+)
+
+
+class Fields(NamedTuple):
+    """Places among a point's values."""
+
+    coordinates: slice
+    confidence: int | None = None
+    # Whether the values that are not coordinates look like what they are taken for.
+    is_plausible: bool = True
+    # Whether they could hardly be anything else: a joint's number, a quaternion, a score in 2D.
+    is_evident: bool = False
+    # Why the values cannot be loaded, if they cannot.
+    refusal: str = ""
+
+    def points(self, values: FloatArray, hints: Hints) -> FloatArray:
+        """The coordinates in (frames, points, values). Without a confidence they are not copied."""
+        coordinates = values[..., self.coordinates]
+        if self.confidence is None:
+            return coordinates
+        tracker = "mediapipe" if values.shape[1] in _MEDIAPIPE_POINTS else ""
+        return confident(coordinates, values[..., self.confidence], hints, tracker)
+
+
+def _counts_joints(field: Sample) -> bool:
+    first = field[0, 0, 0]
+    return bool(first in (0, 1) and (field == first + np.arange(field.shape[2])).all())
+
+
+def _have_unit_length(fields: Sample) -> bool:
+    return mean_size(np.square(fields).sum(axis=-1) - 1) < 0.01
+
+
+def _spoils_the_shape(sample: Sample, usual_third: float) -> bool | None:
+    """A depth helps bones to keep their length. A score makes them stretch, and it flickers."""
+    in_2d, in_3d = stretch(sample[:, 0, :, :2]), stretch(sample[:, 0])
+    if not is_motion(sample[..., :2]) or not in_3d > 0.95 * in_2d:
+        return False
+    if in_3d > 1.45 * in_2d + 0.005:
+        return True
+    flicker = jitter(sample[..., 2:])
+    if flicker > max(4 * jitter(sample[..., :2]), 0.2) and usual_third > 0.6:
+        return True if flicker > 1 else None
+    return False
+
+
+def _third_is_confidence(sample: Sample) -> bool | None:
+    """Whether three values are a place in a picture and a score, rather than 3D. None: unclear."""
+    whole = sample[~np.isnan(sample).any(axis=3)]
+    if not len(whole) or whole[:, 2].min() < 0 or not 0.1 < whole[:, 2].max() <= 2:
+        return False
+    places, third = whole[:, :2], whole[:, 2]
+    are_flags = (third == third.round()).all() and (places != places.round()).any()  # 0, 1 or 2
+    if are_flags or np.ptp(third[third > 0]) == 0:
+        return True
+    if np.ptp(places, axis=0).max() > 30:  # pixels
+        return bool(third.max() <= 1.5 or (third == third.round()).all())
+    if third.max() > 1.5 or (places >= 0).mean() < 0.75:
+        return False
+    # x and y may be shares of a picture, and then the range of the third value tells nothing.
+    if third.max() <= 1 and (third > 0.97).mean() > 0.25:
+        return True
+    return _spoils_the_shape(np.where(sample[..., 2:] > 0, sample, np.nan), np.median(third))
+
+
+def fields_of(sample: Sample, hints: Hints) -> Fields:
+    """`sample` is `sample_of` an array of (frames, points, values)."""
+    width = sample.shape[3]
+    if not sample.size:
+        return Fields(slice(min(width, 3)))
+    if width > 2 and sample.shape[2] > 2:
+        for place, first in (0, 1), (-1, 0):
+            if _counts_joints(sample[..., place]):
+                rest = fields_of(sample[..., first : first + width - 1], hints)
+                score = None if rest.confidence is None else first + rest.confidence
+                coordinates = slice(first, first + rest.coordinates.stop)
+                return rest._replace(coordinates=coordinates, confidence=score, is_evident=True)
+    if width == 3 and hints.dimensions != 3:
+        is_score = _third_is_confidence(sample)
+        if is_score or (is_score is None and hints.dimensions == 2):
+            return Fields(slice(2), 2, is_evident=True)
+        return Fields(slice(3), refusal=_DEPTH_OR_SCORE if is_score is None else "")
+    if width <= 3:
+        return Fields(slice(width))
+    extras = sample[..., 3:]
+    if width >= 6:
+        is_plausible = width == 7 and not (np.abs(extras) > 1.01).any()
+        return Fields(slice(3), None, is_plausible, is_plausible and _have_unit_length(extras))
+    if width == 4 and _have_unit_length(sample):
+        return Fields(slice(3), is_plausible=False, refusal=ROTATIONS)  # quaternions
+    is_plausible = not ((extras < 0) | (extras > 2)).any()
+    # A tracker that has no confidence may leave it at 0.
+    return Fields(slice(3), 3 if (extras[..., 0] > 0).any() else None, is_plausible)
+
+
+def coordinates_of(values: NDArray[Any], hints: Hints) -> FloatArray:
+    """Coordinates from unlabelled (frames, points, values). Bare coordinates are not copied."""
+    fields = fields_of(sample_of(values), hints)
+    if fields.refusal:
+        raise ValueError(fields.refusal)
+    return fields.points(values, hints)
