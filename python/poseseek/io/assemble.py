@@ -19,6 +19,12 @@ def _people(parsed: Parsed) -> Tracks:
     tracks = parsed.tracks
     if not tracks:
         raise ValueError("expected poses, but nobody is in it, or its layout is not a known one")
+    shapes = {joints.shape[1:] for joints in tracks.values()}
+    if len(shapes) > 1 or min(shapes)[1:] not in ((2,), (3,)):
+        raise ValueError(
+            "expected tracks of (frames, points, 2 or 3) with the same points, got "
+            f"{[joints.shape for joints in tracks.values()][:4]}"
+        )
     if not parsed.is_exact:
         tracks = {label: without_lost(joints) for label, joints in tracks.items()}
     if len(tracks) == 1:
