@@ -138,3 +138,22 @@ def spotting(spotter, recordings, gestures):
             ]
     names = {recording.name for recording in recordings}
     return count, sum(gesture.recording in names for gesture in gestures), delays
+
+
+def sfinge3d_spotting(data, dictionary, examples):
+    """The Spotter's scores for six sets of templates from the dictionary, over all recordings."""
+    events, gestures, delays = 0, 0, []
+    for first in range(0, 36, 6):
+        templates = {
+            label: [clips[(first + 6 * turn) % 36] for turn in range(examples)]
+            for label, clips in dictionary.items()
+        }
+        counts = spotting(ps.Spotter(templates), data.recordings.values(), data.gestures)
+        events, gestures, delays = events + counts[0], gestures + counts[1], delays + counts[2]
+    return {
+        "precision": len(delays) / events,
+        "recall": len(delays) / gestures,
+        "F1": 2 * len(delays) / (events + gestures),
+        "median_delay_s": float(np.median(delays)),
+        "delay_of_9_in_10_s": float(np.quantile(delays, 0.9)),
+    }

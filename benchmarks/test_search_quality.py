@@ -70,8 +70,6 @@ def test_the_papers_experiments(report, utkinect):
 @pytest.mark.parametrize("method", ["paper", "motion"])
 def test_mean_average_precision(report, tasks, method, examples):
     found = scores(tasks(examples), method=method)
-    if (method, examples) == ("paper", 1):
-        assert list(found.values()) == pytest.approx([0.405, 0.381], abs=0.005)
     report("Mean average precision", method=method, examples=examples, **found)
 
 
@@ -207,20 +205,5 @@ def test_suggested_threshold(report, tasks, examples):
 
 @pytest.mark.parametrize("examples", [1, 3])
 def test_spotter(report, sfinge3d, sfinge3d_dictionary, examples):
-    """Six sets of templates from the dictionary, each over all 72 recordings."""
-    events, gestures, delays = 0, 0, []
-    for first in range(0, 36, 6):
-        templates = {
-            label: [clips[(first + 6 * turn) % 36] for turn in range(examples)]
-            for label, clips in sfinge3d_dictionary.items()
-        }
-        counts = quality.spotting(
-            ps.Spotter(templates), sfinge3d.recordings.values(), sfinge3d.gestures
-        )
-        events, gestures, delays = events + counts[0], gestures + counts[1], delays + counts[2]
-    report(
-        "Spotter on SFINGE 3D, 13 gestures",
-        examples=examples, precision=len(delays) / events, recall=len(delays) / gestures,
-        F1=2 * len(delays) / (events + gestures), median_delay_s=float(np.median(delays)),
-        delay_of_9_in_10_s=float(np.quantile(delays, 0.9)),
-    )  # fmt: skip
+    found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
+    report("Spotter on SFINGE 3D, 13 gestures", examples=examples, **found)

@@ -1,0 +1,30 @@
+"""How well search and the Spotter find labelled gestures in real data.
+
+The figures are those of docs/benchmarks.md. A change that moves one must be meant to, and must
+update that page.
+"""
+
+import pytest
+
+from benchmarks import quality
+
+TOLERANCE = 0.005
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, 0.721), ({"method": "paper"}, 0.405)])
+def test_mean_average_precision_on_utkinect(utkinect, options, expected):
+    found = quality.mean_average_precision(quality.utkinect_tasks(utkinect), **options)
+    assert found == pytest.approx(expected, abs=TOLERANCE)
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, 0.818), ({"method": "paper"}, 0.381)])
+def test_mean_average_precision_on_sfinge3d(sfinge3d, sfinge3d_dictionary, options, expected):
+    tasks = quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary)
+    found = quality.mean_average_precision(tasks, **options)
+    assert found == pytest.approx(expected, abs=TOLERANCE)
+
+
+@pytest.mark.parametrize(("examples", "expected"), [(1, 0.652), (3, 0.818)])
+def test_the_spotters_f1_on_sfinge3d(sfinge3d, sfinge3d_dictionary, examples, expected):
+    found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
+    assert found["F1"] == pytest.approx(expected, abs=TOLERANCE)
