@@ -114,6 +114,18 @@ def test_a_damaged_journal_is_written_again(used, damage):
     assert everything(used) == expected
 
 
+def test_poses_beyond_a_shortened_journal_are_set_aside(tmp_path, takes):
+    index = ps.Index(tmp_path)
+    index.add(takes[0])
+    size = (tmp_path / "shards" / JOURNAL).stat().st_size
+    index.add(takes[1])
+    os.truncate(tmp_path / "shards" / JOURNAL, size + 10)
+    (tmp_path / CATALOGUE).unlink()
+    [loss], [rest] = ps.Index.repair(tmp_path).losses, tmp_path.glob("damaged-1/*.rest")
+    assert (index.names, rest.name in loss) == (["take0"], True)
+    assert rest.read_bytes() == takes[1].joints.tobytes()
+
+
 def test_both_are_damaged_in_part(used):
     expected = everything(used)
     flip(used.path / "shards" / JOURNAL, 200)
@@ -174,6 +186,16 @@ def test_format_1_is_salvaged_from_its_pages(used, wave):
     used.verify()
 
 
+def test_format_1_finds_a_lost_row_in_its_indexes(used):
+    expected = everything(used)
+    make_format_1(used.path)
+    path = used.path / CATALOGUE
+    path.write_bytes(path.read_bytes().replace(b'["a", 3]', b"????????"))
+    assert "'take3', have lost their metadata" in ps.Index.repair(used.path).losses[0]
+    expected[1][0].metadata.clear()
+    assert everything(used) == expected
+
+
 def test_format_1_keeps_the_poses_of_a_lost_row(tmp_path, takes):
     index = ps.Index(tmp_path)
     index.add(takes[:3])
@@ -181,11 +203,24 @@ def test_format_1_keeps_the_poses_of_a_lost_row(tmp_path, takes):
     path = tmp_path / CATALOGUE
     path.write_bytes(path.read_bytes().replace(b'"take1"', b"???????"))
     losses = ps.Index.repair(tmp_path).losses
-    *names, unnamed = index.names
-    assert names == ["take0", "take2"]
+    first, unnamed, last = index.names
+    assert (first, last) == ("take0", "take2")
     assert unnamed in losses[0]
     index.compact()
     assert np.array_equal(index[unnamed].joints, takes[1].joints)
+
+
+def test_format_1_keeps_poses_of_which_it_has_lost_every_trace(tmp_path, takes):
+    index = ps.Index(tmp_path)
+    index.add(takes[:3])
+    make_format_1(tmp_path)
+    with closing(sqlite3.connect(tmp_path / CATALOGUE)) as sql:
+        sql.executescript("PRAGMA secure_delete = ON; DELETE FROM recordings WHERE id < 2")
+    ps.Index.repair(tmp_path)
+    index.compact()
+    assert index.names[0] == "take2"
+    lost = np.concatenate([take.joints for take in takes[:2]])
+    assert np.array_equal(index[index.names[1]].joints, lost)
 
 
 def test_poses_of_an_unknown_skeleton_are_set_aside(used):

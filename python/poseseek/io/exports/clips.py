@@ -19,7 +19,10 @@ from poseseek.retrieval.results import Searched, recording_of
 
 def video_of(match: Match) -> Path | None:
     """The video that a match's file is, or that lies beside that file under the same name."""
-    path = match.source or match.recording
+    path = match.recording
+    # The name is kept where it leads to the file, since a link may have the video beside it.
+    if match.source and not (os.path.exists(path) and os.path.realpath(path) == match.source):
+        path = match.source
     stem, suffix = os.path.splitext(path)
     candidates = [path] if is_video(path) else []
     if not candidates and (os.path.exists(path) or formats_with_suffix(suffix.lower())):

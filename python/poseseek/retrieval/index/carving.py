@@ -1,4 +1,4 @@
-"""Finds the rows of two tables in the bytes of a catalogue that SQLite can no longer read.
+"""Finds the rows of tables and indexes in the bytes of a catalogue that SQLite can no longer read.
 
 https://www.sqlite.org/fileformat2.html gives the layout: a row is its id, a header with the type
 of each column, and the values. What does not fit its page goes on in a chain of further pages.
@@ -6,6 +6,7 @@ Rows are found by their headers, so they outlive the pages that point to them. O
 rows are found too.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +18,9 @@ _PAGE = 4096  # SQLite's default, which catalogues keep
 # The header's size, a NULL in place of an id for recordings, and the type of a shard's name.
 _SHARD = re.compile(rb"(?=[\x04-\x06]\x2d[\x81-\xff])")
 _RECORDING = re.compile(rb"(?=[\x0c-\x20]\x00\x2d[\x01-\x09]{2})")
+# Entries of the catalogue's indexes by shard and by name. Each ends in its recording's id.
+_PLACE = re.compile(rb"(?=\x07\x2d[\x01-\x09]{5}[0-9a-f]{16})")
+_NAME = re.compile(rb'(?=[\x04-\x06][\x11-\xff][\x01-\xff]{1,3}[\x01-\x09]")')
 _INTEGER_BYTES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
 _CONSTANTS = {0: None, 8: 0, 9: 1}
 _LONGEST_ID_BYTES = 6
@@ -40,6 +44,22 @@ def rows_in(data: bytes) -> Iterator[tuple[Row, bool]]:
                 if text_checksum(id, *fields) == stored:
                     yield Row._make([id, *fields[:3], Label(*fields[3:])]), removed != 0
                     break
+
+
+def bare_rows_in(data: bytes) -> Iterator[tuple[Row, bool]]:
+    """As `rows_in`, from the indexes: without metadata or checksum, and perhaps without a name."""
+    labels = {}
+    for found in _NAME.finditer(data):
+        with suppress(ValueError, TypeError, LookupError):
+            name, person, id = _values(data, found.start(), 3)
+            if isinstance(json.loads(name), str) and isinstance(json.loads(person), str | None):
+                labels[id] = Label.of(json.loads(name), json.loads(person))
+    for found in _PLACE.finditer(data):
+        with suppress(ValueError, LookupError):
+            shard, first, id, frames, removed, same_id = _values(data, found.start(), 6)
+            if id == same_id:
+                label = labels.get(id) or Label.of(f"recovered/{shard}-{first}", None)
+                yield Row(id, shard, first, frames, label), removed != 0
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

@@ -30,7 +30,7 @@ from poseseek.retrieval.results import Matches
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 # Smaller recordings are copied when asked for, since each mapping keeps a file open.
-_LEAST_MAPPED_BYTES = 4 << 20
+_LEAST_MAPPED_BYTES = 1 << 18
 
 
 class _NameOfPerson(str):

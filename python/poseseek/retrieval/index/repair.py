@@ -139,7 +139,13 @@ def _replace(folder: Path, contents: Contents, losses: list[str]) -> Repaired:
         (aside / JOURNAL).write_bytes(logged)
         sync_path(aside / JOURNAL)
     files.replace_journal(journal.entry(contents, is_confirmed=True) if contents.shards else b"")
-    # The next sweep would delete these.
+    # The next sweep would delete what the new catalogue does not list.
+    for shard in contents.shards.values():
+        name, size = f"{shard.name}.{POSES}", shard.frames * shard.frame_bytes
+        if (shards / name).exists() and (stop := (shards / name).stat().st_size) > size:
+            (rest := aside / f"{name}.rest").write_bytes(files.view(name, stop)[0][size:].data)
+            sync_path(rest)
+            losses.append(f"the poses in {rest} belong to no known recording")
     for path in sorted(shards.iterdir()):
         if FILE_NAME.fullmatch(path.name) and path.stem not in contents.shards:
             path.rename(aside / path.name)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from poseseek.retrieval.index import carving
 from poseseek.retrieval.index.files import Folder
@@ -26,11 +27,14 @@ class Salvage:
         self._files, self.contents = files, Contents()
         self.losses: list[str] = []
         carved = list(carving.rows_in(catalogue))
+        labelled = {row.id for row, _ in carved} | logged.rows.keys()
+        carved += [each for each in carving.bare_rows_in(catalogue) if each[0].id not in labelled]
         known = [row for row, _ in carved] + list(logged.rows.values())
         removed = {row.id for row, is_removed in carved if is_removed} | logged.removed
         shards = self._latest([*carving.shards_in(catalogue), *logged.shards.values()])
         shards = {name: shard for name, shard in shards.items() if name not in logged.dropped}
-        rows = {row.id: row for row in known if row.shard in shards}
+        rows = {row.id: row for row in known if row.shard in shards and row.id in labelled}
+        rows |= _fitting([row for row in known if row.id not in labelled], rows.values(), shards)
         # Of rows with one name and person, the later has replaced the earlier.
         live = {row.label[:2]: id for id, row in sorted(rows.items()) if id not in removed}
         self._live = set(live.values())
@@ -40,6 +44,11 @@ class Salvage:
             by_shard[row.shard].append(row)
         for name, own in by_shard.items():
             self._add(shards[name], sorted(own, key=lambda row: (row.first, row.id)))
+        if bare := [rows[id].name for id in sorted(self._live - labelled)]:
+            self.losses.append(
+                f"{len(bare):,} recording(s), such as {bare[0]!r}, have lost their metadata and "
+                "source; those named recovered/... have lost their names too"
+            )
         if left := {row.name for row in known if row.id not in rows and row.id not in removed}:
             self.losses.append(
                 f"{len(left):,} recording(s), such as {min(left)!r}, are left out, because their "
@@ -123,6 +132,24 @@ def _is_plausible(shard: Shard) -> bool:
         and fps > 0
         and (shard.file(POSES) or (-1,))[0] == shard.frames * shard.frame_bytes
     )
+
+
+def _fitting(bare: list[Row], sound: Iterable[Row], shards: dict[str, Shard]) -> dict[int, Row]:
+    """Rows without a checksum count if, with ids that rise, they fill a gap exactly."""
+    starting = {(row.shard, row.first): row for row in bare if row.frames > 0}
+    by_shard: dict[str, list[Row]] = {name: [] for name in shards}
+    for row in sorted(sound, key=lambda row: (row.first, row.id)):
+        by_shard[row.shard].append(row)
+    fitting: dict[int, Row] = {}
+    for name, own in by_shard.items():
+        for first, stop in _gaps(own, shards[name].frames):
+            chain: list[Row] = []
+            while first < stop and (name, first) in starting:
+                chain.append(starting[name, first])
+                first += chain[-1].frames
+            if first == stop and all(a.id < b.id for a, b in pairwise(chain)):
+                fitting |= {row.id: row for row in chain}
+    return fitting
 
 
 def _members(rows: list[Row]) -> int:

@@ -129,13 +129,10 @@ class FileAdder:
         may_be_same = bool(known and (known.stamp.size, stored_hints) == (stamp.size, stamp.hints))
         is_current = may_be_same and source.is_up_to_date
         name = source.name
-        with self.store.database.transaction() as sql:
-            is_taken = any(row not in rows for row in catalogue.named(sql, name))
-        if is_taken and not is_current and not self.replace:
+        if not is_current and not self.replace and self._is_taken(name, rows):
             self.report.failed[name] = f"{name}: the index has another recording of that name"
             return None
         metadata = self.metadata.applied_to(json.loads(rows[0].label.metadata) if rows else {})
-        Label.of(name, None, metadata)  # which checks its size
         earlier = known.path if known else None
         job = _Job(name, source.path, stamp, hints, metadata, earlier, rows if may_be_same else [])
         if not (known and is_current):
@@ -146,6 +143,10 @@ class FileAdder:
         else:
             relabelled.append(job)
         return None
+
+    def _is_taken(self, name: str, own: list[Row]) -> bool:
+        with self.store.database.transaction() as sql:
+            return any(row not in own for row in catalogue.named(sql, name))
 
     def _relabel(self, change: Change, job: _Job, stamp: Stamp) -> None:
         """A file that has moved gets its new name, unless that is taken."""
