@@ -135,6 +135,15 @@ def test_other_files_of_the_same_names_and_sizes_are_new(project, takes):
     assert listed()[:3] == as_added("takes")
 
 
+def test_lost_joints_are_missing_as_in_a_search_of_the_file(tmp_path, takes, wave, rng):
+    joints = takes[0].joints.copy()
+    joints[rng.random(joints.shape[:2]) < 0.05] = 0
+    ps.save(path := tmp_path / "lost.npz", takes[0].replace(joints=joints))
+    index = ps.Index()
+    index.add_files(path)
+    assert index.search(wave) == ps.search(wave, ps.load(path))
+
+
 def test_a_failure_of_the_system_is_no_skipped_file(project, monkeypatch):
     def failing(path, **hints):
         raise OSError(errno.EMFILE, "Too many open files")

@@ -102,7 +102,7 @@ class Index:
                 return sequence
             joints = sequence.joints.copy()
             joints.flags.writeable = False
-            return sequence.replace(joints=joints)
+            return sequence.replace(joints=joints, keep_zeros=True)
 
         name_set([name])
         return self._store.retrying(read)
@@ -133,7 +133,10 @@ class Index:
             else:
                 folder = cluster.shared_folder(self._store)
                 if isinstance(recordings, Iterator):  # which may fill one array again and again
-                    labelled = ((s.replace(joints=s.joints.copy()), own) for s, own in labelled)
+                    labelled = (
+                        (s.replace(joints=s.joints.copy(), keep_zeros=True), own)
+                        for s, own in labelled
+                    )
                 runs = cluster.runs(labelled, lambda each: len(each[0]), writer.SHARD_FRAMES)
                 parts = list(cluster.write_shards(client, folder, runs, count or 1))
             return self._store.register(change, writer.Written.joined(parts), replace)

@@ -233,6 +233,7 @@ def _load(store: Store, job: _Job, outcome: _Outcome) -> list[Labelled]:
         # The digest comes first, so that a file that changes meanwhile counts as changed.
         stamp = job.stamp._replace(digest=stamps.digest_of(job.path))
         _, people, notes = describe(job.path, **job.hints)
+        people = [person.without_lost() for person in people]  # as a search of the file has them
         for person in people:
             writer.check_storable(person)
     if job.name in outcome.failed:
