@@ -24,6 +24,8 @@ def _opened(path: Path, stack: ExitStack) -> Any:
     # Resolved, because FFmpeg could take a relative name for an address.
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
     stack.callback(video.release)
+    # Upright, as the poses were found: a phone only notes how its pictures are to be turned.
+    video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     return video
 
 

@@ -20,7 +20,7 @@ from poseseek.io.parsed import Hints
 # The last release that carries its own models. Later ones fetch them, and report their use.
 _MEDIAPIPE = "0.10.21"
 # Raise it when the worker's output changes.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 def _require_mediapipe() -> None:

@@ -19,6 +19,13 @@ _SHOULDERS = (11, 12)
 _HIPS = (23, 24)
 
 
+def _opened(path: str) -> Any:
+    video = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
+    # A phone stores its pictures as the sensor lay, and notes how to turn them.
+    video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    return video
+
+
 def _frames(video: Any) -> Iterator[tuple[float, Any]]:
     while (read := video.read())[0]:
         yield video.get(cv2.CAP_PROP_POS_MSEC) / 1000, cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
@@ -33,7 +40,7 @@ def _shows_only_hands(path: str) -> bool:
 
     MediaPipe sees a small body in a lone hand, so a body's trunk must be well longer than a hand.
     """
-    video = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
+    video = _opened(path)
     places = np.linspace(0, video.get(cv2.CAP_PROP_FRAME_COUNT), _PROBES, False, dtype=int)
     bodies = hands = 0
     with Pose(static_image_mode=True) as body_model, Hands(static_image_mode=True) as hand_model:
@@ -60,7 +67,7 @@ def _detections(result: Any, is_hands: bool) -> list[tuple[Any, Any]]:
 
 
 def main(path: str, subject: str, out: str) -> None:
-    video = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
+    video = _opened(path)
     is_hands = subject == "hands" or (subject == "auto" and _shows_only_hands(path))
     declared = max(video.get(cv2.CAP_PROP_FRAME_COUNT), 1)
     seconds, frames, landmarks, size = [], [], [], (0, 0)
