@@ -116,7 +116,7 @@ def test_deeplabcut_against_pandas(path, name):
     for loaded in ps.load_all(path):
         own = table.xs(loaded.person, axis=1, level=1) if loaded.person else table
         values = own.to_numpy().reshape(len(table), -1, 3)
-        same(loaded.joints, np.where(values[..., 2:] > 0, values[..., :2], np.nan))
+        same(loaded.joints, np.where(values[..., 2:] >= 0.5, values[..., :2], np.nan))
         same(ps.load(table, person=loaded.person).joints, loaded.joints)
 
 
@@ -137,7 +137,7 @@ def test_openpose_against_json(path, name):
         return values[:, :2] * (values[:, 2:] > 0)
 
     frames = [json.loads(file.read_text())["people"] for file in sorted(path.iterdir())]
-    people = ps.load_all(path)
+    people = ps.load_all(path, min_confidence=0)
     assert_each_pose_is_the_file_s(people, [list(map(points, frame)) for frame in frames])
     assert (people[0].skeleton.name == "body25b") == ("pose2sim" in name)
     assert (
@@ -150,13 +150,13 @@ def test_alphapose_against_json(path):
     frames = [[] for _ in range(809)]
     for one in json.loads(path.read_text()):
         frames[int(one["image_id"][:-4])].append(np.reshape(one["keypoints"], (26, 3))[:, :2])
-    assert_each_pose_is_the_file_s(ps.load_all(path), frames)
+    assert_each_pose_is_the_file_s(ps.load_all(path, min_confidence=0), frames)
 
 
 @pytest.mark.parametrize("name", of("mmpose"))
 def test_mmpose_against_json(path):
     frames = json.loads(path.read_text())["instance_info"]
-    people = ps.load_all(path)
+    people = ps.load_all(path, min_confidence=0)
     assert people[0].skeleton.name == "h36m17"
     assert_each_pose_is_the_file_s(
         people, [[i["keypoints"] for i in f["instances"]] for f in frames]
@@ -176,7 +176,8 @@ def test_sleap_against_h5py(path):
 
 @pytest.mark.parametrize("name", of("pose"))
 def test_pose_against_pose_format(path, tmp_path):
-    pose, loaded = pytest.importorskip("pose_format").Pose.read(path.read_bytes()), ps.load(path)
+    pose = pytest.importorskip("pose_format").Pose.read(path.read_bytes())
+    loaded = ps.load(path, min_confidence=0)
     for joint, component, point in [
         ("left_elbow", "POSE_LANDMARKS", "LEFT_ELBOW"),
         ("right_little_tip", "RIGHT_HAND_LANDMARKS", "PINKY_TIP"),
@@ -186,7 +187,7 @@ def test_pose_against_pose_format(path, tmp_path):
         same(loaded.joints[:, loaded.skeleton.index(joint)], expected.filled(np.nan))
     (tmp_path / "cut.pose").write_bytes(path.read_bytes()[:-10])
     with pytest.warns(LoadWarning, match=f"declares {len(loaded)} .* holds {len(loaded) - 1}"):
-        same(ps.load(tmp_path / "cut.pose").joints, loaded.joints[:-1])
+        same(ps.load(tmp_path / "cut.pose", min_confidence=0).joints, loaded.joints[:-1])
 
 
 @pytest.mark.parametrize("name", of("openpose/pose2sim", "alphapose", "mmpose", "mediapipe"))

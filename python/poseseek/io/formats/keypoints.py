@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek._core.survey import is_normalised
 from poseseek.io import limits
 from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
@@ -19,7 +20,7 @@ from poseseek.pose import Skeleton
 
 _MMPOSE_DATA_SETS = {"h36m": "h36m17", "coco_wholebody": "wholebody133", "halpe26": "halpe26"}
 # A first number above this is a timestamp or a serial number, not a count from the video's start.
-_LATEST_START = 100_000
+LATEST_START = 100_000
 
 
 def frames_of_images(images: Sequence[object]) -> NDArray[np.int64]:
@@ -35,7 +36,7 @@ def frames_of_images(images: Sequence[object]) -> NDArray[np.int64]:
     least = int(values.min())
     # AlphaPose numbers a video's frames from "0.jpg"; ffmpeg's start at "00001.jpg".
     starts_at_one = least == 1 and "1" not in stems.values()
-    return frame_indices(values, least if starts_at_one or least > _LATEST_START else 0)
+    return frame_indices(values, least if starts_at_one or least > LATEST_START else 0)
 
 
 def _people(
@@ -76,7 +77,10 @@ def from_coco(document: Any, hints: Hints) -> Parsed:
         [*(images.get(one["image_id"], one["image_id"]) for one in found), *images.values()]
     )
     ids = [one.get("track_id", one.get("idx")) for one in found]
-    points = confident(values[..., :2], values[..., 2], hints)
+    # AlphaPose scores the hands and the face on a far lower scale than the body.
+    is_alphapose = hints.format == "alphapose" or "idx" in found[0]
+    tracker = "alphapose" if is_alphapose and values.shape[1] <= 26 else "coco"
+    points = confident(values[..., :2], values[..., 2], hints, tracker)
     own = frames[: len(found)]
     parsed = _people(points, own, informative(ids, own), int(frames.max()) + 1)
     parsed.format = "coco"
@@ -107,7 +111,7 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
     points: FloatArray = single(values)
     if "keypoint_scores" in found[0]:
         scores = numbers([one["keypoint_scores"] for one in found], "the scores")
-        points = confident(values, scores.reshape(values.shape[:2]), hints)
+        points = confident(values, scores.reshape(values.shape[:2]), hints, "mmpose")
     frames = places.repeat([len(frame) for frame in instances])
     labels = informative([one.get("track_id") for one in found], frames)
     parsed = _people(points, frames, labels, int(places.max()) + 1)
@@ -120,6 +124,20 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
     elif len(names) == points.shape[1] and parsed.points is None:
         parsed.points = [str(names[str(index)]) for index in range(len(names))]
         parsed.bones = bones_among(parsed.points, meta.get("skeleton_links", ()))
+    return parsed
+
+
+def ultralytics_people(
+    points: FloatArray, frames: NDArray[np.int64], ids: Sequence[object], length: int, hints: Hints
+) -> Parsed:
+    # Some releases move a doubtful point to the origin, and leave its score above 0.
+    parsed = _people(blank_zeros(points), frames, id_labels(ids, frames), length)
+    # A hand's 21 points get this note whichever tracker found them.
+    if hints.image_size is None and points.shape[1] != 21 and is_normalised(points):
+        parsed.notes.append(
+            "has x and y as shares of a picture, which is assumed square "
+            "(set image_size= or --image-size)"
+        )
     return parsed
 
 
@@ -141,9 +159,8 @@ def from_ultralytics(document: Any, hints: Hints) -> Parsed:
         raise ValueError("expected a list of x and a list of y in the keypoints")
     points = single(values[:, :2].swapaxes(1, 2))
     if "visible" in fields:
-        points = confident(points, values[:, 2], hints)
+        points = confident(points, values[:, 2], hints, "ultralytics")
     frames = np.arange(len(listed)).repeat([len(frame or ()) for frame in listed])
-    # Some releases move a doubtful point to the origin, and leave its score above 0.
-    parsed = _people(blank_zeros(points), frames, id_labels(ids, frames), len(listed))
+    parsed = ultralytics_people(points, frames, ids, len(listed), hints)
     parsed.format = "ultralytics"
     return parsed

@@ -11,7 +11,7 @@ import numpy as np
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.confidence import confident
+from poseseek.io.confidence import confident, least_confidence
 from poseseek.io.meaning.fields import coordinates_of
 from poseseek.io.parsed import Hints
 from poseseek.io.points import numbers, single
@@ -43,7 +43,9 @@ def is_list(item: object) -> bool:
 def is_point(item: Any) -> bool:
     if is_list(item):
         return 2 <= len(item) <= 5 and not hasattr(item[0], "__len__") and not is_point(item[0])
-    return "x" in item if isinstance(item, Mapping) else hasattr(item, "x")
+    if isinstance(item, Mapping):
+        return "x" in item or ("part" in item and "position" in item)
+    return hasattr(item, "x")
 
 
 def bodies_in(item: Any, keys: Sequence[str], depth: int = 0) -> list[Any]:
@@ -72,10 +74,19 @@ def _values(body: Any) -> Any:
         return [[None] * len(first) if point is None else point for point in points]
     if isinstance(first, Mapping):
         score = next((name for name in _SCORE if name in first), "")
+        if "x" not in first:  # PoseNet's
+            points = [point and point | point["position"] for point in points]
         return [
             (p.get("x"), p.get("y"), p.get("z"), p.get(score)) for p in (q or {} for q in points)
         ]
     return [(p.x, p.y, getattr(p, "z", None), getattr(p, "visibility", None)) for p in points]
+
+
+def _tracker(body: Any) -> str:
+    """Other trackers' results are dumped alike, and a hand's score is no visibility."""
+    points = body.values() if isinstance(body, Mapping) else body
+    has_visibility = field_of(next(p for p in points if p is not None), ["visibility"]) is not None
+    return "mediapipe" if len(body) == 33 or (has_visibility and len(body) != 21) else ""
 
 
 def points_of(bodies: list[Any], hints: Hints) -> FloatArray:
@@ -88,13 +99,13 @@ def points_of(bodies: list[Any], hints: Hints) -> FloatArray:
     coordinates = values[..., : 2 if np.isnan(values[..., 2]).all() else 3]
     if not (values[..., 3] > 0).any():  # hands have no visibility, and it reads as 0
         return single(coordinates)
-    return confident(coordinates, values[..., 3], hints)
+    return confident(coordinates, values[..., 3], hints, _tracker(bodies[0]))
 
 
 def _names(body: Any) -> list[str] | None:
     if isinstance(body, Mapping):
         return list(map(str, body))
-    names = [point.get("name") if isinstance(point, Mapping) else None for point in body]
+    names = [p.get("name") or p.get("part") if isinstance(p, Mapping) else None for p in body]
     return list(map(str, names)) if all(names) else None
 
 
@@ -120,4 +131,7 @@ def aligned(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
 
 def first_body(result: Any, dimensions: int) -> FloatArray | None:
     bodies = (dimensions == 3 and bodies_in(result, WORLD)) or bodies_in(result, IMAGE)
-    return points_of(bodies[:1], Hints())[0, :, :dimensions] if bodies else None
+    if not bodies:
+        return None
+    hints = Hints(min_confidence=least_confidence(Hints(), _tracker(bodies[0])))
+    return points_of(bodies[:1], hints)[0, :, :dimensions]

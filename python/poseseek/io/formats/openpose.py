@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.body import layouts
+from poseseek.io.body.names import face_names, hand_names
 from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
+from poseseek.io.formats.frame_files import numbered_files, of_one_video
 from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
-from poseseek.io.ordering import natural_order, series_and_number
 from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
 from poseseek.io.people import informative, tracked
 from poseseek.io.points import numbers
 from poseseek.io.text import read_bytes, read_text
 from poseseek.io.timing import frame_indices
+from poseseek.pose import Skeleton
 
 _PARTS = ("pose", "face", "hand_left", "hand_right")
 _BODIES = {25: "body25", 18: "body18", 15: "mpi15", 17: "coco17", 26: "halpe26"}
@@ -46,22 +48,43 @@ def _part(people: list[Any], part: str, dimensions: int) -> NDArray[np.float64]:
     return values.reshape(len(people), size // (dimensions + 1), dimensions + 1)
 
 
+def _without_body(
+    face: NDArray[np.float64], left: NDArray[np.float64], right: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], Skeleton | list[str]]:
+    """The values and the names of the parts that are ever seen."""
+    parts = [
+        (face, face_names(face.shape[1])),
+        (left, hand_names("left")),
+        (right, hand_names("right")),
+    ]
+    seen = [(values, names) for values, names in parts if values[..., -1].any()]
+    if len(seen) == 1 and seen[0][0] is not face:
+        return seen[0][0], Skeleton.preset("hand21")
+    return np.concatenate([v for v, _ in seen], axis=1), [n for _, names in seen for n in names]
+
+
 def from_frames(listed: Sequence[Any], places: NDArray[np.int64], hints: Hints) -> Parsed:
     in_frames = [_people_in(frame) for frame in listed]
     people = [one for frame in in_frames for one in frame]
     if not people:
         return Parsed({})
-    is_3d = hints.dimensions != 2 and any(one.get("pose_keypoints_3d") for one in people)
+    keys_3d = [f"{part}_keypoints_3d" for part in _PARTS]
+    is_3d = hints.dimensions != 2 and any(one.get(key) for key in keys_3d for one in people)
     body, face, left, right = (_part(people, part, 2 + is_3d) for part in _PARTS)
     hands = [hand if hand.size else np.zeros((len(body), 21, 3 + is_3d)) for hand in (left, right)]
     has_hands = bool(left.size or right.size) and all(hand.shape[1] == 21 for hand in hands)
     name = _BODIES.get(body.shape[1])
-    values = np.concatenate([body, face, *hands * has_hands], axis=1) if name else body
-    points = confident(values[..., :-1], values[..., -1], hints)
+    values, names = body, None
+    if not body[..., -1].any() and any(part[..., -1].any() for part in (face, left, right)):
+        name, (values, names) = None, _without_body(face, left, right)
+    elif name:
+        values = np.concatenate([body, face, *hands * has_hands], axis=1)
+    points = confident(values[..., :-1], values[..., -1], hints, "openpose")
 
     frames = places.repeat([len(frame) for frame in in_frames])
     labels = informative([one.get("person_id") for one in people], frames)
     parsed = tracked(points, frames, labels, length=int(places.max()) + 1)
+    parsed.points = names
     if name:
         # Nothing but the body's proportions tells the experimental BODY_25B from BODY_25.
         found = layouts.recognised(points[:, : body.shape[1]])
@@ -71,45 +94,29 @@ def from_frames(listed: Sequence[Any], places: NDArray[np.int64], hints: Hints) 
     return parsed
 
 
-def _frame_files(folder: Path) -> dict[str, tuple[str, int]]:
-    """The numbered JSON files in a folder: by name, its series and number."""
-    names = (n for n in os.listdir(folder) if n.lower().endswith(".json") and n[0] != ".")
-    return {name: found for name in names if (found := series_and_number(name))}
-
-
 def holds_poses(folder: Path) -> bool:
-    names = _frame_files(folder)
+    names = numbered_files(folder, ".json")
     if not names or not (folder / min(names)).is_file():
         return False
     start = read_text(folder / min(names), 256).partition("[")[0]
     return start.count("{") == 1 and ('"people"' in start or '"bodies"' in start)
 
 
-def _in_order(folder: Path, key: str) -> tuple[list[str], NDArray[np.int64]]:
+def _in_order(folder: Path, key: str | None) -> tuple[list[str], NDArray[np.int64]]:
     """The files of one video, and their frames."""
-    names = {name: found for name, found in _frame_files(folder).items() if name.startswith(key)}
-    numbered = sorted((found, name) for name, found in names.items())
-    series = list(dict.fromkeys(found[0] for found, _ in numbered))
-    if not series:
+    if not (files := numbered_files(folder, ".json")):
         raise ValueError(
-            "expected OpenPose's numbered JSON files in this folder; find_recordings lists the "
-            "recordings in any other"
+            "expected OpenPose's numbered JSON files or Ultralytics' pose labels in this folder; "
+            "find_recordings lists the recordings in any other"
         )
-    if len(series) == 1 and len({found for found, _ in numbered}) == len(names):
-        counts = np.array([found[1] for found, _ in numbered])
-        return [name for _, name in numbered], frame_indices(counts)
-    if 2 * len(series) <= len(names):
-        raise ValueError(
-            f"expected one video's frames, got {', '.join(map(repr, series[:8]))}: "
-            "choose with key= or --key"
-        )
-    return sorted(names, key=natural_order), np.arange(len(names))  # stills
+    names, counts = of_one_video(files, key)
+    return names, np.arange(len(names)) if counts is None else frame_indices(counts)
 
 
 @collector_paused()
 def read(path: Path, hints: Hints) -> Parsed:
     if path.is_dir():
-        folder, (names, places) = os.path.join(path, ""), _in_order(path, hints.key or "")
+        folder, (names, places) = os.path.join(path, ""), _in_order(path, hints.key)
     else:
         folder, names, places = os.path.join(path.parent, ""), [path.name], np.zeros(1, np.int64)
     listed, notes = [], []

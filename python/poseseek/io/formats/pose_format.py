@@ -21,6 +21,8 @@ from poseseek.pose.words import words
 
 # By version: the frame rate, the frames and the people, which stand before the coordinates.
 _BODY_HEADERS = {0.1: struct.Struct("<HHH"), 0.2: struct.Struct("<fIH")}
+# By the name of a file's first component.
+_TRACKERS = {"POSE_LANDMARKS": "mediapipe", "pose_keypoints_2d": "openpose"}
 
 
 def _names(component: str, points: tuple[str, ...], is_alone: bool) -> list[str]:
@@ -96,7 +98,8 @@ def read(path: Path, hints: Hints) -> Parsed:
 
     names, kept = _kept_points(tuple((c.name, tuple(c.points)) for c in components))
     flat = hints.dimensions is None and depth_is_void(coordinates[:, 0, kept, :3])
-    points = confident(coordinates[:, :, kept, : 3 - flat], confidence[:, :, kept], hints)
+    tracker = _TRACKERS.get(components[0].name, "")
+    points = confident(coordinates[:, :, kept, : 3 - flat], confidence[:, :, kept], hints, tracker)
 
     frames, people = points.shape[:2]
     parsed = Parsed({"0": points[:, 0]})

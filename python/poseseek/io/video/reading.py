@@ -30,7 +30,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     pixels = landmarks[:, 0, :, :2] * arrays["size"].astype(np.float32)
     points = pixels if hints.dimensions == 2 else landmarks[:, 1, :, :3]
     if not is_hands:
-        points = confident(points, landmarks[:, 0, :, 3], hints)
+        points = confident(points, landmarks[:, 0, :, 3], hints, "mediapipe")
     parsed = tracked(points, arrays["frames"], length=len(seconds), located=pixels)
     if (np.diff(seconds) >= 0).all() and seconds[-1] > seconds[0]:
         # A picture stays on the screen until the next, so each frame takes the nearest.
