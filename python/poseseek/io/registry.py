@@ -13,6 +13,7 @@ from poseseek.io.formats import (
     sleap,
     table,
     trc,
+    yolo,
 )
 from poseseek.io.parsed import Format
 from poseseek.io.video import reading as video
@@ -28,6 +29,7 @@ _BUILT_IN = (
     ntu,
     sleap,
     pose_format,
+    yolo,
     openpose,
     json_poses,
     video,

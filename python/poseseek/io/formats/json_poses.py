@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from poseseek.io.formats import keypoints, mediapipe, openpose
+from poseseek.io.formats import json_records, keypoints, mediapipe, openpose
 from poseseek.io.formats.json_text import collector_paused, parse_documents, structure_errors
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import read_text
@@ -19,7 +19,8 @@ _SIGNS = re.compile(
 
 
 def holds_poses(path: Path) -> bool:
-    return bool(_SIGNS.search(read_text(path, 1 << 20)))
+    text = read_text(path, 1 << 20)
+    return bool(_SIGNS.search(text)) or json_records.opens_with_row(text)
 
 
 def _is_openpose(frame: object) -> bool:
@@ -33,6 +34,8 @@ def _tracker(document: Any) -> str:
         known = {"instance_info": "mmpose", "annotations": "coco"}
         return next((known[key] for key in known if key in document), "mediapipe")
     first = next(filter(None, document), None)
+    if json_records.is_row(first):
+        return "records"
     first = first[0] if isinstance(first, list) else first
     if not isinstance(first, dict):
         return "mediapipe"
@@ -71,6 +74,7 @@ _READERS = {
     "alphapose": keypoints.from_coco,
     "mmpose": keypoints.from_mmpose,
     "ultralytics": keypoints.from_ultralytics,
+    "records": json_records.from_rows,
     "mediapipe": mediapipe.from_results,
 }
 
