@@ -9,6 +9,7 @@ import pytest
 
 import poseseek as ps
 from benchmarks.conftest import best_time
+from tests.io import stored
 from tests.io.bodies import ntu_text, walker
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -81,6 +82,41 @@ def longer_ntu(source, target, times):
     target.write_text(ntu_text([{"72057594037931101": pose} for pose in poses]))
 
 
+def longer_frame(save):
+    """Repeats the rows of DeepLabCut's CSV file, and saves them in another format."""
+
+    def write(source, target, times):
+        pandas = pytest.importorskip("pandas")
+        frame = pandas.read_csv(
+            source.with_name("deepof_single.csv"), header=[0, 1, 2], index_col=0
+        )
+        save(pandas.concat([frame] * 10 * times, ignore_index=True), target)
+
+    return write
+
+
+def longer_nwb(source, target, times):
+    points = np.tile(stored.MOUSE, (100 * times, 1, 1))
+    series = stored.nwb_series(points, rate=25.0, confidence=np.ones(len(points)))
+    stored.write_nwb(target, {"mouse": series})
+
+
+def longer_project(source, target, times):
+    sleap = pytest.importorskip("sleap_io")
+    skeleton, track = sleap.Skeleton(list(stored.PARTS)), sleap.Track("mouse")
+    instance = sleap.PredictedInstance.from_numpy
+    poses = np.tile(stored.MOUSE, (10 * times, 1, 1))
+    stored.write_slp(
+        target, [[instance(pose, skeleton, np.ones(4), track=track)] for pose in poses]
+    )
+
+
+def with_pynwb(pynwb, path):
+    with pynwb.NWBHDF5IO(path) as reader:
+        series = reader.read().processing["behavior"]["mouse"].pose_estimation_series.values()
+        return np.stack([one.data[()] for one in series], axis=1)
+
+
 def with_pybvh(pybvh, path):
     return pybvh.read_bvh_file(path).node_positions()
 
@@ -134,6 +170,25 @@ CASES = {
         longer_text(lambda _: 3),
         "pandas",
         lambda pandas, path: pandas.read_csv(path, header=[0, 1, 2], index_col=0).to_numpy(),
+    ),
+    "DeepLabCut .h5": (
+        "deeplabcut/converted.h5",
+        longer_frame(lambda frame, path: stored.to_hdf(frame, path, format="table")),
+        "pandas",
+        lambda pandas, path: pandas.read_hdf(path).to_numpy(),
+    ),
+    "Parquet": (
+        "deeplabcut/converted.parquet",
+        longer_frame(lambda frame, path: frame.to_parquet(path)),
+        "pandas",
+        lambda pandas, path: pandas.read_parquet(path).to_numpy(),
+    ),
+    "NWB (synthetic)": ("synthetic.nwb", longer_nwb, "pynwb", with_pynwb),
+    ".slp (synthetic)": (
+        "synthetic.slp",
+        longer_project,
+        "sleap_io",
+        lambda sleap, path: sleap.load_slp(str(path), open_videos=False, lazy=True).numpy(),
     ),
     "OpenPose": ("openpose/pose2sim_cam1", longer_folder, "json", openpose_with_json),
     "AlphaPose": (

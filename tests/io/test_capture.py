@@ -187,6 +187,7 @@ def test_a_damaged_hdf5_chunk(tmp_path, chunk):
 def test_a_declared_hdf5_size_is_not_trusted(tmp_path):
     with pytest.importorskip("h5py").File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("tracks", (1, 2, 3, 10**11), "f8", chunks=(1, 2, 3, 10))
+        file["node_names"] = [b"head", b"thorax", b"abdomen"]
     with pytest.raises(ValueError, match=r"a\.h5: .*at most"):
         ps.load(tmp_path / "a.h5")
 

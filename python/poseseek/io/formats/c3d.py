@@ -1,20 +1,25 @@
 """C3D marker files. The c3d package reads the parameters; the frames are decoded all at once."""
 
+import itertools
+import re
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io.errors import extra_module, library_errors
-from poseseek.io.parsed import Format, Hints, Parsed
+from poseseek.io.parsed import Format, Hints, Parsed, listed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.timing import stored_rate
 
 _BLOCK = 512
+_WORD = 1 << 16
 # Groups of points that hold a model's output rather than a position.
 _NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
+# Programs that rewrite a file often lose those groups, but keep names such as LHipAngles.
+_OUTPUT_NAME = re.compile(r"[A-Za-z_](Angles?|Forces?|Moments?|Powers?|GRF)$")
 
 
 def _reader(file: BinaryIO) -> Any:
@@ -26,18 +31,69 @@ def _reader(file: BinaryIO) -> Any:
 
 
 def _texts(reader: Any, name: str) -> list[str]:
-    parameter = reader.get(f"POINT:{name}")
+    """A parameter holds 255 texts at most; LABELS2 and so on hold the rest of LABELS."""
+    texts: list[str] = []
+    for part in itertools.chain([""], itertools.count(2)):
+        if (parameter := reader.get(f"POINT:{name}{part}")) is None or not parameter.bytes:
+            break
+        texts += [str(text).strip(" \0") for text in np.ravel(parameter.string_array)]
+    return texts
+
+
+def _count(reader: Any, name: str) -> int:
+    """A count that is stored as a float, or as one or two unsigned words; 0 if there is none."""
+    parameter = reader.get(name)
     if parameter is None or not parameter.bytes:
-        return []
-    return [str(text).strip(" \0") for text in np.ravel(parameter.string_array)]
+        return 0
+    if parameter.bytes_per_element == 4:
+        value = float(parameter.float_value)
+        return int(value) if 0 < value < 2**32 else 0
+    words = np.frombuffer(parameter.bytes, ">u2" if reader.proc_type == "MIPS" else "<u2")
+    return sum(int(word) * _WORD**place for place, word in enumerate(words[:2]))
 
 
-def _labels(reader: Any, count: int) -> list[str]:
-    """A parameter holds 255 labels at most; LABELS2 and so on hold the rest."""
-    labels, part = _texts(reader, "LABELS"), 2
-    while len(labels) < count and (more := _texts(reader, f"LABELS{part}")):
-        labels, part = labels + more, part + 1
-    return (labels + [""] * count)[:count]
+class _Declared(NamedTuple):
+    """The numbers of frames that a file declares, in its several places."""
+
+    counts: list[int]
+    # The most that is declared in a field which is full, and so may stand for any greater number.
+    at_least: int
+
+
+def _declared(reader: Any) -> _Declared:
+    spans = [
+        (int(reader.header.first_frame), int(reader.header.last_frame)),
+        (1, _count(reader, "POINT:FRAMES")),
+        (1, _count(reader, "POINT:LONG_FRAMES")),
+        (_count(reader, "TRIAL:ACTUAL_START_FIELD"), _count(reader, "TRIAL:ACTUAL_END_FIELD")),
+    ]
+    counts = [last - first + 1 for first, last in spans if 0 < last != _WORD - 1 and first <= last]
+    full = [last - first + 1 for first, last in spans if last == _WORD - 1]
+    return _Declared(counts, max(full, default=0))
+
+
+def _frame_count(declared: _Declared, data_bytes: int, frame_bytes: int) -> int | None:
+    """How many frames there should be, or None if only the end of the data tells.
+
+    Writers leave some of the counts stale, or let them wrap around at 65,536. The right one
+    accounts for the data up to the padding of the last block.
+    """
+    held = data_bytes // frame_bytes
+    unwrapped = [
+        count + (held - count) // _WORD * _WORD for count in declared.counts if count < held
+    ]
+    for count in (*declared.counts, *unwrapped):
+        if 0 <= data_bytes - count * frame_bytes <= _BLOCK:
+            return count
+    most = max([*declared.counts, declared.at_least])
+    return most if most > declared.at_least or most >= held else None
+
+
+def _without_padding(words: NDArray[Any], least: int) -> NDArray[Any]:
+    """Drops the frames of zeros that fill the last block."""
+    sure = max(least, len(words) - _BLOCK // words[0].nbytes)
+    filled = np.flatnonzero(words[sure:].any(axis=1))
+    return words[: sure + (filled[-1] + 1 if len(filled) else 0)]
 
 
 def _words(data: bytes, processor: str, is_float: bool) -> NDArray[Any]:
@@ -57,8 +113,10 @@ def read(path: Path, hints: Hints) -> Parsed:
             reader = _reader(file)
             header = reader.header
             count, scale, rate = int(header.point_count), header.scale_factor, header.frame_rate
-            declared = int(reader.last_frame) - int(reader.first_frame) + 1
-            labels = _labels(reader, count)
+            declared = _declared(reader)
+            labels = (_texts(reader, "LABELS") + [""] * count)[:count]
+            # The rotations of segments, in a file that has them, follow the frames.
+            rotations = _count(reader, "ROTATION:USED") and _count(reader, "ROTATION:DATA_START")
             derived = {label for group in _NOT_POSITIONS for label in _texts(reader, group)}
             screen_up = "".join(_texts(reader, "Y_SCREEN")).lower()
         if not count or header.data_block < 1:
@@ -66,13 +124,26 @@ def read(path: Path, hints: Hints) -> Parsed:
         start = (int(header.data_block) - 1) * _BLOCK
         width = 4 * count + int(header.analog_count)
         frame_bytes = width * (4 if scale < 0 else 2)
-        frames = max(0, min(declared, (path.stat().st_size - start) // frame_bytes))
+        end = path.stat().st_size
+        if rotations > header.data_block:
+            end = min(end, (rotations - 1) * _BLOCK)
+        data_bytes = max(0, end - start)
+        expected = _frame_count(declared, data_bytes, frame_bytes)
+        frames = data_bytes // frame_bytes
+        frames = frames if expected is None else min(frames, expected)
         file.seek(start)
         words = _words(file.read(frames * frame_bytes), reader.proc_type, scale < 0)
-    values = words.reshape(frames, width)[:, : 4 * count].reshape(frames, count, 4)
+        surplus = file.read(data_bytes - frames * frame_bytes).rstrip(b"\0")
+    words = words.reshape(frames, width)
+    if expected is None:
+        words = _without_padding(words, declared.at_least)
+    values = words[:, : 4 * count].reshape(len(words), count, 4)
     points = single(values[..., :3] if scale < 0 else values[..., :3] * np.float32(scale))
     points[values[..., 3] < 0] = np.nan  # the residual
-    markers = [i for i, label in enumerate(labels) if not label or label not in derived]
+    outputs = {label for label in labels if label in derived or _OUTPUT_NAME.search(label)} - {""}
+    markers = [i for i, label in enumerate(labels) if label not in outputs]
+    if not markers:
+        raise ValueError(f"expected markers, but it has only a model's outputs: {listed(labels)}")
     if len(markers) < count:
         points = points.take(markers, axis=1)
 
@@ -80,7 +151,11 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed.fps = stored_rate(rate)
     parsed.up = screen_up if screen_up in ("+x", "+y", "+z") else "+z"
     parsed.has_floor = True
-    parsed.note_frame_count(declared, frames)
+    parsed.note_frame_count(expected or 0, frames)
+    if len(surplus) >= _BLOCK + frame_bytes:
+        parsed.notes.append(
+            f"declares {frames} frames, and the {len(surplus):,} bytes after them are left out"
+        )
     return parsed
 
 

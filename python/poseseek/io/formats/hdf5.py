@@ -1,35 +1,142 @@
-"""The datasets of an HDF5 file that is not trusted."""
+"""The groups, datasets and attributes of an HDF5 file that is not trusted."""
 
 import importlib.util
 import itertools
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io import limits
-from poseseek.io.errors import extra_module
+from poseseek.io.errors import extra_module, library_errors
+from poseseek.io.parsed import listed
+
+SUFFIXES = (".h5", ".hdf5", ".hdf")
+NEEDS = ("h5py", "formats")
+_MOST_LINKS = 64
 
 
-def _dataset(file: Any, name: str) -> Any:
+def _h5py() -> Any:
+    return extra_module("h5py", "Reading HDF5")
+
+
+@contextmanager
+def opened(path: Path, expected: str) -> Iterator[Any]:
+    """The file. Whatever goes wrong in reading it is reported as a ValueError."""
+    with library_errors(expected), _h5py().File(path, "r") as file:
+        yield file
+
+
+def passes(path: Path, test: Callable[[Any], object], *, if_damaged: bool) -> bool:
+    """Whether a file's structure passes a test."""
+    try:
+        with opened(path, "an HDF5 file") as file:
+            return bool(test(file))
+    except ValueError:
+        return if_damaged
+
+
+def contents(group: Any) -> str:
+    """What a group holds, in words for an error."""
+    return f"it holds {listed(list(group)) or 'nothing'}"
+
+
+def member(group: Any, path: str) -> Any:
+    """The group or dataset at a path, or None. Links are followed, but never to another file."""
+    h5py, steps = _h5py(), path.split("/")
+    for _ in range(_MOST_LINKS):
+        if not steps:
+            return group
+        step = steps.pop(0)
+        link = group.get(step, getlink=True) if isinstance(group, h5py.Group) else None
+        if link is None:
+            return None
+        if isinstance(link, h5py.HardLink):
+            group = group[step]
+        elif isinstance(link, h5py.SoftLink):
+            group = group.file if link.path.startswith("/") else group
+            steps[:0] = filter(None, link.path.split("/"))
+        else:
+            raise ValueError(f"{path!r} is stored in another file")
+    raise ValueError(f"the links to {path!r} never end")
+
+
+def groups_in(group: Any) -> Iterator[tuple[str, Any]]:
+    """The groups that are stored in a group, without those that it only links to."""
+    h5py = _h5py()
+    for name in group:
+        is_stored = isinstance(group.get(name, getlink=True), h5py.HardLink)
+        if is_stored and group.get(name, getclass=True) is h5py.Group:
+            yield name, group[name]
+
+
+def _is_sound(dtype: np.dtype[Any]) -> bool:
+    """h5py widens a damaged field of a record, and then writes past the end of its buffer."""
+    end = 0
+    for field, offset, *_ in sorted((dtype.fields or {}).values(), key=lambda field: field[1]):
+        if offset < end or not _is_sound(field.base):
+            return False
+        end = offset + field.itemsize
+    return end <= dtype.itemsize
+
+
+def dataset(group: Any, name: str) -> Any:
     """A dataset, unless it lies in another file or declares far more than the file holds."""
-    h5py = extra_module("h5py", "Reading HDF5")
-    if not isinstance(file.get(name, getlink=True), h5py.HardLink):
+    found = member(group, name)
+    if not isinstance(found, _h5py().Dataset):
         raise ValueError(f"it has no dataset {name!r}")
-    found = file[name]
     if found.external or found.is_virtual:
         raise ValueError(f"{name!r} is stored in another file")
-    declared = math.prod(found.shape) * found.dtype.itemsize
-    limits.check_count(declared, limits.unpacked_bytes(file.id.get_filesize()), f"bytes in {name}")
+    if not _is_sound(found.dtype):
+        raise ValueError(f"the type of {name!r} is damaged")
+    check_bytes(group, found.size * found.dtype.itemsize, name)
     return found
 
 
-def array(file: Any, name: str) -> NDArray[Any]:
-    found = _dataset(file, name)
+def check_bytes(group: Any, declared: int, name: str) -> None:
+    limits.check_count(declared, limits.unpacked_bytes(_file_bytes(group)), f"bytes in {name}")
+
+
+def _file_bytes(group: Any) -> int:
+    return int(_h5py().h5i.get_file_id(group.id).get_filesize())
+
+
+def array(group: Any, name: str) -> NDArray[Any]:
+    return values_of(dataset(group, name))
+
+
+def values_of(found: Any) -> NDArray[Any]:
+    """All that a `dataset` holds."""
     if _is_only_deflated(found) and importlib.util.find_spec("deflate"):
-        return _inflated(found, file.id.get_filesize())
-    return np.asarray(found[()])
+        return _inflated(found, _file_bytes(found))
+    try:
+        return np.asarray(found[()])
+    except OSError:
+        _check_filters(found)
+        raise
+
+
+def _check_filters(found: Any) -> None:
+    settings = found.id.get_create_plist()
+    for code, _, _, name in map(settings.get_filter, range(settings.get_nfilters())):
+        if not _h5py().h5z.filter_avail(code):
+            raise ValueError(
+                f"it is compressed with {text(name) or code}, which h5py lacks: save it with zlib, "
+                "or install and import hdf5plugin first"
+            )
+
+
+def text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def texts(group: Any, name: str) -> list[str]:
+    """The strings in a dataset of any shape; none if there is no such dataset."""
+    return list(map(text, array(group, name).ravel().tolist())) if name in group else []
 
 
 def _is_only_deflated(found: Any) -> bool:

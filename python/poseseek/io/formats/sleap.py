@@ -1,4 +1,4 @@
-"""SLEAP's analysis HDF5 files, and its .slp projects."""
+"""SLEAP's HDF5 files: analysis files, sleap-anipose's triangulated points, and .slp projects."""
 
 import json
 from pathlib import Path
@@ -7,115 +7,98 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.io import limits
 from poseseek.io.body.names import unique
 from poseseek.io.confidence import confident
-from poseseek.io.errors import extra_module, library_errors
-from poseseek.io.formats import hdf5
+from poseseek.io.formats import hdf5, sleap_project
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among
-from poseseek.io.people import tracked
 from poseseek.io.points import single
+from poseseek.io.timing import spread
 
 _AXES = ("track", "frame", "node", "xy")
-_STORED_AXES = ("track", "xy", "node", "frame")
+_FOR_MATLAB = ("track", "xy", "node", "frame")
+_UNTRANSPOSED = ("frame", "node", "xy", "track")
+_ANIPOSE = ("frame", "track", "node", "xy")
 
 
-def _texts(values: Any) -> list[str]:
-    return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values]
+def _stored_axes(file: Any, tracks: Any, nodes: int) -> tuple[str, ...]:
+    """The order that the file states, or else one that fits its number of nodes."""
+    if "dims" in tracks.attrs:
+        return tuple(json.loads(tracks.attrs["dims"]))
+    usual = _FOR_MATLAB if file.attrs.get("transpose", True) else _UNTRANSPOSED
+    orders = (usual, _ANIPOSE, _UNTRANSPOSED) if nodes else (_ANIPOSE,)
+    sizes = {axes: dict(zip(axes, tracks.shape, strict=True)) for axes in orders}
+    fitting = [a for a in orders if sizes[a]["xy"] in (2, 3) and nodes in (0, sizes[a]["node"])]
+    if not fitting:
+        raise ValueError(f"tracks has the shape {tracks.shape}, for {nodes} named nodes")
+    if "track_occupancy" in file:  # SLEAP itself wrote it
+        return fitting[0]
+    return max(fitting, key=lambda axes: sizes[axes]["frame"])
 
 
-def _in_order(file: Any, name: str, axes: tuple[str, ...]) -> NDArray[Any]:
-    values = hdf5.array(file, name)
-    stored = [axis for axis in _STORED_AXES if axis in axes]
-    stored = json.loads(file[name].attrs.get("dims", "null")) or stored
-    return values.transpose([stored.index(axis) for axis in axes])
+def _in_order(values: NDArray[Any], stored: tuple[str, ...]) -> NDArray[Any]:
+    """Coordinates, or scores, which lack the last axis, in the order of `_AXES`."""
+    wanted = _AXES[: values.ndim]
+    present = [axis for axis in stored if axis in wanted]
+    return values.transpose([present.index(axis) for axis in wanted])
 
 
 def _analysis(file: Any, hints: Hints) -> Parsed:
-    stored = _in_order(file, "tracks", _AXES)
+    names, found = hdf5.texts(file, "node_names"), hdf5.dataset(file, "tracks")
+    axes = _stored_axes(file, found, len(names))
+    stored = _in_order(hdf5.values_of(found), axes)
     if stored.shape[3] not in (2, 3):
-        raise ValueError(f"tracks has the shape {file['tracks'].shape}")
-    if hints.min_confidence and "point_scores" in file:
-        tracks = list(confident(stored, _in_order(file, "point_scores", _AXES[:3]), hints))
+        raise ValueError(f"tracks has the shape {found.shape}")
+    if "point_scores" in file:
+        scores = sleap_project.given(_in_order(hdf5.array(file, "point_scores"), axes))
+        tracks = [confident(*one, hints, "sleap") for one in zip(stored, scores, strict=True)]
     else:
         tracks = [single(track) for track in stored]
-    labels = _texts(hdf5.array(file, "track_names")) if "track_names" in file else []
+    if axes == _ANIPOSE and "frames" in file:  # the range of the video that was triangulated
+        frames = max(0, int(hdf5.array(file, "frames")[0])) + np.arange(stored.shape[1])
+        tracks = [spread(track, frames) for track in tracks]
+
+    labels = hdf5.texts(file, "track_names")
     labels = unique(labels) if len(labels) == len(tracks) else list(map(str, range(len(tracks))))
-    names = _texts(hdf5.array(file, "node_names"))
-    edges = hdf5.array(file, "edge_inds").reshape(-1, 2).tolist() if "edge_inds" in file else []
     seen = {k: track for k, track in zip(labels, tracks, strict=True) if not np.isnan(track).all()}
-    return Parsed(seen, names, bones_among(names, edges))
-
-
-def _project(file: Any, hints: Hints) -> Parsed:
-    """A frame row spans instance rows, and an instance spans rows of points or predicted points."""
-    metadata = json.loads(file["metadata"].attrs["json"])
-    graph = metadata["skeletons"][0].get("nx_graph", metadata["skeletons"][0])
-    nodes = [node["id"] for node in graph["nodes"]]
-    names = [metadata["nodes"][node]["name"] for node in nodes]
-    # Links of type 2 pair the left with the right. A type is spelt out once, and then referred to.
-    types: list[int] = []
-    bones = []
-    for link in graph["links"]:
-        if "py/reduce" in link["type"]:
-            types.append(link["type"]["py/reduce"][1]["py/tuple"][0])
-        if types[link["type"].get("py/id", 0) - 1] == 1:
-            bones.append((nodes.index(link["source"]), nodes.index(link["target"])))
-
-    frames, instances = hdf5.array(file, "frames"), hdf5.array(file, "instances")
-    videos = np.unique(frames["video"]).tolist()
-    if hints.key not in [str(video) for video in videos] and (
-        hints.key is not None or len(videos) > 1
-    ):
-        raise LookupError(f"it holds the videos {videos}: choose one with key= or --key")
-    frames = frames[np.argsort(frames["frame_id"])]
-    owners = frames[np.searchsorted(frames["frame_id"], instances["frame_id"])]
-    # A prediction gives way to the correction that a user made of it.
-    wanted = ~np.isin(instances["instance_id"], instances["from_predicted"])
-    wanted &= owners["video"] == (videos[0] if hints.key is None else int(hints.key))
-    instances, indices = instances[wanted], owners["frame_idx"][wanted].astype(np.int64)
-
-    limits.check_count(
-        len(instances) * len(names), limits.unpacked_bytes(file.id.get_filesize()) // 8, "points"
-    )
-    points = np.empty((len(instances), len(names), 2), np.float32)
-    for kind, dataset in enumerate(("points", "pred_points")):
-        chosen = instances["instance_type"] == kind
-        if chosen.any():
-            starts = instances["point_id_start"][chosen].astype(np.int64)
-            rows = hdf5.array(file, dataset)[starts[:, None] + np.arange(len(names))]
-            score = np.maximum(rows["score"], 1e-9) if kind and hints.min_confidence else np.inf
-            coordinates = np.stack([rows["x"], rows["y"]], axis=-1)
-            points[chosen] = confident(coordinates, np.where(rows["visible"], score, 0), hints)
-
-    numbers = instances["track"]
-    labels = None
-    if (
-        len(numbers)
-        and numbers.min() >= 0
-        and len(set(zip(numbers, indices, strict=True))) == len(numbers)
-    ):
-        tracks = unique([json.loads(track)[1] for track in hdf5.array(file, "tracks_json")])
-        labels = np.array(tracks)[numbers]
-    parsed = tracked(points, indices, labels)
-    parsed.points, parsed.bones = names, bones
+    if "edge_inds" in file:
+        edges = hdf5.array(file, "edge_inds").reshape(-1, 2).tolist()
+    else:
+        places = {name: place for place, name in enumerate(names)}
+        ends = [places.get(name, -1) for name in hdf5.texts(file, "edge_names")]
+        edges = list(zip(ends[::2], ends[1::2], strict=True))
+    parsed = Parsed(seen, names or None, bones_among(names, edges))
+    video = json.loads(file.attrs.get("video_backend_metadata", "{}")) or {}
+    parsed.declare_rate(video.get("fps") or 0)
     return parsed
 
 
+def _is_project(file: Any) -> bool:
+    return "instances" in file and "metadata" in file
+
+
+def _has_tracks(file: Any) -> bool:
+    shape: tuple[int, ...] = getattr(hdf5.member(file, "tracks"), "shape", None) or ()
+    return len(shape) == 4 and ("node_names" in file or shape[3] in (2, 3))
+
+
 def read(path: Path, hints: Hints) -> Parsed:
-    h5py = extra_module("h5py", "Reading SLEAP")
-    with library_errors("a SLEAP file"), h5py.File(path, "r") as file:
-        if "df_with_missing" in file or "tracks/table" in file:
-            raise ValueError("this is DeepLabCut's, which holds pickles; load its CSV file instead")
-        parsed = _project(file, hints) if "instances" in file else _analysis(file, hints)
-    parsed.up, parsed.up_is = "-y", "certain"
+    with hdf5.opened(path, "a SLEAP file") as file:
+        if _is_project(file):
+            parsed = sleap_project.read(file, hints)
+        elif "tracks" in file:
+            parsed = _analysis(file, hints)
+        else:
+            raise ValueError(hdf5.contents(file))
+    # Triangulated points have the axes of a calibration board or of a camera.
+    if all(track.shape[2] == 2 for track in parsed.tracks.values()):
+        parsed.up, parsed.up_is = "-y", "certain"
     return parsed
 
 
 def holds_poses(path: Path) -> bool:
-    """HDF5 holds many things. The names of its datasets stand near the start, in plain text."""
-    with path.open("rb") as file:
-        return path.suffix.lower() == ".slp" or b"track_names" in file.read(1 << 20)
+    return path.suffix.lower() == ".slp" or hdf5.passes(
+        path, lambda file: _has_tracks(file) or _is_project(file), if_damaged=False
+    )
 
 
-FORMATS = [Format("sleap", read, (".h5", ".hdf5", ".slp"), holds_poses, needs=("h5py", "formats"))]
+FORMATS = [Format("sleap", read, (*hdf5.SUFFIXES, ".slp"), holds_poses, needs=hdf5.NEEDS)]

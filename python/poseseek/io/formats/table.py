@@ -142,5 +142,4 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 FORMATS = [
     Format("table", read, (".csv", ".tsv", ".txt", ".tab", ".dat"), holds_poses),
-    Format("deeplabcut", read),
 ]

@@ -1,0 +1,66 @@
+"""DeepLabCut's .h5 files, which are pandas data frames, and other tables of poses stored so."""
+
+from pathlib import Path
+from typing import Any
+
+from poseseek.io.formats import hdf5, pandas_hdf5, table
+from poseseek.io.formats.stored_table import Header, from_stored
+from poseseek.io.parsed import Format, Hints, Parsed, listed
+
+_SIGNATURE = b"\x89HDF"
+
+
+def _with_poses(frames: dict[str, Any]) -> list[str]:
+    return [key for key, group in frames.items() if pandas_hdf5.header_of(group).shows_poses()]
+
+
+def _chosen(file: Any, key: str | None) -> tuple[Any, Header]:
+    if not (frames := dict(pandas_hdf5.frames_in(file))):
+        raise ValueError(hdf5.contents(file))
+    if key is None:
+        keys = list(frames) if len(frames) == 1 else _with_poses(frames)
+    else:
+        keys = [name for name in frames if name == key.strip("/")]
+    if len(keys) != 1:
+        raise ValueError(
+            f"it holds the tables {listed(list(frames))}: choose one with key= or --key"
+        )
+    return frames[keys[0]], pandas_hdf5.header_of(frames[keys[0]])
+
+
+def _is_hdf5(path: Path) -> bool:
+    if path.suffix.lower() in hdf5.SUFFIXES:
+        return True
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    if not _is_hdf5(path):
+        return table.read(path, hints)
+    with hdf5.opened(path, "an HDF5 file of DeepLabCut, SLEAP or pandas") as file:
+        frame = pandas_hdf5.frame_of(*_chosen(file, hints.key))
+    parsed = from_stored(*frame, hints)
+    parsed.format = parsed.format or "table"
+    return parsed
+
+
+def holds_poses(path: Path) -> bool:
+    """This is the last format to be asked about an HDF5 file, so it answers for damaged ones."""
+    return hdf5.passes(
+        path, lambda file: _with_poses(dict(pandas_hdf5.frames_in(file))), if_damaged=True
+    )
+
+
+FORMATS = [
+    Format(
+        "deeplabcut",
+        read,
+        hdf5.SUFFIXES,
+        holds_poses,
+        needs=hdf5.NEEDS,
+        gives_way_to=lambda other: other.name == "table",
+    )
+]
