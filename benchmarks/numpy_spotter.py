@@ -1,9 +1,7 @@
-"""The Spotter's update for one frame in NumPy, vectorised over probes, templates and rows."""
+"""The Spotter's update for one frame in NumPy, vectorised over features, templates and rows."""
 
 import numpy as np
 
-from poseseek.retrieval.recipe import ends
-from poseseek.retrieval.recipes import recipe_for
 from tests.reference import motion as reference
 from tests.reference.search import step_ranges
 
@@ -13,17 +11,17 @@ class NumpySpotter:
 
     def __init__(self, templates):
         first = templates[0]
-        self._prepare_descriptor(recipe_for(first.skeleton, 3), first.fps)
+        self._prepare_descriptor(first.skeleton, first.fps)
         rows, weights, ranges = [], [], []
         for template in templates:
-            frames, values, weight, self.moving = reference.weighted_rows(template)
+            frames, values, weight, is_rate, *_ = reference.rows_of(template)
             rows.append(values)
             weights.append(weight)
             steps = step_ranges(frames, -(-len(template) // 3), 3 * len(template))
             ranges.append(np.vstack([[0, -1, -1], steps]))
         self.lasts = np.cumsum([len(each) for each in rows]) - 1
         self.rows, self.weights = np.vstack(rows, dtype="f"), np.vstack(weights, dtype="f")
-        self.still = (reference.STILLNESS * self.moving * self.weights).astype("f")
+        self.still = (reference.STILLNESS * is_rate * self.weights).astype("f")
         self.bias = (self.still * abs(self.rows)).sum(1)
         spans = np.concatenate([[steps[1:, 1].sum()] * len(steps) for steps in ranges])
         least, usual, most = np.vstack(ranges).T
@@ -37,19 +35,14 @@ class NumpySpotter:
         self.elapsed = np.zeros_like(self.totals)
         self.columns = np.arange(len(self.rows))
 
-    def _prepare_descriptor(self, recipe, fps):
-        def mixture(link):
-            row = np.zeros(len(recipe.skeleton.joints), "f")
-            for sign, point in (-0.5, link.start), (0.5, link.end):
-                np.add.at(
-                    row, [recipe.skeleton.index(j) for j in ends(point)] if point else [], sign
-                )
-            return row
+    def _prepare_descriptor(self, skeleton, fps):
+        def mixtures(links):
+            return np.array([reference.mixture(skeleton, link) for link in links], "f")
 
-        self.rulers = np.array([mixture(link) for link, _ in recipe.rulers])
-        self.usual = sum(usual for _, usual in recipe.rulers)
+        hand = reference.hand(3)
+        self.size_bones, self.usual = mixtures(hand.size), sum(hand.size.values())
         self.links = {
-            kind: np.array([mixture(p.link) for p in recipe.probes() if p.quantity == kind])
+            kind: mixtures(dict.fromkeys(f.link for f in hand.features if f.quantity == kind))
             for kind in ("direction", "offset", "velocity", "stretch")
         }
         offsets, weights = reference.velocity_taps(fps)
@@ -63,7 +56,7 @@ class NumpySpotter:
             return np.sqrt((vectors * vectors).sum(1))
 
         pose, velocity = self.recent[self.context], np.tensordot(self.taps, self.recent, 1)
-        size = length(self.rulers @ pose).sum() / self.usual
+        size = length(self.size_bones @ pose).sum() / self.usual
         direction, moving = self.links["direction"] @ pose, self.links["velocity"] @ velocity / size
         span = self.links["stretch"] @ pose
         rate = (span * (self.links["stretch"] @ velocity)).sum(1) / length(span) / size

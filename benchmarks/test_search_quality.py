@@ -9,7 +9,7 @@ import poseseek as ps
 from benchmarks import quality
 from benchmarks.collection import missing_at_random
 from poseseek.io.datasets import LabelledRecordings
-from poseseek.retrieval import motion, plan, recipe, recipes
+from poseseek.retrieval import measurements, motion, plan, recipes
 
 
 @pytest.fixture(scope="module")
@@ -140,9 +140,9 @@ def test_robustness(report, tasks, utkinect, sfinge3d, method):
 
 def without(*quantities):
     def patch(monkeypatch):
-        add = recipe.Recipe.add
+        add = measurements.Recipe.add
         monkeypatch.setattr(
-            recipe.Recipe,
+            measurements.Recipe,
             "add",
             lambda self, kind, *links, **weights: (
                 kind in quantities or add(self, kind, *links, **weights)

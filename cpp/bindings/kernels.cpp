@@ -52,17 +52,17 @@ double distance(const py::handle& a, const py::handle& b, int threads) {
 
 template <class T>
 Query<T> query_for(const Frames<T>& series, const Array<T>& query,
-                   const Contiguous<double>& weights, const Contiguous<double>& charges) {
+                   const Contiguous<double>& weights, const Contiguous<double>& missing_costs) {
   require_same_features(frames_of(query), series);
-  return {frames_of(query), {vector_of(weights), vector_of(charges), series.values}};
+  return {frames_of(query), {vector_of(weights), vector_of(missing_costs), series.values}};
 }
 
 template <class T>
 Array<T> pyramid(const Array<T>& query, const Array<T>& series, const Contiguous<double>& weights,
-                 const Contiguous<double>& charges, const std::vector<Size>& lengths, bool linear,
-                 int threads) {
+                 const Contiguous<double>& missing_costs, const std::vector<Size>& lengths,
+                 bool linear, int threads) {
   const Frames<T> frames = frames_of(series);
-  Query<T> prepared = query_for(frames, query, weights, charges);
+  Query<T> prepared = query_for(frames, query, weights, missing_costs);
   Array<T> result({std::ssize(lengths), frames.count});
   T* row = result.mutable_data();
   run_released(threads, [&](Execution& execution) {
@@ -85,11 +85,11 @@ Array<T> pyramid(const Array<T>& query, const Array<T>& series, const Contiguous
 
 template <class T>
 py::tuple elastic(const Array<T>& query, const Array<T>& series, const Contiguous<double>& weights,
-                  const Contiguous<double>& charges, const Contiguous<double>& times, Size shortest,
-                  Size longest, double penalty, bool with_starts, int threads) {
+                  const Contiguous<double>& missing_costs, const Contiguous<double>& times,
+                  Size shortest, Size longest, double penalty, bool with_starts, int threads) {
   const Frames<T> frames = frames_of(series);
-  const Elastic<T> pattern(query_for(frames, query, weights, charges), span_of(times), shortest,
-                           longest, penalty);
+  const Elastic<T> pattern(query_for(frames, query, weights, missing_costs), span_of(times),
+                           shortest, longest, penalty);
   Array<T> distances(frames.count);
   Array<std::int64_t> starts(with_starts ? frames.count : 0);
   T* distance = distances.mutable_data();
@@ -107,14 +107,14 @@ void bind(py::module_& module) {
              "full"_a, "threads"_a);
   module.def("resample", resampled<T>, exact("x"), "length"_a, "linear"_a, "threads"_a);
   module.def("pyramid_profile", pyramid<T>, exact("query"), exact("series"), "weights"_a,
-             "charges"_a, "lengths"_a, "linear"_a, "threads"_a);
+             "missing_costs"_a, "lengths"_a, "linear"_a, "threads"_a);
   module.def("elastic_profile", elastic<T>, exact("query"), exact("series"), "weights"_a,
-             "charges"_a, "times"_a, "shortest"_a, "longest"_a, "penalty"_a, "with_starts"_a,
+             "missing_costs"_a, "times"_a, "shortest"_a, "longest"_a, "penalty"_a, "with_starts"_a,
              "threads"_a);
 }
 
 const Topic topic("kernels", [](py::module_& module) {
-  py::register_exception<UnchargedGap>(module, "UnchargedGap", PyExc_ValueError);
+  py::register_exception<GapWithoutCost>(module, "GapWithoutCost", PyExc_ValueError);
   module.def("ps_distance", distance, "a"_a, "b"_a, "threads"_a);
   bind<float>(module);
   bind<double>(module);

@@ -1,3 +1,5 @@
+#include <pybind11/native_enum.h>
+
 #include "bindings/search.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
@@ -6,51 +8,50 @@ namespace poseseek::bindings {
 namespace {
 
 using Numbers = Contiguous<double>;
-using ProbeParts = std::tuple<int, Size, Size, std::vector<int>>;
+using MeasurementTuple = std::tuple<Quantity, Size, Size, std::vector<Component>>;
 
 py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size first, Size count,
                    int threads) {
   const Joints joints = joints_of(array);
-  Array<float> features({count, descriptor.features(), Size{1}}), surcharges(count);
-  float *feature = features.mutable_data(), *surcharge = surcharges.mutable_data();
+  Array<float> features({count, descriptor.features(), Size{1}}), bridge_costs(count);
+  float *feature = features.mutable_data(), *bridge_cost = bridge_costs.mutable_data();
   run_released(threads, [&](Execution& execution) {
-    descriptor.describe(joints, first, count, feature, surcharge, execution);
+    descriptor.describe(joints, first, count, feature, bridge_cost, execution);
   });
-  return py::make_tuple(features, surcharges);
+  return py::make_tuple(features, bridge_costs);
 }
 
-DescriptorPointer motion_descriptor(const JointLayout& layout, double fps,
-                                    const Contiguous<Size>& points,
-                                    const std::vector<std::tuple<Size, Size, double>>& rulers,
-                                    std::pair<Size, Size> heading,
-                                    const std::vector<ProbeParts>& probes, bool from_above) {
+std::shared_ptr<MotionDescriptor> motion_descriptor(
+    const JointLayout& layout, double fps, const Contiguous<Size>& points,
+    const std::vector<std::tuple<Size, Size, double>>& size_bones, std::pair<Size, Size> heading,
+    const std::vector<MeasurementTuple>& measurements, bool from_above) {
   MotionRecipe recipe{pairs_of<Bone>(points), {}, heading.first, heading.second, {}, from_above};
-  for (const auto& [from, to, usual] : rulers) recipe.rulers.push_back({from, to, usual});
-  for (const auto& [quantity, from, to, parts] : probes) {
-    Probe& probe = recipe.probes.emplace_back(
-        Probe{static_cast<Quantity>(std::clamp(quantity, 0, 4)), from, to, std::ssize(parts), {}});
-    for (Size at = 0; at < std::min<Size>(probe.part_count, 4); ++at) {
-      probe.parts[at] = static_cast<Part>(parts[at]);
-    }
+  for (const auto& [from, to, usual] : size_bones) recipe.size_bones.push_back({from, to, usual});
+  for (const auto& [quantity, from, to, components] : measurements) {
+    Measurement measurement{quantity, from, to, std::ssize(components), {}};
+    // The descriptor refuses a count that does not fit.
+    std::copy_n(components.begin(), std::min(components.size(), std::size(measurement.components)),
+                measurement.components);
+    recipe.measurements.push_back(measurement);
   }
   return std::make_shared<MotionDescriptor>(layout, std::move(recipe), fps);
 }
 
 // Each row's frame of the window, what each feature adds to the distance there, and the distance.
 py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window,
-                  const Contiguous<float>& surcharges) {
+                  const Contiguous<float>& bridge_costs) {
   const Frames<float> frames = frames_of<float>(window);
   const Size features = pattern.query().raw_features();
-  if (frames.groups * frames.values != features || surcharges.size() != frames.count ||
+  if (frames.groups * frames.values != features || bridge_costs.size() != frames.count ||
       frames.count < 2) {
     throw py::value_error("expected at least 2 frames of the pattern's features");
   }
-  const std::vector<Size> path = pattern.align(frames, surcharges.data());
+  const std::vector<Size> path = pattern.align(frames, bridge_costs.data());
   Array<float> shares({std::ssize(path), features});
   for (Size row = 0; row < std::ssize(path); ++row) {
     pattern.query().itemise(row, frames.data + path[row] * features, shares.mutable_data(row));
   }
-  return py::make_tuple(path, shares, window_distance(pattern, frames, surcharges.data()));
+  return py::make_tuple(path, shares, window_distance(pattern, frames, bridge_costs.data()));
 }
 
 Array<float> curve(const Descriptor& descriptor, const std::vector<PatternPointer>& patterns,
@@ -70,11 +71,11 @@ Array<float> curve(const Descriptor& descriptor, const std::vector<PatternPointe
 const Topic topic("patterns", [](py::module_& module) {
   py::class_<JointLayout>(module, "JointLayout")
       .def(py::init([](Size joints, Size dimensions, Size axis, int sign, Size longest_bridge,
-                       std::vector<float> bridge_charges) {
+                       std::vector<float> cost_if_bridged) {
              return JointLayout{
-                 joints, {dimensions, axis, sign}, longest_bridge, std::move(bridge_charges)};
+                 joints, {dimensions, axis, sign}, longest_bridge, std::move(cost_if_bridged)};
            }),
-           "joints"_a, "dimensions"_a, "axis"_a, "sign"_a, "longest_bridge"_a, "bridge_charges"_a);
+           "joints"_a, "dimensions"_a, "axis"_a, "sign"_a, "longest_bridge"_a, "cost_if_bridged"_a);
 
   py::class_<Descriptor, DescriptorPointer>(module, "Descriptor")
       .def("describe", describe, "joints"_a, "first"_a, "count"_a, "threads"_a);
@@ -84,33 +85,55 @@ const Topic topic("patterns", [](py::module_& module) {
         return bone_descriptor(layout, pairs_of<Bone>(bones));
       },
       "layout"_a, "bones"_a);
-  module.def("motion_descriptor", motion_descriptor, "layout"_a, "fps"_a, "points"_a, "rulers"_a,
-             "heading"_a, "probes"_a, "from_above"_a);
+
+  py::native_enum<Quantity>(module, "Quantity", "enum.Enum")
+      .value("direction", Quantity::direction)
+      .value("offset", Quantity::offset)
+      .value("velocity", Quantity::velocity)
+      .value("stretch", Quantity::stretch)
+      .value("tilt", Quantity::tilt)
+      .finalize();
+  py::native_enum<Component>(module, "Component", "enum.Enum")
+      .value("right", Component::right)
+      .value("up", Component::up)
+      .value("depth", Component::depth)
+      .value("horizontal", Component::horizontal)
+      .value("length", Component::length)
+      .value("along", Component::along)
+      .value("side", Component::side)
+      .value("across", Component::across)
+      .finalize();
+  py::class_<MotionDescriptor, Descriptor, std::shared_ptr<MotionDescriptor>>(module,
+                                                                              "MotionDescriptor")
+      .def(py::init(&motion_descriptor), "layout"_a, "fps"_a, "points"_a, "size_bones"_a,
+           "heading"_a, "measurements"_a, "from_above"_a);
 
   py::class_<Pattern<float>, PatternPointer>(module, "Pattern")
-      .def("explain", explain, "window"_a, "surcharges"_a);
+      .def("explain", explain, "window"_a, "bridge_costs"_a);
   module.def(
       "pyramid",
-      [](const Array<float>& described, const Numbers& weights, const Numbers& charges,
+      [](const Array<float>& described, const Numbers& weights, const Numbers& missing_costs,
          std::vector<Size> lengths, bool linear) -> PatternPointer {
-        Weighting weighting{vector_of(weights), vector_of(charges), 2};
+        Weighting weighting{vector_of(weights), vector_of(missing_costs), 2};
         weighting.slack = kFeatureSlack;
         Query<float> query(frames_of(described), weighting);
         return std::make_shared<Pyramid<float>>(std::move(query), std::move(lengths), linear);
       },
-      "described"_a, "weights"_a, "charges"_a, "lengths"_a, "linear"_a);
+      "described"_a, "weights"_a, "missing_costs"_a, "lengths"_a, "linear"_a);
+  py::class_<Elastic<float>, Pattern<float>, std::shared_ptr<Elastic<float>>>(module,
+                                                                              "ElasticPattern");
   module.def(
       "motion_pattern",
-      [](const Descriptor& own, const Array<float>& described, const Numbers& weights,
-         const Numbers& charges, double fps, Size shortest, Size longest, double stillness,
-         double emphasis, double pace_penalty) -> PatternPointer {
-        return motion_pattern(dynamic_cast<const MotionDescriptor&>(own), frames_of(described),
-                              span_of(weights), span_of(charges), fps, shortest, longest,
+      [](const MotionDescriptor& descriptor, const Array<float>& described, const Numbers& weights,
+         const Numbers& missing_costs, double fps, Size shortest, Size longest, double stillness,
+         double emphasis, double pace_penalty) {
+        return motion_pattern(descriptor, frames_of(described), span_of(weights),
+                              span_of(missing_costs), fps, shortest, longest,
                               {stillness, emphasis, pace_penalty});
       },
-      "own"_a, "described"_a, "weights"_a, "charges"_a, "fps"_a, "shortest"_a, "longest"_a,
-      "stillness"_a = MotionSettings().stillness, "emphasis"_a = MotionSettings().emphasis,
-      "pace_penalty"_a = MotionSettings().pace_penalty);
+      "descriptor"_a, "described"_a, "weights"_a, "missing_costs"_a, "fps"_a, "shortest"_a,
+      "longest"_a, "stillness"_a = MotionSettings().stillness,
+      "emphasis"_a = MotionSettings().emphasis, "pace_penalty"_a = MotionSettings().pace_penalty);
   module.def("motion_rows", motion_rows, "frames"_a, "fps"_a);
   module.def("curve", curve, "descriptor"_a, "patterns"_a, "joints"_a, "threads"_a);
 });

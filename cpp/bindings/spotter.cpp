@@ -5,6 +5,8 @@
 namespace poseseek::bindings {
 namespace {
 
+using TemplateTuple = std::tuple<std::shared_ptr<Elastic<float>>, Size, float, bool>;
+
 py::list listed(const std::vector<Event>& events) {
   py::list list;
   for (const Event& e : events) {
@@ -16,14 +18,11 @@ py::list listed(const std::vector<Event>& events) {
 
 const Topic topic("spotter", [](py::module_& module) {
   py::class_<Spotter>(module, "Spotter")
-      .def(py::init([](DescriptorPointer descriptor,
-                       const std::vector<std::tuple<PatternPointer, Size, float, bool>>& parts,
+      .def(py::init([](DescriptorPointer descriptor, const std::vector<TemplateTuple>& given,
                        Size patience) {
              std::vector<Template> templates;
-             for (const auto& [pattern, label, threshold, holds] : parts) {
-               const auto elastic = std::dynamic_pointer_cast<Elastic<float>>(pattern);
-               if (!elastic) throw py::type_error("templates must be elastic patterns");
-               templates.push_back({elastic, label, threshold, holds});
+             for (const auto& [pattern, label, threshold, holds] : given) {
+               templates.push_back({pattern, label, threshold, holds});
              }
              return std::make_unique<Spotter>(std::move(descriptor), std::move(templates),
                                               patience);

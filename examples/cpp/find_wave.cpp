@@ -37,16 +37,17 @@ Frames<float> view(const std::vector<float>& data, Size groups, Size values) {
 std::shared_ptr<MotionDescriptor> arm_descriptor() {
   MotionRecipe recipe;
   for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
-  for (const Bone& bone : kBones) recipe.rulers.push_back({bone.start, bone.end, 1});
+  for (const Bone& bone : kBones) recipe.size_bones.push_back({bone.start, bone.end, 1});
   for (const Quantity quantity : {Quantity::direction, Quantity::velocity}) {
     for (const Bone& bone : kBones) {
-      recipe.probes.push_back({quantity, bone.start, bone.end, 2, {Part::up, Part::level}});
+      recipe.measurements.push_back(
+          {quantity, bone.start, bone.end, 2, {Component::up, Component::horizontal}});
     }
   }
   const JointLayout layout{.joints = kJoints,
                            .up = {.dimensions = 3, .axis = 1, .sign = 1},
                            .longest_bridge = 4,
-                           .bridge_charges = std::vector<float>(kJoints, 0)};
+                           .cost_if_bridged = std::vector<float>(kJoints, 0)};
   return std::make_shared<MotionDescriptor>(layout, recipe, kFps);
 }
 
@@ -55,10 +56,10 @@ std::shared_ptr<Pattern<float>> pattern_of(const Frames<float>& query,
                                            const MotionDescriptor& descriptor,
                                            Execution& execution) {
   const Size features = descriptor.features();
-  std::vector<float> described(query.count * features), surcharges(query.count);
-  descriptor.describe(query, 0, query.count, described.data(), surcharges.data(), execution);
-  const std::vector<double> weights(features, 1), gap_charges(features, 1);
-  return motion_pattern(descriptor, view(described, features, 1), weights, gap_charges, kFps,
+  std::vector<float> described(query.count * features), bridge_costs(query.count);
+  descriptor.describe(query, 0, query.count, described.data(), bridge_costs.data(), execution);
+  const std::vector<double> weights(features, 1), missing_costs(features, 1);
+  return motion_pattern(descriptor, view(described, features, 1), weights, missing_costs, kFps,
                         query.count / 2, query.count * 2);
 }
 

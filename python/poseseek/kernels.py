@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 _Result = TypeVar("_Result")
-_NO_CHARGES = np.empty(0)
+_NO_COSTS = np.empty(0)
 
 
 def bd_descriptor(
@@ -255,14 +255,14 @@ def _profile(
     options: tuple[object, ...],
 ) -> _Result:
     scaled = _feature_weights(weights, *query.shape[1:])
-    charges = _NO_CHARGES
+    missing_costs = _NO_COSTS
     if missing_cost is not None:
-        charges = np.full(len(scaled), _checks.positive_number(missing_cost, "missing_cost"))
+        missing_costs = np.full(len(scaled), _checks.positive_number(missing_cost, "missing_cost"))
     try:
         try:
-            return kernel(query, series, scaled, charges, *options)
-        except _native.UnchargedGap:
-            # Finding the default charge takes a pass of its own, so it waits for a gap.
+            return kernel(query, series, scaled, missing_costs, *options)
+        except _native.GapWithoutCost:
+            # Finding the default cost takes a pass of its own, so it waits for a gap.
             return kernel(query, series, scaled, _furthest_from_query(query, series), *options)
     except OverflowError:
         raise _checks.overflow_error(series, "series") from None

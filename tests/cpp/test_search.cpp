@@ -79,10 +79,10 @@ void test_profile() {
 std::shared_ptr<MotionDescriptor> chain_motion(const JointLayout& layout) {
   MotionRecipe recipe;
   for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
-  recipe.rulers = {{0, 1, 1}, {1, 2, 1}};
+  recipe.size_bones = {{0, 1, 1}, {1, 2, 1}};
   for (const Quantity quantity : {Quantity::direction, Quantity::velocity, Quantity::tilt}) {
     for (const Bone& bone : chain())
-      recipe.probes.push_back({quantity, bone.start, bone.end, 1, {Part::up}});
+      recipe.measurements.push_back({quantity, bone.start, bone.end, 1, {Component::up}});
   }
   return std::make_shared<MotionDescriptor>(layout, recipe, 30);
 }
@@ -96,8 +96,8 @@ void test_ranking(bool motion) {
   const auto moving = chain_motion(layout);
   Plan plan{motion ? moving : std::shared_ptr<Descriptor>(bone_descriptor(layout, chain())), {}};
   const Size features = plan.descriptor->features();
-  std::vector<float> described(kRows * features), surcharges(kRows);
-  plan.descriptor->describe(all, kFirst, kRows, described.data(), surcharges.data(), execution);
+  std::vector<float> described(kRows * features), bridge_costs(kRows);
+  plan.descriptor->describe(all, kFirst, kRows, described.data(), bridge_costs.data(), execution);
   const Frames<float> rows = view(described.data(), kRows, features, 1);
   const std::vector<double> ones(features, 1);
   if (motion) {

@@ -38,7 +38,7 @@ def window_length(frames, scale):
 
 
 def _terms(query, series, weights, missing_cost):
-    """The query, the series and charges with the gaps filled, and each query value's weight."""
+    """The query, the series with its gaps filled, their costs, and each query value's weight."""
     query, series = query.astype(float), series.astype(float)
     present = ~np.isnan(query)
     centre = np.nansum(query, 0) / np.maximum(present.sum(0), 1)
@@ -51,7 +51,7 @@ def _terms(query, series, weights, missing_cost):
 def pyramid_profile(
     query, series, scales=SCALES, interpolation="nearest", weights=None, missing_cost=0
 ):
-    query, series, charges, weight = _terms(query, series, weights, missing_cost)
+    query, series, gap_costs, weight = _terms(query, series, weights, missing_cost)
     profile = np.full((len(scales), len(series)), np.inf)
     for row, scale in zip(profile, scales, strict=True):
         length = window_length(len(query), scale)
@@ -62,7 +62,7 @@ def pyramid_profile(
             resample(
                 np.stack([x[at : at + starts] for at in range(length)]), len(query), interpolation
             )
-            for x in (series, charges)
+            for x in (series, gap_costs)
         )
         row[:starts] = ((np.abs(values - query[:, None]) + extra) * weight[:, None]).sum((0, 2, 3))
     return profile
@@ -104,9 +104,10 @@ def step_ranges(times, shortest, longest):
 
 
 def elastic_profile(query, series, shortest, longest, penalty=0.0, weights=None, missing_cost=0):
-    query, series, charges, weight = _terms(query, series, weights, missing_cost)
+    query, series, gap_costs, weight = _terms(query, series, weights, missing_cost)
     costs = [
-        ((np.abs(series - q) + charges) * w).sum((1, 2)) for q, w in zip(query, weight, strict=True)
+        ((np.abs(series - q) + gap_costs) * w).sum((1, 2))
+        for q, w in zip(query, weight, strict=True)
     ]
     return best_paths(costs, step_ranges(np.arange(len(query)), shortest, longest), penalty)
 

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "core/dispatch.hpp"
-#include "core/search/elastic.hpp"
-#include "core/search/pyramid.hpp"
 
 namespace poseseek {
 namespace {
@@ -22,42 +20,39 @@ const CodeCostKernels& cost_kernels() {
 
 }  // namespace
 
-Bound::Bound(const Pattern<float>& pattern, const Codebook& codebook)
+Bound::Bound(const Pattern<float>& pattern, RowPlacements<float> placements,
+             const Codebook& codebook)
     : rows_(pattern.query().rows()),
       longest_(pattern.longest()),
       stored_planes_(codebook.planes()),
       query_(pattern.query(), codebook),
-      mean_factor_(pattern.query().mean_factor()) {}
+      mean_factor_(pattern.query().mean_factor()),
+      frames_to_end_(std::move(placements.frames_to_end)),
+      kept_(rows_) {
+  for (Size at = 0; at < std::ssize(frames_to_end_); ++at)
+    kept_[at % rows_] = std::max(kept_[at % rows_], frames_to_end_[at]);
+  for (const StepRange<float>& step : placements.steps) {
+    // Rounded down, and small enough that no step's whole penalty overflows a Level.
+    const auto level = [&](double penalty) {
+      const double most = kTopLevel / static_cast<double>(step.most + 1);
+      return static_cast<Level>(std::min(penalty / query_.cost_per_level(), most));
+    };
+    kept_[steps_.size()] = step.most;
+    steps_.push_back({step.least, step.usual, step.most, level(step.shorter_penalty),
+                      level(step.longer_penalty)});
+  }
+}
 
 std::shared_ptr<Bound> Bound::of(const Pattern<float>& pattern, const Codebook& codebook) {
   codebook.check(pattern.query().raw_features());
   const Size rows = pattern.query().rows();
-  const auto* pyramid = dynamic_cast<const Pyramid<float>*>(&pattern);
   if (rows > kMostRows || rows * pattern.longest() > kMostCosts ||
-      codebook.planes() > CodeQuery::kMostPlanes || (pyramid && pyramid->linear())) {
+      codebook.planes() > CodeQuery::kMostPlanes) {
     return nullptr;
   }
-  std::shared_ptr<Bound> bound(new Bound(pattern, codebook));
-  bound->kept_.resize(rows);
-  if (pyramid) {
-    for (const Size length : pyramid->lengths()) {
-      for (Size row = 0; row < rows; ++row) {
-        bound->back_.push_back(length - 1 - pyramid->offset(length, row));
-        bound->kept_[row] = std::max(bound->kept_[row], bound->back_.back());
-      }
-    }
-    return bound;
-  }
-  for (const StepRange<float>& step : dynamic_cast<const Elastic<float>&>(pattern).steps()) {
-    const auto level = [&](double penalty) {
-      const double most = kTopLevel / static_cast<double>(step.most + 1);
-      return static_cast<Level>(std::min(penalty / bound->query_.cost_per_level(), most));
-    };
-    bound->kept_[bound->steps_.size()] = step.most;
-    bound->steps_.push_back({step.least, step.usual, step.most, level(step.shorter_penalty),
-                             level(step.longer_penalty)});
-  }
-  return bound;
+  RowPlacements<float> placements = pattern.placements();
+  if (placements.empty()) return nullptr;
+  return std::shared_ptr<Bound>(new Bound(pattern, std::move(placements), codebook));
 }
 
 void Bound::lower(const Code* codes, Size first, Size stop, float* bounds) const {
@@ -68,9 +63,9 @@ void Bound::lower(const Code* codes, Size first, Size stop, float* bounds) const
   const Buffer<std::int32_t> scratch(query.scratch_vectors() * padded<std::int32_t>(1));
   // Columns before the first tile cost 0, which keeps the bounds of windows over them valid.
   const Tile<Level> costs(rows_, std::ranges::max(kept_), kCodeFrames), least(1, 0, kCodeFrames);
-  std::vector<Size> offsets(back_.size());
+  std::vector<Size> offsets(frames_to_end_.size());
   for (Size at = 0; at < std::ssize(offsets); ++at)
-    offsets[at] = at % rows_ * costs.stride() - back_[at];
+    offsets[at] = at % rows_ * costs.stride() - frames_to_end_[at];
   // A little more is taken off for the scan's own float32 rounding.
   const double to_distance = mean_factor_ * (1 - 1e-4);
   const auto factor = static_cast<float>(query_.cost_per_level() * to_distance);

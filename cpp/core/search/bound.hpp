@@ -1,4 +1,5 @@
-// Lower bounds on a pattern's distances, from a shard's codes (kernels/search/bound.hpp).
+// Lower bounds on a pattern's distances, from the one-byte codes that an index keeps of each
+// feature (codes.hpp). Frames whose bound is worse than the matches so far need not be scanned.
 #pragma once
 
 #include "core/search/code_query.hpp"
@@ -6,10 +7,11 @@
 
 namespace poseseek {
 
-// A pattern in levels. A bound is never above the distance that a scan would give.
+// A pattern converted to whole numbers: its values to codes, and its costs to 16-bit levels. A
+// bound is never above the distance that a scan would give.
 class Bound {
  public:
-  // Null for a pattern that has no useful bound: an interpolated pyramid, or a very long one.
+  // Null for a pattern that gives no placements, or is too long for a bound to save time.
   static std::shared_ptr<Bound> of(const Pattern<float>& pattern, const Codebook& codebook);
 
   // For the windows that end in tiles [first, stop), lowers bounds[end / kBoundFrames].
@@ -20,14 +22,13 @@ class Bound {
   double nanoseconds_per_frame() const { return 2 + 0.0025 * static_cast<double>(query_.values()); }
 
  private:
-  Bound(const Pattern<float>& pattern, const Codebook& codebook);
+  Bound(const Pattern<float>& pattern, RowPlacements<float> placements, const Codebook& codebook);
 
   Size rows_, longest_, stored_planes_;
   CodeQuery query_;
   double mean_factor_;
-  // A pyramid has, for each length and row, the frames back from the window's end. An elastic
-  // pattern has steps instead.
-  std::vector<Size> back_;
+  // As in RowPlacements: only one of these two is filled.
+  std::vector<Size> frames_to_end_;
   std::vector<StepRange<Level>> steps_;
   std::vector<Size> kept_;  // for each row, the columns that later tiles read
 };

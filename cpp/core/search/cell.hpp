@@ -1,4 +1,5 @@
-// The windows that end within one stretch of a recording, kept so that the best can be picked.
+// A cell is a stretch of a recording, and stands for all the windows that end in it. A closed cell
+// knows only their least distance. An open one holds every distance, so the best can be picked.
 #pragma once
 
 #include <compare>
@@ -23,19 +24,20 @@ class OpenCell {
   OpenCell(Size recording, Size first, Size stop)
       : recording_(recording), first_(first), width_(stop - first) {}
 
-  // Takes a tile's rows, which must come in the same order for every tile. A later pass replaces
-  // what an earlier one gave.
+  // Stores one pattern's distances for frames [frame, frame + count). Patterns must come in the
+  // same order for every tile. Scanning frames again overwrites their distances.
   void keep(Size pattern, std::span<const WindowRow<float>> rows, Size frame, Size count);
-  // Drops the windows that share a frame with [start, stop). Where an elastic window that ends
-  // later is dropped, another could take its place: returns the frame after the last such end.
+  // Drops the windows that share a frame with [start, stop). An elastic scan keeps only the best
+  // window for each end, so an end after `stop` that lost its window may have a worse one that is
+  // still free. Returns the frame up to which the caller must scan again to find those.
   Size exclude(Size start, Size stop);
   // Its distance is infinite if no window is left.
   Window best() const;
 
  private:
   struct Row {
-    Size pattern, length;  // a length of 0 means that `elapsed` follows the distances
-    Size offset;
+    Size pattern, length;  // the length is 0 if it varies from window to window
+    Size offset;  // of its distances in values_; with a varying length, `elapsed` follows them
   };
 
   Size start_of(const Row& row, Size column) const;
@@ -47,11 +49,11 @@ class OpenCell {
 };
 
 struct Cell {
-  Size recording, first, stop;  // the last frames of its windows
+  Size recording, first, stop;  // its windows' last frames are in [first, stop)
   float least;                  // a lower bound until `scanned`
   bool scanned;
   std::unique_ptr<OpenCell> open;
-  Size matches_seen = 0;  // how many had been kept when it last gave way to matches
+  Size matches_seen = 0;  // the matches whose frames it has already excluded
 };
 
 }  // namespace poseseek

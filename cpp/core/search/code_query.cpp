@@ -12,7 +12,8 @@ constexpr double kTopCode = kMissingCode - 1;
 constexpr int kMostFinerBits = 4;
 // Sums saturate no sooner than where every code differs by this much.
 constexpr double kWidestDifference = 64;
-// A bone that leaves an axis by more than this on both sides is worth both its planes.
+// Paired features are stored in two planes, each of which bounds well in two opposite quadrants.
+// A bone that goes further than this into both kinds of quadrant is compared in both planes.
 constexpr double kClearlyTilted = 0.35;
 
 }  // namespace
@@ -25,7 +26,7 @@ std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
     return std::isinf(scaled) ? std::nan("") : scaled / scaling.weight[f] + scaling.centre[f];
   };
   std::vector<Target> all;
-  const auto add = [&](Size plane, double weight, double centre, double charge, bool rate,
+  const auto add = [&](Size plane, double weight, double centre, double missing_cost, bool rate,
                        auto value_in) {
     const auto code = [&](double plain) {
       return std::clamp((plain - codebook.low[plane]) / codebook.unit[plane], 0.0, kTopCode);
@@ -34,12 +35,12 @@ std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
     if (rate && std::abs(std::round(code(0)) - code(0)) > 1e-3) {
       throw std::invalid_argument("a codebook must have a code for rest in every rate");
     }
-    all.push_back({plane, step, std::round(code(centre)), charge / step, rate, {}});
+    all.push_back({plane, step, std::round(code(centre)), missing_cost / step, rate, {}});
     for (Size row = 0; row < query.rows(); ++row) all.back().values.push_back(code(value_in(row)));
   };
   for (Size f = 0; f < scaling.features; ++f) {
     if (!codebook.paired) {
-      add(scaling.source[f], scaling.weight[f], scaling.centre[f], scaling.charge[f],
+      add(scaling.source[f], scaling.weight[f], scaling.centre[f], scaling.missing_cost[f],
           f >= scaling.first_motion && scaling.stillness != 0,
           [&](Size row) { return value(f, row); });
       continue;
@@ -62,7 +63,7 @@ std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
       if (!both && (highest + lowest > 0) != (sign < 0)) continue;
       add(scaling.source[sine] + (sign > 0), std::min(scaling.weight[sine], scaling.weight[cosine]),
           scaling.centre[sine] + sign * scaling.centre[cosine],
-          scaling.charge[sine] + scaling.charge[cosine], false, [&](Size row) {
+          scaling.missing_cost[sine] + scaling.missing_cost[cosine], false, [&](Size row) {
             const bool used = !both || (side(row) > 0) == (sign < 0);
             return used ? value(sine, row) + sign * value(cosine, row) : std::nan("");
           });
@@ -91,15 +92,15 @@ double CodeQuery::add_groups(std::span<Target> targets) {
       group.sources[p] = static_cast<std::int32_t>(target.plane);
       group.weights[p] = static_cast<std::uint8_t>(target.step / unit + 1e-6);
       group.centres[p] = static_cast<Code>(target.centre);
-      group.charges[p] = static_cast<Code>(std::fmin(target.charge, 255.0));
+      group.missing_costs[p] = static_cast<Code>(std::fmin(target.missing_cost, 255.0));
       target.step = group.weights[p] * unit;
     }
   }
   return heaviest / kTopCodeWeight;
 }
 
-// Half of: sum x - stillness * (sum x - 2 sum min(rest, x) over the rates).
-void CodeQuery::add_probes(std::span<const Target> targets, double stillness) {
+// A frame x's bias is half of: sum x - stillness * (sum x - 2 sum min(rest, x) over the rates).
+void CodeQuery::add_bias_terms(std::span<const Target> targets, double stillness) {
   for (Size set = 0; set < gaps_.sets(); ++set) {
     std::vector<bool> present(targets.size(), true);
     for (Size gap = gaps_.offsets()[set]; gap < gaps_.offsets()[set + 1]; ++gap)
@@ -108,7 +109,7 @@ void CodeQuery::add_probes(std::span<const Target> targets, double stillness) {
     const auto add = [&](double factor, auto value_of) {
       factors_.push_back(static_cast<float>(factor));
       for (std::size_t at = 0; at < targets.size(); ++at) {
-        probes_.push_back(present[at] ? static_cast<Code>(value_of(targets[at])) : 0);
+        bias_terms_.push_back(present[at] ? static_cast<Code>(value_of(targets[at])) : 0);
         rates |= present[at] && targets[at].rate;
       }
     };
@@ -117,7 +118,7 @@ void CodeQuery::add_probes(std::span<const Target> targets, double stillness) {
       add(-stillness / 2, [](const Target& target) { return target.rate * 255; });
       add(stillness, [](const Target& target) { return target.rate * target.centre; });
     }
-    first_probe_.push_back(std::ssize(factors_));
+    first_term_.push_back(std::ssize(factors_));
   }
   zeros_.resize(factors_.size());
 }
@@ -148,7 +149,7 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook) {
     // Shifts lower each sum by less than 2, and the biases pass through float32.
     slack_ += unit * (10 + 0.01 * static_cast<double>(wanted.size()));
   }
-  add_probes(wanted, stillness);
+  add_bias_terms(wanted, stillness);
   for (const Target& target : wanted) {
     for (Size at = 0; at < kCodeFrames && target.step > 0; at += kVectorBytes)
       lines_.push_back(static_cast<std::int32_t>(target.plane * kCodeFrames + at));
@@ -163,10 +164,10 @@ CodeRowsAndBiases CodeQuery::view() const {
   return {groups_.data(),
           std::ssize(groups_),
           {std::ssize(starts_), values_.data(), starts_.data()},
-          {std::ssize(zeros_), probes_.data(), zeros_.data()},
+          {std::ssize(zeros_), bias_terms_.data(), zeros_.data()},
           gaps_.of_rows(),
           gaps_.sets(),
-          first_probe_.data(),
+          first_term_.data(),
           factors_.data(),
           shift_,
           lines_.data(),

@@ -6,8 +6,9 @@
 
 namespace poseseek {
 
-// Weights are rounded down, and every other rounding is added up in a slack. So the true costs of
-// one frame for each row add up to at least (their levels * cost_per_level - slack).
+// Costs come out in levels, which are whole multiples of cost_per_level(). Weights are rounded
+// down, and slack() is the most that all other rounding can add to a window. So a window's true
+// cost is at least (the sum of its rows' levels) * cost_per_level() - slack().
 class CodeQuery {
  public:
   // With more planes, a sum could overflow.
@@ -21,24 +22,26 @@ class CodeQuery {
   Size values() const { return std::ssize(values_); }
 
  private:
-  // What a plane is compared with, in codes. NaN where a row leaves it out.
+  // The query's side of one plane of codes. `values` has an unrounded code for each row, or NaN
+  // where the row leaves the plane out.
   struct Target {
     Size plane;
     double step;  // the cost of one code's difference
-    double centre, charge;
+    double centre, missing_cost;
     bool rate;
     std::vector<double> values;
   };
   static std::vector<Target> targets(const Query<float>& query, const Codebook& codebook);
-  // Rounds each step down to its weight. Returns the cost of 1 in a finished sum.
+  // Gives each plane a whole-number weight, and lowers its `step` to match. Returns the cost that
+  // one unit of a row's finished sum stands for.
   double add_groups(std::span<Target> targets);
-  void add_probes(std::span<const Target> targets, double stillness);
+  void add_bias_terms(std::span<const Target> targets, double stillness);
 
   std::vector<PlaneGroup> groups_;
   GapSets gaps_;
-  std::vector<Code> values_, probes_;
+  std::vector<Code> values_, bias_terms_;
   std::vector<std::int32_t> starts_, zeros_, lines_;
-  std::vector<Size> first_probe_{0};
+  std::vector<Size> first_term_{0};
   std::vector<float> factors_;
   int finest_, shift_;
   double cost_per_level_, slack_ = 0;

@@ -1,4 +1,5 @@
-// A shard's features as bytes: the cache from which an index bounds distances.
+// Features rounded to one byte each, called codes. An index stores them beside each shard (a file
+// of recordings), and computes lower bounds on distances from them (bound.hpp).
 #pragma once
 
 #include <span>
@@ -8,8 +9,8 @@
 
 namespace poseseek {
 
-// There is a plane of codes for each feature. Code c stands for low + c * unit, and values beyond
-// the ends are clamped, which brings no two of them further apart.
+// A plane is one feature's codes over time. Code c stands for low + c * unit. Values outside that
+// range are clamped, which can only shrink a difference, so bounds stay valid.
 //
 // If `paired`, features (a, b) are stored as a - b and a + b. Either differs by no more than
 // |da| + |db|, and for a bone's (sine, cosine) one of them by nearly that, so one plane will do.

@@ -32,7 +32,7 @@ class BoneDescriptor final : public Descriptor {
       kernels<BoneKernels<T>>().directions(joints_.row(), joints_.stride(), owner_.bones_.data(),
                                            std::ssize(owner_.bones_), owner_.layout().up, false,
                                            count, target.row(), target.stride());
-      return joints_.surcharge();
+      return joints_.bridge_costs();
     }
 
    private:
@@ -69,8 +69,8 @@ bool has_gap(const Joints& joints, Size start, Size stop) {
 
 Descriptor::Descriptor(JointLayout layout) : layout_(std::move(layout)) {
   check_bones({}, layout_.joints, layout_.up);
-  if (std::ssize(layout_.bridge_charges) != layout_.joints) {
-    throw std::invalid_argument("expected a bridging charge for each joint");
+  if (std::ssize(layout_.cost_if_bridged) != layout_.joints) {
+    throw std::invalid_argument("expected a bridge cost for each joint");
   }
 }
 
@@ -88,7 +88,7 @@ void Descriptor::check(const Joints& joints, Size features_read) const {
 }
 
 void Descriptor::describe(const Joints& joints, Size first, Size count, float* target,
-                          float* surcharges, Execution& execution) const {
+                          float* bridge_costs, Execution& execution) const {
   check(joints, features());
   if (first < 0 || count < 0 || first + count > frame_count(joints)) {
     throw std::invalid_argument("the frames to describe must lie within the recording");
@@ -100,10 +100,10 @@ void Descriptor::describe(const Joints& joints, Size first, Size count, float* t
                   for_tiles(begin, begin + frames, 0, [&](Size at, Size size) {
                     const RawTile<float> tile = worker->describe(joints, first + at, size);
                     from_tile(tile.values, tile.stride, features(), size, target + at * features());
-                    if (tile.surcharge) {
-                      std::copy_n(tile.surcharge, size, surcharges + at);
+                    if (tile.bridge_costs) {
+                      std::copy_n(tile.bridge_costs, size, bridge_costs + at);
                     } else {
-                      std::fill_n(surcharges + at, size, 0.0f);
+                      std::fill_n(bridge_costs + at, size, 0.0f);
                     }
                   });
                 });

@@ -24,7 +24,8 @@ inline Lookahead lookahead_at(const Joints& joints, Size first) {
   return std::visit([&](const auto& frames) { return lookahead_at(frames, first); }, joints);
 }
 
-// Descriptors' features are of about unit size, so this covers the rounding of their sums.
+// Weighting::slack for a descriptor's features. They are about 1 in size, so rounding changes their
+// mean by less than this.
 inline constexpr double kFeatureSlack = 1e-6;
 
 // What a descriptor expects of its recordings, and how it treats their short gaps.
@@ -34,7 +35,7 @@ struct JointLayout {
   // A joint that is missing for at most this many frames moves straight across the gap.
   Size longest_bridge;
   // For each joint, what a frame in which it was bridged adds to a distance.
-  std::vector<float> bridge_charges;
+  std::vector<float> cost_if_bridged;
 };
 
 // One thread's working memory for a descriptor. Features are made in the joints' precision and
@@ -58,10 +59,11 @@ class Descriptor {
 
   const JointLayout& layout() const { return layout_; }
   double nanoseconds_per_frame() const { return 0.3 * static_cast<double>(features()); }
-  // Throws unless the array has this layout's joints and dimensions, and its reader our features.
+  // Throws unless `joints` has this layout's joints and dimensions, and `features_read`, the number
+  // that a pattern expects, is features().
   void check(const Joints& joints, Size features_read) const;
-  // Frames [first, first + count) as contiguous (count, features) and (count) surcharges.
-  void describe(const Joints& joints, Size first, Size count, float* features, float* surcharges,
+  // Frames [first, first + count) as contiguous (count, features) and (count) bridge costs.
+  void describe(const Joints& joints, Size first, Size count, float* features, float* bridge_costs,
                 Execution& execution) const;
 
  private:

@@ -124,7 +124,7 @@ std::unique_ptr<Scan<T>> Elastic<T>::scan() const {
 }
 
 template <class T>
-std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge) const {
+std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* bridge_costs) const {
   const Size rows = this->query().rows(), frames = window.count;
   if (frames < shortest_ || frames > longest_) {
     throw std::invalid_argument("a window of " + std::to_string(frames) +
@@ -133,7 +133,7 @@ std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* surcharge)
   }
   ElasticScan<T> scan(*this);
   std::vector<T> totals(rows * frames);
-  for_raw_tiles(window, surcharge, [&](Size frame, const RawTile<T>& raw) {
+  for_raw_tiles(window, bridge_costs, [&](Size frame, const RawTile<T>& raw) {
     Lookahead none;
     scan.advance(raw, none, frame == 0 ? 1 : 0);
     for (Size row = 0; row < rows; ++row) {

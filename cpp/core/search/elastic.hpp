@@ -20,11 +20,12 @@ class Elastic final : public Pattern<T> {
   Elastic(Query<T> query, std::span<const double> times, Size shortest, Size longest,
           double penalty);
 
-  // Its scans give one row, and take any number of frames at a time.
+  // Its scans give one WindowRow, and take any number of frames at a time.
   std::unique_ptr<Scan<T>> scan() const override;
   Size shortest() const override { return shortest_; }
   Size longest() const override { return longest_; }
-  std::vector<Size> align(const Frames<T>& window, const T* surcharge) const override;
+  std::vector<Size> align(const Frames<T>& window, const T* bridge_costs) const override;
+  RowPlacements<T> placements() const override { return {{}, steps_}; }
 
   // steps()[i] leads from row i to row i + 1.
   const std::vector<StepRange<T>>& steps() const { return steps_; }

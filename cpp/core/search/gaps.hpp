@@ -11,7 +11,7 @@ namespace poseseek {
 
 class GapSets {
  public:
-  // Give each row's missing features in turn, and then end it.
+  // For each row in turn, call leave_out for every feature that it lacks, and then end_row.
   void leave_out(Size feature) { features_.push_back(feature); }
   void end_row() {
     constexpr Size kRecent = 64;  // so that a long query with random gaps takes linear time

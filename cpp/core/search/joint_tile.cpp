@@ -18,7 +18,7 @@ JointTile<T>::JointTile(const JointLayout& layout, Size context)
       context_(context),
       tile_(layout.joints * layout.up.dimensions, context,
             kTileFrames + (context ? context + 2 * kWholeVectors : 0)),
-      surcharge_(1) {}
+      bridge_costs_(1) {}
 
 template <class T>
 void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
@@ -29,7 +29,7 @@ void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
   kernels_.to_tile(joints, first + begin, end - begin, row() + begin, stride());
   bridged_ = false;
   if (kernels_.has_unusual(row() + begin, stride(), rows, end - begin, kLargest<T>)) {
-    std::fill_n(surcharge_.row(), kTileFrames, 0.0f);
+    std::fill_n(bridge_costs_.row(), kTileFrames, 0.0f);
     for (Size joint = 0; joint < joints.groups; ++joint) {
       if (kernels_.has_unusual(row(joint * dimensions) + begin, stride(), dimensions, end - begin,
                                kLargest<T>)) {
@@ -79,7 +79,7 @@ void JointTile<T>::bridge(const Frames<T>& joints, Size joint, Size first, Size 
                       : std::numeric_limits<T>::quiet_NaN();
       }
       if (short_gap && column >= 0 && column < count) {
-        surcharge_.row()[column] += layout_.bridge_charges[joint];
+        bridge_costs_.row()[column] += layout_.cost_if_bridged[joint];
         bridged_ = true;
       }
     }

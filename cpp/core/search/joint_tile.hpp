@@ -1,4 +1,4 @@
-// The parts that every describer shares: loading joints, bridging gaps and narrowing to float32.
+// What every describer shares: loading joints, bridging gaps and narrowing to float32.
 #pragma once
 
 #include <optional>
@@ -21,7 +21,7 @@ class JointTile {
   T* row(Size index = 0) const { return tile_.row(index); }
   Size stride() const { return tile_.stride(); }
   // For frames [first, first + count), or null if nothing was bridged.
-  const float* surcharge() const { return bridged_ ? surcharge_.row() : nullptr; }
+  const float* bridge_costs() const { return bridged_ ? bridge_costs_.row() : nullptr; }
 
  private:
   void bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end, Size count);
@@ -30,12 +30,12 @@ class JointTile {
   const JointLayout& layout_;
   Size context_;
   Tile<T> tile_;
-  Tile<float> surcharge_;
+  Tile<float> bridge_costs_;
   bool bridged_ = false;
 };
 
 // Makes a Describer of Worker<T>(descriptor), whose describe(frames, first, count, features)
-// fills a Tile<T> and returns the surcharge.
+// fills a Tile<T> and returns the frames' bridge costs.
 template <template <class> class Worker, class Owner>
 class DescriberOf final : public Describer {
  public:
@@ -51,7 +51,7 @@ class DescriberOf final : public Describer {
       double_.emplace(owner_);
       wide_ = Tile<double>(owner_.features());
     }
-    const float* surcharge = double_->describe(std::get<1>(joints), first, count, wide_);
+    const float* bridge_costs = double_->describe(std::get<1>(joints), first, count, wide_);
     for (Size feature = 0; feature < owner_.features(); ++feature) {
       const double* wide = wide_.row(feature);
       float* narrow = features_.row(feature);
@@ -59,7 +59,7 @@ class DescriberOf final : public Describer {
       for (Size at = 0; at < valid; ++at) narrow[at] = static_cast<float>(wide[at]);
       std::fill(narrow + count, narrow + padded<float>(count), narrow[count - 1]);
     }
-    return {features_.row(), features_.stride(), count, surcharge};
+    return {features_.row(), features_.stride(), count, bridge_costs};
   }
 
  private:

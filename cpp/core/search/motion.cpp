@@ -16,7 +16,7 @@ constexpr double kMostFps = 1e5;
 // Gestures hold little above this rate, so faster examples give only some frames as rows.
 constexpr double kRowsPerSecond = 20;
 constexpr Size kFewestRows = 12;
-// Triples the charges of a frame with nobody in it.
+// Triples the missing costs of a frame with nobody in it.
 constexpr double kAbsence = 4;
 
 std::vector<Tap> velocity_taps(double fps) {
@@ -62,7 +62,7 @@ class MotionDescriptor::Worker {
     joints_.load(frames, first, count);
     kernels_.describe(program_, joints_.row(), joints_.stride(), count, scratch_.row(),
                       scratch_.stride(), target.row(), target.stride());
-    return joints_.surcharge();
+    return joints_.bridge_costs();
   }
 
  private:
@@ -84,21 +84,22 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
       throw std::invalid_argument("a motion recipe names a point that it lacks");
     }
   };
-  for (const Ruler& ruler : recipe_.rulers) {
-    for (const Size point : {ruler.from, ruler.to}) require_point(point);
+  for (const SizeBone& size_bone : recipe_.size_bones) {
+    for (const Size point : {size_bone.from, size_bone.to}) require_point(point);
   }
   if (recipe_.heading_from != kNoPoint) {
     for (const Size point : {recipe_.heading_from, recipe_.heading_to}) require_point(point);
   }
-  for (const Probe& probe : recipe_.probes) {
-    if (probe.from != kNoPoint) require_point(probe.from);
-    require_point(probe.to);
-    const bool pose = probe.quantity <= Quantity::offset;
-    if (probe.part_count < 1 || probe.part_count > (probe.quantity >= Quantity::stretch ? 1 : 4) ||
+  for (const Measurement& measurement : recipe_.measurements) {
+    if (measurement.from != kNoPoint) require_point(measurement.from);
+    require_point(measurement.to);
+    const bool pose = measurement.quantity <= Quantity::offset;
+    if (measurement.component_count < 1 ||
+        measurement.component_count > (measurement.quantity >= Quantity::stretch ? 1 : 4) ||
         (pose && pose_features_ != features_)) {
-      throw std::invalid_argument("probes need 1 to 4 readings, with those of pose first");
+      throw std::invalid_argument("measurements need 1 to 4 components, with those of pose first");
     }
-    features_ += probe.part_count;
+    features_ += measurement.component_count;
     if (pose) pose_features_ = features_;
   }
   taps_ = velocity_taps(fps);
@@ -110,12 +111,12 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
               taps_.data(),
               std::ssize(taps_),
               taps_.back().offset,
-              recipe_.rulers.data(),
-              std::ssize(recipe_.rulers),
+              recipe_.size_bones.data(),
+              std::ssize(recipe_.size_bones),
               recipe_.heading_from,
               recipe_.heading_to,
-              recipe_.probes.data(),
-              std::ssize(recipe_.probes)};
+              recipe_.measurements.data(),
+              std::ssize(recipe_.measurements)};
   choose_axes(layout().up, recipe_.from_above, program_);
 }
 
@@ -133,33 +134,33 @@ std::vector<Size> motion_rows(Size frames, double fps) {
   return rows;
 }
 
-std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
+std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descriptor,
                                                const Frames<float>& described,
                                                std::span<const double> weights,
-                                               std::span<const double> charges, double fps,
+                                               std::span<const double> missing_costs, double fps,
                                                Size shortest, Size longest,
                                                const MotionSettings& settings) {
-  const Size features = own.features(), pose = own.pose_features();
+  const Size features = descriptor.features(), pose = descriptor.pose_features();
   if (!described.dense() || described.groups * described.values != features ||
-      std::ssize(weights) != features || std::ssize(charges) != features) {
-    throw std::invalid_argument("expected a value, a weight and a charge for each feature");
+      std::ssize(weights) != features || std::ssize(missing_costs) != features) {
+    throw std::invalid_argument("expected a value, a weight and a missing cost for each feature");
   }
-  const std::vector<Size> chosen = motion_rows(described.count, own.fps());
+  const std::vector<Size> chosen = motion_rows(described.count, descriptor.fps());
   std::vector<float> values(chosen.size() * features);
   std::vector<double> times;
   for (float* row = values.data(); const Size frame : chosen) {
     std::copy_n(described.data + frame * described.frame_stride, features, row);
     // A rate near an end depends on frames outside the clip. Leaving it out lets a clip match the
     // place that it was cut from exactly.
-    if (frame < own.context() || frame >= described.count - own.context()) {
+    if (frame < descriptor.context() || frame >= described.count - descriptor.context()) {
       std::fill(row + pose, row + features, std::numeric_limits<float>::quiet_NaN());
     }
-    times.push_back(static_cast<double>(frame) * fps / own.fps());
+    times.push_back(static_cast<double>(frame) * fps / descriptor.fps());
     row += features;
   }
   const Frames<float> rows{values.data(), std::ssize(chosen), features, 1, features, 1, 1};
   Weighting weighting{{weights.begin(), weights.end()},
-                      {charges.begin(), charges.end()},
+                      {missing_costs.begin(), missing_costs.end()},
                       1,
                       pose,
                       settings.stillness,
@@ -174,7 +175,7 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
       before += weighting.weights[f];
       after += weighting.weights[f] *= std::pow(variation[f] + 0.1, settings.emphasis);
       // Where the query moves much, an unrelated pose is further from its mean.
-      if (f < pose) weighting.charges[f] += variation[f];
+      if (f < pose) weighting.missing_costs[f] += variation[f];
     }
     for (Size f = first; f < stop && after > 0; ++f) weighting.weights[f] *= before / after;
   }

@@ -7,12 +7,13 @@
 
 namespace poseseek {
 
-// The owner's side of a MotionProgram. Probes of pose must come before those of motion.
+// What to measure on a skeleton. It owns the lists that a MotionProgram points to. Measurements of
+// pose must come before those of motion.
 struct MotionRecipe {
   std::vector<Bone> points;
-  std::vector<Ruler> rulers;
+  std::vector<SizeBone> size_bones;
   Size heading_from = kNoPoint, heading_to = kNoPoint;
-  std::vector<Probe> probes;
+  std::vector<Measurement> measurements;
   // 2D joints lie on the ground, seen from above, instead of standing upright.
   bool from_above = false;
 };
@@ -52,11 +53,12 @@ struct MotionSettings {
 // The frames of an example that become the rows of its pattern.
 std::vector<Size> motion_rows(Size frames, double fps);
 
-// `described` are the features that `own` gave for the example, and `fps` is the recordings' rate.
-std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& own,
+// `described` are the example's features, as its `descriptor` gave them. `fps` is the frame rate of
+// the recordings, and `shortest` and `longest` limit a match's length in their frames.
+std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descriptor,
                                                const Frames<float>& described,
                                                std::span<const double> weights,
-                                               std::span<const double> charges, double fps,
+                                               std::span<const double> missing_costs, double fps,
                                                Size shortest, Size longest,
                                                const MotionSettings& settings = {});
 

@@ -1,10 +1,15 @@
-// A pattern is a query together with the way its rows may be laid over a series.
+// A pattern is a query together with the rule for which frames of a window its rows may meet.
+//
+// A row is one frame of the query's features. A window is a run of a recording's frames that could
+// be a match. The two kinds of pattern are Pyramid and Elastic.
 #pragma once
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "core/search/query.hpp"
+#include "kernels/search/window.hpp"
 
 namespace poseseek {
 
@@ -28,6 +33,18 @@ class Scan {
   virtual std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) = 0;
 };
 
+// Every way in which a pattern's rows can meet the frames of a window. It is all that an index
+// needs, besides the query, to bound the distances (bound.hpp). At most one list is filled.
+template <class T>
+struct RowPlacements {
+  // For windows of fixed lengths: (lengths, rows), the frames from a row to its window's end.
+  std::vector<Size> frames_to_end;
+  // For elastic windows: steps[i] leads from row i to row i + 1.
+  std::vector<StepRange<T>> steps;
+
+  bool empty() const { return frames_to_end.empty() && steps.empty(); }
+};
+
 template <class T>
 class Pattern {
  public:
@@ -39,7 +56,10 @@ class Pattern {
   virtual Size shortest() const = 0;
   virtual Size longest() const = 0;
   // The frame of `window` that each row meets on the best way from its first frame to its last.
-  virtual std::vector<Size> align(const Frames<T>& window, const T* surcharge) const = 0;
+  virtual std::vector<Size> align(const Frames<T>& window, const T* bridge_costs) const = 0;
+  // Empty if a distance is not a sum of the costs of rows against single frames. An index then has
+  // no bound for the pattern, and scans every frame.
+  virtual RowPlacements<T> placements() const = 0;
   // A rough figure, for sizing tasks.
   virtual double nanoseconds_per_frame() const {
     return 2 + 0.002 * static_cast<double>(query_.rows() * (query_.features() + 10) * sizeof(T));

@@ -120,11 +120,11 @@ void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, co
 }
 
 float window_distance(const Pattern<float>& pattern, const Frames<float>& window,
-                      const float* surcharges) {
+                      const float* bridge_costs) {
   const auto scan = pattern.scan();
   scan->restart(false);
   float least = 0;
-  for_raw_tiles(window, surcharges, [&](Size, const RawTile<float>& raw) {
+  for_raw_tiles(window, bridge_costs, [&](Size, const RawTile<float>& raw) {
     Lookahead none;
     least = std::numeric_limits<float>::infinity();
     for (const auto& row : scan->advance(raw, none))

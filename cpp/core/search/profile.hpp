@@ -27,7 +27,7 @@ void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, co
 
 // What a search gives for a match of just these frames: the best window that ends with them.
 float window_distance(const Pattern<float>& pattern, const Frames<float>& window,
-                      const float* surcharges);
+                      const float* bridge_costs);
 
 // The sum of absolute differences of two arrays of one shape, divided by frames times groups.
 template <class T>

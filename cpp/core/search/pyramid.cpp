@@ -133,6 +133,17 @@ std::vector<Size> Pyramid<T>::align(const Frames<T>& window, const T*) const {
   return path;
 }
 
+template <class T>
+RowPlacements<T> Pyramid<T>::placements() const {
+  RowPlacements<T> result;
+  if (linear_) return result;  // a row then meets a blend of two frames
+  for (const Size length : lengths_) {
+    for (Size row = 0; row < this->query().rows(); ++row)
+      result.frames_to_end.push_back(length - 1 - offset(length, row));
+  }
+  return result;
+}
+
 template class Pyramid<float>;
 template class Pyramid<double>;
 

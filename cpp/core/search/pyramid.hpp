@@ -10,14 +10,15 @@ namespace poseseek {
 template <class T>
 class Pyramid final : public Pattern<T> {
  public:
-  // Its scans give a row for each length, in order. They must take whole vectors of frames until
-  // their last tile, as for_tiles does.
+  // Its scans give a WindowRow for each length, in order. Every tile but the last must hold whole
+  // vectors of frames, as those of for_tiles do.
   Pyramid(Query<T> query, std::vector<Size> lengths, bool linear);
 
   std::unique_ptr<Scan<T>> scan() const override;
   Size shortest() const override { return std::ranges::min(lengths_); }
   Size longest() const override { return std::ranges::max(lengths_); }
   std::vector<Size> align(const Frames<T>& window, const T*) const override;
+  RowPlacements<T> placements() const override;
   double nanoseconds_per_frame() const override {
     return Pattern<T>::nanoseconds_per_frame() * (linear_ ? 2.0 * lengths_.size() : 1.0);
   }

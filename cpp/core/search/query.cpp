@@ -68,10 +68,10 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
     : stillness_(static_cast<T>(weighting.stillness)),
       absence_(static_cast<T>(weighting.absence)),
       raw_features_(frames.groups * frames.values),
-      charges_gaps_(!weighting.charges.empty()) {
+      allows_gaps_(!weighting.missing_costs.empty()) {
   if (std::ssize(weighting.weights) != raw_features_ ||
-      (charges_gaps_ && std::ssize(weighting.charges) != raw_features_)) {
-    throw std::invalid_argument("expected a weight and a charge for each of the query's features");
+      (allows_gaps_ && std::ssize(weighting.missing_costs) != raw_features_)) {
+    throw std::invalid_argument("expected a weight and a missing cost for each feature");
   }
   const std::vector<Tally> tallies = tally(frames, kValue);
   std::vector<Size> offsets = feature_offsets(frames);
@@ -84,7 +84,7 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
     if (f < weighting.first_motion) first_motion_ = features();
     centre_.push_back(static_cast<T>(f < weighting.first_motion ? tallies[f].mean() : 0));
     weight_.push_back(static_cast<T>(weight));
-    charge_.push_back(static_cast<T>(charges_gaps_ ? weighting.charges[f] * weight : 0));
+    missing_cost_.push_back(static_cast<T>(allows_gaps_ ? weighting.missing_costs[f] * weight : 0));
     present_weight += tallies[f].count * weight;
   }
   if (source_.empty()) {
@@ -95,15 +95,16 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
   for (Size row = 0; row < frames.count; ++row) {
     add_row(frames.data + row * frames.frame_stride, offsets);
   }
-  const double all_charges = std::accumulate(charge_.begin(), charge_.end(), 0.0);
+  const double all_missing_costs = std::accumulate(missing_cost_.begin(), missing_cost_.end(), 0.0);
   for (Size set = 0; set < gaps_.sets(); ++set) {
     double left_out = 0;
     for (Size gap = gaps_.offsets()[set]; gap < gaps_.offsets()[set + 1]; ++gap)
-      left_out += charge_[gaps_.features()[gap]];
-    tolerated_.push_back(static_cast<T>((all_charges - left_out) / 2 + 1e-4 * all_charges));
+      left_out += missing_cost_[gaps_.features()[gap]];
+    tolerated_.push_back(
+        static_cast<T>((all_missing_costs - left_out) / 2 + 1e-4 * all_missing_costs));
   }
   if (bias_rows() > 1 || stillness_ != 0) {
-    for (T& sum : sums_) sum -= static_cast<T>(weighting.slack) * scaling().surcharge_weight;
+    for (T& sum : sums_) sum -= static_cast<T>(weighting.slack) * scaling().bridge_cost_weight;
   }
 }
 
@@ -135,8 +136,8 @@ void Query<T>::itemise(Size row, const T* frame, T* shares) const {
     const bool missing = std::isnan(frame[source_[f]]);
     const T theirs = missing ? 0 : (frame[source_[f]] - centre_[f]) * weight_[f];
     const T slower = f < first_motion_ ? 0 : std::abs(ours) - std::abs(theirs);
-    shares[source_[f]] =
-        mean_factor_ * (std::abs(ours - theirs) + stillness_ * slower + (missing ? charge_[f] : 0));
+    shares[source_[f]] = mean_factor_ * (std::abs(ours - theirs) + stillness_ * slower +
+                                         (missing ? missing_cost_[f] : 0));
   }
 }
 
@@ -153,10 +154,10 @@ void CostTile<T>::load(const RawTile<T>& raw, Lookahead& lookahead) {
   if (lookahead.next < lookahead.end)
     lookahead.spread_over(query_.rows(), query_.features(), raw.count * sizeof(T));
   count_ = raw.count;
-  const TileFaults faults = kernels_.scale(raw.values, raw.stride, raw.surcharge, count_,
+  const TileFaults faults = kernels_.scale(raw.values, raw.stride, raw.bridge_costs, count_,
                                            query_.scaling(), values_.row(), values_.stride());
   if (faults.infinite) throw std::overflow_error("a value is infinite or too large to add");
-  if (faults.missing && !query_.charges_gaps()) throw UnchargedGap();
+  if (faults.missing && !query_.allows_gaps()) throw GapWithoutCost();
   if (blended_) kernels_.steps(values_.row(), values_.stride(), tile_rows(), count_, steps_.row());
 }
 

@@ -11,26 +11,27 @@
 
 namespace poseseek {
 
-// A series lacks a value, and the query has no charges to put in its place.
-struct UnchargedGap : std::invalid_argument {
-  UnchargedGap() : std::invalid_argument("the series has missing values, which need a charge") {}
+// A series lacks a value, and the query was given no missing costs.
+struct GapWithoutCost : std::invalid_argument {
+  GapWithoutCost() : std::invalid_argument("the series has missing values, which need a cost") {}
 };
 
 // How a query's features count. The vectors have an entry for each feature.
 struct Weighting {
   std::vector<double> weights;
-  std::vector<double> charges;  // if empty, a gap in the series throws UnchargedGap
-  // A distance is a sum of costs over the weight of the values that the query has, times this,
-  // which makes it a mean over frames and bones.
+  std::vector<double> missing_costs;  // if empty, a gap in the series throws GapWithoutCost
+  // A distance is the sum of the costs, divided by the total weight of the query's values, times
+  // this. With a bone's two values as a group, it is then a mean over frames and bones.
   Size values_per_group = 1;
   // Features from here on are rates, which rest at 0. The others are centred on the query's mean.
   Size first_motion = std::numeric_limits<Size>::max();
+  // A rate adds stillness * (|query| - |series|), so moving too little costs more than too much.
   double stillness = 0;
   // Gaps and stillness add terms that cancel only to within rounding. Distances are then lowered
   // by this much, so that a copy is still at exactly 0.
   double slack = 0;
-  // Once a frame lacks more than half of what a row compares, further charges count this many
-  // times more. A hidden limb then costs little, and an empty frame more than any pose.
+  // Once a frame lacks more than half of what a row compares, further missing costs count this
+  // many times more. A hidden limb then costs little, and an empty frame more than any pose.
   double absence = 0;
 };
 
@@ -44,17 +45,17 @@ class Query {
 
   Size rows() const { return std::ssize(sums_); }
   Size features() const { return std::ssize(source_); }
-  Size raw_features() const { return raw_features_; }  // with those that do not count
+  Size raw_features() const { return raw_features_; }  // including those without weight or values
   Size bias_rows() const { return gaps_.sets(); }
-  bool charges_gaps() const { return charges_gaps_; }
+  bool allows_gaps() const { return allows_gaps_; }
   // Turns a sum of costs into a distance.
   T mean_factor() const { return mean_factor_; }
 
   FeatureScaling<T> scaling() const {
-    return {features(),      source_.data(),   centre_.data(),
-            weight_.data(),  charge_.data(),   1 / (mean_factor_ * static_cast<T>(rows())),
-            first_motion_,   stillness_,       bias_rows(),
-            gaps_.offsets(), gaps_.features(), tolerated_.data(),
+    return {features(),      source_.data(),       centre_.data(),
+            weight_.data(),  missing_cost_.data(), 1 / (mean_factor_ * static_cast<T>(rows())),
+            first_motion_,   stillness_,           bias_rows(),
+            gaps_.offsets(), gaps_.features(),     tolerated_.data(),
             absence_};
   }
   QueryRows<T> block(Size first, Size count) const {
@@ -70,10 +71,10 @@ class Query {
 
   std::vector<Size> source_;
   GapSets gaps_;
-  std::vector<T> centre_, weight_, charge_, values_, sums_, tolerated_;
+  std::vector<T> centre_, weight_, missing_cost_, values_, sums_, tolerated_;
   T mean_factor_, stillness_, absence_;
   Size raw_features_, first_motion_ = 0;
-  bool charges_gaps_;
+  bool allows_gaps_;
 };
 
 // One thread's tile of the series, scaled for a query.

@@ -152,7 +152,8 @@ Ranking::Entry Ranking::lowest_in(Size index) const {
 }
 
 void Ranking::refine(Size count, double max_distance, Execution& execution) {
-  // The last match will be about as near as the best cell but `count`, which only sizes the batch.
+  // The last match will probably be about as near as the cell that ranks `count` so far. This guess
+  // only decides how much is scanned at once, never the result.
   double likely = max_distance;
   if (count < std::ssize(refined_)) {
     std::ranges::nth_element(refined_, refined_.begin() + count);

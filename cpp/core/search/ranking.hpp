@@ -36,8 +36,9 @@ struct RecordingOverflow : std::overflow_error {
 
 class Ranking {
  public:
-  // The recordings and bounds must outlive the ranking. `bounds`, if any, are as from lower_bounds;
-  // frames beyond them have none. Nothing above `limit` can then be taken.
+  // The recordings and bounds must outlive the ranking. `bounds`, if any, come from lower_bounds,
+  // and may cover only the first frames. Frames whose bound is above `limit` are never scanned, so
+  // `take` must not be asked for greater distances.
   Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
           std::span<const float> bounds = {},
           double limit = std::numeric_limits<double>::infinity());
@@ -54,7 +55,7 @@ class Ranking {
     Size shortest, longest;
     double nanoseconds_per_frame;
   };
-  // No window of the cell ranks before `window`.
+  // A cell's place in a queue. None of its windows ranks before `window`.
   struct Entry {
     Window window;
     Size cell;
@@ -65,17 +66,19 @@ class Ranking {
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];
   }
-  // The part of a stretch whose bounds are within `limit`; it may be empty.
+  // A cell for [first, stop), less the frames at either end whose bounds are above `limit`. It may
+  // be empty.
   Cell trimmed(Size recording, Size first, Size stop, double limit) const;
-  // Adds that part for the ranking's own limit, and says whether there was one.
+  // Adds a cell that is trimmed to the ranking's own limit. Returns false if nothing was left.
   bool add_cell(Size recording, Size first, Size stop);
-  // Splits off the ends of a cell whose bounds are above `likely`, to wait for their own turn.
+  // Trims a cell to the distance `likely`, and queues the ends that it loses as cells of their own.
   void narrow(Size cell, double likely);
   // `cells` must rise. Sets their least distances, and opens them if `open`.
   void scan(std::span<const Size> cells, bool open, Execution& execution);
   // Scans the cells with the lowest bounds, as many as seem needed for `count` more matches.
   void refine(Size count, double max_distance, Execution& execution);
   Entry lowest_in(Size cell) const;
+  // Drops an open cell's windows that overlap new matches, and queues its best remaining one.
   void queue_open(Size cell, Execution& execution);
   bool overlaps_kept(const Window& window) const;
 
@@ -86,6 +89,8 @@ class Ranking {
   double limit_;
   std::vector<Cell> cells_;
   bool started_ = false;
+  // A cell moves through these in turn: only a lower bound is known, then its least distance, then
+  // all its distances.
   Queue bounded_, closed_, open_;
   std::vector<float> refined_;  // the least distances that refine has found
   struct Kept {

@@ -12,7 +12,7 @@ struct Plan {
   std::vector<std::shared_ptr<const Pattern<float>>> patterns;
 };
 
-// One thread's working memory, for the plan that it met last.
+// One thread's working memory. It is reused while the plan stays the same.
 class Scanner {
  public:
   // Sets the least distances of closed cells, or fills open ones. The cells follow one another in

@@ -35,7 +35,8 @@ Spotter::Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Templ
   streams_.reserve(templates_.size());
   Size longest = 0;
   for (const Template& each : templates_) {
-    if (each.label < 0 || each.pattern->query().raw_features() != descriptor_->features()) {
+    if (each.label < 0 || !each.pattern ||
+        each.pattern->query().raw_features() != descriptor_->features()) {
       throw std::invalid_argument("a template must have a label and its descriptor's features");
     }
     streams_.emplace_back(*each.pattern);

@@ -60,10 +60,11 @@ class Spotter {
 
   std::vector<double> poses_;      // frames [kept_from_, arrived_)
   std::vector<Size> missing_for_;  // for each joint, the frames since it was last seen
-  std::vector<Size> ready_at_;     // for each frame from scanned_ on, arrived_ when it settled
+  std::vector<Size> ready_at_;  // for each frame from scanned_ on, `arrived_` when it became final
   Size kept_from_, arrived_, scanned_, last_stop_;
-  std::optional<Candidate> pending_;
-  // For each label, its least ratio at this frame, and the highest since it was last pending.
+  std::optional<Candidate> pending_;  // the best match so far that has not been reported
+  // A ratio is a distance divided by its template's threshold. For each label: its least ratio at
+  // this frame, and the highest that this has been since the label was last the pending event's.
   std::vector<float> ratios_, peaks_;
 };
 

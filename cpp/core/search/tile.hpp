@@ -35,15 +35,17 @@ class Tile {
   Buffer<T> buffer_;
 };
 
-// Unscaled features of `count` frames, and what each frame adds to a distance besides (or null).
+// Unscaled features of `count` frames. `bridge_costs`, unless null, is what each frame adds to a
+// distance because joints were bridged in it.
 template <class T>
 struct RawTile {
   const T* values;
   Size stride, count;
-  const T* surcharge = nullptr;
+  const T* bridge_costs = nullptr;
 };
 
-// The memory of the tile that starts at `first`, if its frames adjoin.
+// The memory to prefetch for the tile that starts at `first`; none unless the frames are
+// contiguous.
 template <class T>
 Lookahead lookahead_at(const Frames<T>& frames, Size first) {
   if (!frames.adjoin() || first >= frames.count) return {};
@@ -69,14 +71,14 @@ void for_tiles(Size first, Size stop, Size reach, Visit visit) {
   }
 }
 
-// Calls visit(frame, raw tile) along a window of features. `surcharge` may be null.
+// Calls visit(frame, raw tile) along a window of features. `bridge_costs` may be null.
 template <class T, class Visit>
-void for_raw_tiles(const Frames<T>& window, const T* surcharge, Visit visit) {
-  const Tile<T> raw(window.groups * window.values), charged(1);
+void for_raw_tiles(const Frames<T>& window, const T* bridge_costs, Visit visit) {
+  const Tile<T> raw(window.groups * window.values), bridge_tile(1);
   for_tiles(0, window.count, 0, [&](Size frame, Size count) {
     kernels<LayoutKernels<T>>().to_tile(window, frame, count, raw.row(), raw.stride());
-    if (surcharge) std::copy_n(surcharge + frame, count, charged.row());
-    visit(frame, RawTile<T>{raw.row(), raw.stride(), count, charged.row()});
+    if (bridge_costs) std::copy_n(bridge_costs + frame, count, bridge_tile.row());
+    visit(frame, RawTile<T>{raw.row(), raw.stride(), count, bridge_tile.row()});
   });
 }
 

@@ -25,14 +25,16 @@ POSESEEK_INLINE bool gather(const Code* codes, const PlaneGroup* groups, Size co
   return xsimd::any(highest == Bytes(kMissingCode));
 }
 
-POSESEEK_INLINE void fill_gaps(const PlaneGroup* groups, Size count, Code* chunk, Code* charges) {
+POSESEEK_INLINE void fill_gaps(const PlaneGroup* groups, Size count, Code* chunk,
+                               Code* missing_costs) {
   for (Size g = 0; g < count; ++g) {
-    const Bytes centre = repeated(groups[g].centres), charge = repeated(groups[g].charges);
+    const Bytes centre = repeated(groups[g].centres),
+                missing_cost = repeated(groups[g].missing_costs);
     for (Size at = g * kWidth * kChunk; at < (g + 1) * kWidth * kChunk; at += kChunk) {
       const Bytes code = load(chunk + at);
       const auto missing = code == Bytes(kMissingCode);
       store(chunk + at, xsimd::select(missing, centre, code));
-      store(charges + at, xsimd::select(missing, charge, Bytes(0)));
+      store(missing_costs + at, xsimd::select(missing, missing_cost, Bytes(0)));
     }
   }
 }
@@ -70,26 +72,26 @@ POSESEEK_INLINE void sum_minima(const CodeRows rows, const PlaneGroup* groups, S
   });
 }
 
-[[gnu::noinline, gnu::flatten]] void probe(const CodeRowsAndBiases& query, const Code* chunk,
-                                           std::int32_t* probed) {
+[[gnu::noinline, gnu::flatten]] void sum_bias_terms(const CodeRowsAndBiases& query,
+                                                    const Code* chunk, std::int32_t* term_sums) {
   sum_minima(
-      query.probes, query.groups, query.group_count, chunk, [] {},
+      query.bias_terms, query.groups, query.group_count, chunk, [] {},
       [&](Size row, const Sums(&sums)[kWidth]) {
 #pragma GCC unroll 4
-        for (int v = 0; v < kWidth; ++v) store(probed + row * kChunk + v * kSumLanes, sums[v]);
+        for (int v = 0; v < kWidth; ++v) store(term_sums + row * kChunk + v * kSumLanes, sums[v]);
       });
 }
 
-// `charged` may be null.
-POSESEEK_INLINE void add_up_biases(const CodeRowsAndBiases& query, const std::int32_t* probed,
-                                   const std::int32_t* charged, std::int32_t* biases) {
+// `missing_sums` may be null.
+POSESEEK_INLINE void add_up_biases(const CodeRowsAndBiases& query, const std::int32_t* term_sums,
+                                   const std::int32_t* missing_sums, std::int32_t* biases) {
   for (Size set = 0; set < query.sets; ++set) {
-    const Size first = query.first_probe[set], stop = query.first_probe[set + 1];
+    const Size first = query.first_term[set], stop = query.first_term[set + 1];
     for (Size at = 0; at < kChunk; at += kSumLanes) {
       Vec<float> bias(0);
-      if (charged) bias = xsimd::to_float(load(charged + first * kChunk + at)) * 0.5f;
+      if (missing_sums) bias = xsimd::to_float(load(missing_sums + first * kChunk + at)) * 0.5f;
       for (Size row = first; row < stop; ++row)
-        bias += xsimd::to_float(load(probed + row * kChunk + at)) * query.factors[row];
+        bias += xsimd::to_float(load(term_sums + row * kChunk + at)) * query.factors[row];
       store(biases + set * kChunk + at, xsimd::to_int(bias));
     }
   }
@@ -102,10 +104,10 @@ POSESEEK_INLINE void add_up_biases(const CodeRowsAndBiases& query, const std::in
   const Size* const set_of_row = query.set_of_row;
   const Sums shift(query.shift);
   Code* const chunk = reinterpret_cast<Code*>(scratch);
-  Code* const charges = chunk + count * kWidth * kChunk;
-  std::int32_t* const probed = scratch + 2 * count * kChunk;
-  std::int32_t* const charged = probed + query.probes.count * kChunk;
-  std::int32_t* const biases = charged + query.probes.count * kChunk;
+  Code* const missing_costs = chunk + count * kWidth * kChunk;
+  std::int32_t* const term_sums = scratch + 2 * count * kChunk;
+  std::int32_t* const missing_sums = term_sums + query.bias_terms.count * kChunk;
+  std::int32_t* const biases = missing_sums + query.bias_terms.count * kChunk;
   // Asking in a burst would fill the queue of cache misses and stall the arithmetic.
   const std::int32_t *line = query.lines, *const end = line + query.line_count;
   const bool hurry = query.rows.count < 20;
@@ -117,11 +119,11 @@ POSESEEK_INLINE void add_up_biases(const CodeRowsAndBiases& query, const std::in
   for (Size column = 0; column < kCodeFrames; column += kChunk) {
     const bool gaps = gather(codes + column, groups, count, chunk);
     if (gaps) {
-      fill_gaps(groups, count, chunk, charges);
-      probe(query, charges, charged);
+      fill_gaps(groups, count, chunk, missing_costs);
+      sum_bias_terms(query, missing_costs, missing_sums);
     }
-    probe(query, chunk, probed);
-    add_up_biases(query, probed, gaps ? charged : nullptr, biases);
+    sum_bias_terms(query, chunk, term_sums);
+    add_up_biases(query, term_sums, gaps ? missing_sums : nullptr, biases);
     sum_minima(query.rows, groups, count, chunk, fetch, [&](Size row, const Sums(&sums)[kWidth]) {
       const std::int32_t* const bias = biases + set_of_row[row] * kChunk;
       const auto cost = [&](int v) {

@@ -28,8 +28,8 @@ inline constexpr int kTopCodeWeight = 64;
 struct PlaneGroup {
   std::int32_t sources[kGroupPlanes];
   std::uint8_t weights[kGroupPlanes];
-  // A missing code stands at the centre, and adds its charge.
-  Code centres[kGroupPlanes], charges[kGroupPlanes];
+  // A missing code stands at the centre, and adds its missing cost.
+  Code centres[kGroupPlanes], missing_costs[kGroupPlanes];
   int coarser;
 };
 
@@ -39,15 +39,19 @@ struct CodeRows {
   const std::int32_t* starts;  // (count), what each row's sum starts from
 };
 
-// Row r costs (biases[its set] - its sum) >> shift. Bias b is the sum of factor * probe's sum over
-// the probes from first_probe[b] to first_probe[b + 1]; the first of them also counts the charges.
+// Row r costs (bias - its sum of minima) >> shift. The bias holds all that depends on the frame
+// alone, and there is one for each set of planes that rows leave out.
+//
+// Biases are made from `bias_terms`: extra rows, whose sums of minima come from the same loop. Bias
+// b adds factors[t] * (the sum of term t) for t in [first_term[b], first_term[b + 1]). Its first
+// term is also applied to the frame's missing costs.
 struct CodeRowsAndBiases {
   const PlaneGroup* groups;
   Size group_count;
-  CodeRows rows, probes;
+  CodeRows rows, bias_terms;
   const Size* set_of_row;
   Size sets;
-  const Size* first_probe;
+  const Size* first_term;
   const float* factors;
   int shift;
   // The offsets of the cache lines that it reads in a tile, in order; an even number.
@@ -56,7 +60,7 @@ struct CodeRowsAndBiases {
 
   // The vectors of working memory that `costs` needs.
   [[gnu::always_inline]] Size scratch_vectors() const {
-    return 4 * (2 * group_count + 2 * probes.count + sets);
+    return 4 * (2 * group_count + 2 * bias_terms.count + sets);
   }
 };
 

@@ -7,11 +7,11 @@ namespace {
 
 // Scales `width` vectors of frames. Without `careful`, gives up at a NaN or an infinity.
 template <class T, int width, bool careful>
-POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surcharge,
+POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridge_costs,
                                    const FeatureScaling<T> scaling, T* tile, Size stride,
                                    TileFaults& faults) {
   const Vec<T> zero(0);
-  Vec<T> sum[width], motion[width], charges[width];
+  Vec<T> sum[width], motion[width], missing_costs[width];
   typename Vec<T>::batch_bool_type any_missing(false);
   const auto add = [&]<bool moving, bool keep>(Size f) __attribute__((always_inline)) {
     const T* source = raw + scaling.source[f] * raw_stride;
@@ -22,59 +22,61 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* surch
         const auto missing = xsimd::isnan(value);
         any_missing = any_missing | missing;
         value = xsimd::select(missing, zero, value);
-        charges[v] += xsimd::select(missing, Vec<T>(scaling.charge[f]), zero);
+        missing_costs[v] += xsimd::select(missing, Vec<T>(scaling.missing_cost[f]), zero);
       }
       sum[v] += value;
       if constexpr (moving) motion[v] += xsimd::abs(value);
       if constexpr (keep) store(tile + f * stride + v * kLanes<T>, value);
     }
   };
-  for (int v = 0; v < width; ++v) sum[v] = motion[v] = charges[v] = zero;
+  for (int v = 0; v < width; ++v) sum[v] = motion[v] = missing_costs[v] = zero;
   for (Size f = 0; f < scaling.first_motion; ++f) add.template operator()<false, true>(f);
   for (Size f = scaling.first_motion; f < scaling.features; ++f) {
     add.template operator()<true, true>(f);
   }
   T* const whole = tile + scaling.features * stride;
   bool finite = true;
-  Vec<T> whole_bias[width], whole_charges[width];
+  Vec<T> whole_bias[width], whole_missing_costs[width];
   const auto store_bias = [&](Size bias, int v, Vec<T> value,
-                              Vec<T> charged) __attribute__((always_inline)) {
+                              Vec<T> missing_total) __attribute__((always_inline)) {
     if constexpr (careful)
-      value += xsimd::max(charged - scaling.tolerated[bias], zero) * scaling.absence;
+      value += xsimd::max(missing_total - scaling.tolerated[bias], zero) * scaling.absence;
     store(whole + bias * stride + v * kLanes<T>, value);
   };
   for (int v = 0; v < width; ++v) {
     finite &= xsimd::all(xsimd::abs(sum[v]) < Vec<T>(kInfinity<T>));
-    whole_charges[v] = charges[v];
-    if (surcharge) charges[v] += load(surcharge + v * kLanes<T>) * scaling.surcharge_weight;
-    whole_bias[v] = sum[v] + (charges[v] - motion[v] * scaling.stillness);
-    store_bias(0, v, whole_bias[v], whole_charges[v]);
+    whole_missing_costs[v] = missing_costs[v];
+    if (bridge_costs)
+      missing_costs[v] += load(bridge_costs + v * kLanes<T>) * scaling.bridge_cost_weight;
+    whole_bias[v] = sum[v] + (missing_costs[v] - motion[v] * scaling.stillness);
+    store_bias(0, v, whole_bias[v], whole_missing_costs[v]);
   }
   if constexpr (careful) {
     faults.missing |= xsimd::any(any_missing);
     faults.infinite |= !finite;
   }
   for (Size bias = 1; finite && bias < scaling.biases; ++bias) {
-    for (int v = 0; v < width; ++v) sum[v] = motion[v] = charges[v] = zero;
+    for (int v = 0; v < width; ++v) sum[v] = motion[v] = missing_costs[v] = zero;
     for (Size gap = scaling.gap_offsets[bias]; gap < scaling.gap_offsets[bias + 1]; ++gap) {
       const Size f = scaling.gap_features[gap];
       f < scaling.first_motion ? add.template operator()<false, false>(f)
                                : add.template operator()<true, false>(f);
     }
     for (int v = 0; v < width; ++v) {
-      store_bias(bias, v, whole_bias[v] + (sum[v] - (charges[v] - motion[v] * scaling.stillness)),
-                 whole_charges[v] - charges[v]);
+      store_bias(bias, v,
+                 whole_bias[v] + (sum[v] - (missing_costs[v] - motion[v] * scaling.stillness)),
+                 whole_missing_costs[v] - missing_costs[v]);
     }
   }
   return finite;
 }
 
 template <class T>
-[[gnu::flatten]] TileFaults scale(const T* raw, Size raw_stride, const T* surcharge, Size count,
+[[gnu::flatten]] TileFaults scale(const T* raw, Size raw_stride, const T* bridge_costs, Size count,
                                   const FeatureScaling<T>& scaling, T* tile, Size stride) {
   TileFaults faults;
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
-    const T* extra = surcharge ? surcharge + column : nullptr;
+    const T* extra = bridge_costs ? bridge_costs + column : nullptr;
     if (faults.missing || !scale_columns<T, width, false>(raw + column, raw_stride, extra, scaling,
                                                           tile + column, stride, faults)) {
       scale_columns<T, width, true>(raw + column, raw_stride, extra, scaling, tile + column, stride,

@@ -6,7 +6,7 @@
 // frames cost exactly 0, and a cost does not depend on its lane or on the instruction set.
 //
 // Whatever depends on the frame alone joins sum x in a bias row, and costs the inner loop nothing:
-// - A value that the series lacks stands at the centre and adds its feature's charge.
+// - A value that the series lacks stands at the centre and adds its feature's missing cost.
 // - A feature of motion is centred on rest and adds stillness * (|q| - |x|).
 // - A value that the query lacks is +infinity, whose minimum with x is x. Rows that lack the same
 //   features share a bias row which cancels those.
@@ -23,15 +23,15 @@ struct FeatureScaling {
   const Size* source;  // the feature's row in the raw tile
   const T* centre;
   const T* weight;
-  const T* charge;     // already weighted
-  T surcharge_weight;  // turns a distance into one row's cost
+  const T* missing_cost;  // already weighted
+  T bridge_cost_weight;   // turns a distance into one row's cost
   Size first_motion;
   T stillness;
   // Bias row b leaves out gap_features[gap_offsets[b]] up to gap_offsets[b + 1]; row 0 none.
   Size biases;
   const Size* gap_offsets;
   const Size* gap_features;
-  // Charges beyond tolerated[bias row] count `absence` times more.
+  // Missing costs beyond tolerated[bias row] count `absence` times more.
   const T* tolerated;
   T absence;
 };
@@ -76,8 +76,8 @@ struct TileFaults {
 
 template <class T>
 struct CostKernels {
-  // `surcharge`, unless null, is added to each frame's distance.
-  TileFaults (*scale)(const T* raw, Size raw_stride, const T* surcharge, Size count,
+  // `bridge_costs`, unless null, is added to each frame's distance.
+  TileFaults (*scale)(const T* raw, Size raw_stride, const T* bridge_costs, Size count,
                       const FeatureScaling<T>& scaling, T* tile, Size stride);
   // Reads column -1 of each row, and leaves the row's last column there for the next tile.
   void (*steps)(T* tile, Size stride, Size rows, Size count, T* steps);

@@ -76,13 +76,14 @@ template <class T>
 POSESEEK_INLINE void measure_body(const MotionProgram& program, Size column, const Body<T>& body) {
   const Vec<T> zero(0);
   Vec<T> total = zero, usual = zero;
-  for (const Ruler* ruler = program.rulers; ruler < program.rulers + program.ruler_count; ++ruler) {
-    const Triple<T> bone = body.between(body.positions, ruler->from, ruler->to, column);
+  for (const SizeBone* size_bone = program.size_bones;
+       size_bone < program.size_bones + program.size_bone_count; ++size_bone) {
+    const Triple<T> bone = body.between(body.positions, size_bone->from, size_bone->to, column);
     const Vec<T> length = xsimd::sqrt(bone.dot(bone));
     total += xsimd::select(length > zero, length, zero);
-    usual += xsimd::select(length > zero, Vec<T>(T(ruler->usual)), zero);
+    usual += xsimd::select(length > zero, Vec<T>(T(size_bone->usual)), zero);
   }
-  const Vec<T> size = total / usual;  // NaN without a ruler
+  const Vec<T> size = total / usual;  // NaN without a size bone
   store(body.size + column, size);
   store(body.per_size + column, usual / total);
   if (program.heading_from == kNoPoint) return;
@@ -109,27 +110,28 @@ POSESEEK_INLINE Vec<T> capped(Vec<T> feature) {
 }
 
 template <class T>
-POSESEEK_INLINE Vec<T> part_of(const Triple<T>& vector, Part part, const Body<T>& body,
-                               Size column) {
-  if (part == Part::right) return vector.right;
-  if (part == Part::up) return vector.up;
-  if (part == Part::depth) return vector.depth;
-  if (part == Part::length) return xsimd::sqrt(vector.dot(vector));
-  if (part == Part::level) {
+POSESEEK_INLINE Vec<T> component_of(const Triple<T>& vector, Component component,
+                                    const Body<T>& body, Size column) {
+  if (component == Component::right) return vector.right;
+  if (component == Component::up) return vector.up;
+  if (component == Component::depth) return vector.depth;
+  if (component == Component::length) return xsimd::sqrt(vector.dot(vector));
+  if (component == Component::horizontal) {
     return xsimd::sqrt(vector.right * vector.right + vector.depth * vector.depth);
   }
   const Vec<T> right = load(body.heading_right + column), depth = load(body.heading_depth + column);
-  if (part == Part::along) return vector.right * right + vector.depth * depth;
+  if (component == Component::along) return vector.right * right + vector.depth * depth;
   const Vec<T> side = vector.right * depth - vector.depth * right;
-  return part == Part::side ? side : xsimd::abs(side);
+  return component == Component::side ? side : xsimd::abs(side);
 }
 
 template <class T, Quantity quantity>
-void read_probe(const Probe probe, const Body<T> body, Size count, T* features, Size stride) {
+void measure(const Measurement measurement, const Body<T> body, Size count, T* features,
+             Size stride) {
   const Vec<T> tiny(std::numeric_limits<T>::min());
   for (Size column = 0; column < count; column += kLanes<T>) {
     const T* rows = quantity == Quantity::velocity ? body.velocities : body.positions;
-    const Triple<T> vector = body.between(rows, probe.from, probe.to, column);
+    const Triple<T> vector = body.between(rows, measurement.from, measurement.to, column);
     const Vec<T> square = vector.dot(vector);
     Vec<T> scale = load(body.per_size + column);
     if constexpr (quantity == Quantity::direction || quantity == Quantity::tilt) {
@@ -138,7 +140,8 @@ void read_probe(const Probe probe, const Body<T> body, Size count, T* features, 
       scale *= compression<T>(xsimd::sqrt(square) * scale);
     }
     if constexpr (quantity == Quantity::stretch || quantity == Quantity::tilt) {
-      const Triple<T> change = body.between(body.velocities, probe.from, probe.to, column);
+      const Triple<T> change =
+          body.between(body.velocities, measurement.from, measurement.to, column);
       Vec<T> rate;
       if constexpr (quantity == Quantity::stretch) {
         rate = vector.dot(change) * scale / xsimd::sqrt(square + tiny);
@@ -150,10 +153,11 @@ void read_probe(const Probe probe, const Body<T> body, Size count, T* features, 
       }
       store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
     } else {
-      for (Size p = 0; p < probe.part_count; ++p) {
-        const Vec<T> part = part_of(vector, probe.parts[p], body, column) * scale;
+      for (Size p = 0; p < measurement.component_count; ++p) {
+        const Vec<T> component =
+            component_of(vector, measurement.components[p], body, column) * scale;
         store(features + p * stride + column,
-              quantity == Quantity::direction ? part : capped<T>(part));
+              quantity == Quantity::direction ? component : capped<T>(component));
       }
     }
   }
@@ -166,13 +170,13 @@ template <class T>
   const Body<T> body(scratch, program.point_count, scratch_stride);
   trace_points(program, joints, joint_stride, count, body);
   for (Size column = 0; column < count; column += kLanes<T>) measure_body(program, column, body);
-  static constexpr decltype(&read_probe<T, Quantity::offset>) kReaders[] = {
-      read_probe<T, Quantity::direction>, read_probe<T, Quantity::offset>,
-      read_probe<T, Quantity::velocity>, read_probe<T, Quantity::stretch>,
-      read_probe<T, Quantity::tilt>};
-  for (const Probe* probe = program.probes; probe < program.probes + program.probe_count; ++probe) {
-    kReaders[static_cast<int>(probe->quantity)](*probe, body, count, features, stride);
-    features += probe->part_count * stride;
+  static constexpr decltype(&measure<T, Quantity::offset>) kMeasure[] = {
+      measure<T, Quantity::direction>, measure<T, Quantity::offset>, measure<T, Quantity::velocity>,
+      measure<T, Quantity::stretch>, measure<T, Quantity::tilt>};
+  for (const Measurement* measurement = program.measurements;
+       measurement < program.measurements + program.measurement_count; ++measurement) {
+    kMeasure[static_cast<int>(measurement->quantity)](*measurement, body, count, features, stride);
+    features += measurement->component_count * stride;
   }
 }
 

@@ -1,8 +1,9 @@
 // The descriptor of pose and motion, from a tile of joints to a tile of features.
 //
 // It is a small program. Points are joints or the middles of two, in the axes (right, up, depth).
-// A probe is the vector from one point to another, or one point alone, and each of its readings
-// becomes a feature. Lengths are in units of the frame's own body size, and time is in seconds.
+// A measurement takes one quantity of the vector between two points, or of one point alone, and
+// each of its chosen components becomes a feature. Lengths are in units of the frame's own body
+// size, and time is in seconds.
 #pragma once
 
 #include "kernels/search/bones.hpp"
@@ -14,20 +15,28 @@ enum class Quantity {
   offset,     // the vector
   velocity,   // its rate of change
   stretch,    // the rate of change of its length
-  tilt,       // the rate of change of its direction's upward part
+  tilt,       // the rate of change of its direction's upward component
 };
 
-// `level` is the horizontal length. `along` and `side` are horizontal parts in the body's own
-// axes, and `across` is |side|, which does not depend on whether the axes are right-handed.
-enum class Part { right, up, depth, level, length, along, side, across };
+// A number that is read from a vector.
+enum class Component {
+  right,
+  up,
+  depth,
+  horizontal,  // the length of (right, depth)
+  length,
+  along,   // horizontally, along the body's heading
+  side,    // horizontally, at a right angle to the heading
+  across,  // |side|, which does not depend on whether the axes are right-handed
+};
 
 inline constexpr Size kNoPoint = -1;
 
-struct Probe {
+struct Measurement {
   Quantity quantity;
   Size from, to;  // points; `from` may be kNoPoint for a velocity
-  Size part_count;
-  Part parts[4];  // stretch and tilt have one reading, whatever its part
+  Size component_count;
+  Component components[4];  // stretch and tilt give one feature, and ignore which it is
 };
 
 // Adds weight * (x[t + offset] - x[t - offset]) to the velocity at frame t.
@@ -36,8 +45,9 @@ struct Tap {
   double weight;
 };
 
-// The body's size is the sum of the rulers that are there, over the sum of their `usual` lengths.
-struct Ruler {
+// The body's size in a frame is the total length of the size bones that are seen there, divided by
+// the total of their `usual` lengths.
+struct SizeBone {
   Size from, to;
   double usual;
 };
@@ -50,11 +60,11 @@ struct MotionProgram {
   Size point_count;
   const Tap* taps;
   Size tap_count, context;  // the largest offset
-  const Ruler* rulers;
-  Size ruler_count;
-  Size heading_from, heading_to;  // the body's own axis; may be kNoPoint if no reading uses it
-  const Probe* probes;
-  Size probe_count;
+  const SizeBone* size_bones;
+  Size size_bone_count;
+  Size heading_from, heading_to;  // the body's own axis; may be kNoPoint if nothing uses it
+  const Measurement* measurements;
+  Size measurement_count;
 };
 
 template <class T>

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
 
-class UnchargedGap(ValueError): ...
+class GapWithoutCost(ValueError): ...
 
 def bd_descriptor(
     joints: FloatArray, bones: ArrayLike, axis: int, sign: int, full: bool, threads: int
@@ -16,7 +16,7 @@ def pyramid_profile(
     query: FloatArray,
     series: FloatArray,
     weights: ArrayLike,
-    charges: ArrayLike,
+    missing_costs: ArrayLike,
     lengths: Sequence[int],
     linear: bool,
     threads: int,
@@ -25,7 +25,7 @@ def elastic_profile(
     query: FloatArray,
     series: FloatArray,
     weights: ArrayLike,
-    charges: ArrayLike,
+    missing_costs: ArrayLike,
     times: ArrayLike,
     shortest: int,
     longest: int,

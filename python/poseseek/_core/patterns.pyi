@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from enum import Enum
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +13,7 @@ class JointLayout:
         axis: int,
         sign: int,
         longest_bridge: int,
-        bridge_charges: Sequence[float],
+        cost_if_bridged: Sequence[float],
     ) -> None: ...
 
 class Descriptor:
@@ -20,40 +21,62 @@ class Descriptor:
         self, joints: FloatArray, first: int, count: int, threads: int
     ) -> tuple[FloatArray, FloatArray]: ...
 
+class Quantity(Enum):
+    direction = ...
+    offset = ...
+    velocity = ...
+    stretch = ...
+    tilt = ...
+
+class Component(Enum):
+    right = ...
+    up = ...
+    depth = ...
+    horizontal = ...
+    length = ...
+    along = ...
+    side = ...
+    across = ...
+
+class MotionDescriptor(Descriptor):
+    def __init__(
+        self,
+        layout: JointLayout,
+        fps: float,
+        points: ArrayLike,
+        size_bones: Sequence[tuple[int, int, float]],
+        heading: tuple[int, int],
+        measurements: Sequence[tuple[Quantity, int, int, Sequence[Component]]],
+        from_above: bool,
+    ) -> None: ...
+
 class Pattern:
     def explain(
-        self, window: FloatArray, surcharges: FloatArray
+        self, window: FloatArray, bridge_costs: FloatArray
     ) -> tuple[list[int], FloatArray, float]: ...
 
+class ElasticPattern(Pattern): ...
+
 def bone_descriptor(layout: JointLayout, bones: ArrayLike) -> Descriptor: ...
-def motion_descriptor(
-    layout: JointLayout,
-    fps: float,
-    points: ArrayLike,
-    rulers: Sequence[tuple[int, int, float]],
-    heading: tuple[int, int],
-    probes: Sequence[tuple[int, int, int, Sequence[int]]],
-    from_above: bool,
-) -> Descriptor: ...
 def pyramid(
     described: FloatArray,
     weights: ArrayLike,
-    charges: ArrayLike,
+    missing_costs: ArrayLike,
     lengths: Sequence[int],
     linear: bool,
 ) -> Pattern: ...
 def motion_pattern(
-    own: Descriptor,
+    descriptor: MotionDescriptor,
     described: FloatArray,
     weights: ArrayLike,
-    charges: ArrayLike,
+    missing_costs: ArrayLike,
     fps: float,
     shortest: int,
     longest: int,
     stillness: float = ...,
     emphasis: float = ...,
     pace_penalty: float = ...,
-) -> Pattern: ...
+) -> ElasticPattern: ...
 def motion_rows(frames: int, fps: float) -> list[int]: ...
 def curve(
     descriptor: Descriptor, patterns: Sequence[Pattern], joints: FloatArray, threads: int

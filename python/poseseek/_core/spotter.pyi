@@ -7,6 +7,7 @@ class Spotter:
     def __init__(
         self,
         descriptor: Descriptor,
+        # Each pattern must be an ElasticPattern; any other is a TypeError.
         templates: Sequence[tuple[Pattern, int, float, bool]],
         patience: int,
     ) -> None: ...

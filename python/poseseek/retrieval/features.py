@@ -33,13 +33,13 @@ class Layout(NamedTuple):
     def longest_bridge(self) -> int:
         return int(min(max(1.0, _BRIDGED_SECONDS * self.fps + 0.5), 1e4))
 
-    def native(self, bridge_charges: FloatArray) -> _native.JointLayout:
+    def native(self, cost_if_bridged: FloatArray) -> _native.JointLayout:
         return _native.JointLayout(
             len(self.skeleton.joints),
             self.dimensions,
             *axis_and_sign(self.up),
             self.longest_bridge,
-            bridge_charges.tolist(),
+            cost_if_bridged.tolist(),
         )
 
 
@@ -49,7 +49,7 @@ class Features:
 
     Attributes:
         weights: before the user's.
-        charges: what a missing value costs, on top of standing at the query's mean.
+        missing_costs: what a missing value costs, on top of standing at the query's mean.
         owners: `(features, 2)`, the joints whose movement it shows. It takes the lesser of their
             weights, and counts towards their body parts.
         needs: `(features, joints)`, whether it is made from that joint.
@@ -59,7 +59,7 @@ class Features:
     """
 
     weights: FloatArray
-    charges: FloatArray
+    missing_costs: FloatArray
     owners: NDArray[np.intp]
     needs: NDArray[np.bool_]
     ranges: FloatArray
@@ -77,12 +77,12 @@ class Described(NamedTuple):
 class Method(Protocol):
     """What the modules `paper` and `motion` both provide."""
 
-    BRIDGE_CHARGE: float
+    BRIDGE_COST: float
 
     @property
     def features(self) -> Callable[[Skeleton, int], Features]: ...
 
-    def descriptor(self, layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor: ...
+    def descriptor(self, layout: Layout, cost_if_bridged: FloatArray) -> _native.Descriptor: ...
 
     def row_frames(self, example: PoseSequence) -> Sequence[int]:
         """The frames of an example that become the rows of its pattern."""

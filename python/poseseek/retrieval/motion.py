@@ -11,12 +11,12 @@ from poseseek._core import patterns as _native
 from poseseek._core.search import has_gap
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.retrieval.features import Described, Features, Layout
-from poseseek.retrieval.recipe import PARTS, QUANTITIES, Link, Point, ends
+from poseseek.retrieval.measurements import Link, Point, ends
 from poseseek.retrieval.recipes import recipe_for
 from poseseek.retrieval.request import Request
 
 # The distance of a frame in which every joint was bridged rises by this.
-BRIDGE_CHARGE = 0.05
+BRIDGE_COST = 0.05
 _NO_POINT = -1
 
 
@@ -25,7 +25,7 @@ def features(skeleton: Skeleton, dimensions: int) -> Features:
     return recipe_for(skeleton, dimensions).features()
 
 
-def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor:
+def descriptor(layout: Layout, cost_if_bridged: FloatArray) -> _native.MotionDescriptor:
     recipe = recipe_for(layout.skeleton, layout.dimensions)
     points: dict[Point, int] = {}
 
@@ -33,20 +33,20 @@ def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor
         start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
         return start, points.setdefault(link.end, len(points))
 
-    rulers = [(*numbered(link), usual) for link, usual in recipe.rulers]
+    size_bones = [(*numbered(link), usual) for link, usual in recipe.size_bones]
     heading = numbered(recipe.heading) if recipe.heading else (_NO_POINT, _NO_POINT)
-    probes = [
-        (QUANTITIES.index(quantity), *numbered(link), list(map(PARTS.index, weights)))
-        for quantity, link, weights in recipe.probes()
+    measurements = [
+        (quantity, *numbered(link), list(weights))
+        for quantity, link, weights in recipe.measurements()
     ]
     joints = [[layout.skeleton.index(joint) for joint in ends(point)] for point in points]
-    return _native.motion_descriptor(
-        layout.native(bridge_charges),
+    return _native.MotionDescriptor(
+        layout.native(cost_if_bridged),
         layout.fps,
         joints,
-        rulers,
+        size_bones,
         heading,
-        probes,
+        measurements,
         recipe.from_above,
     )
 
@@ -61,26 +61,34 @@ def pattern(
     sequence = example.sequence
     speeds = request.speed or _windows.DEFAULT_SPEEDS
     shortest, longest = _windows.length_limits(sequence.duration * fps, speeds)
-    charges = features(sequence.skeleton, sequence.dimensions).charges
+    missing_costs = features(sequence.skeleton, sequence.dimensions).missing_costs
+    assert isinstance(example.descriptor, _native.MotionDescriptor)
     return _native.motion_pattern(
-        example.descriptor, _settled(example), weights, charges, fps, shortest, longest
+        example.descriptor,
+        _without_uncertain_ends(example),
+        weights,
+        missing_costs,
+        fps,
+        shortest,
+        longest,
     )
 
 
-def _settled(example: Described) -> FloatArray:
-    """Its features, less those that could differ in the recording that it was cut from.
+def _without_uncertain_ends(example: Described) -> FloatArray:
+    """The example's features, with NaN where they could differ in the recording it was cut from.
 
-    A short gap at a clip's end may be bridged there, which changes the body's measured size.
+    A short gap at a clip's end cannot be bridged in the clip, but may be in the recording. That
+    changes the body's measured size, and so every feature but the directions.
     """
     sequence, values = example.sequence, example.values
     if not has_gap(sequence.joints[:: len(sequence) - 1]):
         return values
     recipe = recipe_for(sequence.skeleton, sequence.dimensions)
-    sized = recipe.count("direction")
-    seen = ~np.isnan(sequence.joints[:, recipe.ruler_joints()].sum(2))
+    directions = recipe.count("direction")
+    seen = ~np.isnan(sequence.joints[:, recipe.size_joints()].sum(2))
     values = values.copy()
     for inwards in slice(None), slice(None, None, -1):
         gaps = seen[inwards].argmax(0)
         frames = gaps[gaps <= Layout.of(sequence).longest_bridge].max(initial=0)
-        values[inwards][:frames, sized:] = np.nan
+        values[inwards][:frames, directions:] = np.nan
     return example.values if np.isnan(values).all() else values

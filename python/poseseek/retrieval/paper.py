@@ -14,9 +14,9 @@ from poseseek.retrieval.features import Described, Features, Layout
 from poseseek.retrieval.request import Request
 
 # Well above what a value differs by between two performances of one gesture.
-_MISSING_CHARGE = 0.35
+_MISSING_COST = 0.35
 # The distance of a frame in which every joint was bridged rises by this.
-BRIDGE_CHARGE = 0.05
+BRIDGE_COST = 0.05
 
 
 @lru_cache(maxsize=256)
@@ -24,13 +24,15 @@ def features(skeleton: Skeleton, dimensions: int) -> Features:
     bones = np.repeat(skeleton.bones, 2, axis=0)
     needs = np.zeros((len(bones), len(skeleton.joints)), bool)
     np.put_along_axis(needs, bones, True, axis=1)
-    charges = np.full(len(bones), _MISSING_CHARGE)
+    missing_costs = np.full(len(bones), _MISSING_COST)
     ranges = np.tile([-1.0 if dimensions == 3 else -math.sqrt(2), math.sqrt(2)], (len(bones), 1))
-    return Features(np.ones(len(bones)), charges, bones[:, [1, 1]], needs, ranges, paired=True)
+    return Features(
+        np.ones(len(bones)), missing_costs, bones[:, [1, 1]], needs, ranges, paired=True
+    )
 
 
-def descriptor(layout: Layout, bridge_charges: FloatArray) -> _native.Descriptor:
-    return _native.bone_descriptor(layout.native(bridge_charges), layout.skeleton.bones)
+def descriptor(layout: Layout, cost_if_bridged: FloatArray) -> _native.Descriptor:
+    return _native.bone_descriptor(layout.native(cost_if_bridged), layout.skeleton.bones)
 
 
 def row_frames(example: PoseSequence) -> Sequence[int]:
@@ -55,5 +57,5 @@ def pattern(
     fitting = [length for length in set(lengths) if length <= longest_recording]
     if not fitting:
         return None
-    charges = features(sequence.skeleton, sequence.dimensions).charges
-    return _native.pyramid(rows, weights, charges, fitting, request.linear)
+    missing_costs = features(sequence.skeleton, sequence.dimensions).missing_costs
+    return _native.pyramid(rows, weights, missing_costs, fitting, request.linear)

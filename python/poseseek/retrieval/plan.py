@@ -80,9 +80,9 @@ class Plan:
                     self.variants.append(
                         Variant(number, flipped, sequence, weights, joints, complete, pattern)
                     )
-        # A gap that an example has too is not charged for, or it could miss its own place.
-        self.charged = compared - lacked
-        self.descriptor = descriptor(request.method, layout, self.charged)
+        # Bridging is free in joints where an example has gaps too, or it could miss its own place.
+        self.costly_to_bridge = compared - lacked
+        self.descriptor = descriptor(request.method, layout, self.costly_to_bridge)
 
     @staticmethod
     def naming(
@@ -122,12 +122,12 @@ def suited_layouts(request: Request, names: Mapping[Layout, Callable[[], object]
 
 @lru_cache(maxsize=256)
 def descriptor(
-    method: str, layout: Layout, charged: frozenset[int] = frozenset()
+    method: str, layout: Layout, costly_to_bridge: frozenset[int] = frozenset()
 ) -> _native.Descriptor:
-    """Bridging costs something only for the `charged` joints."""
-    charges = np.zeros(len(layout.skeleton.joints))
-    charges[list(charged)] = METHODS[method].BRIDGE_CHARGE / max(len(charged), 1)
-    return METHODS[method].descriptor(layout, charges)
+    """Bridging costs something only for the `costly_to_bridge` joints."""
+    costs = np.zeros(len(layout.skeleton.joints))
+    costs[list(costly_to_bridge)] = METHODS[method].BRIDGE_COST / max(len(costly_to_bridge), 1)
+    return METHODS[method].descriptor(layout, costs)
 
 
 def described(method: str, example: PoseSequence) -> Described:

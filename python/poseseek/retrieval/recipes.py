@@ -7,7 +7,7 @@ from poseseek.pose import Skeleton
 from poseseek.pose.graph import landmarks, longest_path
 from poseseek.pose.parts import main_part
 from poseseek.pose.presets import FINGERS
-from poseseek.retrieval.recipe import Link, Point, Recipe
+from poseseek.retrieval.measurements import Link, Point, Recipe
 
 _SIDES = ("left", "right")
 _SHOULDERS = ("left_shoulder", "right_shoulder")
@@ -24,11 +24,11 @@ _LIMB_BONES = {
 @lru_cache(maxsize=256)
 def recipe_for(skeleton: Skeleton, dimensions: int) -> Recipe:
     """The kind of skeleton is told from its joints' names."""
-    probe = Recipe(skeleton)
-    limbs = probe.possible(link for bone in _LIMB_BONES for link in _both(*bone))
+    empty = Recipe(skeleton)
+    limbs = empty.possible(link for bone in _LIMB_BONES for link in _both(*bone))
     if len(limbs) >= 2 and not any("tail" in joint.lower() for joint in skeleton.joints):
         return _body(skeleton, dimensions)
-    if len(probe.possible(Link(f"{finger}_mcp", f"{finger}_tip") for finger in FINGERS[1:])) >= 2:
+    if len(empty.possible(Link(f"{finger}_mcp", f"{finger}_tip") for finger in FINGERS[1:])) >= 2:
         return _hand(skeleton, dimensions)
     return _other(skeleton, dimensions)
 
@@ -54,19 +54,19 @@ def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
     spans = [Link(f"left_{end}", f"right_{end}", True) for end in ("wrist", "ankle")]
     spans += _to_both(_SHOULDERS, "wrist") + _to_both(_HIPS, "wrist") + _to_both(_HIPS, "ankle")
     trunk = [Link(None, _HIPS), Link(None, _SHOULDERS)]
-    recipe.add("direction", bones, up=3, level=1.5)
+    recipe.add("direction", bones, up=3, horizontal=1.5)
     recipe.add("offset", reaches, up=1.5, along=0.25)
     recipe.add("offset", spans, length=2)
     recipe.add("tilt", bones, up=1)
     recipe.add("stretch", spans, length=1)
-    recipe.add("velocity", _to_both(None, "wrist") + _to_both(None, "ankle"), up=1, level=0.5)
+    recipe.add("velocity", _to_both(None, "wrist") + _to_both(None, "ankle"), up=1, horizontal=0.5)
     recipe.add("velocity", trunk, up=1.5, along=0.125)
     if dimensions == 3:
         recipe.add("direction", bones, across=1.5)
         recipe.add("velocity", trunk, across=0.5)
         recipe.add("velocity", girdles[:1], across=0.125)
     else:
-        recipe.add("velocity", trunk, level=0.5)
+        recipe.add("velocity", trunk, horizontal=0.5)
 
     # The head, hands and feet count for little, unless they are asked for.
     further = [
@@ -94,7 +94,7 @@ def _hand(skeleton: Skeleton, dimensions: int) -> Recipe:
             (Link(f"{finger}_{start}", f"{finger}_{end}") for finger in fingers), usual
         )
     lengths = [Link(f"{finger}_mcp", f"{finger}_tip") for finger in fingers]
-    if not recipe.rulers:
+    if not recipe.size_bones:
         recipe.measure_size(lengths, 1)
     knuckles = ("index_mcp", "little_mcp")
     pinches = [Link("thumb_tip", f"{finger}_tip") for finger in fingers]
@@ -134,13 +134,13 @@ def _other(skeleton: Skeleton, dimensions: int) -> Recipe:
         recipe.heading = Link(spine[quarter], spine[-1 - quarter], True)
         recipe.add("direction", bones, along=1.5, side=1.5)
         recipe.add("velocity", [Link(centre, tip) for tip in tips], side=1)
-        recipe.add("velocity", moving, level=0.5)
+        recipe.add("velocity", moving, horizontal=0.5)
         recipe.add("velocity", [Link(None, centre)], along=1, side=0.5)
     else:
-        recipe.add("direction", bones, up=2, level=1)
+        recipe.add("direction", bones, up=2, horizontal=1)
         recipe.add("tilt", bones, up=1)
-        recipe.add("velocity", moving, up=0.75, level=0.5)
-        recipe.add("velocity", [Link(None, centre)], up=0.5, level=0.5)
+        recipe.add("velocity", moving, up=0.75, horizontal=0.5)
+        recipe.add("velocity", [Link(None, centre)], up=0.5, horizontal=0.5)
     return recipe
 
 

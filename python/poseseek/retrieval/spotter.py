@@ -96,17 +96,17 @@ class Spotter:
         self._lock = threading.Lock()
         self._shape = len(self._layout.skeleton.joints), self._layout.dimensions
         self._sources: list[tuple[str, Variant]] = []
-        templates, charged = [], frozenset[int]()
+        templates, costly_to_bridge = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
             with _about(label):
                 plan = Plan(request, self._layout, 0)
-            charged |= plan.charged
+            costly_to_bridge |= plan.costly_to_bridge
             for variant in plan.variants:
                 self._sources.append((label, variant))
                 templates.append((variant.pattern, number, *self._limits[label][variant.example]))
         frames = round(self._patience * self._layout.fps)
         self._native = _native.Spotter(
-            descriptor("motion", self._layout, charged), templates, frames
+            descriptor("motion", self._layout, costly_to_bridge), templates, frames
         )
 
     @property
