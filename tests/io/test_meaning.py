@@ -186,6 +186,12 @@ def test_a_body_in_another_order_is_no_preset(body, count):
         assert ps.load(joints, fps=30, up="+y").skeleton.name is None
 
 
+def test_proportions_are_seen_past_empty_frames():
+    joints = walker("h36m17", 5)
+    joints[0] = np.nan
+    assert one(joints).skeleton.name == "h36m17"
+
+
 def test_a_hint_that_the_body_contradicts_is_refused():
     with pytest.raises(ValueError, match="proportions of h36m17, not of coco17"):
         people(walker("h36m17"), skeleton="coco17")

@@ -59,13 +59,16 @@ Size visit_some_points(const StridedPoints& joints, Visit visit) {
   return visited;
 }
 
-// The mean distance between any two points.
+// The mean distance between any two points, in a few frames that show some.
 double mean_separation(const StridedPoints& joints, Size step) {
   Mean separation;
-  for (Size frame = 0; frame < joints.frames; frame += step)
+  for (Size frame = 0; frame < joints.frames;) {
+    const double before = separation.weights;
     for (Size from = 0; from < joints.points; ++from)
       for (Size to = 1; to < joints.points; to += 2)
         separation.add(distance(joints, frame, from, to));
+    frame += separation.weights > before ? 8 * step : step;
+  }
   return separation.weights ? separation.value() : 0;
 }
 
@@ -207,7 +210,7 @@ double misfit(const StridedPoints& joints, const std::vector<RestBone>& bones) {
   }
   if (errors.size() < 6) return kMissing;
   // Bones join neighbours: in noise they are as long as the way to any other point.
-  if (median(lengths) > 0.8 * mean_separation(joints, 8 * step)) return kInfinity;
+  if (median(lengths) > 0.8 * mean_separation(joints, step)) return kInfinity;
   for (const auto& [error, weight] : errors) size.add(error, weight);
   for (const auto& [error, weight] : errors) deviation.add(std::abs(error - size.value()), weight);
   return deviation.value();

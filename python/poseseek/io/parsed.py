@@ -81,6 +81,8 @@ class Parsed:
     leading: FloatArray | None = None
     # The label of a lone track that is known to be one person of several.
     person: str | None = None
+    # Whether its tracker may give x and y as shares of the picture's width and height.
+    may_be_shares: bool = False
     # Width and height, where x and y may be shares of them.
     image_size: tuple[float, float] | None = None
     format: str = ""

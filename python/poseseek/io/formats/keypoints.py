@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek._core.survey import is_normalised
 from poseseek.io import limits
 from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
@@ -132,12 +131,7 @@ def ultralytics_people(
 ) -> Parsed:
     # Some releases move a doubtful point to the origin, and leave its score above 0.
     parsed = _people(blank_zeros(points), frames, id_labels(ids, frames), length)
-    # A hand's 21 points get this note whichever tracker found them.
-    if hints.image_size is None and points.shape[1] != 21 and is_normalised(points):
-        parsed.notes.append(
-            "has x and y as shares of a picture, which is assumed square "
-            "(set image_size= or --image-size)"
-        )
+    parsed.may_be_shares = True
     return parsed
 
 

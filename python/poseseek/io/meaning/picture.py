@@ -37,7 +37,7 @@ def in_true_shape(tracks: Tracks, parsed: Parsed, skeleton: Skeleton, hints: Hin
     if size and is_normalised(fullest):
         scale = np.array([*size, size[0]][: fullest.shape[2]], fullest.dtype)
         tracks = {label: joints * scale for label, joints in tracks.items()}
-    elif parsed.is_exact or not is_mediapipe:
+    elif parsed.is_exact or not (is_mediapipe or parsed.may_be_shares):
         return tracks
     elif may_be_2d and depth_is_void(fullest):
         return {label: joints[..., :2] for label, joints in tracks.items()}
