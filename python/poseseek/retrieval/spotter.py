@@ -1,16 +1,19 @@
 """Spotting gestures in a live stream."""
 
+import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from poseseek import _checks
+from poseseek import _checks, _windows
 from poseseek._checks import FloatArray
 from poseseek._core import spotter as _native
+from poseseek._core.intake import Intake
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
 from poseseek.retrieval import threshold
@@ -19,11 +22,19 @@ from poseseek.retrieval.plan import Plan, Variant, descriptor
 from poseseek.retrieval.request import Examples, Request, sequences
 
 _MAX_PATIENCE = 60.0
+# More than the descriptor looks ahead and bridges.
+_SETTLING_SECONDS = 1.0
+
+# One for every example, or by label one for all of its examples or one for each.
+Thresholds = float | Mapping[str, float | Sequence[float]] | None
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     """A gesture in the stream. Frames count from the stream's first; the rest is as in Match.
+
+    If frames were pushed with times, its times are on that clock and its frames at the Spotter's
+    rate.
 
     Attributes:
         label: the template's.
@@ -53,8 +64,9 @@ class Spotter:
         templates: a dict from each label to an example or a list of them, or a list of examples
             that are labelled by their names.
         skeleton, fps, up: the stream's; by default the first template's.
-        max_distance: one threshold, or a dict of them by label. By default each example gets one
-            from how much it moves. A higher one finds more, and raises more false alarms.
+        max_distance: one threshold, or a dict by label of one or of a list as in `thresholds`. By
+            default each example gets one from how much it moves. A higher one finds more, and
+            raises more false alarms.
         patience: the seconds to wait for a better match before reporting.
         parts, weights, mirror, speed: as in `search`.
     """
@@ -66,7 +78,7 @@ class Spotter:
         skeleton: Skeleton | str | None = None,
         fps: float | None = None,
         up: str | None = None,
-        max_distance: float | Mapping[str, float] | None = None,
+        max_distance: Thresholds = None,
         patience: float = 0.3,
         parts: str | Iterable[str] | None = None,
         weights: Mapping[str, float] | None = None,
@@ -94,7 +106,7 @@ class Spotter:
 
     def _start(self) -> None:
         self._lock = threading.Lock()
-        self._shape = len(self._layout.skeleton.joints), self._layout.dimensions
+        self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
         self._sources: list[tuple[str, Variant]] = []
         templates, costly_to_bridge = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
@@ -108,6 +120,18 @@ class Spotter:
         self._native = _native.Spotter(
             descriptor("motion", self._layout, costly_to_bridge), templates, frames
         )
+        slowest = min((one.speed or _windows.DEFAULT_SPEEDS)[0] for one in self._requests.values())
+        longest = max(variant.sequence.duration for _, variant in self._sources) / slowest
+        # No match and no decision reaches further than this many frames into a pause.
+        self._reach = frames + math.ceil((longest + _SETTLING_SECONDS) * self._layout.fps) + 8
+        self._begin_stream()
+
+    def _begin_stream(self) -> None:
+        self._intake = Intake(self._shape[0], self._shape[1], self._layout.fps)
+        self._is_timed: bool | None = None
+        self._first_time = 0.0
+        # Of a timed stream: the next frame, and how many were left out of the middle of pauses.
+        self._next_frame = self._skipped = 0
 
     @property
     def thresholds(self) -> dict[str, list[float]]:
@@ -123,33 +147,82 @@ class Spotter:
     def dimensions(self) -> int:
         return self._layout.dimensions
 
-    def push(self, frame: ArrayLike | PoseSequence) -> list[Event]:
+    def push(
+        self, frame: ArrayLike | PoseSequence | None, time: ArrayLike | None = None
+    ) -> list[Event]:
         """Take one frame `(joints, 2 or 3)` or a chunk of them, and return the new events.
 
-        Push NaN for missing joints and for frames with nobody, so that times stay right.
+        Args:
+            frame: None for nobody. A missing joint is NaN, None or 0, 0, 0.
+            time: in seconds, for the frame or for each of a chunk. Frames may then come at any
+                rate, and with pauses. Without times, push every frame at the Spotter's rate.
         """
+        frames = self._frames(frame, time is not None)
+        times = None if time is None else _times(time, len(frames))
+        with self._lock:
+            if self._is_timed is (times is None):
+                raise ValueError(
+                    "give a time with every frame of a stream or with none: call flush() to begin "
+                    "a new stream"
+                )
+            try:
+                if times is not None:
+                    return self._push_timed(frames, times)
+                events = self._native.push(self._intake.without_lost(frames))
+            except OverflowError:
+                raise _checks.overflow_error(frames, "the chunk") from None
+            self._is_timed = False
+            return [self._event(*event) for event in events] if events else []
+
+    def _frames(self, frame: ArrayLike | PoseSequence | None, is_timed: bool) -> FloatArray:
+        if frame is None:
+            return self._nobody(1)
         if isinstance(frame, PoseSequence):
-            if Layout.of(frame) != self._layout:
-                raise ValueError(f"the stream was set up as {self._layout}, got {Layout.of(frame)}")
+            own = Layout.of(frame)
+            if (own._replace(fps=self._layout.fps) if is_timed else own) != self._layout:
+                raise ValueError(f"the stream was set up as {self._layout}, got {own}")
             frame = frame.joints
         frames = _checks.float_array(frame, "the frame")
         if frames.shape == self._shape:
-            frames = frames[None]
-        elif frames.shape[1:] != self._shape:
+            return frames[None]
+        if frames.shape[1:] != self._shape:
             raise ValueError(
                 f"expected a frame of shape {self._shape} or a chunk of them, got {frames.shape}"
             )
-        try:
-            with self._lock:
-                events = self._native.push(frames)
-        except OverflowError:
-            raise _checks.overflow_error(frames, "the chunk") from None
-        return [self._event(*event) for event in events] if events else []
+        return frames
+
+    def _nobody(self, count: int) -> FloatArray:
+        return np.broadcast_to(np.nan, (count, *self._shape))
+
+    def _push_timed(self, frames: FloatArray, times: FloatArray) -> list[Event]:
+        poses, places = self._intake.paced(frames, times)
+        if not len(places):
+            return []
+        if self._is_timed is None:
+            self._is_timed, self._first_time = True, float(times[0])
+        starts = [0]
+        if places[-1] - places[0] >= len(places):
+            starts += (np.flatnonzero(np.diff(places) > 1) + 1).tolist()
+        events = []
+        for start, stop in zip(starts, [*starts[1:], len(places)], strict=True):
+            if gap := int(places[start]) - self._next_frame:
+                events += self._scan(self._nobody(min(gap, self._reach)))
+                self._skipped += max(gap - 2 * self._reach, 0)
+            if gap > self._reach:
+                events += self._scan(self._nobody(min(gap - self._reach, self._reach)))
+            events += self._scan(poses[start:stop])
+            self._next_frame = int(places[stop - 1]) + 1
+        return events
+
+    def _scan(self, frames: FloatArray) -> list[Event]:
+        return [self._event(*event) for event in self._native.push(frames)]
 
     def flush(self) -> list[Event]:
         """End the stream and return what was still undecided. The next frame is frame 0."""
         with self._lock:
-            return [self._event(*event) for event in self._native.finish()]
+            events = [self._event(*event) for event in self._native.finish()]
+            self._begin_stream()
+            return events
 
     def _event(
         self, source: int, start: int, stop: int, distance: float, reported: int, poses: FloatArray
@@ -158,17 +231,18 @@ class Spotter:
         fps = self._layout.fps
         coverage = variant.coverage(poses.reshape(-1, *self._shape))
         speed = variant.sequence.duration * fps / (stop - start)
+        start, stop = start + self._skipped, stop + self._skipped
         return Event(
             label,
             start,
             stop,
-            start / fps,
-            stop / fps,
+            self._first_time + start / fps,
+            self._first_time + stop / fps,
             distance,
             speed,
             coverage,
             variant.mirrored,
-            reported,
+            reported + self._skipped,
         )
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -177,6 +251,16 @@ class Spotter:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._requests, self._layout, self._patience, self._limits = state
         self._start()
+
+
+def _times(time: ArrayLike, count: int) -> FloatArray:
+    times = _checks.float_array(time, "time").reshape(-1)
+    if len(times) != count:
+        raise ValueError(
+            f"expected a time for each of {count} frames, got {len(times)}: if these are several "
+            "people in one frame, give each person a Spotter"
+        )
+    return times
 
 
 def _by_label(templates: Mapping[str, Examples] | Examples) -> dict[str, list[PoseSequence]]:
@@ -205,9 +289,7 @@ def _limit(request: Request, example: PoseSequence, given: float | None) -> _Lim
     return _Limit(_checks.positive_number(given, "max_distance"), given >= still)
 
 
-def _limits(
-    requests: Mapping[str, Request], max_distance: float | Mapping[str, float] | None
-) -> dict[str, list[_Limit]]:
+def _limits(requests: Mapping[str, Request], max_distance: Thresholds) -> dict[str, list[_Limit]]:
     given = (
         max_distance if isinstance(max_distance, Mapping) else dict.fromkeys(requests, max_distance)
     )
@@ -218,7 +300,15 @@ def _limits(
     limits = {}
     for label, request in requests.items():
         with _about(label):
-            limits[label] = [_limit(request, one, given.get(label)) for one in request.examples]
+            own: Any = given.get(label)
+            count = len(request.examples)
+            each = own if isinstance(own, (list, tuple, np.ndarray)) else [own] * count
+            if len(each) != count:
+                raise ValueError(
+                    f"max_distance must have a value for each of {count} examples, got {len(each)}"
+                )
+            pairs = zip(request.examples, each, strict=True)
+            limits[label] = [_limit(request, *pair) for pair in pairs]
     return limits
 
 

@@ -1,0 +1,185 @@
+#include "core/search/intake.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+namespace poseseek {
+namespace {
+
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+// A rig may keep its spine and both hips at the very place of its pelvis.
+constexpr std::size_t kMostRoots = 4;
+// In frames: a pose whose stamp is this near to a frame's time is taken as it is.
+constexpr double kOnTime = 0.25;
+// A step of over this many frames, and this many of the tracker's usual steps, is a pause.
+constexpr double kPause = 1.6;
+constexpr double kLongestBlendSeconds = 0.55;
+constexpr std::size_t kRecentSteps = 9;
+// Doubles count whole frames exactly up to here.
+constexpr double kMostFrames = 1e15;
+
+template <class T>
+void copy_pose(const Frames<T>& frames, Size frame, double* out) {
+  for (Size joint = 0; joint < frames.groups; ++joint) {
+    const T* values = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
+    for (Size axis = 0; axis < frames.values; ++axis) *out++ = values[axis * frames.value_stride];
+  }
+}
+
+}  // namespace
+
+LostJoints::LostJoints(Size joints, Size dimensions)
+    : dimensions_(dimensions), roles_(joints, Role::kUnknown), pose_(joints * dimensions) {
+  if (dimensions != 2 && dimensions != 3) throw std::invalid_argument("expected 2D or 3D joints");
+}
+
+std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
+  std::vector<double> poses;
+  std::visit(
+      [&](const auto& frames) {
+        if (frames.groups != std::ssize(roles_) || frames.values != dimensions_)
+          throw std::invalid_argument("the frames must have the stream's joints");
+        bool may_be_lost = always;
+        for (Size frame = 0; frame < frames.count; ++frame) {
+          copy_pose(frames, frame, pose_.data());
+          for (const double value : pose_) {
+            if (std::abs(value) >= kLargestCoordinate)
+              throw std::overflow_error("a coordinate is infinite or too large");
+            may_be_lost |= value == 0 || value == -1;
+          }
+        }
+        // Without a zero, the frames can only show that joints move.
+        if (!may_be_lost && std::ranges::count(roles_, Role::kMoving) == frames.groups) return;
+        const Size size = std::ssize(pose_);
+        poses.resize(frames.count * size);
+        bool is_any_lost = false;
+        for (Size frame = 0; frame < frames.count; ++frame) {
+          copy_pose(frames, frame, &poses[frame * size]);
+          is_any_lost |= blank(&poses[frame * size]);
+        }
+        if (!is_any_lost && !always) poses.clear();
+      },
+      joints);
+  return poses;
+}
+
+bool LostJoints::blank(double* pose) {
+  bool is_any_lost = false;
+  const auto lose = [&](Size joint) {
+    std::fill_n(pose + joint * dimensions_, dimensions_, kMissing);
+    is_any_lost = true;
+  };
+  seen_.clear();
+  at_origin_.clear();
+  for (Size joint = 0; joint < std::ssize(roles_); ++joint) {
+    const double* point = pose + joint * dimensions_;
+    const double x = point[0], y = point[1], last = point[dimensions_ - 1];
+    if (x == 0 && y == 0 && last == 0) {
+      roles_[joint] == Role::kMoving ? lose(joint) : at_origin_.push_back(joint);
+    } else if (dimensions_ == 2 && x == -1 && y == -1) {
+      lose(joint);
+    } else if (!std::isnan(x + y + last)) {
+      roles_[joint] = Role::kMoving;
+      seen_.push_back(joint);
+    }
+  }
+  const bool is_body = seen_.size() > 1;
+  const auto is_unknown = [&](Size joint) { return roles_[joint] == Role::kUnknown; };
+  if (is_body && at_origin_.size() <= kMostRoots && std::ranges::any_of(at_origin_, is_unknown)) {
+    // Joints that join a known root at the origin are lost ones.
+    const bool are_roots = std::ranges::all_of(at_origin_, is_unknown) && is_centred(pose);
+    for (const Size joint : at_origin_)
+      if (is_unknown(joint)) roles_[joint] = are_roots ? Role::kRoot : Role::kMoving;
+  }
+  for (const Size joint : at_origin_)
+    if (seen_.empty() || (is_body && roles_[joint] != Role::kRoot)) lose(joint);
+  return is_any_lost;
+}
+
+// Whether the origin is about as near to the body as its joints are to one another.
+bool LostJoints::is_centred(const double* pose) const {
+  const double origin[3] = {};
+  const auto to_nearest = [&](const double* from) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const Size joint : seen_) {
+      const double* to = pose + joint * dimensions_;
+      double square = 0;
+      for (Size axis = 0; axis < dimensions_; ++axis) square += std::pow(to[axis] - from[axis], 2);
+      if (to != from) least = std::min(least, square);
+    }
+    return std::sqrt(least);
+  };
+  const double reach = to_nearest(origin);
+  return std::ranges::any_of(
+      seen_, [&](Size joint) { return reach < 1.5 * to_nearest(pose + joint * dimensions_); });
+}
+
+Pacer::Pacer(Size values_per_pose, double fps) : fps_(fps), last_pose_(values_per_pose) {}
+
+void Pacer::check(std::span<const double> times) const {
+  if (times.empty()) return;
+  const double first = next_frame_ ? first_time_ : times[0];
+  double last = next_frame_ ? last_time_ : times[0];
+  for (const double time : times) {
+    if (!((time - first) * fps_ < kMostFrames) || std::isinf(time))
+      throw std::invalid_argument("time must be a finite number of seconds, got " +
+                                  std::to_string(time));
+    if (time < last)
+      throw std::invalid_argument("time must not go backwards, got " + std::to_string(time) +
+                                  " after " + std::to_string(last) +
+                                  ": call flush() to begin a new stream");
+    last = time;
+  }
+}
+
+bool Pacer::is_pause(double step) {
+  double usual = 1;
+  if (step > kPause && !recent_steps_.empty()) {
+    std::vector<double> steps = recent_steps_;
+    std::ranges::sort(steps);
+    usual = std::max(usual, steps[(steps.size() - 1) / 2]);
+  }
+  if (recent_steps_.size() == kRecentSteps) recent_steps_.erase(recent_steps_.begin());
+  recent_steps_.push_back(step);
+  return step > std::max(kPause, std::min(kPause * usual, kLongestBlendSeconds * fps_));
+}
+
+PacedFrames Pacer::pace(std::span<const double> poses, std::span<const double> times) {
+  const std::size_t size = last_pose_.size();
+  PacedFrames paced;
+  const auto add = [&](std::span<const double> pose) {
+    paced.poses.insert(paced.poses.end(), pose.begin(), pose.end());
+    paced.frames.push_back(next_frame_++);
+  };
+  for (std::size_t at = 0; at < times.size(); ++at) {
+    const auto pose = poses.subspan(at * size, size);
+    if (next_frame_ == 0) first_time_ = last_time_ = times[at];
+    const double before = (last_time_ - first_time_) * fps_, now = (times[at] - first_time_) * fps_;
+    if (now > before && is_pause(now - before)) {
+      // The poses on either side of a pause go to their nearest frames.
+      if (std::llround(before) == next_frame_) add(last_pose_);
+      next_frame_ = std::max<std::int64_t>(next_frame_, std::llround(now));
+      add(pose);
+    }
+    while (static_cast<double>(next_frame_) <= now + kOnTime) {
+      const double frame = static_cast<double>(next_frame_);
+      add(pose);
+      if (now - frame <= kOnTime) continue;
+      const double share = (frame - before) / (now - before);
+      double* blend = &paced.poses[paced.poses.size() - size];
+      for (std::size_t value = 0; value < size; ++value) {
+        const double from = last_pose_[value], to = pose[value];
+        blend[value] =
+            std::isnan(from + to) ? (share < 0.5 ? from : to) : from + share * (to - from);
+      }
+    }
+    std::ranges::copy(pose, last_pose_.begin());
+    last_time_ = times[at];
+  }
+  return paced;
+}
+
+}  // namespace poseseek
