@@ -76,6 +76,9 @@ Array<float> bound_confident_points(py::array coordinates, std::optional<py::arr
 const Topic topic("io", [](py::module_& module) {
   module.def("parse_table", bound_parse_table, "text"_a, "start"_a, "delimiter"_a, "kinds"_a,
              "allow_surplus"_a, "first_line"_a, "max_values"_a);
+  module.def("cell_value", cell_value, "cell"_a);
+  module.def("is_comment", is_comment, "line"_a);
+  module.def("split_line", split_line, "line"_a, "delimiter"_a);
   module.def("confident_points", bound_confident_points, "coordinates"_a, "confidence"_a,
              "least"_a);
   module.def("forward_kinematics", bound_forward_kinematics, "joints"_a, "values"_a);

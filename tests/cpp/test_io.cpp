@@ -56,9 +56,24 @@ void test_tables() {
   };
   CHECK(error("1;2\n3;4x") == "line 2, column 2: expected a number, got '4x'");
   CHECK(error("1;2;3").starts_with("line 1, column 3: expected at most 2 cells"));
-  CHECK(error("1;\"2").starts_with("line 1, column 2: expected a closing quote"));
+  CHECK(error("1;\"2") == "line 1, column 2: expected a number, got '\"2'");
+  CHECK(error("1;1.058,06").find("without thousands separators") != std::string::npos);
   CHECK(error("1.5;2,5").starts_with("line 1, column 2: expected one decimal mark"));
   CHECK(error("1\n2\n3\n", std::string(400, 'n')).starts_with("line 3: the rows hold far fewer"));
+}
+
+void test_cells() {
+  CHECK(cell_value(" +1,5\xC2\xA0") == 1.5 && !cell_value("1,058.06") && !cell_value("#REF!"));
+  for (const char* gap : {"", "NaN", "<NA>", "#n/a", "1.#QNAN", "-1.#IND00", "-inf"})
+    CHECK(std::isnan(cell_value(gap).value()));
+  CHECK(is_comment(" # note") && !is_comment("#N/A,1") && !is_comment("#DIV/0!;1"));
+  CHECK((split_line("a, \"b,\"\"c\"\"\" ,\"d,", ',') ==
+         std::vector<std::string>{"a", "b,\"c\"", "\"d", ""}));
+
+  CHECK((parsed("\"a,1,2\n,3,4\nb\",5,6\n", ',', "-nn").lines == Integers{1, 2, 3}));
+  CHECK((parsed("1,2,\"a\n3,4,b\"\n", ',', "nn-").lines == Integers{1, 2}));
+  CHECK((parsed("\"a\nb\",1,2\n,3,4\n", ',', "-nn").lines == Integers{1, 3}));
+  CHECK((parsed("1,2,\"a\nb, c\"\n3,4\n", ',', "nn-").lines == Integers{1, 3}));
 }
 
 // Returns whether the text was accepted.
@@ -228,6 +243,7 @@ void test_survey() {
 
 int main() {
   test_tables();
+  test_cells();
   test_damaged_tables();
   test_kinematics();
   test_tracking();

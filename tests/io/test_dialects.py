@@ -1,13 +1,11 @@
 """Tables and JSON as other tools and people's own scripts write them."""
 
-import io
 import json
 
 import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.io.stream import read_frames
 from tests.io.bodies import delimited, flat, same, walker
 
 COCO = ps.Skeleton.preset("coco17")
@@ -209,17 +207,6 @@ def test_the_content_decides_whether_json_has_lines(load):
 def test_thousands_separators_in_a_bare_table_are_named(load, cell):
     with pytest.raises(ValueError, match="without thousands separators, got '1"):
         load(f"{';'.join([cell] * 34)}\n" * 3)
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Take 1,,,\n,,,\na_x,a_y,b_x,b_y\n-,-,-,-\n1,2,3,4", [[1, 2, 3, 4]]),
-        ("x0,y0,x1,y1\n,,,\n1,2,-,-\n1,2,inf,1e999", [[np.nan] * 4, *[[1, 2, np.nan, np.nan]] * 2]),
-    ],
-)
-def test_a_stream_from_a_spreadsheet(text, expected):
-    same([frame.ravel() for frame in read_frames(io.StringIO(text), ["a", "b"], 2)], expected)
 
 
 def test_rig_names_without_a_colon_or_with_a_finger_prefix(load):

@@ -8,7 +8,6 @@ import pytest
 
 import poseseek as ps
 from poseseek import synthetic
-from poseseek.io.stream import read_frames
 from poseseek.pose.transform import mirrored
 
 
@@ -136,33 +135,6 @@ def test_watch(run, monkeypatch, tmp_path, take, examples, line):
     ]
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("1,2,3,4\n,,,\n\n1,2,3,4", [[1, 2, 3, 4], [np.nan] * 4, [1, 2, 3, 4]]),
-        ("0,1,2,,\n,,,,\n1,1,2,3,4", [[1, 2, np.nan, np.nan], [1, 2, 3, 4]]),
-        ("Take 7\nnote,B y,b_x,,X_a,a.y\nhi,4,3,,1,2", [[1, 2, 3, 4]]),
-        ("a_x,a_y,b_x\n1,2,3", "none for b_y"),
-        ("1,#REF!,3,4", "line 1: expected a number, got '#REF!'"),
-        ("1,2,3,4\n0,1,2,3,4", "line 2: expected 4 numbers"),
-    ],
-)
-def test_stream_lines(text, expected):
-    frames = read_frames(io.StringIO(text), ["a", "b"], 2)
-    if isinstance(expected, str):
-        with pytest.raises(ValueError, match=expected):
-            list(frames)
-    else:
-        np.testing.assert_array_equal([frame.ravel() for frame in frames], expected)
-
-
-@pytest.mark.parametrize("start", ["a_x,a_y,b_x,b_y\n,,,\n", "Take 1\nnull\n", "Take 1\n[]\n"])
-def test_a_frame_with_nobody_is_not_held_back(start):
-    source = io.StringIO(start + "1,2,3,4\n")
-    assert np.isnan(next(read_frames(source, ["a", "b"], 2))).all()
-    assert source.tell() == len(start)
-
-
 def test_watch_takes_a_folder_for_each_class(run, monkeypatch, tmp_path, take, examples):
     for name in ("wave/1", "bow/ann/1"):
         (path := tmp_path / f"clips/train/{name}.npz").parent.mkdir(parents=True)
@@ -186,5 +158,5 @@ def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):
     monkeypatch.setattr("sys.stdin", io.StringIO("1 " * 60 + "\n1 2 3\n"))
     assert run("watch", tmp_path / "wave.npz")[::2] == (
         1,
-        "error: line 2: expected 60 numbers (20 joints in 3D), got 3\n",
+        "error: line 2: expected 60 values, got 3\n",
     )

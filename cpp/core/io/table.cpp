@@ -32,22 +32,112 @@ const char* read_number(const char* first, const char* last, double& value) {
   return end;
 }
 
-bool means_missing(std::string_view cell) {
-  std::string word(cell.substr(0, 12));
-  for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  for (const char* known : {"na", "n/a", "#n/a", "<na>", "null", "none", "-", "-1.#ind", "1.#qnan"})
-    if (word == known) return true;
-  return false;
+// Also takes off no-break spaces, and the NUL and Ctrl-Z with which some programs end a file.
+std::string_view trimmed(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\0' || c == '\x1A'; };
+  while (!cell.empty() && (is_blank(cell.front()) || cell.starts_with(kNoBreakSpace)))
+    cell.remove_prefix(is_blank(cell.front()) ? 1 : 2);
+  while (!cell.empty() && (is_blank(cell.back()) || cell.ends_with(kNoBreakSpace)))
+    cell.remove_suffix(is_blank(cell.back()) ? 1 : 2);
+  return cell;
 }
 
-class Parser {
+bool is_gap(std::string_view cell) {
+  std::string word(cell.substr(0, 16));
+  for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  for (const char* known : {"", "-", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"})
+    if (word == known) return true;
+  // Microsoft's C library wrote 1.#QNAN, -1.#IND00 and 1,#INF.
+  const std::size_t mark = word.find("1.#") != word.npos ? word.find("1.#") : word.find("1,#");
+  return mark == 0 || (mark == 1 && word[0] == '-');
+}
+
+// Such as 1,058.06, 1.058,06 or 1'058.
+bool has_digit_groups(std::string_view cell) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const std::size_t mark = cell.find_first_not_of("+-0123456789");
+  if (mark == 0 || mark == cell.npos || !is_digit(cell[mark - 1])) return false;
+  const std::size_t group = cell.find_first_not_of(",.' \xC2\xA0\xE2\x80\xAF\x99", mark);
+  return group != mark && group != cell.npos && group + 3 <= cell.size() &&
+         std::ranges::all_of(cell.substr(group, 3), is_digit);
+}
+
+struct Cell {
+  std::string_view text;
+  bool is_quoted = false;
+
+  // Inside quotes, two quotes stand for one.
+  std::string unescaped() const {
+    std::string plain;
+    for (std::size_t at = 0; at < text.size(); at += 1 + (is_quoted && text[at] == '"'))
+      plain += text[at];
+    return plain;
+  }
+};
+
+// Walks over the cells of a text.
+class Cursor {
+ public:
+  Cursor(std::string_view text, char delimiter)
+      : at_(text.data()), end_(at_ + text.size()), delimiter_(delimiter) {}
+
+  // Calls visit(cell) for each cell up to the end of the line.
+  template <class Visit>
+  void for_cells(Visit visit) {
+    skip_padding();
+    do {
+      visit(take_cell(closing_quote()));
+    } while (next_cell());
+  }
+
+ protected:
+  bool is_spaced() const { return delimiter_ == ' '; }
+  bool at_line_end() const { return at_ == end_ || is_break(*at_); }
+  bool is_padding(char c) const { return c == ' ' || (c == '\t' && delimiter_ != '\t'); }
+  bool ends_cell(const char* p) const {
+    return p == end_ || *p == delimiter_ || is_break(*p) || (is_spaced() && *p == '\t');
+  }
+  void skip_padding() {
+    while (at_ != end_ && is_padding(*at_)) ++at_;
+  }
+
+  // Steps over a delimiter. Returns whether the line has another cell.
+  bool next_cell() {
+    if (at_line_end()) return false;
+    ++at_;
+    skip_padding();
+    return !(is_spaced() && at_line_end());
+  }
+
+  // The quote that ends the cell at the cursor, or null if quotes do not enclose it.
+  const char* closing_quote() const {
+    if (at_ == end_ || *at_ != '"') return nullptr;
+    const char* quote = std::find(at_ + 1, end_, '"');
+    while (end_ - quote > 1 && quote[1] == '"') quote = std::find(quote + 2, end_, '"');
+    if (quote == end_) return nullptr;
+    const char* after = quote + 1;
+    while (!ends_cell(after) && is_padding(*after)) ++after;
+    return ends_cell(after) ? quote : nullptr;
+  }
+
+  Cell take_cell(const char* closing) {
+    const char* const first = at_;
+    if (closing) at_ = closing;
+    while (!ends_cell(at_)) ++at_;
+    return {trimmed(closing ? std::string_view(first + 1, closing) : std::string_view(first, at_)),
+            closing != nullptr};
+  }
+
+  const char* at_;
+  const char* const end_;
+  const char delimiter_;
+};
+
+class Parser : Cursor {
  public:
   Parser(std::string_view text, const TableLayout& layout)
-      : at_(text.data()),
-        end_(at_ + text.size()),
-        layout_(layout),
-        spaced_(layout.delimiter == ' '),
-        line_(layout.first_line) {}
+      : Cursor(text, layout.delimiter), layout_(layout), line_(layout.first_line) {}
 
   Table parse(Execution& execution) {
     const char* const start = at_;
@@ -67,22 +157,6 @@ class Parser {
     table_.values.reserve(static_cast<std::size_t>(std::min(table_.values.size() * growth, most)));
   }
 
-  bool at_line_end() const { return at_ == end_ || is_break(*at_); }
-  bool is_padding(char c) const { return c == ' ' || (c == '\t' && layout_.delimiter != '\t'); }
-  bool ends_cell(const char* p) const {
-    return p == end_ || *p == layout_.delimiter || is_break(*p) || (spaced_ && *p == '\t');
-  }
-  // A spreadsheet's #N/A or #DIV/0! is a cell.
-  bool at_comment() const {
-    if (*at_ != '#') return false;
-    const char* last = at_;
-    while (!ends_cell(last) && *last != ' ') ++last;
-    return std::string_view(at_, last - at_) != "#N/A" && last[-1] != '!' && last[-1] != '?';
-  }
-  void skip_padding() {
-    while (at_ != end_ && is_padding(*at_)) ++at_;
-  }
-
   // A line ends in LF, CR, CR LF or CR CR LF.
   void next_line() {
     while (!at_line_end()) ++at_;
@@ -99,47 +173,55 @@ class Parser {
                                 shown + "'");
   }
 
-  // The next cell without its padding and quotes.
-  std::string_view read_cell(Size column) {
+  bool is_whole_row(std::string_view line) const {
+    std::size_t column = 0;
+    bool fits = true;
+    Cursor(line, delimiter_).for_cells([&](const Cell& cell) {
+      const bool is_numeric = column < layout_.kinds.size() && layout_.kinds[column] == 'n';
+      fits = fits && (!is_numeric || cell_value(cell.text));
+      ++column;
+    });
+    return fits && column > layout_.kinds.rfind('n');
+  }
+
+  // Whether two or more of the lines from the cursor's to that of `closing` are rows already.
+  bool would_join_rows(const char* closing) const {
     const char* first = at_;
-    if (at_ != end_ && *at_ == '"') {
-      for (++at_; at_ != end_; ++at_) {
-        line_ += *at_ == '\n';
-        if (*at_ == '"' && (++at_ == end_ || *at_ != '"')) {
-          const std::string_view quoted(first + 1, at_ - first - 2);
-          if (!spaced_) skip_padding();
-          if (ends_cell(at_)) return quoted;
-          break;
-        }
-      }
-      fail(column, "a closing quote at the end of the cell", {first, std::size_t(at_ - first)});
+    while (first != row_start_ && !is_break(first[-1])) --first;
+    for (int rows = 0;;) {
+      const char* last = std::find_if(first, end_, is_break);
+      if (last != first && is_whole_row({first, last}) && ++rows == 2) return true;
+      if (last > closing) return false;
+      first = last + 1;
     }
-    while (!ends_cell(at_)) ++at_;
-    const char* last = at_;
-    while (last != first && is_padding(last[-1])) --last;
-    return {first, std::size_t(last - first)};
   }
 
-  // A cell that is not a bare number: missing, signed with + or U+2212, or with a decimal comma.
+  Cell read_cell() {
+    const char* closing = closing_quote();
+    if (closing && std::any_of(at_, closing, is_break)) {
+      if (would_join_rows(closing)) return take_cell(nullptr);
+      const auto feeds = std::count(at_, closing, '\n');
+      line_ += feeds ? feeds : std::count(at_, closing, '\r');
+    }
+    return take_cell(closing);
+  }
+
+  // A cell that is not a bare number: a gap, or signed with + or U+2212, or with a decimal comma.
   double unusual_number(Size column, std::string_view cell) {
-    if (means_missing(cell)) return kMissing;
-    std::string digits(cell.substr(0, kLongestNumber));
-    if (digits.starts_with("\xE2\x88\x92")) digits.replace(0, 3, 1, '-');
-    const bool has_comma = digits.find(',') != digits.npos;
-    has_point_ |= digits.find('.') != digits.npos;
-    std::replace(digits.begin(), digits.end(), ',', '.');
-    const char* first = digits.data() + (digits.size() > 1 && digits[0] == '+');
-    const char* last = digits.data() + digits.size();
-    double value;
-    if (cell.size() > kLongestNumber || read_number(first, last, value) != last)
-      fail(column, "a number", cell);
-    has_comma_ |= has_comma;
-    return value;
+    const std::optional<double> value = cell_value(cell);
+    if (!value)
+      fail(column, has_digit_groups(cell) ? "numbers without thousands separators" : "a number",
+           cell);
+    if (!std::isnan(*value)) {
+      has_point_ |= cell.find('.') != cell.npos;
+      has_comma_ |= cell.find(',') != cell.npos;
+    }
+    return *value;
   }
 
-  double label_index(std::string_view cell) {
-    const auto [entry, added] = indices_.try_emplace(cell, table_.labels.size());
-    if (added) table_.labels.emplace_back(cell);
+  double label_index(const Cell& cell) {
+    const auto [entry, added] = indices_.try_emplace(cell.text, table_.labels.size());
+    if (added) table_.labels.push_back(cell.unescaped());
     return static_cast<double>(entry->second);
   }
 
@@ -154,13 +236,13 @@ class Parser {
       }
     }
     if (at_ == first) {
-      const std::string_view cell = read_cell(column);
+      const Cell cell = read_cell();
       value = kMissing;
-      if (cell.empty()) return false;
-      if (kind == 'n') value = unusual_number(column, cell);
+      if (cell.text.empty()) return false;
+      if (kind == 'n') value = unusual_number(column, cell.text);
       if (kind == 't') value = label_index(cell);
       if (kind == 0)
-        fail(column, "at most " + std::to_string(layout_.kinds.size()) + " cells", cell);
+        fail(column, "at most " + std::to_string(layout_.kinds.size()) + " cells", cell.text);
     }
     // With both marks in one table, 1,234 could be either of two numbers.
     if (has_point_ && has_comma_)
@@ -171,7 +253,8 @@ class Parser {
 
   void read_row() {
     skip_padding();
-    if (at_line_end() || at_comment()) return;
+    if (at_line_end() || is_comment({at_, end_})) return;
+    row_start_ = at_;
     const Size columns = std::ssize(layout_.kinds), line = line_;
     row_.clear();
     bool filled = false;
@@ -181,10 +264,7 @@ class Parser {
       filled |=
           read_value(column, column < columns ? layout_.kinds[column] : layout_.surplus, value);
       if (column < columns) row_.push_back(value);
-      more = !at_line_end();
-      at_ += more;
-      skip_padding();
-      if (spaced_ && at_line_end()) more = false;
+      more = next_cell();
     }
     if (!filled) return;
     const Size size = std::ssize(table_.values) + columns;
@@ -198,10 +278,8 @@ class Parser {
     table_.cells.push_back(column);
   }
 
-  const char* at_;
-  const char* const end_;
   const TableLayout& layout_;
-  const bool spaced_;
+  const char* row_start_ = nullptr;
   Size line_;
   bool has_point_ = false;
   bool has_comma_ = false;
@@ -211,6 +289,32 @@ class Parser {
 };
 
 }  // namespace
+
+std::optional<double> cell_value(std::string_view cell) {
+  cell = trimmed(cell);
+  if (cell.size() > kLongestNumber) return std::nullopt;
+  std::string digits(cell);
+  if (digits.starts_with("\xE2\x88\x92")) digits.replace(0, 3, 1, '-');
+  std::replace(digits.begin(), digits.end(), ',', '.');
+  const char* first = digits.data() + (digits.size() > 1 && digits[0] == '+');
+  const char* last = digits.data() + digits.size();
+  double value;
+  if (read_number(first, last, value) == last && first != last) return value;
+  return is_gap(cell) ? std::optional(kMissing) : std::nullopt;
+}
+
+bool is_comment(std::string_view line) {
+  while (line.starts_with(' ')) line.remove_prefix(1);
+  if (!line.starts_with('#')) return false;
+  const std::string_view word = line.substr(0, line.find_first_of(" \t,;|\r\n"));
+  return !is_gap(word) && !word.ends_with('!') && !word.ends_with('?');
+}
+
+std::vector<std::string> split_line(std::string_view line, char delimiter) {
+  std::vector<std::string> cells;
+  Cursor(line, delimiter).for_cells([&](const Cell& cell) { cells.push_back(cell.unescaped()); });
+  return cells;
+}
 
 Table parse_table(std::string_view text, const TableLayout& layout, Execution& execution) {
   return Parser(text, layout).parse(execution);

@@ -1,7 +1,14 @@
-// Rows of numbers in delimited text: the body of every text format that poseseek reads.
+// The one grammar of delimited text, for headers and rows, in files and in streams.
+//
+// A cell is a number, a gap or a word. Numbers may have a decimal comma. A gap is an empty cell, a
+// value that is not finite, or a word by which programs say so, such as NA or 1.#QNAN.
+//
+// Quotes around a whole cell let it hold delimiters and line breaks. Any other quote is an ordinary
+// character, and so are two that would join rows which are whole by themselves.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,8 +38,17 @@ struct Table {
   std::vector<std::int64_t> cells;
 };
 
-// Skips blank rows and comments (#). Cells may be quoted, and numbers may have a decimal comma.
-// Throws std::invalid_argument, with the line and column, for anything else.
+// A cell's number, NaN for a gap, or nothing for a word.
+std::optional<double> cell_value(std::string_view cell);
+
+// Whether a line starts with #, other than in a spreadsheet's #N/A or #DIV/0!.
+bool is_comment(std::string_view line);
+
+// The cells of one line, without their padding and quotes.
+std::vector<std::string> split_line(std::string_view line, char delimiter);
+
+// Skips blank rows and comments. Throws std::invalid_argument, with the line and column, for a row
+// that does not fit the layout.
 Table parse_table(std::string_view text, const TableLayout& layout, Execution& execution);
 
 }  // namespace poseseek

@@ -1,6 +1,7 @@
 """`poseseek watch`."""
 
 import dataclasses
+import functools
 import io
 import json
 import os
@@ -14,10 +15,14 @@ from typer import Argument, Option
 from poseseek.cli import inputs, matching
 from poseseek.cli.clips import read_clip
 from poseseek.cli.terminal import plain
+from poseseek.io.body.layouts import layout
 from poseseek.io.datasets.folders import train_and_test
-from poseseek.io.stream import read_frames
+from poseseek.io.parsed import Hints
+from poseseek.io.stream import Stream
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Event, Spotter
+
+_BY_DEFAULT = "By default what the stream shows, or else the first template's."
 
 
 @inputs.with_reader
@@ -27,9 +32,9 @@ def watch(
     ],
     max_distance: Annotated[float | None, Option(help="By default, one for each example.")] = None,
     patience: Annotated[float, Option(help="Seconds to wait for a better match.")] = 0.3,
-    stream_fps: Annotated[float | None, Option(help="By default the first template's.")] = None,
-    stream_skeleton: Annotated[str | None, Option(help="By default the first template's.")] = None,
-    stream_up: Annotated[str | None, Option(help="By default the first template's.")] = None,
+    stream_fps: Annotated[float | None, Option(help=_BY_DEFAULT)] = None,
+    stream_skeleton: Annotated[str | None, Option(help=_BY_DEFAULT)] = None,
+    stream_up: Annotated[str | None, Option(help=_BY_DEFAULT)] = None,
     person: Annotated[str | None, Option(help="Who performs the examples, of several.")] = None,
     parts: matching.Parts = None,
     weights: matching.Weights = None,
@@ -51,20 +56,29 @@ def watch(
         else:
             name = path.stem if path.exists() else path.name
             labelled.setdefault(label or name, []).append(read_clip(clip, reader))
-    spotter = Spotter(
+    spotter_for = functools.partial(
+        Spotter,
         labelled,
-        skeleton=stream_skeleton,
-        fps=stream_fps,
-        up=stream_up,
         max_distance=max_distance,
         patience=patience,
         **matching.matching_options(parts, weights, mirror, speed),
     )
+    hints = Hints(
+        skeleton=layout(stream_skeleton) if stream_skeleton else None,
+        fps=stream_fps,
+        up=stream_up,
+        min_confidence=reader.hints.get("min_confidence"),
+        image_size=reader.hints.get("image_size"),
+    )
+    # Bad options are reported before the stream is waited for.
+    spotter_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up)
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(newline=None, errors="replace")
+        sys.stdin.reconfigure(newline=None, errors="backslashreplace")
+    stream = Stream(sys.stdin, next(iter(labelled.values()))[0], hints)
+    spotter = spotter_for(skeleton=stream.skeleton, fps=stream.fps, up=stream.up)
     try:
-        for frame in read_frames(sys.stdin, spotter.skeleton.joints, spotter.dimensions):
-            _print(spotter.push(frame), as_json)
+        for frame, pose in stream:
+            _print(spotter.push(pose, time=frame / stream.fps), as_json)
     finally:
         _print(spotter.flush(), as_json)
 

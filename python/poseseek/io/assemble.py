@@ -7,7 +7,7 @@ from poseseek.io.meaning.picture import Tracks, in_true_shape
 from poseseek.io.meaning.up import up_axis
 from poseseek.io.parsed import Hints, Parsed, listed
 from poseseek.io.points import picked
-from poseseek.io.timing import at_steady_rate, steady
+from poseseek.io.steadying import put_on_steady_rate
 from poseseek.pose import PoseSequence
 from poseseek.pose.lost import without_lost
 
@@ -46,9 +46,7 @@ def _chosen(tracks: Tracks, person: str | None) -> Tracks:
 
 def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequence]:
     """The chosen people, most complete first. What had to be assumed is added to the notes."""
-    if parsed.seconds is not None:
-        shown, parsed.fps = steady(parsed.seconds, reach=0.75)
-        parsed.tracks = at_steady_rate(parsed.tracks, shown)
+    put_on_steady_rate(parsed, hints)
     people = _people(parsed)
     tracks = _chosen(people, hints.person)
     fullest = next(iter(tracks.values()))

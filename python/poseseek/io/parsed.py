@@ -66,7 +66,7 @@ class Parsed:
     # The layouts to take for unnamed points whose proportions do not decide.
     usual: tuple[str, ...] = ()
     fps: float | None = None
-    # The time of each frame, where the file stamps them. They are then put on a steady rate.
+    # The time of each frame or NaN, where the file stamps them. They decide the rate and the gaps.
     seconds: NDArray[np.float64] | None = None
     # The file holds only every nth of the frames that it numbers.
     frame_step: int = 1

@@ -1,106 +1,220 @@
-"""Frames that arrive as lines of text."""
+"""Frames that arrive as lines of text.
+
+The header and the first rows are read as a file is. That settles the columns, the skeleton, the up
+axis and the rate, and each later row is then passed on as it arrives.
+"""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from typing import TextIO
 
 import numpy as np
 
 from poseseek._checks import FloatArray
-from poseseek.io.text import NO_VALUE, Line, is_number, number_in
+from poseseek.io import limits
+from poseseek.io.assemble import assemble
+from poseseek.io.body.skeletons import choose_skeleton
+from poseseek.io.clocks import time_column, unit_of
+from poseseek.io.errors import LoadWarning
+from poseseek.io.formats import table
+from poseseek.io.formats.columns import Start
+from poseseek.io.formats.records import points_in
+from poseseek.io.meaning.evidence import sample_of
+from poseseek.io.meaning.fields import fields_of
+from poseseek.io.meaning.picture import in_true_shape
+from poseseek.io.parsed import Hints, Parsed
+from poseseek.io.points import picked, single
+from poseseek.io.stream_clock import Stamped, placed
+from poseseek.io.text import Line, Rows, filled_lines, is_word, number_in, parse_rows
+from poseseek.pose import PoseSequence
 
 _LONGEST_LINE = 1 << 20
-_MOST_HEADER_LINES = 20
+# Rows with somebody in them. A short gesture and the wait after it take as long.
+_HEAD_ROWS = 30
+_MOST_HEAD_CHARACTERS = 1 << 25
+_MOST_LINES_IN_A_CELL = 20
+_NOBODY = "\n"
 _BRACKETS = re.compile(r"[][]")
 
 
-def read_frames(source: TextIO, joints: Sequence[str], dimensions: int) -> Iterator[FloatArray]:
-    """A `(joints, dimensions)` frame for each line of numbers or JSON array, as it arrives.
-
-    A header that names the joints decides the columns. Otherwise they are in the joints' order, and
-    a frame number or a time may come first. Empty cells, `nan` and `null` are missing values, and a
-    full row of them, `[]` or `null` is a frame with nobody. Blank lines are passed over.
-    """
-    shape, size = (len(joints), dimensions), len(joints) * dimensions
-    columns: Sequence[int] = ()
-    width, headers, started = 0, 0, False
-    # Empty rows under a title are held back: they are no frames if a header comes after them.
-    held = 0
+def _lines(source: TextIO) -> Iterator[str]:
+    """Each line as a table would have it. A blank one is "", so that `_NOBODY` stands apart."""
     for number, text in enumerate(iter(lambda: source.readline(_LONGEST_LINE), ""), 1):
         if len(text) == _LONGEST_LINE:
             raise ValueError(f"line {number}: expected at most {_LONGEST_LINE:,} characters")
-        text = text.strip("\ufeff\r\n ")
-        cells = Line(number, _BRACKETS.sub("", text), 0).cells()
-        says_nobody = text.lower() in ("[]", "null")
-        if says_nobody or (not any(cells) and len(cells) >= size):
-            # Where rows are numbered, one without a number is a spreadsheet's blank row.
-            if len(cells) < size or 0 in (columns or [0]):
-                if headers and not columns and not says_nobody:
-                    held += 1
-                else:
-                    yield np.full(shape, np.nan)
-            continue
-        if not any(cells):
-            continue
-        words = sum(map(_is_word, cells))
-        is_header = 2 * words > sum(map(bool, cells)) or (words and len(cells) < size)
-        are_units = set(cells) == {"-"}
-        if (is_header or are_units) and not started and headers < _MOST_HEADER_LINES:
-            headers, held = headers + 1, 0
-            if named := _named_columns(cells, joints, dimensions, number):
-                columns, width = named, len(cells)
-            continue
-        if not columns:
-            columns = _plain_columns(cells, size, dimensions)
-        started, needed = True, max(columns) + 1
-        if len(cells) < needed or any(cells[max(needed, width) :]):
-            raise ValueError(
-                f"line {number}: expected {needed} numbers ({shape[0]} joints in {dimensions}D), "
-                f"got {len(cells)}"
-            )
-        chosen = [cells[column] for column in columns]
-        if word := next(filter(_is_word, chosen), None):
-            raise ValueError(f"line {number}: expected a number, got {word!r}")
-        yield from (np.full(shape, np.nan) for _ in range(held))
-        held = 0
-        yield np.reshape(list(map(_coordinate, chosen)), shape)
-    if headers and not started:
-        raise ValueError(f"expected lines of {size} numbers, got only text")
+        bare = text.strip("\ufeff\r\n ")
+        if len(bare) <= 4 and bare.lower() in ("[]", "null"):
+            yield _NOBODY
+        else:
+            yield (_BRACKETS.sub("", bare) if bare.startswith("[") else bare)
 
 
-def _coordinate(cell: str) -> float:
-    return math.nan if (value := number_in(cell)) is None else value
+def _head(lines: Iterator[str]) -> list[str]:
+    head: list[str] = []
+    rows = wordy = size = 0
+    for text in lines:
+        head.append(text)
+        cells = Line(0, text, 0).cells()
+        is_wordy = 2 * sum(map(is_word, cells)) > len(cells)
+        rows += not is_wordy and sum(bool(number_in(cell)) for cell in cells) >= 4
+        wordy, size = wordy + is_wordy, size + len(text)
+        if rows == _HEAD_ROWS or wordy > limits.MAX_HEADER_LINES or size > _MOST_HEAD_CHARACTERS:
+            break
+    return head
 
 
-def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in NO_VALUE
+def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[Rows], FloatArray]:
+    """What takes the points from bare rows as they were taken from the head."""
+    track = parsed.tracks["0"]
+    before, count = 0 if parsed.leading is None else parsed.leading.shape[1], track.shape[1]
+    width = (head.values.shape[1] - before) // count
+    places = before + np.arange(count * width)
+    for columns in places.reshape(count, width), places.reshape(width, count).T:
+        fields = fields_of(sample_of(head.values[:, columns]), hints)
+        if np.array_equal(single(fields.points(head.values[:, columns], hints)), track, True):
+            break
+    return lambda rows: fields.points(rows.values[:, columns], hints)
 
 
-def _plain_columns(cells: list[str], size: int, dimensions: int) -> range:
-    """A joint goes missing whole, so one empty cell more at the end is only a separator."""
-    empty = len(list(takewhile(lambda cell: not cell, reversed(cells))))
-    first = int(len(cells) - empty % dimensions > size)
-    return range(first, first + size)
+class Stream:
+    """One person's poses, from a table with a row for each frame or from JSON arrays.
 
+    Making it waits for the head. What that does not show is taken from `like`, and the hints win
+    over both. `null`, `[]` or an unnumbered row of empty cells is a frame with nobody.
+    """
 
-def _named_columns(
-    cells: list[str], joints: Sequence[str], dimensions: int, number: int
-) -> list[int]:
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.lower())
+    def __init__(self, source: TextIO, like: PoseSequence, hints: Hints) -> None:
+        self.skeleton = hints.skeleton or like.skeleton
+        self.up, self.fps = hints.up or like.up, hints.fps or like.fps
+        lines = _lines(source)
+        head = _head(lines)
+        self._lines = enumerate(chain(head, lines), 1)
+        self._start: Start | None = None
+        text = "".join(line.strip("\n") + "\n" for line in head)
+        if any(filled_lines(text)):
+            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+                self._settle(text, like, replace(hints, dimensions=like.dimensions))
 
-    places = {bare(cell): column for column, cell in enumerate(cells)}
-    found = {
-        f"{joint}_{axis}": places.get(bare(joint + axis), places.get(bare(axis + joint)))
-        for joint in joints
-        for axis in "xyz"[:dimensions]
-    }
-    columns = [column for column in found.values() if column is not None]
-    if 0 < len(columns) < len(found):
-        lacking = next(name for name, column in found.items() if column is None)
-        raise ValueError(
-            f"line {number}: expected a column for every coordinate, got none for {lacking}"
+    def _settle(self, text: str, like: PoseSequence, hints: Hints) -> None:
+        self._start = start = table.find_start(text)
+        columns = start.columns
+        if columns and columns.is_long:
+            raise ValueError("expected a row for each frame of a stream, got one for each joint")
+        if columns and any(who != "single" for who, _ in columns.points):
+            columns.points = {key: at for key, at in columns.points.items() if key[0] != "single"}
+        self._kinds = table.kinds_for(start)
+        self._surplus = bool(columns and columns.allows_surplus)
+        head = table.rows_of(text, start)[0]
+        parsed, hints = self._understood(text, start, like, hints)
+        self._points = (
+            (lambda rows: points_in(columns, rows, hints))
+            if columns
+            else _cut_like(parsed, head, hints)
         )
-    return columns
+        points = self._points(head)
+        parsed.up = parsed.up or like.up
+        first, *others = assemble(parsed, hints, None)
+        if others or next(iter(parsed.tracks.values())).shape[1] != points.shape[1]:
+            raise ValueError("expected one person in the stream, got several: watch each apart")
+        self.up, self.fps = first.up, hints.fps or parsed.fps or like.fps
+        if parsed.fps and (doubts := [note for note in parsed.notes if "fps" in note]):
+            warnings.warn(f"the stream {doubts[0]}".replace("--", "--stream-"), LoadWarning, 2)
+
+        self.skeleton, self._order = choose_skeleton(parsed, points, hints.skeleton)
+        shaped = in_true_shape({"0": points}, parsed, self.skeleton, hints)["0"]
+        self._scale = np.ones(like.dimensions)
+        if hints.image_size:
+            before, after = (np.nansum(np.abs(one), (0, 1), float) for one in (points, shaped))
+            self._scale = np.nan_to_num(after / before, nan=1)[: like.dimensions]
+        self._nobody = np.full((len(self.skeleton.joints), like.dimensions), np.nan)
+        leading = 0 if parsed.leading is None else parsed.leading.shape[1]
+        self._is_numbered = bool(min(map(min, columns.coordinates())) if columns else leading)
+        self._last_title = max(
+            (line.number for line in filled_lines(text, 0, start.line.start)), default=0
+        )
+        self._find_clocks(start, parsed, head)
+
+    @staticmethod
+    def _understood(
+        text: str, start: Start, like: PoseSequence, hints: Hints
+    ) -> tuple[Parsed, Hints]:
+        """The head, and the hints to read it by: unnamed points are those of `like` if they fit."""
+        alike = replace(hints, skeleton=hints.skeleton or like.skeleton)
+        if start.columns:
+            parsed, names = table.parse(text, start, hints), [n for _, n in start.columns.points]
+            if hints.skeleton or len(names) != len(like.skeleton.joints) or not parsed.tracks:
+                return parsed, hints
+            if all(name[-1].isdigit() for name in names):
+                return parsed, alike
+            own = choose_skeleton(parsed, next(iter(parsed.tracks.values())), None).skeleton
+            return parsed, alike if set(own.joints).isdisjoint(like.skeleton.joints) else hints
+        try:
+            return table.parse(text, start, alike), alike
+        except ValueError as error:
+            try:
+                return table.parse(text, start, hints), hints
+            except ValueError:
+                raise error from None
+
+    def _find_clocks(self, start: Start, parsed: Parsed, head: Rows) -> None:
+        """The columns of frame numbers and times, each with the frames in one of its units."""
+        roles = start.columns.roles if start.columns else {}
+        number, time = roles.get("frame"), roles.get("time")
+        if parsed.leading is not None:
+            time = time_column(parsed.leading)
+        self._number = self._time = None
+        if time is not None and parsed.seconds is not None and parsed.fps:
+            title = start.columns.header[time] if start.columns else ""
+            stamps = head.values[:, time]
+            # A clock that ticks less often than the rows come gives only the rate.
+            if 2 * len(np.unique(stamps)) > len(stamps) and (unit := unit_of(stamps, title)):
+                self._time = time, unit * parsed.fps
+        elif number is None:
+            number = time  # it counts frames
+        if number is not None and np.diff(head.values[:, number]).all():
+            self._number = number, 1 / parsed.frame_step
+
+    def _parse(self, number: int, text: str, start: Start) -> Rows:
+        """A line's row. A quote that stays open takes in the lines up to its end."""
+        if text.count('"') % 2:
+            for _, more in islice(self._lines, _MOST_LINES_IN_A_CELL):
+                text += "\n" + more.strip("\n")
+                if more.count('"') % 2:
+                    break
+        line = Line(number, "", 0)
+        rows = parse_rows(text, line, start.delimiter, self._kinds, allow_surplus=self._surplus)
+        if len(rows.cells) and rows.cells.min() < len(self._kinds):
+            for short in np.flatnonzero(~table.are_whole(rows, start))[:1]:
+                raise rows.too_short(short, len(self._kinds))
+        return rows
+
+    def _rows(self, start: Start) -> Iterator[Stamped]:
+        for number, text in self._lines:
+            rows = self._parse(number, text, start) if number >= start.line.number else None
+            if rows is None or not len(rows.lines):
+                # Where rows are numbered, an empty one is a spreadsheet's blank row.
+                is_empty = not self._is_numbered and number > self._last_title
+                cells = Line(number, text, 0).cells(start.delimiter) if is_empty else []
+                if text == _NOBODY or (len(cells) >= self._nobody.size and not any(cells)):
+                    yield Stamped(number, self._nobody)
+                continue
+            points, dimensions = self._points(rows), len(self._scale)
+            if self._order is not None:
+                points = picked(points, self._order)
+            for line, pose, values in zip(rows.lines.tolist(), points, rows.values, strict=True):
+                yield Stamped(
+                    line,
+                    pose[:, :dimensions] * self._scale
+                    if pose.shape[1] >= dimensions
+                    else self._nobody,
+                    float(values[self._number[0]]) * self._number[1] if self._number else math.nan,
+                    float(values[self._time[0]]) * self._time[1] if self._time else math.nan,
+                )
+
+    def __iter__(self) -> Iterator[tuple[int, FloatArray]]:
+        """Each pose with its frame, counted from the first. Frames that are left out are gaps."""
+        return placed(self._rows(self._start) if self._start else ())

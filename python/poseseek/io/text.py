@@ -1,6 +1,5 @@
-"""Text files: their lines, header cells and rows of numbers."""
+"""Text files: their lines, cells and rows. cpp/core/io/table.hpp states the grammar."""
 
-import csv
 import json
 import math
 import re
@@ -12,14 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek._core.io import parse_table
+from poseseek._core.io import cell_value, is_comment, parse_table, split_line
 from poseseek.io import limits
 
-NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
 _LOOKED_AT = 1 << 16
 _QUOTED = re.compile(r'"[^"]*"')
-_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -29,9 +26,10 @@ def read_bytes(path: str | Path) -> bytes:
 
 
 def read_text(path: Path, most: int = -1) -> str:
+    """A byte that is not Unicode is spelt out, as in J\\xf6rg, so that names stay distinct."""
     with path.open("rb") as file:
         data = file.read(most)
-    return data.decode(json.detect_encoding(data), "replace")
+    return data.decode(json.detect_encoding(data), "backslashreplace")
 
 
 class Line(NamedTuple):
@@ -43,7 +41,7 @@ class Line(NamedTuple):
     def delimiter(self) -> str:
         """What separates the cells; a space stands for any white space."""
         bare = _QUOTED.sub("_", self.text[:_LOOKED_AT]).strip(" ")
-        spaced = re.search(r"\d +[-.\d]", bare) and all(map(is_number, bare.split()[:-1]))
+        spaced = re.search(r"\d +[-.\d]", bare) and not any(map(is_word, bare.split()[:-1]))
         if spaced:
             return " "
         for delimiter in ";\t|":
@@ -55,27 +53,38 @@ class Line(NamedTuple):
 
     def cells(self, delimiter: str | None = None) -> list[str]:
         delimiter = delimiter or self.delimiter()
-        line = " ".join(self.text.split()) if delimiter == " " else self.text
-        limits.check_count(line.count(delimiter), limits.MAX_COLUMNS, "columns")
-        reader = csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True)
-        return [cell.strip() for cell in next(reader)] or [""]
+        if len(self.text) > limits.MAX_COLUMNS:
+            count = len(self.text.split()) if delimiter == " " else self.text.count(delimiter)
+            limits.check_count(count, limits.MAX_COLUMNS, "columns")
+        return split_line(self.text, delimiter)
+
+    @property
+    def is_comment(self) -> bool:
+        return is_comment(self.text)
 
 
-def filled_lines(text: str) -> Iterator[Line]:
+def filled_lines(text: str, start: int = 0, stop: int | None = None) -> Iterator[Line]:
     """The lines that hold more than separators, lazily."""
-    for number, line in enumerate(_LINE.finditer(text), 1):
+    before = text.count("\n", 0, start) or text.count("\r", 0, start)
+    lines = _LINE.finditer(text, start, len(text) if stop is None else stop)
+    for number, line in enumerate(lines, before + 1):
         if line[1].strip(' \t,;|"\0\x1a\xa0'):
             yield Line(number, line[1], line.start())
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor a gap."""
+    return cell_value(cell) is None
 
 
 def number_in(cell: str) -> float | None:
     """The finite number in a cell, if it holds one."""
-    value = float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else math.nan
-    return value if math.isfinite(value) else None
+    value = cell_value(cell.encode(errors="replace"))  # JSON's text may hold half a character
+    return None if value is None or math.isnan(value) else value
+
+
+def is_number(cell: str) -> bool:
+    return number_in(cell) is not None
 
 
 @dataclass
@@ -91,11 +100,13 @@ class Rows:
         """These rows without a last one that was cut off. Any other short row is an error."""
         count = len(is_whole) - (len(is_whole) > 1 and not is_whole[-1])
         if not is_whole[:count].all():
-            row = np.argmin(is_whole)
-            raise ValueError(
-                f"line {self.lines[row]}: expected {expected} values, got {self.cells[row]}"
-            )
+            raise self.too_short(int(np.argmin(is_whole)), expected)
         return Rows(self.values[:count], self.labels, self.lines[:count], self.cells[:count])
+
+    def too_short(self, row: int, expected: int) -> ValueError:
+        return ValueError(
+            f"line {self.lines[row]}: expected {expected} values, got {self.cells[row]}"
+        )
 
     def note_on(self, kept: "Rows") -> list[str]:
         cut = len(kept.lines) < len(self.lines)

@@ -1,4 +1,4 @@
-"""Frame numbers and timestamps, turned into frames at a steady rate."""
+"""The model of time: a steady rate with gaps, in which a frame is within a frame of its stamp."""
 
 import math
 from typing import Any
@@ -10,9 +10,13 @@ from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.points import picked
 
+Times = NDArray[np.float64]
+
 _NTSC = (24000 / 1001, 30000 / 1001, 60000 / 1001, 120000 / 1001)
 # In frames, where each row stays a frame.
 _MOST_DRIFT = 0.75
+# In usual steps: a longer one may hide a dropped frame, or else is surely a pause.
+_DROP, _PAUSE = 1.5, 3.5
 
 
 def plain_rate(fps: float, tolerance: float) -> float:
@@ -42,18 +46,23 @@ def frame_step(numbers: NDArray[Any], frames: NDArray[np.int64]) -> int:
     return max(1, round(float(np.ptp(numbers)) / max(int(np.ptp(frames)), 1)))
 
 
-def seconds_of(times: NDArray[np.float64], title: str) -> NDArray[np.float64] | None:
-    """Times in the unit that the title names, or else the one that gives a likely frame rate."""
-    steps = np.diff(np.unique(times[np.abs(times) < 1e30]))
-    step = np.median(steps) if len(steps) else 1
-    for unit, scale in (("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)):
-        if title.endswith(unit):
-            return times * scale
-    if step == 1:  # a count of frames
+def time_of_each(stamps: Times) -> Times | None:
+    """A time for every frame, though some lack a stamp or share one. None if they stand still."""
+    ticks = np.flatnonzero(np.abs(stamps) < 1e30)
+    is_new = np.diff(stamps[ticks], prepend=np.nan) != 0
+    # A clock that is slower than the frames had begun its first tick before the first frame.
+    ticks = ticks[is_new][int(2 * is_new.sum() <= len(ticks)) :]
+    if len(ticks) < 2:
         return None
-    # Seconds, milliseconds, microseconds, the ticks of Windows and Kinect, or else nanoseconds.
-    units = (2, 1.0), (2e3, 1e-3), (1.2e5, 1e-6), (2e6, 1e-7)
-    return times * next((scale for below, scale in units if step < below), 1e-9)
+    if len(ticks) == len(stamps):
+        return stamps
+    steps = np.diff(stamps[ticks]) / np.diff(ticks)
+    usual = np.sort(steps)[(len(steps) - 1) // 2]
+    steps = np.r_[np.where(steps > _PAUSE * usual, usual, steps), usual]
+    frames = np.arange(len(stamps))
+    last = np.maximum(ticks.searchsorted(frames, "right") - 1, 0)
+    times: Times = stamps[ticks[last]] + (frames - ticks[last]) * steps[last]
+    return times
 
 
 def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift: float) -> float:
@@ -72,44 +81,84 @@ def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift:
     return float(next((rate for rate in rates if abs(rate - fps) <= tolerance), fps))
 
 
-def rate_of(frames: NDArray[np.int64], seconds: NDArray[np.float64]) -> float | None:
-    known = np.isfinite(seconds)
-    if not known.any():
-        return None
-    frames, seconds = frames[known] - frames[known].min(), seconds[known] - seconds[known].min()
-    if not (1e-9 < seconds.max() < 1e12 and frames.any()):
-        return None
-    return _shared_rate(frames, seconds, _MOST_DRIFT)
+def _rate(steps: Times, counts: Times, most_drift: float) -> float:
+    """From steps of time, and the frames that each stands for."""
+    return _shared_rate(np.r_[0, counts.cumsum()], np.r_[0, steps.cumsum()], most_drift)
 
 
-def steady(seconds: NDArray[np.float64], reach: float) -> tuple[NDArray[np.int64], float | None]:
-    """For rising times: the sample to show in each frame at a steady rate, and that rate.
+def _in_runs(seconds: Times, fps: float, is_gap: NDArray[np.bool_]) -> tuple[float, NDArray[Any]]:
+    """The worst error and the frames, if samples follow one another but for the gaps."""
+    samples, runs = np.arange(len(seconds)), np.r_[0, is_gap.cumsum()]
+    late = seconds * fps - samples
+    skipped = np.rint(np.bincount(runs, late) / np.bincount(runs))
+    skipped[0] = 0
+    skipped = np.maximum.accumulate(skipped)[runs]
+    return float(np.abs(late - skipped).max()), samples + skipped
 
-    A frame with no sample within `reach` frames gets -1.
+
+def steady(
+    seconds: Times, reach: float = 0.75, stated: float | None = None
+) -> tuple[NDArray[np.int64], float | None]:
+    """The sample to show in each frame at a steady rate, or -1 in a gap, and that rate.
+
+    Where the times allow it, each sample is shown once. Otherwise a frame takes the nearest within
+    `reach` frames. A `stated` rate is kept if the times agree with it.
     """
     samples = np.arange(len(seconds))
-    if not np.isfinite(seconds).all() or (fps := rate_of(samples, seconds)) is None:
+    if (times := time_of_each(seconds)) is None:
         return samples, None
-    seconds = seconds - seconds[0]
+    seconds = times - times[0]
     steps = np.diff(seconds)
     typical = np.sort(steps)[(len(steps) - 1) // 2]
-    if np.abs(seconds / steps.mean() - samples).max() < 0.5 and steps.max() < 1.75 * steps.mean():
-        return samples, fps
+    if not (typical > 1e-9 and np.ptp(seconds) < 1e12):
+        return samples, None
+    # Pauses say nothing of the rate.
+    is_pause = np.abs(steps) > _PAUSE * typical
+    running = steps[~is_pause]
+    if running.sum() <= 0:
+        return samples, None
+
+    def preferred(fps: float) -> float:
+        return stated if stated and abs(stated / fps - 1) < 0.02 else fps
+
+    fps = _rate(running, np.ones(len(running)), _MOST_DRIFT)
+    if steps.min() < -_PAUSE * typical:  # a clock that starts again gives only the rate
+        return samples, preferred(fps)
     # Times are rounded, so the mean of the ordinary steps is nearer the truth than their median.
-    step = max(steps[np.abs(steps - typical) <= 0.3 * typical].mean(), 1e-9)
-    count, longest = max(round(seconds[-1] / step), 1), int(steps.argmax())
+    step = steps[np.abs(steps - typical) <= 0.3 * typical].mean()
+    longest = int(steps.argmax())
     limits.check_count(
-        count + 1,
-        100_000 + 100 * len(seconds),
+        round(seconds[-1] / step) + 1,
+        1_000_000 + 100 * len(seconds),
         f"frames between the first and last time (the longest pause is {steps[longest]:.6g} s, "
         f"after {longest + 1} of {len(seconds)} times)",
     )
-    frames = np.r_[0, np.rint(steps / step).cumsum()]
-    # Each frame takes the sample of its own time, so here rounding makes nothing drift.
-    fps = _shared_rate(frames * count / frames[-1], seconds, math.inf)
+    counts = np.rint(running / step)
+    counted = _rate(running, counts * max(round(running.sum() / step), 1) / counts.sum(), math.inf)
+    readings = [(preferred(fps), is_pause), (fps, is_pause)]
+    readings += [(rate, steps > _DROP * step) for rate in (preferred(counted), counted)]
+    # A later reading must halve the error. Without gaps, the nearest sample is within half a frame.
+    bound, best = 1.0 if reach < math.inf else 0.5, None
+    for rate, is_gap in readings:
+        error, frames = _in_runs(seconds, rate, is_gap)
+        if error < bound and (reach < math.inf or frames[-1] == samples[-1]):
+            bound, best = error / 2 if rate != stated or error > 0.4 else 0, (rate, frames)
+            if error < 0.25:
+                break
+    if best:
+        shown = np.full(int(best[1][-1]) + 1, -1)
+        shown[best[1].astype(np.int64)] = samples
+        return shown, best[0]
+    fps, seconds = preferred(counted), np.maximum.accumulate(seconds)
     grid = np.arange(max(round(seconds[-1] * fps), 1) + 1) / fps
     nearest = np.searchsorted((seconds[1:] + seconds[:-1]) / 2, grid)
-    return np.where(np.abs(seconds[nearest] - grid) <= reach * step, nearest, -1), fps
+    return np.where(np.abs(seconds[nearest] - grid) <= reach / fps, nearest, -1), fps
+
+
+def has_pause(seconds: Times) -> bool:
+    times = time_of_each(seconds)
+    steps = np.diff(seconds[:1] if times is None else times)
+    return bool(len(steps) and steps.max() > _PAUSE * np.median(steps) > 0)
 
 
 def at_steady_rate(

@@ -2,11 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
 
-from poseseek.io.text import NO_VALUE, is_number
+from poseseek.io import limits
+from poseseek.io.clocks import is_time_title, named_unit
+from poseseek.io.text import Line, is_word
 
+TEXT_ROLES = ("person", "joint", "group")
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
 _FIELDS = ("x", "y", "z", *_SCORES.split())
 _ANY_FIELD = "|".join(_FIELDS)
@@ -19,16 +24,22 @@ _CONVENTIONS = (
 _LONE_FIELD = re.compile(rf"({_ANY_FIELD})|(?:pos|position)?([xyz])(?:pos|px|mm|cm|m)?")
 # With this many named points a table is wide, and its bare x and y are a box's or a centre's.
 _SURELY_WIDE = 5
-_POSITION = re.compile(r"[\W_]*(position|[\W_]pos)$", re.IGNORECASE)
+_POSITION = re.compile(r"[\W_]*(positions?|[\W_]pos)$", re.IGNORECASE)
 _NOT_A_POINT = re.compile(
-    r"^b?box|rotation|orient|quat|velocity|accel|[\W_](q|rot|vel|acc)$", re.IGNORECASE
+    r"^b?box|rotation|orient|quat|velocity|accel|[\W_](q|rot|vel|acc)$"
+    r"|(angles?|force|moment|power|grf)$",
+    re.IGNORECASE,
 )
+# The units of angles, forces, moments, powers and rates.
+_NOT_A_LENGTH = re.compile(r"[(\[]?(deg.*|°|rad(ians?)?|n\W?m{0,2}|w|v|.+/.+)[)\]]?", re.IGNORECASE)
+_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?")
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d")
 # Headers, without case or punctuation, by what they stand for. The earlier of two wins.
 _ROLES = {
     "frame": "frame frameidx frameindex frameid framenumber framenum frameno framenr framecount "
-    "frames fnum coords",
+    "frames fnum field coords",
     "time": "time timestamp times timesec timeseconds seconds sec t timems timestampms ms "
-    "timestamps timestampus timestampns",
+    "timestamps secs millis milliseconds minutes",
     "person": "person personid personidx track trackid individual individuals animal subject "
     "subjectid body bodyid player playerid actor participant id",
     "joint": "joint jointname keypoint keypointname landmark landmarkname bodypart bodyparts "
@@ -87,13 +98,31 @@ class Columns:
         for role in (*wanted, "frame", "time", "person", "fps"):
             if name := next((name for name in _ROLES[role].split() if name in free), None):
                 self.roles[role] = free.pop(name)
+        if "time" not in self.roles:
+            for column in sorted(free.values()):
+                if is_time_title(self.header[column]):
+                    self.roles.setdefault("time", column)
         return self
+
+    @property
+    def allows_surplus(self) -> bool:
+        """Captury, which copies Vicon's header, writes untitled values after the points."""
+        return len(self.header) > 1 and _plain(self.header[1]) == "subframe"
+
+    def take_units(self, units: Sequence[str]) -> None:
+        """From a row of units: leave out what is no position, and name the unit of time."""
+        units = [*units, *[""] * len(self.header)]
+        for key, at in list(self.points.items()):
+            if _NOT_A_LENGTH.fullmatch(units[at["x"]]):
+                del self.points[key]
+        if (time := self.roles.get("time")) is not None and named_unit(units[time]):
+            self.header = [*self.header[:time], f"time {units[time]}", *self.header[time + 1 :]]
 
     def drop_wordy_roles(self, cells: Sequence[str]) -> None:
         """Pass over a clock whose cell in the first row is a date, say, or an image's name."""
         for role in ("frame", "time", "fps"):
             cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
-            if cell.lower() not in NO_VALUE and not is_number(cell) and cell[0] != "#":
+            if is_word(cell) and cell[0] != "#" and not _GROUPED.fullmatch(cell):
                 del self.roles[role]
 
     def coordinates(self) -> list[list[int]]:
@@ -109,6 +138,52 @@ class Columns:
         return re.sub(r"[\W_]", "", self.header[self.roles[role]].lower())
 
 
+def kinds_of(columns: Columns) -> str:
+    """How to parse each column: see `parse_rows`."""
+    if columns.repeated:
+        raise ValueError(f"expected each column once, got {columns.repeated} twice")
+    if not columns.points:
+        raise ValueError("expected positions, but the units are those of angles, forces or rates")
+    kinds = ["-"] * len(columns.header)
+    for point in [*columns.coordinates(), columns.scores()]:
+        for column in point:
+            kinds[column] = "n" if column >= 0 else kinds[column]
+    for role, column in columns.roles.items():
+        kinds[column] = "t" if role in TEXT_ROLES else "n"
+    return "".join(kinds)
+
+
+class Start(NamedTuple):
+    """A table's first row of data, and what the lines above it say."""
+
+    line: Line
+    delimiter: str
+    # None for bare rows of numbers.
+    columns: Columns | None
+    # The offset at which the rows end, if the text goes on after them.
+    stop: int | None = None
+    fps: float | None = None
+    up: str | None = None
+
+
+def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Start:
+    """The first row of data among the lines under a header, past comments and units."""
+    xs = [at["x"] for at in columns.points.values()]
+    for line in islice(lines, limits.MAX_HEADER_LINES):
+        if line.is_comment:
+            continue
+        own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
+        cells = line.cells(own)
+        under_x = [cells[column] for column in xs if column < len(cells)]
+        are_units = "frame" in columns.roles or any(map(is_word, under_x)) or set(cells) == {"-"}
+        if are_units and not any(map(_NUMERIC.match, cells)):
+            columns.take_units(cells)
+            continue
+        columns.drop_wordy_roles(cells)
+        return Start(line, own, columns)
+    raise ValueError("expected rows of numbers under the header, got none")
+
+
 def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
     """x, y and z under their points' names, as DeepLabCut and Vicon write them."""
     *above, fields = rows
@@ -119,7 +194,7 @@ def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
     columns = Columns([cell or name for cell, name in zip(fields, names, strict=False)])
     person = point = ""
     for column, cell in enumerate(fields):
-        if (name := _plain(cell)) in _FIELDS:
+        if (name := _plain(cell)) in _FIELDS and "'" not in cell:  # Vicon's X' is a velocity
             person, point = people[column] or person, names[column] or point
             if point and all(row[column].lower() != "rotation" for row in above):
                 columns.add(person, point, name, column)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from poseseek.io.formats.columns import columns_of
-from poseseek.io.formats.records import from_records, kinds_of
+from poseseek.io.formats.columns import columns_of, kinds_of
+from poseseek.io.formats.records import from_records
 from poseseek.io.meaning.arrangement import from_rows
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import numbers
@@ -22,6 +22,12 @@ def _header(frame: Any) -> list[list[str]]:
     if len(levels) == 1:
         return [["", *("_".join(map(str, title)) for title in titles)]]
     return [[name, *(str(title[level]) for title in titles)] for level, name in enumerate(levels)]
+
+
+def _holds_dates(column: Any) -> bool:
+    """Dates and durations become seconds, whatever their title says."""
+    values = np.asarray(column)
+    return values.dtype.kind in "mM" or (len(values) > 0 and isinstance(values[0], datetime))
 
 
 def _numeric(column: Any, title: str) -> Any:
@@ -61,6 +67,8 @@ def from_data_frame(frame: Any, hints: Hints) -> Parsed:
         column = frame.iloc[:, place - 1] if is_pandas else frame.to_series(place - 1)
         if kind == "n":
             values[:, place] = _numeric(column, columns.header[place])
+            if place == columns.roles.get("time") and _holds_dates(column):
+                columns.header = [*columns.header[:place], "seconds", *columns.header[place + 1 :]]
         elif kind == "t":
             texts, codes = np.unique(np.asarray(column).astype(str), return_inverse=True)
             values[:, place] = np.where(np.isin(texts, _ABSENT)[codes], np.nan, len(labels) + codes)

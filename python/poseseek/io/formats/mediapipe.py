@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.body.skeletons import with_hands_and_face
+from poseseek.io.clocks import seconds_of, stamps_by_frame
 from poseseek.io.formats.arrays import from_array
 from poseseek.io.formats.landmarks import (
     IMAGE,
@@ -27,14 +28,7 @@ from poseseek.io.people import tracked
 from poseseek.io.points import numbers, single
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import number_in
-from poseseek.io.timing import (
-    at_steady_rate,
-    frame_indices,
-    frame_step,
-    rate_of,
-    seconds_of,
-    steady,
-)
+from poseseek.io.timing import frame_indices, frame_step
 from poseseek.pose import Skeleton
 from poseseek.pose.lost import without_lost
 
@@ -44,7 +38,7 @@ _HANDS = (
 )
 _FRAME = ("frame", "frame_index", "frame_idx", "frame_id", "frame_number")
 _FRAME_KEY = re.compile(r"(?:frame[_ -]?)?([0-9]{1,18})", re.IGNORECASE)
-_TIME = ("timestamp_ms", "time_ms", "timestamp", "time")
+_TIME = ("timestamp_ms", "time_ms", "timestamp_us", "time_s", "time_sec", "timestamp", "time")
 _DATE = re.compile(r"20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d")  # YYYYMMDDhhmmss
 _LISTS = ("frames", "poses", "results", "data", "landmarks", "keypoints", "joints")
 
@@ -97,20 +91,13 @@ def _entry(row: int) -> str:
     return f"entry {row + 1}"
 
 
-def _set_rate(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64] | None) -> None:
-    """From the results' times. Without frame numbers, uneven times are put on a steady rate."""
+def _set_times(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64]) -> None:
     first = next((one for one in results if one is not None and not is_list(one)), None)
     key = next((key for key in _TIME if _number(first, [key]) is not None), None)
     if key is None or (times := _stamps(results, [key], "the times")) is None:
         return
     parsed.notes += mend_strays(times, key, _entry)
-    if (seconds := seconds_of(times, key)) is None:
-        return
-    if frames is None and (np.diff(seconds) > 0).all():
-        shown, parsed.fps = steady(seconds, reach=0.75)
-        parsed.tracks = at_steady_rate(parsed.tracks, shown)
-    else:
-        parsed.fps = rate_of(np.arange(len(results)) if frames is None else frames, seconds)
+    parsed.seconds = seconds_of(stamps_by_frame(frames, times), key)
 
 
 def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
@@ -144,7 +131,7 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
         parsed.points = names
     parsed.frame_step = step
     parsed.notes += notes
-    _set_rate(parsed, results, None if counts is None else frames)
+    _set_times(parsed, results, frames)
     return parsed
 
 
@@ -194,9 +181,7 @@ def from_results(source: Any, hints: Hints) -> Parsed:
     about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
     rate = _number(about, ("fps", "frame_rate"))
     width, height = _number(about, ["width"]), _number(about, ["height"])
-    # Frames that were put on a steady rate by their times no longer count at a stated one.
-    was_resampled = parsed.fps and any(len(t) != len(results) for t in parsed.tracks.values())
-    if rate and not was_resampled:
+    if rate:
         parsed.declare_rate(rate)
     if width and height and 0 < width < 1e9 and 0 < height < 1e9:
         parsed.image_size = width, height

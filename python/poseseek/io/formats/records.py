@@ -7,38 +7,18 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
+from poseseek.io.clocks import seconds_of, stamps_by_frame, unit_of
 from poseseek.io.confidence import confident
-from poseseek.io.formats.columns import Columns
+from poseseek.io.formats.columns import TEXT_ROLES, Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
 from poseseek.io.points import picked, sampled, single
 from poseseek.io.stamps import mend_strays
 from poseseek.io.text import Rows
-from poseseek.io.timing import (
-    at_steady_rate,
-    frame_indices,
-    frame_step,
-    rate_of,
-    seconds_of,
-    spread,
-    steady,
-)
+from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
 from poseseek.pose.lost import without_lost
 
-_TEXT_ROLES = ("person", "joint", "group")
 _SHORTEST_TAKE = 5
-
-
-def kinds_of(columns: Columns) -> str:
-    """How to parse each column: see `parse_rows`."""
-    if columns.repeated:
-        raise ValueError(f"expected each column once, got {columns.repeated} twice")
-    kinds = ["-"] * len(columns.header)
-    for column in (*np.ravel(columns.coordinates()), *columns.scores()):
-        kinds[column] = "n" if column >= 0 else kinds[column]
-    for role, column in columns.roles.items():
-        kinds[column] = "t" if role in _TEXT_ROLES else "n"
-    return "".join(kinds)
 
 
 def _merge_labels(columns: Columns, rows: Rows) -> None:
@@ -46,14 +26,15 @@ def _merge_labels(columns: Columns, rows: Rows) -> None:
     firsts: dict[str, int] = {}
     plain = (unicodedata.normalize("NFKC", label).casefold() for label in rows.labels)
     merged = np.array([firsts.setdefault(label, i) for i, label in enumerate(plain)])
-    for role in _TEXT_ROLES if len(firsts) < len(merged) else ():
+    for role in TEXT_ROLES if len(firsts) < len(merged) else ():
         if role in columns.roles:
             codes = rows.values[:, columns.roles[role]]
             filled = ~np.isnan(codes)
             codes[filled] = merged[codes[filled].astype(np.intp)]
 
 
-def _points(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
+def points_in(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
+    """(rows, points, 2 or 3), without the points of low confidence."""
     coordinates = rows.values.take(columns.coordinates(), axis=1)
     if np.isnan(coordinates[0, :, -1]).all() and np.isnan(coordinates[..., 2:]).all():
         coordinates = coordinates[..., :2]  # a 2D tracker's empty columns of z
@@ -102,6 +83,12 @@ def _poses_of_long(
             int
         )
     distinct, first, joints = np.unique(codes, return_index=True, return_inverse=True)
+    if len(distinct) > 0.9 * len(codes) and len(np.unique(moments)) > 2:
+        raise ValueError(
+            f"expected the names under {columns.header[columns.roles['joint']]!r} to come again in "
+            f"each frame, got {len(distinct):,} different ones in {len(codes):,} rows, such as "
+            f"{rows.labels[codes[0] % count][:40]!r}: write each joint's name or number there"
+        )
     limits.check_count(len(distinct), limits.MAX_POINTS, "points")
     joints = np.argsort(np.argsort(first))[joints]
     groups = ["", *(f"{label}_" for label in rows.labels)]
@@ -160,13 +147,41 @@ def _split_people(columns: Columns, points: FloatArray, names: list[str]) -> Par
     return by_owner(points, [("" if who == scene else who, name) for who, name in columns.points])
 
 
+def stated_rate(values: NDArray[np.float64], is_timed: bool) -> float:
+    """The rate in a column, or 0. One that varies was measured frame by frame, as times are."""
+    values = values[values > 0]
+    if not len(values) or not np.ptp(values):
+        return float(values.max(initial=0))
+    return 0 if is_timed else plain_rate(float(np.median(values)), 0.02)
+
+
+def _set_times(
+    parsed: Parsed,
+    title: str,
+    frames: NDArray[np.int64],
+    stamps: NDArray[np.float64],
+    owners: NDArray[np.generic] | None,
+) -> None:
+    """`owners` has each row's person or take, if there are several."""
+    by_frame = stamps_by_frame(frames, stamps)
+    apart = np.abs(by_frame[frames] - stamps)
+    if owners is not None and (apart * (unit_of(by_frame, title) or 1) > 0.5).any():
+        # Each has a clock of its own, so they can share only a rate.
+        distinct, counts = np.unique(owners, return_counts=True)
+        own = owners == distinct[counts.argmax()]
+        seconds = seconds_of(stamps_by_frame(frames[own], stamps[own]), title)
+        parsed.fps = None if seconds is None else steady(seconds)[1]
+    else:
+        parsed.seconds = seconds_of(by_frame, title)
+
+
 def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
     if not len(rows.values):
         raise ValueError("expected rows of numbers under the header, got none")
     roles = columns.roles
     _merge_labels(columns, rows)
     notes = _mend_clocks(columns, rows)
-    points, names = _points(columns, rows, hints), [name for _, name in columns.points]
+    points, names = points_in(columns, rows, hints), [name for _, name in columns.points]
     clock = next((role for role in ("frame", "time") if role in roles), None)
     moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)
     of_poses: slice | NDArray[np.intp] = slice(None)
@@ -176,13 +191,12 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         points, names, of_poses = _poses_of_long(columns, rows, points, moments)
     points, moments = without_lost(points), moments[of_poses]
     values = {role: rows.values[of_poses, column] for role, column in roles.items()}
-    seconds = seconds_of(values["time"], columns.title("time")) if "time" in roles else None
+    title = columns.header[roles["time"]] if "time" in roles else ""
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None
 
-    shown, fps, step = None, None, 1
-    if clock == "time" and seconds is not None:
-        distinct, frames = np.unique(seconds, return_inverse=True)
-        shown, fps = steady(distinct, reach=0.75)
+    step = 1
+    if clock == "time" and unit_of(np.unique(moments), title):
+        frames = np.unique(moments, return_inverse=True)[1]
     elif clock is None and labels is not None:
         frames = earlier_equals(labels)
     else:
@@ -191,23 +205,24 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         step = frame_step(moments, frames)
     is_alone = labels is None or (labels == labels[0]).all()
     if is_alone and _repeats_are_one_body(points, frames):
-        frames, shown, fps, step = np.arange(len(points)), None, None, 1
+        frames, step = np.arange(len(points)), 1
 
+    owners: NDArray[np.generic] | None = None
     if is_alone and len(np.unique(frames)) == len(frames):
         parsed = _split_people(columns, spread(points, frames), names)
     else:
-        parsed = tracked(points, frames, _takes(frames) if labels is None else labels)
+        owners = _takes(frames) if labels is None else labels
+        parsed = tracked(points, frames, owners)
         parsed.points = names
     parsed.notes += notes
-    if shown is not None:
-        parsed.tracks = at_steady_rate(parsed.tracks, shown)
     if columns.without_z and hints.dimensions != 2:
         lost = "every z" if points.shape[2] == 2 else "that"
         parsed.notes.append(
             f"has no z for {', '.join(columns.without_z[:5])}, so {lost} is left out"
         )
-    parsed.fps = fps or (None if seconds is None else rate_of(frames, seconds))
     parsed.frame_step = step
+    if "time" in roles:
+        _set_times(parsed, title, frames, values["time"], owners)
     if "fps" in values:
-        parsed.declare_rate(values["fps"][0])
+        parsed.declare_rate(stated_rate(values["fps"], parsed.seconds is not None))
     return parsed

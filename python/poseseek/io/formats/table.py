@@ -1,92 +1,86 @@
 """Tables of joints in delimited text: wide, long, DeepLabCut's, or bare rows of numbers."""
 
 import re
-from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from poseseek.io import limits
-from poseseek.io.formats.columns import Columns, columns_of
-from poseseek.io.formats.records import from_records, kinds_of
+from poseseek.io.formats import motive, vicon
+from poseseek.io.formats.columns import Start, columns_of, kinds_of, start_under
+from poseseek.io.formats.records import from_records
 from poseseek.io.meaning.arrangement import fits_a_layout, from_rows
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import (
-    NO_VALUE,
     Line,
+    Rows,
     filled_lines,
-    is_number,
+    is_word,
     number_in,
     parse_rows,
     read_text,
 )
 
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 _GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 # "25 fps", or else "fps: 25".
 _RATE = (
     r"(?<![\w.])({0}) ?fps\b(?! *[:=]| +\d+\s*$)"
-    r"|(?:\bfps|frame[ _]?rate|\Atrajectories)[\s,;:=\"]+({0})"
+    r"|(?:\bfps|frame[ _]?rate)[\s,;:=\"]+({0})"
 )
 
 
-class _Start(NamedTuple):
-    """The first row of data, and the header above it if there is one."""
-
-    line: Line
-    delimiter: str
-    columns: Columns | None
+# Named formats show themselves within so many lines.
+_TOP_LINES = 12
 
 
-def _under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> _Start:
-    kinds = kinds_of(columns)
-    for line in lines:
-        own = delimiter if delimiter in line.text or len(line.cells()) == 1 else line.delimiter()
-        cells = line.cells(own)
-        numeric = (cell for cell, kind in zip(cells, kinds, strict=False) if kind == "n")
-        has_words = any(cell.lower() not in NO_VALUE for cell in numeric)
-        are_units = (has_words or "frame" in columns.roles) and not any(map(is_number, cells))
-        if are_units or _COMMENT.match(line.text):
-            continue
-        columns.drop_wordy_roles(cells)
-        return _Start(line, own, columns)
-    raise ValueError("expected rows of numbers under the header, got none")
+class NoTable(ValueError):
+    """The text does not even look like poses."""
 
 
-def _start(text: str) -> _Start:
+def _first_row(text: str) -> Start:
     lines = filled_lines(text)
     above: list[list[str]] = []
     # Numbers among words: a title, or a bad row whose error is to be shown.
     doubtful: Line | None = None
     for line in islice(lines, limits.MAX_HEADER_LINES):
-        bare = line._replace(text=line.text.removeprefix("#").lstrip(" "))
+        bare = line._replace(text=line.text.lstrip("# ")) if line.is_comment else line
         cells = bare.cells()
         filled = [cell for cell in cells if cell]
-        numeric = sum(map(is_number, filled))
+        words = [cell for cell in filled if is_word(cell)]
+        values = len(filled) - sum(not _GROUPED.fullmatch(word) for word in words)
         # pandas heads an unnamed table's columns with their numbers.
-        is_counting = filled[-numeric:] == [str(column) for column in range(numeric)]
-        is_data = numeric >= 4 and numeric >= 0.6 * len(filled) and not is_counting
-        if is_data and not _COMMENT.match(line.text):
+        is_counting = filled[-values:] == [str(column) for column in range(values)]
+        is_data = values >= 4 and values >= 0.6 * len(filled) and not is_counting
+        if is_data and not line.is_comment and set(filled) != {"-"}:
             if doubtful and 2 * len(doubtful.cells()) > len(cells):
                 break
-            if all(is_number(cell) or cell.lower() in NO_VALUE for cell in filled):
-                return _Start(line, line.delimiter(), None)
+            if values == len(filled):
+                return Start(line, line.delimiter(), None)
             doubtful = line
         above = [*above[-5:], cells]
         if columns := columns_of(above):
-            return _under(columns, bare.delimiter(), islice(lines, limits.MAX_HEADER_LINES))
+            return start_under(columns, bare.delimiter(), lines)
     if doubtful:
-        return _Start(doubtful, doubtful.delimiter(), None)
-    if grouped := next((c for cells in above for c in cells if _GROUPED.fullmatch(c)), None):
-        raise ValueError(f"expected numbers without thousands separators, got {grouped!r}")
-    raise ValueError(
+        return Start(doubtful, doubtful.delimiter(), None)
+    raise NoTable(
         "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
     )
 
 
-def _width(start: _Start) -> int:
+def find_start(text: str) -> Start:
+    """Where a table's rows begin, and what its header and title say."""
+    top = list(islice(filled_lines(text), _TOP_LINES))
+    if motive.is_motive(top):
+        return motive.find_start(text)
+    if vicon.is_vicon(top):
+        return vicon.find_start(text)
+    start = _first_row(text)
+    return start._replace(fps=_rate_in_title(text[: start.line.start], start.delimiter))
+
+
+def _bare_width(start: Start) -> int:
     """Empty cells at the end are missing values if that makes a known row, else stray."""
     cells = start.line.cells(start.delimiter)
     filled = max(place for place, cell in enumerate(cells) if cell) + 1
@@ -94,20 +88,14 @@ def _width(start: _Start) -> int:
 
 
 def holds_poses(path: Path) -> bool:
+    """A table that looks like poses counts though it is malformed, so that it is reported."""
     try:
-        start = _start(read_text(path, 1 << 18))
-    except ValueError:
+        start = find_start(read_text(path, 1 << 18))
+    except NoTable:
         return False
-    return start.columns is not None or fits_a_layout(_width(start))
-
-
-def _read_bare(text: str, start: _Start, hints: Hints) -> Parsed:
-    width = _width(start)
-    rows = parse_rows(text, start.line, start.delimiter, "n" * width)
-    kept = rows.whole(rows.cells >= width, width)
-    parsed = from_rows(kept.values, hints, as_copy=True)
-    parsed.notes += rows.note_on(kept)
-    return parsed
+    except ValueError:
+        return True
+    return start.columns is not None or fits_a_layout(_bare_width(start))
 
 
 def _rate_in_title(title: str, delimiter: str) -> float:
@@ -116,28 +104,51 @@ def _rate_in_title(title: str, delimiter: str) -> float:
     return (found and number_in(found[1] or found[2])) or 0
 
 
+def kinds_for(start: Start) -> str:
+    return kinds_of(start.columns) if start.columns else "n" * _bare_width(start)
+
+
+def are_whole(rows: Rows, start: Start) -> NDArray[np.bool_]:
+    """Under a header a row may stop before a point, but not inside one."""
+    is_whole = rows.cells >= len(kinds_for(start).rstrip("-"))
+    if start.columns and not is_whole.all():
+        firsts = [min(at.values()) for at in start.columns.points.values()]
+        is_whole |= rows.cells <= min(firsts)
+        if start.delimiter != " ":
+            is_whole |= np.isin(rows.cells, firsts)
+    return is_whole
+
+
+def rows_of(text: str, start: Start) -> tuple[Rows, list[str]]:
+    """The rows, and a note if the last was cut off."""
+    text, kinds = text[: start.stop], kinds_for(start)
+    allow_surplus = bool(start.columns and start.columns.allows_surplus)
+    rows = parse_rows(text, start.line, start.delimiter, kinds, allow_surplus=allow_surplus)
+    if (rows.cells >= len(kinds)).all():
+        return rows, []
+    is_whole = are_whole(rows, start)
+    is_whole[-1:] &= (rows.cells[-1:] >= len(kinds.rstrip("-"))) | text.endswith(("\n", "\r"))
+    kept = rows.whole(is_whole, len(kinds))
+    return kept, rows.note_on(kept)
+
+
+def parse(text: str, start: Start, hints: Hints) -> Parsed:
+    rows, notes = rows_of(text, start)
+    if start.columns is None:
+        parsed = from_rows(rows.values, hints, as_copy=True)
+    else:
+        parsed = from_records(start.columns, rows, hints)
+        parsed.format = "deeplabcut" if start.columns.header[0].lower() == "coords" else ""
+    parsed.notes += notes
+    if parsed.fps is None:
+        parsed.declare_rate(start.fps or 0)
+    parsed.up = parsed.up or start.up
+    return parsed
+
+
 def read(path: Path, hints: Hints) -> Parsed:
     text = read_text(path)
-    line, delimiter, columns = start = _start(text)
-    if columns is None:
-        parsed = _read_bare(text, start, hints)
-    else:
-        kinds = kinds_of(columns)
-        rows = parse_rows(text, line, delimiter, kinds)
-        # A row may stop before a point, but not inside one, nor where the file was cut off.
-        firsts = [min(at.values()) for at in columns.points.values()]
-        needed = len(kinds.rstrip("-"))
-        is_whole = (rows.cells >= needed) | (rows.cells <= min(firsts))
-        if delimiter != " ":
-            is_whole |= np.isin(rows.cells, firsts)
-        is_whole[-1:] &= (rows.cells[-1:] >= needed) | text.endswith(("\n", "\r"))
-        kept = rows.whole(is_whole, len(kinds))
-        parsed = from_records(columns, kept, hints)
-        parsed.notes += rows.note_on(kept)
-        parsed.format = "deeplabcut" if columns.header[0].lower() == "coords" else ""
-    if parsed.fps is None:
-        parsed.declare_rate(_rate_in_title(text[: line.start], delimiter))
-    return parsed
+    return parse(text, find_start(text), hints)
 
 
 FORMATS = [

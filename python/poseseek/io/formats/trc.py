@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io import limits
+from poseseek.io.clocks import stamps_by_frame
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
-from poseseek.io.timing import frame_indices, frame_step, rate_of, spread
+from poseseek.io.timing import frame_indices, frame_step, has_pause, spread
 
 
 def _marker_names(cells: list[str]) -> list[str]:
@@ -54,8 +55,12 @@ def read(path: Path, hints: Hints) -> Parsed:
         points, step = spread(points, frames), frame_step(kept.values[:, 0], frames)
 
     parsed = named(points, names)
-    parsed.fps, parsed.frame_step = rate_of(frames, kept.values[:, 1]), step
+    parsed.frame_step = step
     parsed.declare_rate(fields.get("datarate") or 0)
+    # DataRate is the format's rate. Writers round the times, and some add up the rounded steps.
+    seconds = stamps_by_frame(frames, kept.values[:, 1])
+    if parsed.fps is None or has_pause(seconds):
+        parsed.seconds = seconds
     parsed.note_frame_count(fields.get("numframes") or 0, len(frames))
     parsed.notes = parsed.notes or rows.note_on(kept)
     return parsed
