@@ -1,8 +1,6 @@
 import os
-import signal
 import subprocess
 import sys
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +9,7 @@ import threadpoolctl
 
 import poseseek as ps
 from poseseek import runtime, synthetic
+from tests.forking import forked
 
 
 def python(code, **environment):
@@ -53,15 +52,7 @@ def test_results_do_not_depend_on_threads(job):
 
 def test_a_forked_child_searches_on_threads(job):
     expected = job(threads=2)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # BLAS has threads of its own
-        child = os.fork()
-    if child == 0:
-        try:
-            signal.alarm(120)
-            os._exit(0 if job(threads=2) == expected else 1)
-        finally:
-            os._exit(2)
+    child = forked(lambda: job(threads=2) == expected)
     assert os.waitpid(child, 0)[1] == 0
 
 

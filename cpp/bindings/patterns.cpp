@@ -3,6 +3,7 @@
 #include "bindings/search.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
+#include "core/upright.hpp"
 
 namespace poseseek::bindings {
 namespace {
@@ -69,6 +70,15 @@ Array<float> curve(const Descriptor& descriptor, const std::vector<PatternPointe
 }
 
 const Topic topic("patterns", [](py::module_& module) {
+  module.def(
+      "upright_axes",
+      [](Size dimensions, Size axis, int sign) {
+        std::vector<std::pair<Size, int>> axes;
+        for (const SignedAxis& each : upright_axes({dimensions, axis, sign}))
+          axes.emplace_back(each.source, each.sign);
+        return axes;
+      },
+      "dimensions"_a, "axis"_a, "sign"_a);
   py::class_<JointLayout>(module, "JointLayout")
       .def(py::init([](Size joints, Size dimensions, Size axis, int sign, Size longest_bridge,
                        std::vector<float> cost_if_bridged) {

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 import poseseek as ps
 from poseseek.retrieval.index import forks
+from tests.forking import forked
 
 # Says what it is about to do and what it has done, for ever.
 WRITER = """
@@ -135,20 +135,6 @@ def test_threads_share_one_index(tmp_path, small_shards, takes, wave, in_memory)
         list(pool.map(work, range(4)))
     assert len(index) == 8
     check_whole(index, takes[0], wave)
-
-
-def forked(work):
-    """The child's process id. It exits with 0 if the work returns something true."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # about forking beside threads
-        child = os.fork()
-    if child == 0:
-        try:
-            signal.alarm(60)
-            os._exit(0 if work() else 1)
-        finally:
-            os._exit(2)
-    return child
 
 
 def test_children_forked_beside_a_writing_thread_read_and_write(monkeypatch, tmp_path, takes, wave):

@@ -5,6 +5,7 @@
 
 #include "core/search/joint_tile.hpp"
 #include "core/search/transform.hpp"
+#include "core/upright.hpp"
 
 namespace poseseek {
 namespace {
@@ -34,16 +35,15 @@ std::vector<Tap> velocity_taps(double fps) {
   return taps;
 }
 
-// Turns the up axis to +y by a rotation that keeps x where it can, so that left stays left.
 void choose_axes(const UpAxis& up, bool from_above, MotionProgram& program) {
-  const auto set = [&](int slot, Size axis, int sign) {
-    program.axes[slot] = sign && axis < up.dimensions ? axis : 0;
-    program.signs[slot] = axis < up.dimensions ? sign : 0;
-  };
-  const bool flat = from_above && up.dimensions == 2;
-  set(0, up.axis == 0 ? 1 : 0, up.axis == 0 ? -up.sign : 1);
-  set(flat ? 2 : 1, up.axis, up.sign);
-  set(flat ? 1 : 2, up.axis == 2 ? 1 : 2, up.axis == 0 ? 1 : up.axis == 1 ? up.sign : -up.sign);
+  std::array<SignedAxis, 3> axes = upright_axes(up);
+  // Seen from above, the top of the picture is a direction on the ground.
+  if (from_above && up.dimensions == 2) std::swap(axes[1], axes[2]);
+  for (int slot = 0; slot < 3; ++slot) {
+    const bool exists = axes[slot].source < up.dimensions;
+    program.axes[slot] = exists ? axes[slot].source : 0;
+    program.signs[slot] = exists ? axes[slot].sign : 0;
+  }
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import whole_number
+from poseseek._core.patterns import upright_axes
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import axis_and_sign
 
@@ -45,9 +46,8 @@ def _upright(sequence: PoseSequence, frames: NDArray[np.intp]) -> Stage:
     joints = sequence.joints[frames].astype(np.float64)
     joints[~np.isfinite(joints).all(2)] = np.nan
     joints /= np.nanmax(np.abs(joints), initial=1e-300)  # so that no square overflows
-    axis, sign = axis_and_sign(sequence.up)
-    up, right = sign * np.eye(3)[axis], np.eye(3)[int(axis == 0)]
-    basis = np.stack([right, up, np.cross(right, up)], axis=1)
+    axes = upright_axes(sequence.dimensions, *axis_and_sign(sequence.up))
+    basis = np.stack([sign * np.eye(3)[source] for source, sign in axes], axis=1)
     return np.asarray(joints @ basis[: sequence.dimensions])
 
 
