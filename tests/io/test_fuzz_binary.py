@@ -1,6 +1,7 @@
 """Damaged HDF5 and Parquet files either load or get a ValueError that names them."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -33,13 +34,21 @@ WRITERS = {
 }
 
 
+def places_to_damage(data):
+    """Not HDF5's heaps of strings: the HDF5 library can loop for ever on a wrong size in one."""
+    may_change = data != 0
+    for heap in re.finditer(b"GCOL\x01...(.{8})", data.tobytes(), re.DOTALL):
+        may_change[heap.start() : heap.start() + int.from_bytes(heap[1], "little")] = False
+    return np.flatnonzero(may_change)
+
+
 @pytest.mark.parametrize("name", WRITERS)
 def test_damaged_files(tmp_path, name):
     """Bytes are replaced and none is moved, since the libraries refuse a shifted file at once."""
     WRITERS[name](path := tmp_path / name)
     assert describe(path).people
     data = np.fromfile(path, np.uint8)
-    filled, rng, errors = np.flatnonzero(data), random.Random(name), []
+    filled, rng, errors = places_to_damage(data), random.Random(name), []
     for _ in range(ROUNDS):
         damaged = data.copy()
         for _ in range(rng.choice([1, 4, 30])):

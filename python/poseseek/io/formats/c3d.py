@@ -36,7 +36,9 @@ def _texts(reader: Any, name: str) -> list[str]:
     for part in itertools.chain([""], itertools.count(2)):
         if (parameter := reader.get(f"POINT:{name}{part}")) is None or not parameter.bytes:
             break
-        texts += [str(text).strip(" \0") for text in np.ravel(parameter.string_array)]
+        width, data = (parameter.dimensions or [1])[0], parameter.bytes
+        cells = (data[at : at + width].strip(b" \0") for at in range(0, len(data), width))
+        texts += map(reader._dtypes.decode_string, cells)
     return texts
 
 

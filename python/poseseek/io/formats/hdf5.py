@@ -157,10 +157,13 @@ def _inflated(found: Any, file_bytes: int) -> NDArray[Any]:
     size = math.prod(chunk) * values.itemsize
     limits.check_count(size, limits.unpacked_bytes(file_bytes), "bytes in a chunk")
     limits.check_count(found.id.get_storage_size(), file_bytes, "bytes of chunks")
-    for corner in itertools.product(*map(range, itertools.repeat(0), values.shape, chunk)):
-        is_raw, data = found.id.read_direct_chunk(corner)
-        block = np.frombuffer(data if is_raw else deflate.zlib_decompress(data, size), values.dtype)
-        place = values[tuple(slice(at, at + n) for at, n in zip(corner, chunk, strict=True))]
+    starts = list(map(range, itertools.repeat(0), values.shape, chunk))
+    spans = ([slice(at, at + axis.step) for at in axis] for axis in starts)
+    read = found.id.read_direct_chunk
+    for corner, span in zip(itertools.product(*starts), itertools.product(*spans), strict=True):
+        is_raw, data = read(corner)
+        data = data if is_raw else deflate.zlib_decompress(data, size)
+        block, place = np.ndarray(chunk, values.dtype, data), values[span]
         # A chunk at the edge is stored whole.
-        place[...] = block.reshape(chunk)[tuple(map(slice, place.shape))]
+        place[...] = block if place.shape == chunk else block[tuple(map(slice, place.shape))]
     return values
