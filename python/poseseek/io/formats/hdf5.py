@@ -97,6 +97,22 @@ def dataset(group: Any, name: str) -> Any:
     return found
 
 
+def _check_plain(stored: Any, name: str) -> None:
+    """HDF5 takes a string whose type is damaged for a sequence, and crashes in reading it."""
+    if stored.dtype.hasobject and stored.get_type().get_class() != _h5py().h5t.STRING:
+        raise ValueError(f"{name!r} is neither text nor numbers")
+
+
+def attribute(found: Any, name: str, default: Any = None) -> Any:
+    """A text or a number. Without a default, it must be there."""
+    if name not in found.attrs:
+        if default is None:
+            raise ValueError(f"{found.name} lacks the attribute {name!r}")
+        return default
+    _check_plain(found.attrs.get_id(name), name)
+    return found.attrs[name]
+
+
 def check_bytes(group: Any, declared: int, name: str) -> None:
     limits.check_count(declared, limits.unpacked_bytes(_file_bytes(group)), f"bytes in {name}")
 
@@ -111,6 +127,7 @@ def array(group: Any, name: str) -> NDArray[Any]:
 
 def values_of(found: Any) -> NDArray[Any]:
     """All that a `dataset` holds."""
+    _check_plain(found.id, found.name)
     if _is_only_deflated(found) and importlib.util.find_spec("deflate"):
         return _inflated(found, _file_bytes(found))
     try:

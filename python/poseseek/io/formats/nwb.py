@@ -43,7 +43,7 @@ class _Individual(NamedTuple):
 
 
 def _type(found: Any) -> str:
-    return "" if found is None else hdf5.text(found.attrs.get("neurodata_type", ""))
+    return "" if found is None else hdf5.text(hdf5.attribute(found, "neurodata_type", ""))
 
 
 def _estimations(file: Any) -> dict[str, list[str]]:
@@ -79,8 +79,9 @@ def _choose(paths: list[str], key: str | None) -> list[str]:
 def _times(series: Any, count: int) -> tuple[_Seconds, float | None]:
     if "timestamps" not in series:
         start = hdf5.dataset(series, "starting_time")
-        if (rate := stored_rate(float(start.attrs["rate"]))) is None:
-            raise ValueError(f"{series.name} has the rate {start.attrs['rate']}")
+        stated = float(hdf5.attribute(start, "rate"))
+        if (rate := stored_rate(stated)) is None:
+            raise ValueError(f"{series.name} has the rate {stated}")
         return float(start[()]) + np.arange(count) / rate, rate
     seconds = hdf5.array(series, "timestamps").astype(np.float64)
     if seconds.shape != (count,):
@@ -100,7 +101,10 @@ def _series(series: Any, tracker: str, hints: Hints) -> _Series:
     if data.ndim != 2 or data.shape[1] not in (2, 3):
         raise ValueError(f"{data.name} has the shape {data.shape}")
     values = hdf5.values_of(data)
-    scale, offset = float(data.attrs.get("conversion", 1)), float(data.attrs.get("offset", 0))
+    scale, offset = (
+        float(hdf5.attribute(data, "conversion", 1)),
+        float(hdf5.attribute(data, "offset", 0)),
+    )
     if (scale, offset) != (1, 0):
         values = values * scale + offset
     scores = hdf5.array(series, "confidence") if "confidence" in series else np.zeros(0)
@@ -118,7 +122,7 @@ def _individual(group: Any, names: list[str], hints: Hints) -> _Individual:
     software = "".join(hdf5.texts(group, "source_software")).lower()
     tracker = next((name for name in ("deeplabcut", "sleap") if name in software), "")
     members = {name: hdf5.member(group, name) for name in names}
-    described = (hdf5.text(one.attrs.get("description", "")) for one in members.values())
+    described = (hdf5.text(hdf5.attribute(one, "description", "")) for one in members.values())
     owners = {found[1] if (found := _DESCRIPTION.fullmatch(text)) else "" for text in described}
     prefix = f"{owners.pop()}_" if len(owners) == 1 and "" not in owners else ""
 

@@ -33,11 +33,11 @@ class _Index(NamedTuple):
 
 
 def _text(found: Any, attribute: str) -> str:
-    return hdf5.text(found.attrs.get(attribute, ""))
+    return hdf5.text(hdf5.attribute(found, attribute, ""))
 
 
 def _unpickled(found: Any, attribute: str) -> Any:
-    return plain_pickle.loads(bytes(found.attrs[attribute]))
+    return plain_pickle.loads(bytes(hdf5.attribute(found, attribute)))
 
 
 def _name(found: Any) -> str | None:
@@ -84,7 +84,7 @@ def _fixed_axis(group: Any, axis: str) -> list[_Index]:
     """Each level of an index. A level of a MultiIndex is stored as distinct values and codes."""
     is_multi = _text(group, f"{axis}_variety") == "multi"
     levels = []
-    for level in range(int(group.attrs[f"{axis}_nlevels"]) if is_multi else 1):
+    for level in range(int(hdf5.attribute(group, f"{axis}_nlevels")) if is_multi else 1):
         found = hdf5.dataset(group, f"{axis}_level{level}" if is_multi else axis)
         if found.dtype.kind == "O":
             raise ValueError("its labels are pickled objects, which could run code")
@@ -136,7 +136,7 @@ def _fixed_columns(group: Any) -> tuple[dict[Title, Column], list[_Index]]:
     index = _fixed_axis(group, "axis1")
     columns: dict[Title, Column] = {}
     declared = 0
-    for block in range(int(group.attrs["nblocks"]) if len(index[0].values) else 0):
+    for block in range(int(hdf5.attribute(group, "nblocks")) if len(index[0].values) else 0):
         titles = _fixed_header(group, f"block{block}_items").titles
         found = hdf5.dataset(group, f"block{block}_values")
         hdf5.check_bytes(group, declared := declared + found.nbytes, "its blocks")

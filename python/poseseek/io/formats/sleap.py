@@ -23,8 +23,8 @@ _ANIPOSE = ("frame", "track", "node", "xy")
 def _stored_axes(file: Any, tracks: Any, nodes: int) -> tuple[str, ...]:
     """The order that the file states, or else one that fits its number of nodes."""
     if "dims" in tracks.attrs:
-        return tuple(json.loads(tracks.attrs["dims"]))
-    usual = _FOR_MATLAB if file.attrs.get("transpose", True) else _UNTRANSPOSED
+        return tuple(json.loads(hdf5.attribute(tracks, "dims")))
+    usual = _FOR_MATLAB if hdf5.attribute(file, "transpose", True) else _UNTRANSPOSED
     orders = (usual, _ANIPOSE, _UNTRANSPOSED) if nodes else (_ANIPOSE,)
     sizes = {axes: dict(zip(axes, tracks.shape, strict=True)) for axes in orders}
     fitting = [a for a in orders if sizes[a]["xy"] in (2, 3) and nodes in (0, sizes[a]["node"])]
@@ -67,7 +67,7 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
         ends = [places.get(name, -1) for name in hdf5.texts(file, "edge_names")]
         edges = list(zip(ends[::2], ends[1::2], strict=True))
     parsed = Parsed(seen, names or None, bones_among(names, edges))
-    video = json.loads(file.attrs.get("video_backend_metadata", "{}")) or {}
+    video = json.loads(hdf5.attribute(file, "video_backend_metadata", "{}")) or {}
     parsed.declare_rate(video.get("fps") or 0)
     return parsed
 

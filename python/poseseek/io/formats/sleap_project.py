@@ -39,7 +39,7 @@ def _columns(file: Any, name: str) -> _Columns:
     rows = hdf5.values_of(found)
     if rows.dtype.names:
         return {field: rows[field] for field in rows.dtype.names}
-    fields = json.loads(found.attrs["field_names"])
+    fields = json.loads(hdf5.attribute(found, "field_names"))
     return dict(zip(fields, rows.reshape(-1, len(fields)).T, strict=True))
 
 
@@ -140,11 +140,11 @@ def _points(
 
 def read(file: Any, hints: Hints) -> Parsed:
     """Animals with different skeletons share the nodes of all, each lacking the others'."""
-    attributes = hdf5.member(file, "metadata").attrs
-    version = float(attributes.get("format_id", _CENTRED_VERSION))
+    header = hdf5.member(file, "metadata")
+    version = float(hdf5.attribute(header, "format_id", _CENTRED_VERSION))
     if version >= _UNKNOWN_VERSION:
         raise ValueError(f"its version {version:g} is too new: export an analysis file instead")
-    metadata = json.loads(attributes["json"])
+    metadata = json.loads(hdf5.attribute(header, "json"))
     instances, video = _instances_of(file, hints.key)
     current = _current(instances)
     instances = {field: column[current] for field, column in instances.items()}
