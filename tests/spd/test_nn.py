@@ -6,6 +6,7 @@ import pytest
 
 from poseseek import spd
 from poseseek.spd._engine import function
+from poseseek.spd.spectral import Spectral
 from tests.reference.spd import FUNCTIONS, assert_close, positive, with_spectrum
 
 torch = pytest.importorskip("torch")
@@ -56,7 +57,7 @@ def test_the_gradient_of_the_distance_from_a_matrix_to_itself_is_zero(rng, name,
 def test_the_path_for_other_devices_agrees(repeated, rng, name, eps):
     alpha = 0.3 if name == "powm" else None
     eps = eps or (1e-4 if name == "reeig" else None)
-    result = nn._autograd.OnDevice.apply(repeated, function(name, eps, alpha or 1))
+    result = nn._autograd.OnDevice.apply(repeated, Spectral(name, eps, alpha or 1))
     grad = rng.normal(size=result.shape)
     result.backward(torch.tensor(grad))
     a = repeated.detach().numpy()

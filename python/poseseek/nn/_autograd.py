@@ -1,88 +1,75 @@
-"""Spectral functions as autograd nodes: on the kernels for the CPU, and on PyTorch elsewhere."""
+"""Fast autograd nodes for spectral functions: on the kernels for the CPU, on PyTorch elsewhere.
 
-from collections.abc import Callable
+They keep the decomposition for a plain backward pass, and hand any other to `derivative`.
+"""
+
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from poseseek.runtime import default_threads
-from poseseek.spd import _codes as codes
-from poseseek.spd import _engine
-
-
-def _threads(x: Tensor) -> int:
-    """PyTorch's idle threads spin for some milliseconds, so ours would only slow a shorter job."""
-    is_long = x.numel() * x.element_size() * (x.shape[-1] + 20) > 4e8
-    return min(torch.get_num_threads(), default_threads()) if is_long else 1
+from poseseek.nn._derivatives import composed, derivative, of_eigenvalues, symmetric, threads_for
+from poseseek.nn._layout import unupper
+from poseseek.nn._modes import is_plain_backward
+from poseseek.spd.spectral import Spectral
 
 
 class OnKernels(torch.autograd.Function):
     """NumPy views carry tensors in and out: nothing is copied or compiled against PyTorch."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, function: codes.Function, form: int, recorded: bool) -> Tensor:
-        ctx.threads = _threads(x)
-        wanted = form | (codes.VALUES | codes.VECTORS if recorded else 0)
-        result, values, vectors = _engine.transform(
-            x.numpy(force=True), function, wanted, ctx.threads, name="x", part=codes.MEAN
-        )
-        ctx.function, ctx.batch = function, tuple(x.shape[:-2])
+    def forward(ctx: Any, x: Tensor, f: Spectral, as_vector: bool, recorded: bool) -> Tensor:
+        ctx.f, ctx.threads = f, threads_for(x)
+        result, values, vectors = f.apply(x.numpy(force=True), as_vector, recorded, ctx.threads)
         if recorded:
-            ctx.save_for_backward(torch.from_numpy(values), torch.from_numpy(vectors))
-        return torch.from_numpy(result.reshape(ctx.batch + result.shape[1:]))
+            ctx.save_for_backward(x, torch.from_numpy(values), torch.from_numpy(vectors))
+        return torch.from_numpy(result)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
-        values, vectors = (saved.numpy() for saved in ctx.saved_tensors)
-        result = _engine.pull_back(
-            ctx.function, values, vectors, grad.numpy(force=True), ctx.batch, ctx.threads
+        x, values, vectors = ctx.saved_tensors
+        if not is_plain_backward(grad):
+            direction = grad if grad.ndim == x.ndim else unupper(grad)
+            return derivative(ctx.f, True, x, direction), None, None, None
+        result = ctx.f.pull_back(
+            values.numpy(),
+            vectors.numpy(),
+            grad.numpy(force=True),
+            tuple(x.shape[:-2]),
+            ctx.threads,
         )
         return torch.from_numpy(result), None, None, None
 
 
-_Elementwise = Callable[[Tensor], Tensor]
-
-
-def _elementwise(function: codes.Function) -> tuple[_Elementwise, _Elementwise]:
-    """The function of eigenvalues, apart from its floor, and its derivative."""
-    kind, _, exponent = function
-    if kind == codes.LOG:
-        return torch.log, torch.reciprocal
-    if kind == codes.EXP:
-        return torch.exp, torch.exp
-    power = {codes.IDENTITY: 1.0, codes.SQRT: 0.5, codes.INVSQRT: -0.5}.get(kind, exponent)
-    return (lambda x: x**power), (lambda x: power * x ** (power - 1))
+def _slope(f: Spectral, values: Tensor) -> Tensor:
+    if f.name in ("logm", "expm"):
+        return values.reciprocal() if f.name == "logm" else values.exp()
+    return f.power * values ** (f.power - 1 if f.power else 0)
 
 
 class OnDevice(torch.autograd.Function):
     """PyTorch's eigh, with divided differences in place of its gradient, which fails at ties."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, function: codes.Function) -> Tensor:
-        kind, floor, exponent = function
-        is_root = kind == codes.SQRT or (exponent > 0 and not exponent.is_integer())
-        ctx.function, ctx.floor = function, max(floor, 0) if is_root else floor
-        values, vectors = torch.linalg.eigh(x / 2 + x.mT / 2)
-        ctx.save_for_backward(values, vectors)
-        mapped = _elementwise(function)[0](values.clamp(min=ctx.floor))
-        result: Tensor = vectors * mapped.unsqueeze(-2) @ vectors.mT
-        return result
+    def forward(ctx: Any, x: Tensor, f: Spectral) -> Tensor:
+        values, vectors = torch.linalg.eigh(symmetric(x))
+        ctx.f = f
+        ctx.save_for_backward(x, values, vectors)
+        return composed(f, values, vectors)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        values, vectors = ctx.saved_tensors
-        f, derivative = _elementwise(ctx.function)
+        f, (matrices, values, vectors) = ctx.f, ctx.saved_tensors
+        if not is_plain_backward(grad):
+            return derivative(f, False, matrices, grad), None
         x, y = values.unsqueeze(-1), values.unsqueeze(-2)
-        a, b = x.clamp(min=ctx.floor), y.clamp(min=ctx.floor)
+        a, b = x.clamp(min=f.floor), y.clamp(min=f.floor)
         # This gap balances the quotient's cancellation against the midpoint's truncation error.
-        scale = 1 if ctx.function[0] == codes.EXP else a.abs()
+        scale = 1 if f.name == "expm" else a.abs()
         close = (a - b).abs() <= torch.finfo(grad.dtype).eps ** (1 / 3) * scale
-        slopes = torch.where(close, derivative((a + b) / 2), (f(a) - f(b)) / (a - b))
+        quotients = (of_eigenvalues(f, a) - of_eigenvalues(f, b)) / (a - b)
+        slopes = torch.where(close, _slope(f, (a + b) / 2), quotients)
         slopes = slopes * torch.where(x == y, 1, (a - b) / (x - y))
-        slopes = torch.where(torch.maximum(x, y) > ctx.floor, slopes, 0)
-        inner = slopes * (vectors.mT @ (grad / 2 + grad.mT / 2) @ vectors)
-        return vectors @ inner @ vectors.mT, None
+        # A root without `eps` is steep at 0, and not flat as it is under a floor.
+        slopes = torch.where(torch.maximum(x, y) > f.eps, slopes, 0)
+        return vectors @ (slopes * (vectors.mT @ symmetric(grad) @ vectors)) @ vectors.mT, None

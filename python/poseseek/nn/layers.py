@@ -1,41 +1,52 @@
 """The layers of SPDNet, with spd_learn's arguments, defaults, shapes and state_dict keys.
 
-`autograd` is accepted and has no effect: the one backward pass is right at repeated eigenvalues.
+With `autograd=True` a layer computes with PyTorch's operations instead of the kernels, as in
+spd_learn. Either way it has derivatives of every order, which are right at repeated eigenvalues.
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from poseseek._checks import one_of, whole_number
 from poseseek.nn import functional
-from poseseek.nn._bilinear import Cayley, serves
+from poseseek.nn._bilinear import cayley, householder
+from poseseek.nn._modes import is_transformed
 
 _Device = torch.device | str | None
 
 
 class ReEig(nn.Module):
-    """Raises eigenvalues to `threshold`: by default, 10,000 times the machine epsilon."""
+    """Raises eigenvalues to `threshold`: by default, 10,000 times the machine epsilon.
+
+    A threshold that is a Parameter is learned.
+    """
 
     threshold_: Tensor
 
     def __init__(
         self,
-        threshold: float | None = None,
+        threshold: functional.Number | None = None,
         autograd: bool = False,
         device: _Device = None,
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        self.threshold = threshold
-        stored = torch.tensor(float(threshold or 0), device=device, dtype=dtype)
+        value = threshold.item() if isinstance(threshold, Tensor) else threshold
+        is_learned = isinstance(threshold, Tensor) and threshold.requires_grad
+        self.threshold, self.autograd_ = threshold if is_learned else value, autograd
+        stored = torch.tensor(float(value or 0), device=device, dtype=dtype)
         self.register_buffer("threshold_", stored)
 
     def forward(self, X: Tensor) -> Tensor:
-        if self.threshold is None:
-            return functional.reeig(X, 100 * functional._log_floor(X))
-        return functional.reeig(X, float(self.threshold if X.is_meta else self.threshold_))
+        threshold = self.threshold
+        if threshold is None:
+            threshold = 100 * functional._log_floor(X)
+        elif not isinstance(threshold, Tensor) and not X.is_meta:
+            threshold = self.threshold_
+        return functional._spectral(X, "reeig", threshold, autograd=self.autograd_)
 
     def extra_repr(self) -> str:
         return f"threshold={self.threshold}"
@@ -46,7 +57,8 @@ class _Vectorising(nn.Module):
         self, upper: bool, flatten: bool, autograd: bool, device: _Device, dtype: torch.dtype | None
     ) -> None:
         super().__init__()
-        self.upper, self.flatten = upper, flatten
+        self.upper, self.flatten, self.autograd = upper, flatten, autograd
+        # Only for spd_learn's state_dict: reading it at each call would wait for the device.
         self.register_buffer("autograd_", torch.tensor(autograd, device=device, dtype=dtype))
 
     def extra_repr(self) -> str:
@@ -68,17 +80,15 @@ class LogEig(_Vectorising):
         device: _Device = None,
         dtype: torch.dtype | None = None,
         *,
-        eps: float | None = None,
+        eps: functional.Number | None = None,
     ) -> None:
         super().__init__(upper, flatten, autograd, device, dtype)
         self.eps = eps
 
     def forward(self, X: Tensor) -> Tensor:
         eps = functional._log_floor(X) if self.eps is None else self.eps
-        if self.upper:
-            return functional.log_vector(X, eps)
-        result = functional.logm(X, eps)
-        return result.flatten(-2) if self.flatten else result
+        result = functional._spectral(X, "logm", eps, as_vector=self.upper, autograd=self.autograd)
+        return result.flatten(-2) if self.flatten and not self.upper else result
 
 
 class ExpEig(_Vectorising):
@@ -102,7 +112,7 @@ class ExpEig(_Vectorising):
             if n * n != X.shape[-1]:
                 raise ValueError(f"flattened matrices must have n² entries, got {X.shape[-1]}")
             X = X.reshape(*X.shape[:-1], n, n)
-        return functional.expm(X)
+        return functional._spectral(X, "expm", autograd=self.autograd)
 
 
 class BiMap(nn.Module):
@@ -141,25 +151,26 @@ class BiMap(nn.Module):
         else:
             weight.copy_(torch.linalg.qr(weight.normal_(generator=generator)).Q)
         self.weight = nn.Parameter(weight.to(device))
-        self._is_cayley = parametrized and orthogonal_map in (None, "cayley")
+        self._map = (orthogonal_map or "cayley") if parametrized else None
         if parametrized:
-            nn.utils.parametrizations.orthogonal(self, orthogonal_map=orthogonal_map or "cayley")
+            nn.utils.parametrizations.orthogonal(self, orthogonal_map=self._map)
 
     def forward(self, X: Tensor) -> Tensor:
         added = self.out_features - self.in_features
         if added > 0 and X.shape[-1] == self.in_features:
             ones = nn.functional.pad(X.new_ones(added), (self.in_features, 0))
             X = nn.functional.pad(X, (0, added, 0, added)) + torch.diag(ones)
-        return functional.bimap(X, self._weight(X))
+        return functional.bimap(X, self._weight())
 
-    def _weight(self, X: Tensor) -> Tensor:
-        """self.weight, by a quicker route while the Cayley map is its only parametrisation."""
-        if self._is_cayley and nn.utils.parametrize.is_parametrized(self, "weight"):
-            steps = self.get_submodule("parametrizations.weight")
-            original = steps.get_parameter("original")
-            if len(list(steps.children())) == 1 and serves(X, original):
-                weight: Tensor = Cayley.apply(original, steps.get_buffer("0.base"))  # type: ignore[no-untyped-call]
-                return weight
+    def _weight(self) -> Tensor:
+        """self.weight, by our own route while the orthogonal map is its only parametrisation."""
+        if self._map and nn.utils.parametrize.is_parametrized(self, "weight"):
+            # Under functional_call, the original is a tensor that get_parameter would refuse.
+            steps: Any = self.get_submodule("parametrizations.weight")
+            if len(steps) == 1 and self._map == "cayley":
+                return cayley(steps.original, steps[0].base)
+            if len(steps) == 1 and self._map == "householder" and is_transformed():
+                return householder(steps.original, steps[0].base)
         return self.weight
 
     def extra_repr(self) -> str:

@@ -17,3 +17,13 @@ MATRIX, VECTOR, NORMS, VALUES, VECTORS, SORTED = (1 << bit for bit in range(6))
 MATCHED, CROSSED, CROSSED_UPPER = range(3)
 
 NOT_FINITE, DOMAIN, OVERFLOW, NO_DERIVATIVE = range(4)
+
+
+def power_of(function: Function) -> float:
+    """The exponent, for the kinds other than LOG and EXP."""
+    return {IDENTITY: 1.0, SQRT: 0.5, INVSQRT: -0.5}.get(function[0], function[2])
+
+
+def is_root(function: Function) -> bool:
+    """Whether it takes a semidefinite matrix, but no indefinite one."""
+    return power_of(function) > 0 and not power_of(function).is_integer()

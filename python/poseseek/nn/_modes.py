@@ -1,0 +1,40 @@
+"""What PyTorch is doing at the moment. It has no public way to ask, so its private ones are here.
+
+The fast nodes work on NumPy views, which carry no graph, tangent or batch axis of vmap. They
+serve only a plain forward pass and a plain first backward pass.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+
+def in_torch_func() -> bool:
+    return torch._C._are_functorch_transforms_active()
+
+
+def is_transformed() -> bool:
+    """Whether this runs under `torch.func` or in forward mode."""
+    return forward_ad._current_level >= 0 or in_torch_func()
+
+
+def is_vectorized(tensor: Tensor) -> bool:
+    """Whether it has the hidden batch axis of `vectorize=True` or `is_grads_batched=True`."""
+    return torch._C._functorch.is_legacy_batchedtensor(tensor)
+
+
+def is_plain_backward(grad: Tensor) -> bool:
+    """In a backward pass, gradients are enabled only by `create_graph=True`."""
+    return not (torch.is_grad_enabled() or is_transformed() or is_vectorized(grad))
+
+
+def wants_first_gradient(ctx: Any) -> bool:
+    """Whether the running backward pass will use the gradient of a node's first input.
+
+    `needs_input_grad` only tells that some pass could. The input must not be a leaf.
+    """
+    if not ctx.needs_input_grad[0]:
+        return False
+    return in_torch_func() or bool(torch._C._will_engine_execute_node(ctx.next_functions[0][0]))
