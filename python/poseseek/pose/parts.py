@@ -98,7 +98,20 @@ def body_parts(skeleton: Skeleton) -> dict[str, tuple[str, ...]]:
     for joint in skeleton.joints:
         for part in _parts_with(joint):
             parts[part] = (*parts.get(part, ()), joint)
+    if "fingers" in parts and (knuckles := _knuckles(skeleton, parts["fingers"])):
+        parts["palm"] = (*parts.get("palm", ()), *knuckles)
     return parts
+
+
+def _knuckles(skeleton: Skeleton, fingers: tuple[str, ...]) -> tuple[str, ...]:
+    """The joints at which fingers start. The palm's bones end there, so they belong to it too."""
+    bones = [(skeleton.joints[start], skeleton.joints[end]) for start, end in skeleton.bones]
+    starts = {end for start, end in bones if start not in fingers}
+    return tuple(
+        joint
+        for joint in fingers
+        if joint in starts or (joint.lower().endswith("_mcp") and main_part(joint) != "thumb")
+    )
 
 
 def joints_of_part(skeleton: Skeleton, part: str) -> tuple[str, ...]:
