@@ -15,6 +15,8 @@ from poseseek.pose.parts import joints_of_part, other_side
 
 METHODS = ("motion", "paper")
 
+# These choose among recordings and matches, or say where the work runs. They change no distance.
+# A function whose answer depends on the collection must apply or refuse them itself.
 _OF_THE_RANKING = {
     "k",
     "max_distance",

@@ -77,16 +77,45 @@ def search(
 
 
 def suggest_threshold(
-    query: Examples, recordings: Recordings, *, threads: int | None = None, **options: Any
+    query: Examples,
+    recordings: Recordings,
+    *,
+    include: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] | None = (),
+    threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
+    **options: Any,
 ) -> float:
     """A `max_distance` that separates the occurrences from the rest, for `search`'s options.
 
     It lies between the best match that is not a copy of an example and the distance of an ordinary
     place in the recordings, so unlike a distance it depends on the collection.
+
+    Args:
+        include, exclude: names of recordings to use, and to leave out, as in `Index.search`.
     """
+    if options.get("where") is not None:
+        raise TypeError(
+            "where= needs an index's metadata, which recordings in memory lack: name them with "
+            'include=, or call the index\'s search with max_distance="auto"'
+        )
     request, listing = Request.of_search(query, options), listed(recordings)
-    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads))
+    if include is not None:
+        wanted = _names(include, "include", listing)
+        listing = [recording for recording in listing if recording.name in wanted]
+    unwanted = _names(() if exclude is None else exclude, "exclude", listing)
+    listing = [recording for recording in listing if recording.name not in unwanted]
+    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads), progress)
     return _suggested(request, listing, ranking)[0]
+
+
+def _names(given: str | Iterable[str], option: str, recordings: list[PoseSequence]) -> set[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"{option} must hold recordings' names as text, got {names!r:.80}")
+    if names and recordings and not any(recording.name for recording in recordings):
+        raise ValueError(f"{option}= needs recordings that have names: give them as a dict")
+    return set(names)
 
 
 def _suggested(
