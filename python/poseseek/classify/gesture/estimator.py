@@ -13,7 +13,7 @@ from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
 from poseseek.classify.gesture.figure import is_hand, learn_figure
 from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
-from poseseek.classify.gesture.verdict import learn_verdict, logits_of
+from poseseek.classify.gesture.verdict import class_gains, learn_verdict, logits_of
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.classify.store import Arrays, stored
 from poseseek.pose import Skeleton
@@ -73,6 +73,8 @@ class GestureClassifier(ClipClassifier):
         wanted = np.eye(len(self.classes_), dtype=np.float32)[targets]
         shares = wanted.mean(axis=0)
         wanted -= shares
+        counts = np.bincount(targets)
+        gains = class_gains(counts)
         described = 0.4 if in_memory else 0.01
         features = self._learn_scales(
             clips if in_memory else sample, part_of(progress, 0, described)
@@ -88,12 +90,14 @@ class GestureClassifier(ClipClassifier):
             else:
                 fitted = fit_by_features(features_of, wanted, rng, solving)
             solving(1)
-            self._arrays |= learn_verdict(fitted.scores + shares, targets[fitted.held_out])
+            scores = (fitted.scores + shares) * gains
+            self._arrays |= learn_verdict(scores, targets[fitted.held_out], counts)
         # Prediction reads raw features, so the steps of _features are folded into the weights.
         weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self._arrays["scales"]
-        self._arrays["intercepts"] = (
+        self._arrays["intercepts"] = gains * (
             shares + fitted.intercepts - weights[:, 0] @ self._arrays["means"]
         )
+        weights *= gains[:, None, None]
         self._arrays["weights"] = _joined(weights)
 
     def _draw_features(self, clips: Clips, in_memory: bool, rng: np.random.Generator) -> Clips:
@@ -173,6 +177,11 @@ class GestureClassifier(ClipClassifier):
             "sharpness": (),
         }.items():
             stored(arrays, name, *shape)
+        # A model of release 0.1.0 has no such array, and treats every class alike.
+        scarce = stored({"scarce": np.zeros(classes, bool), **arrays}, "scarce", classes) != 0
+        if scarce.all():
+            raise ValueError("not every class can be scarce")
+        self._arrays["scarce"] = scarce
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in super().__getstate__().items() if key != "_describer"}

@@ -124,4 +124,9 @@ def fit_svm(features: Floats, targets: NDArray[np.intp], penalty: float) -> tupl
         row[svm.support_] = svm.dual_coef_[0] / spread
         intercepts[label] = svm.intercept_[0]
     weights = duals @ features
-    return weights, intercepts - weights @ centre
+    # The fewer clips a class has, the less its margin rises above the −1 that the rest are given.
+    counts = np.bincount(targets)
+    gains = np.sqrt(np.median(counts) / counts, dtype=np.float32)
+    intercepts = (intercepts - weights @ centre + 1) * gains - 1
+    weights *= gains[:, None]
+    return weights, intercepts
