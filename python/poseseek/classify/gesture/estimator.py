@@ -189,7 +189,7 @@ class GestureClassifier(ClipClassifier):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_arrays" in state:
-            self._compile()
+            self._restore(self._arrays)
 
 
 def _joined(sides: Floats) -> Floats:
