@@ -99,7 +99,7 @@ def divided_differences(
         # An earlier ReEig leaves eigenvalues on this floor. Rounding must not split them across it.
         flat[np.abs(flat - floor) <= np.minimum(4 * n * error, floor / 100)] = floor
     elif codes.is_root(function):
-        flat = np.maximum(flat, 0)
+        flat[flat <= error] = 0  # as in the kernels: a root would magnify rounding error
     choices, places = _choices(n, order)
     table = np.empty((len(flat), choices.shape[1]), values.dtype)
     step = 1 + _ENTRIES_AT_ONCE // max(1, table.shape[1])
