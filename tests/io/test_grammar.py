@@ -77,6 +77,11 @@ def test_names_in_another_encoding_stay_apart(load, tmp_path, where):
     assert labels == {r"j\xf6rg", r"j\xfcrg"}
 
 
+def test_a_jaw_s_angle_is_a_point_and_no_unit_is_none(load):
+    text = "frame,nose_x,nose_y,jaw_angle_x,jaw_angle_y\n,N/A,N/A,N/A,N/A\n0,1,2,3,4\n"
+    assert load(text)[0].skeleton.joints == ("nose", "jaw_angle")
+
+
 def test_joint_names_that_never_come_again(load):
     rows = [[n // 21, f"Point {n}", n, n, n] for n in range(210)]
     with pytest.raises(ValueError, match="names under 'landmark' to come again"):

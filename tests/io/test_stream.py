@@ -129,6 +129,16 @@ def test_bad_lines(text, message):
         poses(text)
 
 
+def test_a_flat_stream_for_3d_templates():
+    with pytest.raises(ValueError, match="got no z"):
+        Stream(io.StringIO(table(take()[..., :2], fields="xy")), WAVE, Hints())
+
+
+def test_what_a_file_would_warn_of_is_told():
+    with pytest.warns(LoadWarning, match="the stream: .*unlikely 1800 fps.*--stream-fps"):
+        Stream(io.StringIO(table(take(), time=np.arange(len(take())) / 1800)), WAVE, Hints())
+
+
 def test_after_the_head_no_row_waits_for_the_next():
     row = "1,2,3,4\n"
     source = io.StringIO(row * 50)

@@ -5,6 +5,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.io import LoadWarning
+from poseseek.io.timing import steady
 from tests.io.bodies import delimited, same, walker, wide_rows
 
 COCO = ps.Skeleton.preset("coco17")
@@ -140,6 +141,16 @@ def test_poor_clocks_beside_frame_numbers(load, times):
 def test_a_doubtful_rate_is_never_silent(load, columns, message):
     with pytest.warns(LoadWarning, match=message):
         same(load(columns).joints, JOINTS)
+
+
+def test_any_rising_stamps_are_within_a_frame(rng):
+    for _ in range(500):
+        count = rng.integers(2, 60)
+        steps = rng.uniform(1 - (spread := rng.random()), 1 + spread, count)
+        seconds = (steps + rng.exponential(9, count) * (rng.random(count) < 0.1)).cumsum() / 30
+        shown, fps = steady(seconds)
+        frames = np.flatnonzero(shown >= 0)
+        assert np.abs((seconds[shown[frames]] - seconds[0]) * fps - frames).max() <= 1
 
 
 def test_a_measured_rate_without_times(load, rng):

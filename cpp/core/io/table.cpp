@@ -59,7 +59,7 @@ bool has_digit_groups(std::string_view cell) {
   const std::size_t mark = cell.find_first_not_of("+-0123456789");
   if (mark == 0 || mark == cell.npos || !is_digit(cell[mark - 1])) return false;
   const std::size_t group = cell.find_first_not_of(",.' \xC2\xA0\xE2\x80\xAF\x99", mark);
-  return group != mark && group != cell.npos && group + 3 <= cell.size() &&
+  return is_digit(cell.back()) && group != mark && group != cell.npos && group + 3 <= cell.size() &&
          std::ranges::all_of(cell.substr(group, 3), is_digit);
 }
 

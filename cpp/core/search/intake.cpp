@@ -32,8 +32,25 @@ void copy_pose(const Frames<T>& frames, Size frame, double* out) {
 }  // namespace
 
 LostJoints::LostJoints(Size joints, Size dimensions)
-    : dimensions_(dimensions), roles_(joints, Role::kUnknown), pose_(joints * dimensions) {
+    : dimensions_(dimensions), roles_(joints, Role::kUnknown) {
   if (dimensions != 2 && dimensions != 3) throw std::invalid_argument("expected 2D or 3D joints");
+}
+
+template <class T>
+bool LostJoints::is_ordinary(const Frames<T>& frames, Size frame) const {
+  bool is_anyone_seen = false;
+  for (Size joint = 0; joint < frames.groups; ++joint) {
+    const T* point = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
+    const T x = point[0], y = point[frames.value_stride];
+    const T last = point[(dimensions_ - 1) * frames.value_stride];
+    if (roles_[joint] == Role::kMoving) {
+      if (x == y && (x == 0 || x == -1)) return false;
+      is_anyone_seen = is_anyone_seen || !std::isnan(x + y + last);
+    } else if (roles_[joint] == Role::kRoot ? x != 0 || y != 0 || last != 0 : !std::isnan(x)) {
+      return false;
+    }
+  }
+  return is_anyone_seen;
 }
 
 std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
@@ -42,24 +59,18 @@ std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
       [&](const auto& frames) {
         if (frames.groups != std::ssize(roles_) || frames.values != dimensions_)
           throw std::invalid_argument("the frames must have the stream's joints");
-        bool may_be_lost = always;
-        for (Size frame = 0; frame < frames.count; ++frame) {
-          copy_pose(frames, frame, pose_.data());
-          for (const double value : pose_) {
-            if (std::abs(value) >= kLargestCoordinate)
-              throw std::overflow_error("a coordinate is infinite or too large");
-            may_be_lost |= value == 0 || value == -1;
-          }
-        }
-        // Without a zero, the frames can only show that joints move.
-        if (!may_be_lost && std::ranges::count(roles_, Role::kMoving) == frames.groups) return;
-        const Size size = std::ssize(pose_);
+        Size ordinary = 0;
+        while (!always && ordinary < frames.count && is_ordinary(frames, ordinary)) ++ordinary;
+        if (ordinary == frames.count) return;
+        const Size size = frames.groups * dimensions_;
         poses.resize(frames.count * size);
-        bool is_any_lost = false;
-        for (Size frame = 0; frame < frames.count; ++frame) {
+        for (Size frame = 0; frame < frames.count; ++frame)
           copy_pose(frames, frame, &poses[frame * size]);
+        if (std::ranges::any_of(poses, [](double v) { return std::abs(v) >= kLargestCoordinate; }))
+          throw std::overflow_error("a coordinate is infinite or too large");
+        bool is_any_lost = false;
+        for (Size frame = 0; frame < frames.count; ++frame)
           is_any_lost |= blank(&poses[frame * size]);
-        }
         if (!is_any_lost && !always) poses.clear();
       },
       joints);
@@ -79,7 +90,7 @@ bool LostJoints::blank(double* pose) {
     const double x = point[0], y = point[1], last = point[dimensions_ - 1];
     if (x == 0 && y == 0 && last == 0) {
       roles_[joint] == Role::kMoving ? lose(joint) : at_origin_.push_back(joint);
-    } else if (dimensions_ == 2 && x == -1 && y == -1) {
+    } else if (x == -1 && y == -1 && last == -1) {
       lose(joint);
     } else if (!std::isnan(x + y + last)) {
       roles_[joint] = Role::kMoving;

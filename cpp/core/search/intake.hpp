@@ -13,26 +13,29 @@
 
 namespace poseseek {
 
-// Trackers put a joint that they have lost at the origin, or in a picture at -1, -1. But the root
+// Trackers put a joint that they have lost at the origin, or at -1 on every axis. But the root
 // of centred data is truly at the origin: it has never been anywhere else, and the body is near.
 class LostJoints {
  public:
   LostJoints(Size joints, Size dimensions);
 
   // A packed copy of the frames, with NaN for lost joints. It is empty if none is lost, unless
-  // `always` is set. Throws std::overflow_error, and takes no frame, if a coordinate is infinite.
+  // `always` is set. A chunk with an infinite coordinate changes nothing: it is left as it is, or
+  // throws std::overflow_error.
   std::vector<double> blanked(const Joints& frames, bool always);
 
  private:
   enum class Role : char { kUnknown, kRoot, kMoving };
 
+  // Whether no joint is lost in a frame, and none shows a new role.
+  template <class T>
+  bool is_ordinary(const Frames<T>& frames, Size frame) const;
   // Blanks one pose in place. Returns whether a joint was lost.
   bool blank(double* pose);
   bool is_centred(const double* pose) const;
 
   Size dimensions_;
   std::vector<Role> roles_;
-  std::vector<double> pose_;
   std::vector<Size> seen_, at_origin_;  // joints of the present pose
 };
 

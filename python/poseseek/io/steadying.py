@@ -9,6 +9,7 @@ from poseseek.io.timing import at_steady_rate, steady
 
 # Poses are hardly ever recorded at other rates, so those suggest a mistaken unit.
 _LIKELY_FPS = 0.1, 1000
+_LONGEST_UNTITLED_STEP = 0.3
 
 
 def put_on_steady_rate(parsed: Parsed, hints: Hints) -> None:
@@ -16,7 +17,10 @@ def put_on_steady_rate(parsed: Parsed, hints: Hints) -> None:
     if parsed.leading is not None and (column := time_column(parsed.leading)) is not None:
         stamps = np.array(parsed.leading[:, column], np.float64)
         parsed.notes += mend_strays(stamps, "time", lambda row: f"row {row + 1}")
-        parsed.seconds = seconds_of(stamps, "")
+        seconds = seconds_of(stamps, "")
+        # Without a title, only a tracker's rate shows that the column is a time at all.
+        if seconds is not None and np.nanmedian(np.diff(seconds)) < _LONGEST_UNTITLED_STEP:
+            parsed.seconds = seconds
     if parsed.seconds is None:
         return
     stated = parsed.fps

@@ -37,6 +37,7 @@ _LONGEST_LINE = 1 << 20
 _HEAD_ROWS = 30
 _MOST_HEAD_CHARACTERS = 1 << 25
 _MOST_LINES_IN_A_CELL = 20
+_TAKEN_FROM_LIKE = "has no frame rate", "does not show which way is up"
 _NOBODY = "\n"
 _BRACKETS = re.compile(r"[][]")
 
@@ -108,7 +109,7 @@ class Stream:
             columns.points = {key: at for key, at in columns.points.items() if key[0] != "single"}
         self._kinds = table.kinds_for(start)
         self._surplus = bool(columns and columns.allows_surplus)
-        head = table.rows_of(text, start)[0]
+        head, cut_short = table.rows_of(text, start)  # such a row is an error when its turn comes
         parsed, hints = self._understood(text, start, like, hints)
         self._points = (
             (lambda rows: points_in(columns, rows, hints))
@@ -116,13 +117,17 @@ class Stream:
             else _cut_like(parsed, head, hints)
         )
         points = self._points(head)
+        if points.shape[2] < like.dimensions:
+            raise ValueError("expected x, y and z in the stream, as the templates have, got no z")
         parsed.up = parsed.up or like.up
         first, *others = assemble(parsed, hints, None)
         if others or next(iter(parsed.tracks.values())).shape[1] != points.shape[1]:
             raise ValueError("expected one person in the stream, got several: watch each apart")
         self.up, self.fps = first.up, hints.fps or parsed.fps or like.fps
-        if parsed.fps and (doubts := [note for note in parsed.notes if "fps" in note]):
-            warnings.warn(f"the stream {doubts[0]}".replace("--", "--stream-"), LoadWarning, 2)
+        untold = (*_TAKEN_FROM_LIKE, *cut_short)
+        if notes := [note for note in parsed.notes if not note.startswith(untold)]:
+            message = f"the stream: {'; '.join(notes)}".replace("fps= or --fps", "--stream-fps")
+            warnings.warn(message, LoadWarning, stacklevel=2)
 
         self.skeleton, self._order = choose_skeleton(parsed, points, hints.skeleton)
         shaped = in_true_shape({"0": points}, parsed, self.skeleton, hints)["0"]

@@ -133,7 +133,7 @@ def steady(
         f"frames between the first and last time (the longest pause is {steps[longest]:.6g} s, "
         f"after {longest + 1} of {len(seconds)} times)",
     )
-    counts = np.rint(running / step)
+    counts = np.maximum(np.rint(running / step), 0)
     counted = _rate(running, counts * max(round(running.sum() / step), 1) / counts.sum(), math.inf)
     readings = [(preferred(fps), is_pause), (fps, is_pause)]
     readings += [(rate, steps > _DROP * step) for rate in (preferred(counted), counted)]

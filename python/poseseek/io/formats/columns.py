@@ -27,7 +27,7 @@ _SURELY_WIDE = 5
 _POSITION = re.compile(r"[\W_]*(positions?|[\W_]pos)$", re.IGNORECASE)
 _NOT_A_POINT = re.compile(
     r"^b?box|rotation|orient|quat|velocity|accel|[\W_](q|rot|vel|acc)$"
-    r"|(angles?|force|moment|power|grf)$",
+    r"|(angles|force|moment|power|grf)$|^[lr][a-z]+(?<!rect)angle$",
     re.IGNORECASE,
 )
 # The units of angles, forces, moments, powers and rates.
@@ -113,7 +113,7 @@ class Columns:
         """From a row of units: leave out what is no position, and name the unit of time."""
         units = [*units, *[""] * len(self.header)]
         for key, at in list(self.points.items()):
-            if _NOT_A_LENGTH.fullmatch(units[at["x"]]):
+            if _NOT_A_LENGTH.fullmatch(unit := units[at["x"]][:40]) and is_word(unit):
                 del self.points[key]
         if (time := self.roles.get("time")) is not None and named_unit(units[time]):
             self.header = [*self.header[:time], f"time {units[time]}", *self.header[time + 1 :]]
