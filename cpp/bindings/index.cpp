@@ -1,4 +1,5 @@
 #include "bindings/search.hpp"
+#include "core/coordinates.hpp"
 #include "core/search/bound.hpp"
 
 namespace poseseek::bindings {

@@ -1,3 +1,5 @@
+#include <pybind11/native_enum.h>
+
 #include "bindings/common.hpp"
 #include "core/spd/batch.hpp"
 #include "core/spd/moments.hpp"
@@ -139,6 +141,40 @@ py::object bound_moments(const py::array& series, Size length, Size first_stop, 
 }
 
 const Topic topic("spd", [](py::module_& module) {
+  // The functions below take the values of these as plain integers, which are quicker to convert.
+  py::native_enum<Kind>(module, "Kind", "enum.Enum")
+      .value("identity", Kind::identity)
+      .value("log", Kind::log)
+      .value("exp", Kind::exp)
+      .value("sqrt", Kind::sqrt)
+      .value("invsqrt", Kind::invsqrt)
+      .value("power", Kind::power)
+      .finalize();
+  py::native_enum<Part>(module, "Part", "enum.Enum")
+      .value("lower", Part::lower)
+      .value("upper", Part::upper)
+      .value("mean", Part::mean)
+      .finalize();
+  py::native_enum<Pairing>(module, "Pairing", "enum.Enum")
+      .value("matched", Pairing::matched)
+      .value("crossed", Pairing::crossed)
+      .value("upper", Pairing::upper)
+      .finalize();
+  py::native_enum<Fault>(module, "Fault", "enum.Enum")
+      .value("not_finite", Fault::not_finite)
+      .value("domain", Fault::domain)
+      .value("overflow", Fault::overflow)
+      .value("no_derivative", Fault::no_derivative)
+      .finalize();
+  py::native_enum<Output>(module, "Output", "enum.Enum")
+      .value("matrix", kMatrix)
+      .value("vector", kVector)
+      .value("norms", kNorms)
+      .value("values", kValues)
+      .value("vectors", kVectors)
+      .value("sorted", kSorted)
+      .finalize();
+
   // Its args are the fault, the flat index, and the least and greatest eigenvalues.
   static const py::handle error_type = py::exception<MatrixError>(module, "MatrixError").release();
   py::register_local_exception_translator([](std::exception_ptr thrown) {

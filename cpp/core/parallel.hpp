@@ -1,12 +1,16 @@
 // Threads that live for one call. There is no pool, so nothing breaks in a forked child.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <thread>
+#include <vector>
 
+#include "core/buffer.hpp"
 #include "kernels/isa.hpp"
 
 namespace poseseek {
@@ -49,5 +53,24 @@ class Execution {
   std::atomic<Size> finished_{0};
   Size tasks_ = 1;
 };
+
+// Shares steps of equal cost among threads, and calls body(workspace, step) for each. Every thread
+// builds one Workspace(argument) of its own, when it takes its first step.
+template <class Workspace, class Argument, class Body>
+void for_each_step(Execution& execution, Size steps, double nanoseconds_each,
+                   const Argument& argument, Body body) {
+  constexpr double kNanosecondsPerTask = 20e3;
+  const Size chunk = static_cast<Size>(kNanosecondsPerTask / nanoseconds_each) + 1;
+  const Size tasks = ceil_div(steps, chunk);
+  if (tasks == 0) return;
+  const int workers = execution.workers(tasks, static_cast<double>(steps) * nanoseconds_each);
+  std::vector<std::optional<Workspace>> workspaces(workers);
+  execution.run(tasks, workers, [&](Size task, int worker) {
+    if (!workspaces[worker]) workspaces[worker].emplace(argument);
+    for (Size step = task * chunk; step < std::min(steps, (task + 1) * chunk); ++step) {
+      body(*workspaces[worker], step);
+    }
+  });
+}
 
 }  // namespace poseseek

@@ -8,11 +8,6 @@
 
 namespace poseseek {
 
-// A point's coordinates must add up to less than this in size, or float32 products could overflow.
-inline constexpr double kLargestPoint = 1e15;
-// What is stored for later is checked value by value, against a limit that is safely below that.
-inline constexpr double kLargestCoordinate = kLargestPoint / 10;
-
 // A (frames, groups, values) array with any strides, counted in elements. A group is a joint or a
 // bone, and feature g * values + v is value v of group g.
 template <class T>

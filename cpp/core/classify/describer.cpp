@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "core/spd/packs.hpp"
-#include "core/spd/schedule.hpp"
 
 namespace poseseek::classify {
 namespace {
@@ -165,7 +165,7 @@ void Bank::check(Size channels) const {
 
 void measure(const Figure& figure, const Batch& batch, float* channels, Execution& execution) {
   const Size count = std::ssize(batch.clips), rows = figure.groups().end;
-  spd::for_each_step<Measurer>(
+  for_each_step<Measurer>(
       execution, count, 40.0 * rows, figure, [&](Measurer& measurer, Size clip) {
         measurer.load(batch, clip);
         const float* measured = measurer.channels(false);
@@ -188,7 +188,7 @@ void describe(const Figure& figure, const Bank& bank, const Batch& batch,
   const FeatureKernels& table = kernels<FeatureKernels>();
   const Size count = std::ssize(batch.clips), features = bank.features();
   const Size outputs = std::ssize(weights) / features;
-  spd::for_each_step<Worker>(
+  for_each_step<Worker>(
       execution, count, 12.0 * features, Parts{figure, bank}, [&](Worker& worker, Size clip) {
         float* out = outputs ? worker.features.data() : result + clip * features;
         worker.measurer.load(batch, clip);

@@ -6,25 +6,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/coordinates.hpp"
 #include "core/glitches.hpp"
+#include "core/upright.hpp"
 
 namespace poseseek::classify {
 namespace {
 
 constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
-
-struct Axis {
-  int source;
-  double sign;
-};
-
-// 3D is rotated, which keeps left and right. In 2D, y up and y down differ by a flip of y alone.
-std::array<Axis, 3> upright_axes(const Clip& clip, Size dimensions) {
-  const double sign = clip.up_sign;
-  if (clip.up_axis == 0) return {{{1, -sign}, {0, sign}, {2, 1}}};
-  if (clip.up_axis == 2) return {{{0, 1}, {2, sign}, {1, -sign}}};
-  return {{{0, 1}, {1, sign}, {2, dimensions == 3 ? sign : 1}}};
-}
 
 [[noreturn]] void refuse(Size number, const std::string& reason) {
   throw std::invalid_argument("clip " + std::to_string(number) + " " + reason);
@@ -37,7 +26,7 @@ void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
   frames_ = source.count;
   width_ = 3 * source.groups;
   points_.resize(frames_ * width_);
-  const auto axes = upright_axes(clip, source.values);
+  const auto axes = upright_axes({source.values, clip.up_axis, clip.up_sign});
   const std::vector<bool> glitches = find_glitches(source);
   Coordinates origin{};
   bool seen = false, gaps = false;
@@ -45,8 +34,8 @@ void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
   for (Size frame = 0; frame < frames_; ++frame) {
     for (Size joint = 0; joint < source.groups; ++joint, out += 3) {
       const Coordinates point = point_at(source, frame, joint);
-      const double size = std::abs(point[0]) + std::abs(point[1]) + std::abs(point[2]);
-      if (size > kLargestPoint) {
+      const double size = largest_magnitude(point[0], point[1], point[2]);
+      if (size > kLargestCoordinate) {
         refuse(number, "has an infinite or huge coordinate at frame " + std::to_string(frame) +
                            ", joint " + std::to_string(joint) + "; mark missing joints with NaN");
       }

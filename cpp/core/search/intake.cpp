@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/coordinates.hpp"
+
 namespace poseseek {
 namespace {
 
@@ -66,7 +68,7 @@ std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
         poses.resize(frames.count * size);
         for (Size frame = 0; frame < frames.count; ++frame)
           copy_pose(frames, frame, &poses[frame * size]);
-        if (std::ranges::any_of(poses, [](double v) { return std::abs(v) >= kLargestCoordinate; }))
+        if (std::ranges::any_of(poses, [](double v) { return std::abs(v) > kLargestCoordinate; }))
           throw std::overflow_error("a coordinate is infinite or too large");
         bool is_any_lost = false;
         for (Size frame = 0; frame < frames.count; ++frame)

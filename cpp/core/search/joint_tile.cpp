@@ -3,11 +3,14 @@
 #include <cmath>
 #include <limits>
 
+#include "core/coordinates.hpp"
+
 namespace poseseek {
 namespace {
 
+// Joints are described in their own precision, so a plain search of float64 has more room.
 template <class T>
-constexpr T kLargest = sizeof(T) == 4 ? T(kLargestPoint) : T(1e150);
+constexpr T kLargest = sizeof(T) == 4 ? T(kLargestCoordinate) : T(1e150);
 
 }  // namespace
 
@@ -54,9 +57,9 @@ void JointTile<T>::bridge(const Frames<T>& joints, Size joint, Size first, Size 
     return series[(first + column) * joints.frame_stride + axis * joints.value_stride];
   };
   const auto missing = [&](Size column) {
-    const T size = std::abs(value(column, 0)) + std::abs(value(column, 1)) +
-                   (dimensions == 3 ? std::abs(value(column, 2)) : 0);
-    if (size >= kLargest<T>) throw std::overflow_error("a coordinate is infinite or too large");
+    const T size = largest_magnitude(value(column, 0), value(column, 1),
+                                     dimensions == 3 ? value(column, 2) : T(0));
+    if (size > kLargest<T>) throw std::overflow_error("a coordinate is infinite or too large");
     return std::isnan(size);
   };
   T* const target = row(joint * dimensions);

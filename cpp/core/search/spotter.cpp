@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/coordinates.hpp"
+
 namespace poseseek {
 namespace {
 
@@ -88,7 +90,7 @@ std::vector<Event> Spotter::push(const Joints& joints, Execution& execution) {
       [&](const auto& frames) {
         for (Size frame = 0; frame < frames.count; ++frame) {
           for_values(frames, frame, [](double value) {
-            if (std::abs(value) >= kLargestCoordinate) {
+            if (std::abs(value) > kLargestCoordinate) {
               throw std::overflow_error("a coordinate is infinite or too large");
             }
           });

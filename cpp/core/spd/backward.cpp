@@ -1,5 +1,5 @@
+#include "core/parallel.hpp"
 #include "core/spd/batch.hpp"
-#include "core/spd/schedule.hpp"
 
 namespace poseseek::spd {
 namespace {

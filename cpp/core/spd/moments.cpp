@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "core/spd/batch.hpp"
-#include "core/spd/schedule.hpp"
 
 namespace poseseek::spd {
 

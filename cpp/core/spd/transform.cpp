@@ -1,7 +1,7 @@
 #include <bit>
 
+#include "core/parallel.hpp"
 #include "core/spd/batch.hpp"
-#include "core/spd/schedule.hpp"
 
 namespace poseseek::spd {
 namespace {

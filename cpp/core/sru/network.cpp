@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
+#include "core/parallel.hpp"
 #include "core/spd/moments.hpp"
-#include "core/spd/schedule.hpp"
 
 namespace poseseek::sru {
 namespace {
@@ -104,7 +104,7 @@ void Network<T>::forward(const Batch<T>& batch, bool recording, T* features, Exe
     tape_tracks_ = tracks;
     tape_lanes_ = lanes;
   }
-  spd::for_each_step<Workspace>(
+  for_each_step<Workspace>(
       execution, pack_count, pack_nanoseconds(), *this, [&](Workspace& own, Size pack) {
         const Size first = pack * lanes, count = std::min(lanes, items - first);
         const auto needed = steps(first, count, tracks);
@@ -144,7 +144,7 @@ void Network<T>::backward(const T* by_features, std::array<T*, 2> gradients, Exe
   const Size width = this->width();
   if (lanes != tape_lanes_) throw std::logic_error("the instruction set changed between passes");
   recorded_ = 0;
-  spd::for_each_step<Workspace>(
+  for_each_step<Workspace>(
       execution, std::ssize(tape_), pack_nanoseconds(), *this, [&](Workspace& own, Size pack) {
         for (Size lane = 0; lane < lanes; ++lane) {
           const auto [span, track] = item(pack * lanes + lane, tracks);

@@ -2,21 +2,41 @@
 
 import math
 
+from poseseek._core.spd import Fault, Kind, Output, Pairing, Part
+
 # A function of eigenvalues is (kind, floor, exponent).
 Function = tuple[int, float, float]
-IDENTITY, LOG, EXP, SQRT, INVSQRT, POWER = range(6)
+IDENTITY = Kind.identity.value
+LOG = Kind.log.value
+EXP = Kind.exp.value
+SQRT = Kind.sqrt.value
+INVSQRT = Kind.invsqrt.value
+POWER = Kind.power.value
 NO_FLOOR = -math.inf
 
 # The part of a square array that stands for the symmetric matrix.
-LOWER, UPPER, MEAN = range(3)
+LOWER = Part.lower.value
+UPPER = Part.upper.value
+MEAN = Part.mean.value
 
 # The outputs wanted, as bits. The first three exclude each other.
-MATRIX, VECTOR, NORMS, VALUES, VECTORS, SORTED = (1 << bit for bit in range(6))
+MATRIX = Output.matrix.value
+VECTOR = Output.vector.value
+NORMS = Output.norms.value
+VALUES = Output.values.value
+VECTORS = Output.vectors.value
+SORTED = Output.sorted.value
 
 # How matrices meet whiteners.
-MATCHED, CROSSED, CROSSED_UPPER = range(3)
+MATCHED = Pairing.matched.value
+CROSSED = Pairing.crossed.value
+CROSSED_UPPER = Pairing.upper.value
 
-NOT_FINITE, DOMAIN, OVERFLOW, NO_DERIVATIVE = range(4)
+# Why a matrix was refused.
+NOT_FINITE = Fault.not_finite.value
+DOMAIN = Fault.domain.value
+OVERFLOW = Fault.overflow.value
+NO_DERIVATIVE = Fault.no_derivative.value
 
 
 def power_of(function: Function) -> float:
