@@ -12,7 +12,7 @@ import pytest
 import poseseek as ps
 from benchmarks import collection, peers
 from benchmarks.conftest import best_time
-from poseseek.retrieval.plan import described
+from poseseek.retrieval.methods import METHODS
 
 PEER_FRAMES = 50_000
 CASES = {
@@ -48,7 +48,7 @@ def built(request, motion, tmp_path_factory):
 
 def peer_rate(method, query, recording):
     """Frames a second on one thread, with the features at hand and without picking matches."""
-    rows, series = (described(method, each).values for each in (query, recording))
+    rows, series = (METHODS[method].described(each).values for each in (query, recording))
     if method == "paper":
         rows, series = (each.reshape(len(each), -1, 2) for each in (rows, series))
         return len(series) / best_time(lambda: peers.scipy_pyramid(rows, series))

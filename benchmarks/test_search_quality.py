@@ -9,7 +9,8 @@ import poseseek as ps
 from benchmarks import quality
 from benchmarks.collection import missing_at_random
 from poseseek.io.datasets import LabelledRecordings
-from poseseek.retrieval import measurements, motion, plan, recipes
+from poseseek.retrieval import plan
+from poseseek.retrieval.methods import base, measurements, motion, recipes
 
 
 @pytest.fixture(scope="module")
@@ -97,13 +98,13 @@ def turned(sequence, rng):
 
 def limb_hidden(sequence, rng, gestures):
     """An arm, a leg or a finger, for the middle third of each gesture."""
-    parts = ps.pose.parts.body_parts(sequence.skeleton)
+    parts = sequence.skeleton.anatomy.parts
     limbs = [p for p in parts if p.endswith((" arm", " leg")) or p in ps.pose.presets.FINGERS]
     joints = sequence.joints.copy()
     for gesture in gestures:
         if gesture.recording == sequence.name:
             third = (gesture.stop - gesture.start) // 3
-            hidden = list(map(sequence.skeleton.index, parts[rng.choice(limbs)]))
+            hidden = list(parts[rng.choice(limbs)])
             joints[gesture.start + third : gesture.stop - third, hidden] = np.nan
     return sequence.replace(joints=joints)
 
@@ -175,7 +176,7 @@ INGREDIENTS = {
 @pytest.mark.parametrize("ingredient", INGREDIENTS)
 def test_ingredients(report, tasks, ingredient):
     def forget():
-        for cached in recipes.recipe_for, motion.features, plan.descriptor, plan._weights:
+        for cached in recipes.recipe_for, motion._features, base._descriptor, plan._compared:
             cached.cache_clear()
 
     forget()

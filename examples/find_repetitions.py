@@ -17,10 +17,8 @@ from poseseek import synthetic
 def find(folder: str, query_file: str, start: float, stop: float) -> None:
     take = ps.load(query_file)
     query = take[round(start * take.fps) : round(stop * take.fps)]
-    # An index passes over recordings that the query cannot meet, such as another kind of skeleton.
-    recordings = ps.Index()
-    recordings.add(each for path in ps.io.find_recordings(folder) for each in ps.load_all(path))
-    matches = recordings.search(query, k=None, max_distance="auto")
+    recordings = [each for path in ps.io.find_recordings(folder) for each in ps.load_all(path)]
+    matches = ps.search(query, recordings, k=None, max_distance="auto")
     for match in sorted(matches, key=lambda match: (match.position, match.start)):
         print(
             f"{Path(match.recording).name}  {match.start_time:5.1f} to {match.stop_time:5.1f} s"

@@ -1,5 +1,7 @@
 """The examples and the README's code, run as a user would run them."""
 
+import doctest
+import operator
 import re
 import subprocess
 import sys
@@ -95,3 +97,18 @@ def test_the_readmes_code_runs(python):
     blocks = re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
     assert blocks
     assert python("-c", "\n".join(blocks))
+
+
+MAIN_NAMES = "PoseSequence Skeleton load search suggest_threshold explain distance_curve Spotter"
+MAIN_NAMES += " Index report save save_matches GestureClassifier SRUHOSClassifier spd.logm"
+
+
+@pytest.mark.parametrize("name", MAIN_NAMES.split())
+def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    documented = operator.attrgetter(name)(ps)
+    names = vars(sys.modules[documented.__module__])
+    [example] = doctest.DocTestFinder(recurse=False).find(documented, globs=dict(names))
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried
+    assert not failed

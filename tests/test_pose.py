@@ -5,7 +5,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.pose import PRESETS
-from poseseek.pose.parts import body_parts, main_part, other_side
+from poseseek.pose.anatomy.parts import main_part
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -95,17 +95,8 @@ def test_bad_sequences(arguments, message):
 def test_sides_are_paired_however_they_are_spelled():
     names = ["LeftArm", "RightArm", "wingL", "wingR", "LASI", "RASI", "tail", "l_ear", "r_ear"]
     skeleton = ps.Skeleton(names, [(0, 1)])
-    assert [skeleton.index(other_side(name, skeleton)) for name in names] == [
-        1,
-        0,
-        3,
-        2,
-        5,
-        4,
-        6,
-        8,
-        7,
-    ]
+    assert skeleton.anatomy.twins == (1, 0, 3, 2, 5, 4, 6, 8, 7)
+    assert skeleton.anatomy.sides == (*["left", "right"] * 3, "", "left", "right")
 
 
 def test_a_part_is_read_from_the_whole_name():
@@ -118,7 +109,7 @@ def test_a_part_is_read_from_the_whole_name():
     for part, joints in expected.items():
         assert {main_part(joint) for joint in joints.split()} == {part}
     for joint in ("middle_tail", "left_back_paw", "paw_back", "upper_lip", "left"):
-        assert main_part(joint) == joint
+        assert main_part(joint) == ""
     arm = ("left_upper_arm", "left_forearm", "left_hand")
-    parts = body_parts(ps.Skeleton(["neck", *arm], [(0, 1), (1, 2), (2, 3)]))
-    assert (parts["left arm"], parts["left hand"]) == (arm, arm[2:])
+    parts = ps.Skeleton(["neck", *arm], [(0, 1), (1, 2), (2, 3)]).anatomy.parts
+    assert (parts["left arm"], parts["left hand"]) == ((1, 2, 3), (3,))

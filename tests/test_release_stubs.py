@@ -47,6 +47,8 @@ def compare(body, owner):
             declared.setdefault(node.name, []).append(node)
         elif isinstance(node, ast.AnnAssign):
             declared[node.target.id] = [node]
+        elif isinstance(node, ast.Assign):  # an enum's member
+            declared[node.targets[0].id] = [node]
     public = [{name for name in names if name[0] != "_"} for names in (declared, vars(owner))]
     assert public[0] == public[1], owner
     for name, nodes in declared.items():

@@ -1,90 +1,66 @@
 """Find and recognise gestures in pose data."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from poseseek import kernels, runtime
-from poseseek.pose import PoseSequence, Skeleton
-from poseseek.retrieval import (
-    Event,
-    Explanation,
-    Match,
-    Spotter,
-    distance_curve,
-    explain,
-    search,
-    suggest_threshold,
-)
+from poseseek import kernels as kernels
+from poseseek import runtime as runtime
+from poseseek.pose import PoseSequence as PoseSequence
+from poseseek.pose import Skeleton as Skeleton
+from poseseek.retrieval import Event as Event
+from poseseek.retrieval import Explanation as Explanation
+from poseseek.retrieval import Match as Match
+from poseseek.retrieval import Matches as Matches
+from poseseek.retrieval import Spotter as Spotter
+from poseseek.retrieval import distance_curve as distance_curve
+from poseseek.retrieval import explain as explain
+from poseseek.retrieval import search as search
+from poseseek.retrieval import suggest_threshold as suggest_threshold
 
+__version__ = "0.2.0"
+
+# These are slow to import, and so load at first use. A type checker reads the first branch, and
+# since it sees no `__getattr__` it reports a misspelt name. A test keeps the two branches alike.
 if TYPE_CHECKING:
-    from poseseek import classify, io, spd, synthetic, viz
-    from poseseek.classify import GestureClassifier, SRUHOSClassifier
-    from poseseek.io import load, load_all, save
-    from poseseek.io.exports import matches_frame, save_clips, save_matches
-    from poseseek.retrieval.index import DamagedIndexError, Index
-    from poseseek.viz import report
+    from poseseek import classify as classify
+    from poseseek import io as io
+    from poseseek import spd as spd
+    from poseseek import synthetic as synthetic
+    from poseseek import viz as viz
+    from poseseek.classify import GestureClassifier as GestureClassifier
+    from poseseek.classify import SRUHOSClassifier as SRUHOSClassifier
+    from poseseek.index import DamagedIndexError as DamagedIndexError
+    from poseseek.index import Index as Index
+    from poseseek.io import load as load
+    from poseseek.io import load_all as load_all
+    from poseseek.io import save as save
+    from poseseek.outputs import matches_frame as matches_frame
+    from poseseek.outputs import save_clips as save_clips
+    from poseseek.outputs import save_matches as save_matches
+    from poseseek.viz import report as report
+else:
+    _LAZY = {
+        name: module
+        for module, names in {
+            "classify": "classify GestureClassifier SRUHOSClassifier",
+            "index": "DamagedIndexError Index",
+            "io": "io load load_all save",
+            "outputs": "matches_frame save_clips save_matches",
+            "spd": "spd",
+            "synthetic": "synthetic",
+            "viz": "viz report",
+        }.items()
+        for name in names.split()
+    }
+    _EAGER = [name for name, value in vars().items() if callable(value) and name[0] != "_"]
+    __all__ = sorted([*_EAGER, *_LAZY, "kernels", "runtime"])
 
-__version__ = "0.1.0"
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'poseseek' has no attribute {name!r}")
+        module = importlib.import_module(f"poseseek.{_LAZY[name]}")
+        globals()[name] = module if name == _LAZY[name] else getattr(module, name)
+        return globals()[name]
 
-__all__ = [
-    "DamagedIndexError",
-    "Event",
-    "Explanation",
-    "GestureClassifier",
-    "Index",
-    "Match",
-    "PoseSequence",
-    "SRUHOSClassifier",
-    "Skeleton",
-    "Spotter",
-    "classify",
-    "distance_curve",
-    "explain",
-    "io",
-    "kernels",
-    "load",
-    "load_all",
-    "matches_frame",
-    "report",
-    "runtime",
-    "save",
-    "save_clips",
-    "save_matches",
-    "search",
-    "spd",
-    "suggest_threshold",
-    "synthetic",
-    "viz",
-]
-
-# Names whose modules are slow to import, and so load at first use.
-_LAZY = {
-    "DamagedIndexError": "retrieval.index",
-    "Index": "retrieval.index",
-    "GestureClassifier": "classify",
-    "SRUHOSClassifier": "classify",
-    "classify": "classify",
-    "io": "io",
-    "load": "io",
-    "load_all": "io",
-    "save": "io",
-    "spd": "spd",
-    "synthetic": "synthetic",
-    "matches_frame": "io.exports",
-    "report": "viz",
-    "save_clips": "io.exports",
-    "save_matches": "io.exports",
-    "viz": "viz",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'poseseek' has no attribute {name!r}")
-    module = importlib.import_module(f"poseseek.{_LAZY[name]}")
-    globals()[name] = module if name == _LAZY[name] else getattr(module, name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from poseseek._checks import FloatArray, one_of, positive_number
-from poseseek.io.datasets import Gesture, LabelledRecordings
 from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose.labels import Gesture, LabelledRecordings
 
 # Each bone's length in metres and its angles at rest, by the joint at which it ends. The first
 # angle swings it from hanging down towards the front, the second out to its own side.

@@ -9,6 +9,7 @@
 
 #include "check.hpp"
 #include "core/io/kinematics.hpp"
+#include "core/io/lost.hpp"
 #include "core/io/points.hpp"
 #include "core/io/survey.hpp"
 #include "core/io/table.hpp"
@@ -235,7 +236,8 @@ void test_survey() {
     const Size dimensions = 2 + frames % 2;
     const std::vector<float> values = wild_values<float>(frames * 9 * dimensions, random);
     const StridedPoints joints = packed(values, 9, dimensions);
-    CHECK(!depth_is_void(joints) && !is_normalised(joints) && misfit(joints, even) >= 0);
+    CHECK(!depth_is_void(joints) && !is_normalised(joints) && !(misfit(joints, even) < 0));
+    CHECK(!(stretch(joints) < 0) && lost_points(joints).size() % 9 == 0);
     CHECK(prominence(joints).first <= frames && std::isfinite(prominence(joints).second));
     for (const double part : mean_rise(joints, {{0, 1}, {2}, {8}})) CHECK(std::abs(part) <= 1);
   }

@@ -6,9 +6,9 @@ import pytest
 
 import poseseek as ps
 from poseseek import synthetic
-from poseseek.retrieval.collection import CATALOGUE, JOURNAL
-from poseseek.retrieval.index import writer
-from poseseek.retrieval.index.records import text_checksum
+from poseseek._index_files import CATALOGUE, JOURNAL
+from poseseek.index import writer
+from poseseek.index.records import text_checksum
 
 
 def recording(seed, gestures=6, **changes):

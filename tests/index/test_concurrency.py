@@ -10,14 +10,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import poseseek as ps
-from poseseek.retrieval.index import forks
+from poseseek.index import forks
 from tests.forking import forked
 
 # Says what it is about to do and what it has done, for ever.
 WRITER = """
 import itertools, random, sys
 import poseseek as ps
-from poseseek.retrieval.index import writer
+from poseseek.index import writer
 writer.SHARD_FRAMES = 900
 index, take, prefix = ps.Index(sys.argv[1]), ps.load(sys.argv[2]), sys.argv[3]
 random.seed(prefix)

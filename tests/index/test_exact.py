@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 import poseseek as ps
 from poseseek._core import index as native
 from poseseek._core import patterns
+from poseseek.index.cache import cache_for
 from poseseek.pose.transform import on_skeleton
-from poseseek.retrieval.features import Layout
-from poseseek.retrieval.index.cache import cache_for
-from poseseek.retrieval.plan import Plan
-from poseseek.retrieval.request import Request
+from poseseek.retrieval.options import Matching
+from poseseek.retrieval.plan import Plan, Request
 from tests.search.test_motion import MOUSE, wander
 
 
@@ -64,8 +63,8 @@ def test_same_matches_as_the_scan(
 
 def bounds_and_distances(query, recording, **options):
     """Each for every 32 window ends."""
-    request, layout = Request(query, **options), Layout.of(recording)
-    cache, tiles = cache_for(request.method, layout), len(recording) // 256
+    request, layout = Request.of(query, Matching.of(**options)), recording.setup
+    cache, tiles = cache_for(request.matching.method, layout), len(recording) // 256
     codes = native.encode(
         cache.descriptor, cache.codebook, recording.joints, [(0, len(recording))], 0, tiles, 1
     )

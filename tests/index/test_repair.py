@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.retrieval.collection import CATALOGUE, JOURNAL
-from poseseek.retrieval.index import journalling
+from poseseek._index_files import CATALOGUE, JOURNAL
+from poseseek.index import journalling
 from tests.index.conftest import make_format_1
 from tests.index.test_storage import contents, flip
 

@@ -3,7 +3,7 @@
 import pytest
 
 import poseseek as ps
-from poseseek.retrieval.index import catalogue, store
+from poseseek.index import catalogue, store
 
 
 def shard_count(index):

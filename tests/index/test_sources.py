@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.retrieval.index import sources
+from poseseek.index import sources
 from tests.index.conftest import make_format_1
 
 

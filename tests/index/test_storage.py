@@ -11,8 +11,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import poseseek as ps
-from poseseek.retrieval.collection import CATALOGUE
-from poseseek.retrieval.index import cache
+from poseseek._index_files import CATALOGUE
+from poseseek.index import cache
 
 
 def size(folder):

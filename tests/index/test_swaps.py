@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import poseseek as ps
-from poseseek.retrieval.collection import CATALOGUE
+from poseseek._index_files import CATALOGUE
 from tests.index.test_storage import contents
 
 

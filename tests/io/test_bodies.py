@@ -3,9 +3,9 @@ import pytest
 
 import poseseek as ps
 from poseseek.io import LoadWarning
-from poseseek.io.body.derive import derived_bones
-from poseseek.io.body.names import translated
 from poseseek.pose import PRESETS
+from poseseek.pose.anatomy.names import translated
+from poseseek.pose.bones import derived_bones
 from tests.io.bodies import walker
 
 LIMBS = ["pelvis", *(f"left_{j}" for j in ("hip", "knee", "ankle", "shoulder", "elbow", "wrist"))]

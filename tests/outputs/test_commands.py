@@ -89,4 +89,4 @@ def test_outputs_are_imported_only_when_asked_for():
     code = "import sys, poseseek.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "poseseek.cli.outputs" in loaded
-    assert not {"poseseek.viz", "poseseek.io.exports", "matplotlib", "pandas"} & set(loaded)
+    assert not {"poseseek.viz", "poseseek.outputs", "matplotlib", "pandas"} & set(loaded)

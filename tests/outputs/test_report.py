@@ -136,7 +136,7 @@ def test_what_did_not_give_a_match_is_refused():
     ps.explain(wave(), take(), match, parts=iter(["arms"]))
     for recording, options in [
         (take(3), {"parts": "arms"}),
-        (take(), {}),
+        (take(), {"parts": None}),
         (take(), {"parts": "arms", "method": "paper"}),
     ]:
         with pytest.raises(ValueError, match=r"query, recording and options.*its distance is"):

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 import poseseek as ps
 from poseseek import runtime
 from poseseek.pose import PRESETS
-from poseseek.retrieval.plan import described
+from poseseek.retrieval.methods import METHODS
 from tests.reference import motion as reference
 from tests.reference.search import best_paths, elastic_matches, step_ranges
 
@@ -36,7 +36,7 @@ def wander(skeleton, frames, dimensions=3, seed=0, dtype=np.float64, fps=30):
 
 def features(sequence):
     """The package's (frames, features). Nothing else here uses its private modules."""
-    return described("motion", sequence).values[..., 0]
+    return METHODS["motion"].described(sequence).values[..., 0]
 
 
 @given(

@@ -3,7 +3,6 @@
 import pytest
 
 import poseseek as ps
-from poseseek.pose.parts import body_parts
 from poseseek.pose.presets import PRESETS
 
 
@@ -18,7 +17,7 @@ def wandering(preset, dimensions, rng):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_part_finds_its_own_place(preset, dimensions, method, rng):
     take = wandering(preset, dimensions, rng)
-    for part in body_parts(take.skeleton):
+    for part in take.skeleton.anatomy.parts:
         (match,) = ps.search(take[10:30], take, parts=part, method=method, k=1)
         assert (part, match.start, match.stop) == (part, 10, 30)
 

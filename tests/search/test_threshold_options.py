@@ -27,7 +27,7 @@ def test_what_cannot_be_applied_is_refused(takes):
     query = takes["a"][20:60]
     with pytest.raises(TypeError, match="where= needs"):
         ps.suggest_threshold(query, takes, where={"day": 1})
-    with pytest.raises(TypeError, match="names as text"):
+    with pytest.raises(TypeError, match="name must be text"):
         ps.suggest_threshold(query, takes, exclude=[0])
     with pytest.raises(ValueError, match="that have names"):
         ps.suggest_threshold(query, takes["a"].replace(name=None), exclude=["a"])

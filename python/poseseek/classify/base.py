@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
 
 from poseseek._checks import positive_number, thread_count
-from poseseek._progress import Progress, heard
+from poseseek._progress import Progress, or_silent
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
 from poseseek.classify.store import Arrays, damaged, read_model, write_model
@@ -162,7 +162,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
             "estimator": type(self).__name__,
             "parameters": parameters,
             "classes": self.classes_.tolist(),
-            "skeleton": {"joints": skeleton.joints, "bones": skeleton.bones, "name": skeleton.name},
+            "skeleton": skeleton.arguments(),
             "dimensions": self.dimensions_,
             "up": self.up_,
             "fps": self.fps_,
@@ -211,7 +211,7 @@ def _family(kind: type[Classifier]) -> Iterator[type[Classifier]]:
 
 @contextmanager
 def _reporting(progress: Progress | None, verbose: bool) -> Iterator[Progress]:
-    tell = heard(progress)
+    tell = or_silent(progress)
     if not verbose:
         yield tell
         return

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray, thread_count
 from poseseek._core import classify as _core
-from poseseek._progress import Progress, heard
+from poseseek._progress import Progress, or_silent
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
+from poseseek.pose.graph import steps_between
 
 Floats = NDArray[np.float32]
 ClipsLike = Iterable[PoseSequence | ArrayLike]
@@ -54,7 +54,7 @@ class Clips:
         """Join what `step` makes of batches of `size`, with one of them in memory at a time."""
         if len(self) <= size:
             return step(self)
-        result, report = None, heard(progress)
+        result, report = None, or_silent(progress)
         for number, batch in enumerate(self.batches(size)):
             report(number * size / len(self))
             rows = step(batch)
@@ -79,18 +79,6 @@ class Clips:
             nearest = np.where(unseen[clip], np.inf, steps_between(self.skeleton)).argmin(axis=1)
             points[clip] = points[clip][:, nearest]
         return points
-
-
-@lru_cache(16)
-def steps_between(skeleton: Skeleton) -> NDArray[np.int64]:
-    """The bones between each two joints, or the number of joints where no path leads."""
-    count = len(skeleton.joints)
-    steps = count * (1 - np.eye(count, dtype=np.int64))
-    for start, end in skeleton.bones:
-        steps[start, end] = steps[end, start] = 1
-    for via in range(count):
-        np.minimum(steps, steps[:, via, None] + steps[via], out=steps)
-    return steps
 
 
 def _sequences(
@@ -133,12 +121,13 @@ def checked_clips(
             raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")
         joints = clip.without_lost().joints
         if clip.skeleton.joints != wanted.joints:
-            if lacking := [joint for joint in wanted.joints if joint not in clip.skeleton]:
+            places = clip.skeleton.anatomy.places_of(wanted.anatomy)
+            if lacking := [j for j, at in zip(wanted.joints, places, strict=True) if at is None]:
                 raise ValueError(
                     f"clip {number} must have the joints of {wanted!r}, got {clip!r}, "
                     f"which lacks {', '.join(lacking)}"
                 )
-            joints = joints[:, [clip.skeleton.index(joint) for joint in wanted.joints]]
+            joints = joints[:, np.array(places)]
         views.append((joints, *axis_and_sign(clip.up), clip.fps))
     if wanted is None or dimensions is None:
         raise ValueError("X must hold at least one clip, got none")

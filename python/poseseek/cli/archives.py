@@ -1,7 +1,7 @@
 """What the commands need in order to use an index: filters, a cluster, and searching it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import poseseek
+from poseseek._index_files import CATALOGUE, JOURNAL
 from poseseek.cli.terminal import complain
 from poseseek.io.errors import extra_module
-from poseseek.retrieval.collection import CATALOGUE, JOURNAL
 
 if TYPE_CHECKING:
     from poseseek import Index
@@ -53,8 +53,8 @@ def filters(
     only: Sequence[str] | None,
     where: Sequence[str] | None,
     exclude: Sequence[str] | None = None,
-) -> dict[str, Any]:
-    """As `Index.search` takes them. Typed metadata also equals a number that is spelled so."""
+) -> tuple[list[str] | None, Callable[[dict[str, Any]], bool] | None]:
+    """`include` and `where`. Typed metadata also equals a number that is spelled so."""
     wanted = pairs(where or (), "--where")
 
     def is_wanted(metadata: dict[str, Any]) -> bool:
@@ -68,7 +68,7 @@ def filters(
         every = index.names
         taken, left_out = _fitting(every, only or ()), _fitting(every, exclude or ())
         names = [name for name in every if (name in taken or not only) and name not in left_out]
-    return {"include": names, "where": is_wanted if wanted else None}
+    return names, is_wanted if wanted else None
 
 
 def _fitting(names: Sequence[str], patterns: Sequence[str]) -> set[str]:

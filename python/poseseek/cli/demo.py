@@ -41,4 +41,4 @@ def demo(report: outputs.Report = None) -> None:
         rows.append([seconds, f"{match.distance:.4f}", f"{match.speed:.2f}", *(made or ["rest"])])
     print_table(["seconds", "distance", "speed", "performed there"], rows, text=["performed there"])
     print(f"\nSearched {len(recording):,} frames in {1000 * elapsed:.1f} ms.")
-    wanted.write(query, recording, matches, title="A wave, found in synthetic data")
+    wanted.write(matches, title="A wave, found in synthetic data")

@@ -78,9 +78,10 @@ def list_recordings(
 ) -> None:
     """Show the recordings."""
     index = archives.opened(folder)
+    names, is_wanted = archives.filters(index, only, where)
     rows: list[dict[str, Any]] = [
         {**vars(entry), "skeleton": entry.skeleton.name or f"{len(entry.skeleton.joints)} joints"}
-        for entry in index.entries(**archives.filters(index, only, where))
+        for entry in index.entries(include=names, where=is_wanted)
     ]
     if as_json:
         print(json.dumps(rows, indent=2))

@@ -77,7 +77,7 @@ class Reader:
 
     def query(self, path: str | Path) -> PoseSequence:
         query: PoseSequence = self.read(load, path)
-        skeleton = "hand21" if "index_tip" in query.skeleton else "mediapipe33"
+        skeleton = "hand21" if query.skeleton.kind == "hand" else "mediapipe33"
         self.like_query.update(skeleton=skeleton, dimensions=query.dimensions)
         return query
 

@@ -8,7 +8,7 @@ from poseseek.retrieval import Match
 
 def print_matches(matches: Sequence[Match], as_json: bool) -> None:
     if as_json:
-        from poseseek.io.exports.tables import json_text
+        from poseseek.outputs.tables import json_text
 
         print(json_text(matches), end="")
         return

@@ -1,8 +1,10 @@
 """The options that decide how movements are compared."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
+
+from poseseek.retrieval.options import CommonKeywords
 
 Parts = Annotated[
     list[str] | None, Option("--part", help="Compare only this, such as 'right arm'. Repeatable.")
@@ -14,7 +16,7 @@ Speed = Annotated[str | None, Option("--speed", help="SLOWEST:FASTEST, such as 0
 
 def matching_options(
     parts: list[str] | None, weights: list[str] | None, mirror: bool, speed: str | None
-) -> dict[str, Any]:
+) -> CommonKeywords:
     """As `search` and `Spotter` take them."""
     try:
         by_part = {part: float(weight) for part, weight in (w.split("=") for w in weights or ())}

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from poseseek.cli.terminal import complain, progress
 from poseseek.files import check_folder
-from poseseek.retrieval import Match
-from poseseek.retrieval.request import Examples
-from poseseek.retrieval.results import Searched
+from poseseek.retrieval import Matches
 
 Report = Annotated[
     Path | None, Option("--report", help="Write an .html page that plays the matches.")
@@ -40,31 +38,28 @@ class Outputs:
 
             check_report_path(self.report)
         if self.files or self.clips:
-            from poseseek.io.exports import check_matches_path
+            from poseseek.outputs import check_matches_path
 
             for path in self.files or ():
                 check_matches_path(path)
             if self.clips:
                 check_folder(self.clips)
 
-    def write(
-        self, query: Examples, recordings: Searched, matches: Sequence[Match], **options: Any
-    ) -> None:
-        """`options` are those of the search."""
+    def write(self, matches: Matches, title: str | None = None, threads: int | None = None) -> None:
         for path in self.files or ():
-            from poseseek.io.exports import save_matches
+            from poseseek.outputs import save_matches
 
             save_matches(path, matches)
             complain("wrote", path)
         if self.report:
             from poseseek.viz import report
 
-            report(query, recordings, matches, **options).save(self.report)
+            report(matches, title=title, threads=threads).save(self.report)
             complain("wrote", self.report)
         if self.clips:
-            from poseseek.io.exports import save_clips
+            from poseseek.outputs import save_clips
 
             with progress("Cutting clips") as advance:
                 by_frames = self.fps is not None
-                save_clips(self.clips, matches, recordings, by_frames=by_frames, progress=advance)
+                save_clips(self.clips, matches, by_frames=by_frames, progress=advance)
             complain("wrote", f"{len(matches)} clip(s) in {self.clips}")

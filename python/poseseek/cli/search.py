@@ -2,22 +2,19 @@
 
 import re
 import warnings
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, cast
 
 from typer import Argument, Option
 
-from poseseek import retrieval
 from poseseek.cli import archives, inputs, matching, outputs
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import complain, progress
 from poseseek.pose import PoseSequence
-from poseseek.retrieval.features import Layout
-from poseseek.retrieval.plan import suited_layouts
-from poseseek.retrieval.request import Request
-from poseseek.retrieval.results import Searched
+from poseseek.retrieval.methods import DEFAULT_METHOD, METHODS, MethodName
+from poseseek.retrieval.options import SearchKeywords, SearchOptions
+from poseseek.retrieval.search import search_list
 
 
 @inputs.with_reader
@@ -43,7 +40,7 @@ def search(
     weights: matching.Weights = None,
     mirror: matching.Mirror = False,
     speed: matching.Speed = None,
-    method: Annotated[str, Option(help="motion, or paper for the published one.")] = "motion",
+    method: Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     only: archives.Only = None,
     exclude: archives.Exclude = None,
     where: archives.Where = None,
@@ -66,35 +63,36 @@ def search(
     if every and max_distance is not None:
         raise ValueError("give either --all or --max-distance, got both")
     wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"))
-    options = matching.matching_options(parts, weights, mirror, speed)
+    comparing = matching.matching_options(parts, weights, mirror, speed)
     own = reader.given(skeleton=query_skeleton, fps=query_fps, up=query_up, person=person)
     example = _read_example(query, own)
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
     clips = [example, *(_read_example(clip, own) for clip in examples or ())]
-    options["counter_examples"] = [_read_example(clip, own) for clip in unwanted or ()]
-    options |= {"method": method, "threads": threads}
-    limits: dict[str, Any] = {
+    options: SearchKeywords = {
+        **cast(SearchKeywords, comparing),
+        "method": cast(MethodName, method),  # the search checks it
         "k": 10 if k is None and max_distance is None and not every else k,
         "max_distance": "auto" if every else max_distance,
+        "counter_examples": [_read_example(clip, own) for clip in unwanted or ()],
+        "threads": threads,
     }
-    collection: Searched
     if any(map(archives.is_index, recordings)):
         if len(recordings) > 1:
             raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
-        collection = index = archives.opened(recordings[0])
-        limits |= archives.filters(index, only, where, exclude)
+        index = archives.opened(recordings[0])
+        options["include"], options["where"] = archives.filters(index, only, where, exclude)
         with archives.client_of(scheduler) as client, progress("Searching") as advance:
-            matches = index.search(clips, client=client, progress=advance, **limits, **options)
+            options["client"], options["progress"] = client, advance
+            matches = index.search(clips, **options)
     else:
         if only or exclude or where or scheduler:
             raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
-        collection = loaded = _suited(
-            Request.of_search(clips, options), reader.recordings(recordings)
-        )
+        loaded = reader.recordings(recordings)
         with progress("Searching") as advance:
-            matches = retrieval.search(clips, loaded, progress=advance, **limits, **options)
-    wanted.write(clips, collection, matches, **options)
+            options["progress"] = advance
+            matches = search_list(clips, loaded, SearchOptions.of(**options))
+    wanted.write(matches, threads=threads)
     print_matches(matches, as_json)
 
 
@@ -105,9 +103,3 @@ def _read_example(text: str, reader: inputs.Reader) -> PoseSequence:
     for warning in caught:
         complain("warning", re.sub(r"--(fps|up|skeleton)\b", r"--query-\1", str(warning.message)))
     return clip
-
-
-def _suited(request: Request, recordings: list[PoseSequence]) -> list[PoseSequence]:
-    names = {Layout.of(each): partial(str, each.name) for each in reversed(recordings)}
-    suited = suited_layouts(request, names)
-    return [each for each in recordings if Layout.of(each) in suited]

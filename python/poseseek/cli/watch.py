@@ -15,11 +15,11 @@ from typer import Argument, Option
 from poseseek.cli import inputs, matching
 from poseseek.cli.clips import read_clip
 from poseseek.cli.terminal import plain
-from poseseek.io.body.layouts import layout
 from poseseek.io.datasets.folders import train_and_test
 from poseseek.io.parsed import Hints
 from poseseek.io.stream import Stream
 from poseseek.pose import PoseSequence
+from poseseek.pose.layouts import layout
 from poseseek.retrieval import Event, Spotter
 
 _BY_DEFAULT = "By default what the stream shows, or else the first template's."

@@ -2,8 +2,8 @@
 
 from poseseek._core.survey import prominence
 from poseseek.io import limits
-from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.meaning.picture import Tracks, in_true_shape
+from poseseek.io.meaning.skeletons import choose_skeleton
 from poseseek.io.meaning.up import up_axis
 from poseseek.io.parsed import Hints, Parsed, listed
 from poseseek.io.points import picked

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
+from poseseek._ordering import natural_order
 from poseseek.io.errors import LoadWarning, is_fault_of_file
-from poseseek.io.ordering import natural_order
 from poseseek.io.parsed import FOLDER, Format
 from poseseek.io.registry import all_formats, format_named, formats_with_suffix
 from poseseek.io.text import read_text

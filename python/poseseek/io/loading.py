@@ -1,26 +1,28 @@
 """`load` and `load_all`."""
 
-import csv
 import dataclasses
 import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
-from poseseek.io.body.layouts import layout
 from poseseek.io.detection import format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
 from poseseek.io.formats.landmarks import first_body
-from poseseek.io.parsed import Hints, Parsed, listed
+from poseseek.io.parsed import HintKeywords, Hints, Parsed, listed
 from poseseek.io.registry import format_named
 from poseseek.pose import PoseSequence
+from poseseek.pose.layouts import layout
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _HINTS = [field.name for field in dataclasses.fields(Hints)]
 
@@ -34,7 +36,8 @@ class Description(NamedTuple):
     notes: list[str]
 
 
-def _checked(hints: dict[str, Any]) -> Hints:
+def _checked(given: HintKeywords) -> Hints:
+    hints: dict[str, Any] = dict(given)
     if unknown := [hint for hint in hints if hint not in _HINTS]:
         raise TypeError(f"the hints are {', '.join(_HINTS)}, got {unknown[0]!r}")
     if hints.get("format") is not None:
@@ -83,24 +86,24 @@ def _describe(source: Any, hints: Hints, *, warn: bool) -> Description:
             format, parsed = _parse(source, hints)
             parsed.format = parsed.format or format
             people = assemble(parsed, hints, name)
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"{where}: {error}") from None
     if warn and parsed.notes:
         warnings.warn(f"{where}: {'; '.join(parsed.notes)}", LoadWarning, stacklevel=3)
     return Description(parsed.format, people, parsed.notes)
 
 
-def describe(path: Any, **hints: Any) -> Description:
+def describe(path: Any, **hints: "Unpack[HintKeywords]") -> Description:
     """As `load_all`, with the format's name, and with notes in place of the warning."""
     return _describe(path, _checked(hints), warn=False)
 
 
-def load_all(path: Any, **hints: Any) -> list[PoseSequence]:
+def load_all(path: Any, **hints: "Unpack[HintKeywords]") -> list[PoseSequence]:
     """Read every person in a recording, the most complete track first. See `load`."""
     return _describe(path, _checked(hints), warn=True).people
 
 
-def load(path: Any, **hints: Any) -> PoseSequence:
+def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
     """Read one person's poses. docs/formats.md describes the formats.
 
     What the file says is used unless a hint overrides it; a hint of None is not given. What
@@ -116,11 +119,17 @@ def load(path: Any, **hints: Any) -> PoseSequence:
         person: the label of one of several people.
         format: the format's name, where the file's name and content mislead.
         dimensions: 2 keeps x and y only; 3 says that a third value is z and not a confidence.
-        min_confidence: points below it are missing. By default only those at 0 are.
+        min_confidence: points below it are missing. By default that depends on the tracker.
         image_size: (width, height) of the picture, where x and y are shares of it.
-        key: which array of an .npz file, or which video of an OpenPose folder or SLEAP project.
+        key: which array, table or video, in a file or folder that holds several.
         cache: False neither reads nor keeps a video's cached poses.
         progress: called with the finished share while poses are found in a video.
+
+    Example:
+        >>> import poseseek as ps
+        >>> joints = ps.synthetic.perform([("wave", 1)]).recordings["synthetic"].joints
+        >>> ps.load(joints[:60, :, [0, 2, 1]], fps=30)  # or a path, such as "take1.bvh"
+        <PoseSequence: 60 frames at 30 fps, kinect20, 3D, up +z>
     """
     people = _describe(path, _checked(hints), warn=True).people
     if len(people) > 1:

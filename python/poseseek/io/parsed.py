@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,28 @@ from poseseek.pose import Skeleton, as_skeleton
 
 # In `Format.suffixes`: the recording is a folder.
 FOLDER = "/"
+
+
+class FileKeywords(TypedDict, total=False):
+    """The hints about a file, as a caller gives them."""
+
+    skeleton: Skeleton | str | None
+    fps: float | None
+    up: str | None
+    name: str | None
+    person: str | int | None
+    format: str | None
+    dimensions: Literal[2, 3] | None
+    min_confidence: float | None
+    image_size: tuple[float, float] | None
+    key: str | None
+    cache: bool | None
+
+
+class HintKeywords(FileKeywords, total=False):
+    """The keywords of `load`."""
+
+    progress: Callable[[float], object] | None
 
 
 @dataclass

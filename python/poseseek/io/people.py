@@ -21,7 +21,7 @@ _PATIENCE = 60
 # A body that is seen in fewer frames than this, beside a track ten times as long, is a false one.
 _FLICKER = 5
 _NO_ID = ("None", "-1", "nan")
-_PREFIXED = re.compile(r"([^\W_]+(?:[_ .-]?\d+)?)[_ .-](.+)")
+_PREFIXED = re.compile(r"((?:[^\W_]|\\)+(?:[_ .-]?\d+)?)[_ .-](.+)")
 _WHOLE_BODY = re.compile(r"nose|head|snout|neck|tail|spine|thorax|cent(er|re)|body", re.IGNORECASE)
 _SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
 

@@ -13,7 +13,7 @@ from poseseek.files import FileKind, whole_file
 from poseseek.pose import PoseSequence
 
 VERSION = 1
-_MEMBER = r"(poseseek_version|joints(_\d+)?|people|skeleton|joint_names|bones|fps|up)\.npy"
+_MEMBER = r"(poseseek_version|joints(_\d+)?|people|skeleton|kind|joint_names|bones|fps|up)\.npy"
 
 
 def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
@@ -21,6 +21,13 @@ def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequen
 
     The file appears whole or not at all. An earlier one of its kind is replaced, and any other
     file of that name raises FileExistsError.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1)] * 2)
+        >>> ps.save("wave.npz", take.clip(take.gestures[0]))
+        >>> ps.load("wave.npz")
+        <PoseSequence 'wave.npz': 60 frames at 30 fps, kinect20, 3D, up +y>
     """
     write(Path(path), sequence, POSES)
 
@@ -44,7 +51,7 @@ def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], kind: Fil
     if not people or not all(isinstance(person, PoseSequence) for person in people):
         raise TypeError(f"expected a PoseSequence or a list of them, got {sequence!r:.80}")
     first = people[0]
-    if len({(one.skeleton, one.fps, one.up, one.dimensions) for one in people}) > 1:
+    if len({one.setup for one in people}) > 1:
         raise ValueError("the people in one file must share a skeleton, frame rate and up axis")
     labels = [one.person or (str(i) if len(people) > 1 else "") for i, one in enumerate(people)]
     if len(set(labels)) < len(labels):
@@ -58,6 +65,8 @@ def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], kind: Fil
         "fps": first.fps,
         "up": first.up,
     }
+    if "kind" in first.skeleton.arguments():
+        arrays["kind"] = first.skeleton.kind
     with whole_file(path, kind) as partial, partial.open("xb") as file:
         np.savez(file, **arrays)
 

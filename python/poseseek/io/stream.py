@@ -17,7 +17,6 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
-from poseseek.io.body.skeletons import choose_skeleton
 from poseseek.io.clocks import time_column, unit_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import table
@@ -26,6 +25,7 @@ from poseseek.io.formats.records import points_in
 from poseseek.io.meaning.evidence import sample_of
 from poseseek.io.meaning.fields import fields_of
 from poseseek.io.meaning.picture import in_true_shape
+from poseseek.io.meaning.skeletons import choose_skeleton
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import picked, single
 from poseseek.io.stream_clock import Stamped, placed

@@ -1,14 +1,16 @@
 """The shape of a skeleton as a graph. Joints without a bone play no part."""
 
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
 from poseseek.pose.skeleton import Skeleton
 
 
 def _routes(skeleton: Skeleton, source: int) -> dict[int, tuple[int, int]]:
     """For each joint that can be reached, nearest first: (bones away, the joint before it)."""
-    neighbours: dict[int, list[int]] = {}
-    for start, end in skeleton.bones:
-        neighbours.setdefault(start, []).append(end)
-        neighbours.setdefault(end, []).append(start)
+    neighbours = _neighbours(skeleton)
     routes, queue = {source: (0, source)}, [source]
     for joint in queue:
         for neighbour in neighbours[joint]:
@@ -18,25 +20,46 @@ def _routes(skeleton: Skeleton, source: int) -> dict[int, tuple[int, int]]:
     return routes
 
 
-def longest_path(skeleton: Skeleton) -> list[str]:
+@lru_cache(maxsize=16)
+def _neighbours(skeleton: Skeleton) -> list[list[int]]:
+    neighbours: list[list[int]] = [[] for _ in skeleton.joints]
+    for start, end in skeleton.bones:
+        neighbours[start].append(end)
+        neighbours[end].append(start)
+    return neighbours
+
+
+def steps_from(skeleton: Skeleton, source: int) -> NDArray[np.int64]:
+    """The bones between one joint and each other, or the number of joints where no path leads."""
+    steps = np.full(len(skeleton.joints), len(skeleton.joints), np.int64)
+    routes = _routes(skeleton, source)
+    steps[list(routes)] = [bones for bones, _ in routes.values()]
+    return steps
+
+
+@lru_cache(maxsize=16)
+def steps_between(skeleton: Skeleton) -> NDArray[np.int64]:
+    """`steps_from` each joint."""
+    return np.array([steps_from(skeleton, joint) for joint in range(len(skeleton.joints))])
+
+
+def longest_path(skeleton: Skeleton) -> list[int]:
     """From end to end of the piece that holds the first bone; the longest way, in a tree."""
     end = list(_routes(skeleton, skeleton.bones[0][0]))[-1]
     routes = _routes(skeleton, end)
     path = [list(routes)[-1]]
     while path[-1] != end:
         path.append(routes[path[-1]][1])
-    return [skeleton.joints[joint] for joint in path]
+    return path
 
 
-def landmarks(skeleton: Skeleton, most: int) -> list[str]:
+def far_apart_joints(skeleton: Skeleton, most: int) -> list[int]:
     """The middle joint, and then each time the joint that is furthest from all those before."""
     path = longest_path(skeleton)
-    chosen = [skeleton.index(path[len(path) // 2])]
-    away = dict.fromkeys(
-        sorted({joint for bone in skeleton.bones for joint in bone}), len(skeleton.joints)
-    )
-    while len(chosen) < min(most, len(away)):
-        for joint, (bones, _) in _routes(skeleton, chosen[-1]).items():
-            away[joint] = min(away[joint], bones)
-        chosen.append(max(away, key=away.__getitem__))
-    return [skeleton.joints[joint] for joint in chosen]
+    chosen = [path[len(path) // 2]]
+    with_bones = np.unique(skeleton.bones)
+    away = np.full(len(with_bones), len(skeleton.joints))
+    while len(chosen) < min(most, len(with_bones)):
+        away = np.minimum(away, steps_from(skeleton, chosen[-1])[with_bones])
+        chosen.append(int(with_bones[away.argmax()]))
+    return chosen

@@ -10,12 +10,12 @@ from typing import NamedTuple
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
 
-class Layout(NamedTuple):
+class Preset(NamedTuple):
     joints: tuple[str, ...]
     bones: tuple[tuple[str, str], ...]
 
 
-def _layout(joints: str, *chains: str) -> Layout:
+def _preset(joints: str, *chains: str) -> Preset:
     """Joints in order, and chains of bones. A chain with `*` stands for the left and the right."""
     sided = [
         chain.replace("*", side)
@@ -23,7 +23,7 @@ def _layout(joints: str, *chains: str) -> Layout:
         for side in (("left_", "right_") if "*" in chain else ("",))
     ]
     bones = tuple(bone for chain in sided for bone in pairwise(chain.split()))
-    return Layout(tuple(joints.split()), bones)
+    return Preset(tuple(joints.split()), bones)
 
 
 def _side(side: str, joints: str) -> str:
@@ -62,14 +62,14 @@ _FOOT = "big_toe small_toe heel"
 _BOTH_FEET = f"{_side('left', _FOOT)} {_side('right', _FOOT)}"
 _FEET = ("*ankle *big_toe *small_toe", "*ankle *heel")
 
-PRESETS: dict[str, Layout] = {
-    "kinect20": _layout(
+PRESETS: dict[str, Preset] = {
+    "kinect20": _preset(
         f"pelvis spine neck head {_KINECT_LIMBS}",
         "pelvis spine neck head",
         f"{_ARMS} *hand",
         f"{_LEGS} *foot",
     ),
-    "kinect25": _layout(
+    "kinect25": _preset(
         f"pelvis spine upper_neck head {_KINECT_LIMBS} neck "
         "left_hand_tip left_thumb right_hand_tip right_thumb",
         "pelvis spine neck upper_neck head",
@@ -77,15 +77,15 @@ PRESETS: dict[str, Layout] = {
         "*wrist *thumb",
         f"{_LEGS} *foot",
     ),
-    "coco17": _layout(_COCO, _FACE, *_TRUNK_AND_LIMBS),
-    "h36m17": _layout(
+    "coco17": _preset(_COCO, _FACE, *_TRUNK_AND_LIMBS),
+    "h36m17": _preset(
         f"pelvis {_side('right', _LEG)} {_side('left', _LEG)} spine neck nose head "
         f"{_side('left', _ARM)} {_side('right', _ARM)}",
         "pelvis spine neck nose head",
         _ARMS,
         _LEGS,
     ),
-    "halpe26": _layout(
+    "halpe26": _preset(
         f"{_COCO} head neck pelvis {_pairs(_FOOT)}",
         "pelvis neck head",
         "neck nose",
@@ -94,7 +94,7 @@ PRESETS: dict[str, Layout] = {
         _LEGS,
         *_FEET,
     ),
-    "body25": _layout(
+    "body25": _preset(
         f"nose neck {_side('right', _ARM)} {_side('left', _ARM)} pelvis {_side('right', _LEG)} "
         f"{_side('left', _LEG)} right_eye left_eye right_ear left_ear {_BOTH_FEET}",
         "pelvis neck nose",
@@ -104,7 +104,7 @@ PRESETS: dict[str, Layout] = {
         *_FEET,
     ),
     # The 68 face points carry no bones: they would outweigh the body.
-    "wholebody133": _layout(
+    "wholebody133": _preset(
         f"{_COCO} {_BOTH_FEET} {' '.join(f'face_{point}' for point in range(68))} "
         f"{_side('left', f'hand_root {_HAND}')} {_side('right', f'hand_root {_HAND}')}",
         _FACE,
@@ -112,7 +112,7 @@ PRESETS: dict[str, Layout] = {
         *_FEET,
         *(f"*hand_root *{chain.replace(' ', ' *')}" for chain in _FINGER_CHAINS),
     ),
-    "mediapipe33": _layout(
+    "mediapipe33": _preset(
         f"nose {_side('left', 'eye_inner eye eye_outer')} "
         f"{_side('right', 'eye_inner eye eye_outer')} "
         + _pairs(f"ear mouth {_ARM} little index thumb {_LEG} heel foot"),
@@ -124,8 +124,8 @@ PRESETS: dict[str, Layout] = {
         "*ankle *heel",
         "*ankle *foot",
     ),
-    "hand21": _layout(f"wrist {_HAND}", *_WRIST_CHAINS),
-    "fpha21": _layout(
+    "hand21": _preset(f"wrist {_HAND}", *_WRIST_CHAINS),
+    "fpha21": _preset(
         " ".join(
             [
                 "wrist",
@@ -135,13 +135,13 @@ PRESETS: dict[str, Layout] = {
         ),
         *_WRIST_CHAINS,
     ),
-    "realsense22": _layout(
+    "realsense22": _preset(
         f"wrist palm {_HAND}",
         "wrist palm",
         _WRIST_CHAINS[0],
         *(f"palm {chain}" for chain in _FINGER_CHAINS[1:]),
     ),
-    "leap20": _layout(
+    "leap20": _preset(
         " ".join(["palm", *_LEAP_CHAINS]), *(f"palm {chain}" for chain in _LEAP_CHAINS)
     ),
 }

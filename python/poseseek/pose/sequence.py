@@ -1,6 +1,7 @@
 """One person's poses over time."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,30 @@ from poseseek.pose.axes import checked_up
 from poseseek.pose.lost import without_lost
 from poseseek.pose.skeleton import Skeleton, as_skeleton
 from poseseek.pose.upright import likely_up
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Setup(NamedTuple):
+    """How a recording was captured: all that decides its features, apart from its joints."""
+
+    skeleton: Skeleton
+    dimensions: int
+    up: str
+    fps: float
+
+
+class Changes(TypedDict, total=False):
+    """The arguments of `PoseSequence`."""
+
+    joints: ArrayLike
+    skeleton: Skeleton | str
+    fps: float
+    up: str | None
+    name: str | None
+    person: str | None
+    keep_zeros: bool
 
 
 class PoseSequence:
@@ -26,9 +51,14 @@ class PoseSequence:
         person: which of a file's people this is, where it holds several.
         keep_zeros: whether 0, 0, 0 is always a position. By default a joint that leaps there is
             taken for one that the tracker lost, and counts as missing.
+
+    Example:
+        >>> walk = PoseSequence(np.ones((90, 17, 2)), "coco17", fps=30, name="walk")
+        >>> walk[30:60]
+        <PoseSequence 'walk': 30 frames at 30 fps, coco17, 2D, up -y>
     """
 
-    __slots__ = ("_fps", "_joints", "_keep_zeros", "_name", "_person", "_skeleton", "_up")
+    __slots__ = ("_joints", "_keep_zeros", "_name", "_person", "_setup")
 
     def __init__(
         self,
@@ -41,19 +71,17 @@ class PoseSequence:
         person: str | None = None,
         keep_zeros: bool = False,
     ) -> None:
-        self._skeleton = as_skeleton(skeleton)
+        skeleton = as_skeleton(skeleton)
         self._joints = float_array(joints, "joints")
-        count, shape = len(self._skeleton.joints), self._joints.shape
+        count, shape = len(skeleton.joints), self._joints.shape
         if shape[1:] not in ((count, 2), (count, 3)):
             raise ValueError(
                 f"joints must have shape (frames, {count}, 2 or 3) for "
-                f"{self._skeleton.name or 'this skeleton'}, got {shape}"
+                f"{skeleton.name or 'this skeleton'}, got {shape}"
             )
-        self._fps = positive_number(fps, "fps")
+        up = likely_up(self._joints, skeleton) if up is None else checked_up(up, shape[2])
+        self._setup = Setup(skeleton, shape[2], up, positive_number(fps, "fps"))
         self._keep_zeros = bool(keep_zeros)
-        self._up = (
-            likely_up(self._joints, self._skeleton) if up is None else checked_up(up, shape[2])
-        )
         self._name = None if name is None else str(name)
         self._person = None if person is None else str(person)
 
@@ -62,16 +90,20 @@ class PoseSequence:
         return self._joints
 
     @property
+    def setup(self) -> Setup:
+        return self._setup
+
+    @property
     def skeleton(self) -> Skeleton:
-        return self._skeleton
+        return self._setup.skeleton
 
     @property
     def fps(self) -> float:
-        return self._fps
+        return self._setup.fps
 
     @property
     def up(self) -> str:
-        return self._up
+        return self._setup.up
 
     @property
     def name(self) -> str | None:
@@ -83,18 +115,26 @@ class PoseSequence:
 
     @property
     def dimensions(self) -> int:
-        return int(self._joints.shape[2])
+        return self._setup.dimensions
 
     @property
     def duration(self) -> float:
         """Seconds."""
-        return len(self) / self._fps
+        return len(self) / self._setup.fps
 
-    def replace(self, **changes: Any) -> "PoseSequence":
+    def replace(self, **changes: "Unpack[Changes]") -> "PoseSequence":
         """A sequence like this one, with some of the constructor's arguments changed."""
-        current = {field[1:]: getattr(self, field) for field in PoseSequence.__slots__}
-        current["keep_zeros"] &= "joints" not in changes  # other joints may have lost ones
-        return PoseSequence(**{**current, **changes})
+        current: Changes = {
+            "joints": self._joints,
+            "skeleton": self.skeleton,
+            "fps": self.fps,
+            "up": self.up,
+            "name": self._name,
+            "person": self._person,
+            # Other joints may have lost ones.
+            "keep_zeros": self._keep_zeros and "joints" not in changes,
+        }
+        return PoseSequence(**(current | changes))
 
     def without_lost(self) -> "PoseSequence":
         """As search and the classifiers see it: with NaN for joints that were lost as 0, 0, 0."""
@@ -119,8 +159,9 @@ class PoseSequence:
             )
         # The rest has been checked already, and clips are cut by the thousand.
         clip = object.__new__(PoseSequence)
-        clip._joints, clip._fps = self._joints[frames], self._fps / abs(frames.step or 1)
-        clip._skeleton, clip._up = self._skeleton, self._up
+        clip._joints, clip._setup = self._joints[frames], self._setup
+        if frames.step is not None:
+            clip._setup = self._setup._replace(fps=self.fps / abs(frames.step))
         clip._name, clip._person, clip._keep_zeros = self._name, self._person, self._keep_zeros
         return clip
 
@@ -132,8 +173,31 @@ class PoseSequence:
     def __repr__(self) -> str:
         label = "" if self._name is None else f" {self._name!r}"
         who = "" if self._person is None else f" person {self._person}"
-        skeleton = self._skeleton.name or f"{len(self._skeleton.joints)} joints"
+        skeleton = self._setup.skeleton.name or f"{len(self._setup.skeleton.joints)} joints"
         return (
-            f"<PoseSequence{label}{who}: {len(self)} frames at {self._fps:g} fps, "
-            f"{skeleton}, {self.dimensions}D, up {self._up}>"
+            f"<PoseSequence{label}{who}: {len(self)} frames at {self._setup.fps:g} fps, "
+            f"{skeleton}, {self.dimensions}D, up {self._setup.up}>"
         )
+
+
+Sequences = PoseSequence | Iterable[PoseSequence]
+
+
+def as_sequences(value: Sequences, name: str) -> list[PoseSequence]:
+    """One or many as a list, and as they are to be compared: without the joints that were lost."""
+    if isinstance(value, PoseSequence):
+        return [value.without_lost()]
+    if hasattr(value, "search_batch"):
+        raise TypeError(f"{name} must be in memory, got an Index; call its own search method")
+    is_list = (
+        isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "dtype")
+    )
+    listed = []
+    for item in value if is_list else [value]:
+        if not isinstance(item, PoseSequence):
+            raise TypeError(
+                f"{name} must be a PoseSequence or a list of them, got {type(item).__name__}; "
+                "use load(path) for a file and PoseSequence(joints, skeleton) for an array"
+            )
+        listed.append(item.without_lost())
+    return listed

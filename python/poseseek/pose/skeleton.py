@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from numbers import Integral
+from typing import Any
 
+from poseseek._checks import one_of
+from poseseek.pose.anatomy import KINDS, Anatomy, Kind, anatomy_of
+from poseseek.pose.anatomy.words import places_by_name
 from poseseek.pose.presets import PRESETS
 
 
@@ -13,9 +17,18 @@ class Skeleton:
 
     Two skeletons are equal when their joints and bones are; `name` is only a label. Joints are
     found whatever the case of their letters, since file formats do not agree on it.
+
+    Args:
+        kind: "body", "hand", "animal" or "other", where the joints' names would mislead. It decides
+            what search measures, and is part of the skeleton's equality.
+
+    Example:
+        >>> mouse = Skeleton(["nose", "neck", "tail"], [("neck", "nose"), ("neck", "tail")])
+        >>> mouse.kind, mouse.bones
+        ('animal', ((1, 0), (1, 2)))
     """
 
-    __slots__ = ("_bones", "_hash", "_indices", "_joints", "_name")
+    __slots__ = ("_anatomy", "_bones", "_hash", "_indices", "_joints", "_name", "_stated_kind")
 
     def __init__(
         self,
@@ -23,6 +36,7 @@ class Skeleton:
         bones: Iterable[Sequence[str | int]],
         *,
         name: str | None = None,
+        kind: Kind | None = None,
     ) -> None:
         if isinstance(joints, str) or not isinstance(joints, Iterable):
             raise TypeError(f"joints must be a list of names, got {joints!r}")
@@ -31,19 +45,18 @@ class Skeleton:
             if not isinstance(joint, str) or not joint:
                 raise TypeError(f"joint names must be non-empty strings, got {joint!r}")
         self._joints = tuple(map(str, names))
-        self._indices = {joint: index for index, joint in enumerate(self._joints)}
-        if len(self._indices) < len(names):
+        if len(set(self._joints)) < len(names):
             repeated, count = Counter(self._joints).most_common(1)[0]
             raise ValueError(f"joint names must be unique, got {repeated!r} {count} times")
-        folded = Counter(joint.lower() for joint in self._joints)
-        unique = {
-            joint.lower(): at for joint, at in self._indices.items() if folded[joint.lower()] == 1
-        }
-        self._indices = unique | self._indices
+        self._indices = places_by_name(self._joints)
         self._bones = tuple(map(self._bone, bones))
         if not self._bones:
             raise ValueError("a skeleton needs at least one bone, got none")
         self._name = name
+        if kind is not None:
+            one_of(kind, "kind", KINDS)
+        self._stated_kind = kind
+        self._anatomy: Anatomy | None = None
         self._hash = hash((self._joints, self._bones))
 
     def _bone(self, ends: Sequence[str | int]) -> tuple[int, int]:
@@ -74,6 +87,23 @@ class Skeleton:
     def name(self) -> str | None:
         return self._name
 
+    @property
+    def anatomy(self) -> Anatomy:
+        """What the joints are: their standard names, sides and parts."""
+        if self._anatomy is None:
+            self._anatomy = anatomy_of(self._joints, self._stated_kind)
+        return self._anatomy
+
+    @property
+    def kind(self) -> Kind:
+        """As stated, or else as the joints' names show."""
+        return self.anatomy.kind
+
+    def arguments(self) -> dict[str, Any]:
+        """The constructor's, as values that JSON can hold; `kind` only if it was stated."""
+        stated = {"kind": self._stated_kind} if self._stated_kind else {}
+        return {"joints": self._joints, "bones": self._bones, "name": self._name, **stated}
+
     def index(self, joint: str | int) -> int:
         """The position of a joint that is given by name or by index."""
         if isinstance(joint, str) and joint in self:
@@ -91,22 +121,31 @@ class Skeleton:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Skeleton):
             return NotImplemented
-        return self is other or (self._joints, self._bones) == (other._joints, other._bones)
+        if self is other:
+            return True
+        if (self._joints, self._bones) != (other._joints, other._bones):
+            return False
+        return self._stated_kind == other._stated_kind or self.kind == other.kind
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
         # The hash of a string differs between processes, so it must not travel.
-        return _rebuild, (self._joints, self._bones, self._name)
+        return _rebuild, (self._joints, self._bones, self._name, self._stated_kind)
 
     def __repr__(self) -> str:
         label = f"{self._name}: " if self._name else ""
         return f"<Skeleton {label}{len(self._joints)} joints, {len(self._bones)} bones>"
 
 
-def _rebuild(joints: Iterable[str], bones: Iterable[Sequence[int]], name: str | None) -> Skeleton:
-    return Skeleton(joints, bones, name=name)
+def _rebuild(
+    joints: Iterable[str],
+    bones: Iterable[Sequence[int]],
+    name: str | None,
+    kind: Kind | None = None,
+) -> Skeleton:
+    return Skeleton(joints, bones, name=name, kind=kind)
 
 
 @cache

@@ -11,7 +11,6 @@ from poseseek._checks import FloatArray
 from poseseek._core.survey import mean_rise, misfit
 from poseseek.pose.axes import axis_and_sign, checked_up
 from poseseek.pose.lost import without_lost
-from poseseek.pose.regions import is_animal, place_of
 from poseseek.pose.skeleton import Skeleton
 
 _LEVELS = (
@@ -58,15 +57,15 @@ def above_floor(joints: FloatArray) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def _levels(names: tuple[str, ...]) -> list[list[int]]:
+def _levels(skeleton: Skeleton) -> list[list[int]]:
     """The points at each height, from the feet up."""
-    places = [] if is_animal(names) else [place_of(name) for name in names]
-    return [[i for i, at in enumerate(places) if at and at[1] in level] for level in _LEVELS]
+    regions = skeleton.anatomy.regions
+    return [[i for i, at in enumerate(regions) if at and at.name in level] for level in _LEVELS]
 
 
-def up_from_body(joints: FloatArray, names: tuple[str, ...], expected: str) -> Stance | None:
+def up_from_body(joints: FloatArray, skeleton: Skeleton, expected: str) -> Stance | None:
     """The axis along which a person stands, or None if the points do not show it."""
-    legs, pelvis, chest, head = levels = _levels(names)
+    legs, pelvis, chest, head = levels = _levels(skeleton)
     direction = mean_rise(joints, levels)
     axis = max(range(3), key=lambda axis: abs(direction[axis]))
     up = ("+" if direction[axis] > 0 else "-") + "xyz"[axis]
@@ -82,23 +81,23 @@ def up_from_body(joints: FloatArray, names: tuple[str, ...], expected: str) -> S
     return Stance(up, has_legs)
 
 
-def _stands(pose: FloatArray, names: tuple[str, ...], up: str) -> bool:
+def _stands(pose: FloatArray, skeleton: Skeleton, up: str) -> bool:
     axis, sign = axis_and_sign(up)
-    return mean_rise(pose[None], _levels(names))[axis] * sign > 0.9
+    return mean_rise(pose[None], _levels(skeleton))[axis] * sign > 0.9
 
 
 def likely_up(joints: FloatArray, skeleton: Skeleton) -> str:
     """The usual axis, unless a body plainly stands along another one that is in common use."""
-    names, usual = skeleton.joints, checked_up(None, joints.shape[2])
-    if not len(joints) or not any(_levels(names)) or _stands(joints[0], names, usual):
+    usual = checked_up(None, joints.shape[2])
+    if not len(joints) or not any(_levels(skeleton)) or _stands(joints[0], skeleton, usual):
         return usual
     sample = without_lost(joints[:: max(1, len(joints) // 32)])
-    shown = up_from_body(sample, names, usual)
+    shown = up_from_body(sample, skeleton, usual)
     if shown is None or shown.up == usual:
         return usual
     is_noise = misfit(sample, [(*bone, 1.0) for bone in skeleton.bones]) == np.inf
     # Someone who stands along the usual axis at times has lain down in between.
-    if is_noise or 10 * sum(_stands(pose, names, usual) for pose in sample) >= len(sample):
+    if is_noise or 10 * sum(_stands(pose, skeleton, usual) for pose in sample) >= len(sample):
         return usual
     if shown.up in _USUAL_AXES:
         return shown.up

@@ -1,7 +1,7 @@
 """Finding a movement in recordings and in live streams."""
 
 from poseseek.retrieval.explanation import Explanation, distance_curve, explain
-from poseseek.retrieval.match import Match
+from poseseek.retrieval.results import Match, Matches
 from poseseek.retrieval.search import search, suggest_threshold
 from poseseek.retrieval.spotter import Event, Spotter
 
@@ -9,6 +9,7 @@ __all__ = [
     "Event",
     "Explanation",
     "Match",
+    "Matches",
     "Spotter",
     "distance_curve",
     "explain",

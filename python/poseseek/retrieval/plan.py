@@ -1,38 +1,104 @@
-"""A request made ready for the recordings of one layout.
+"""What is looked for (a `Request`), and that made ready for one setup of recordings (a `Plan`).
 
-The recordings decide the features. Each example is put on their skeleton by joint name, and what
-it lacks there is left out, just as its missing joints are.
+The recordings decide the features. Each example is put on their skeleton by its joints' standard
+names, and what it lacks there is left out, just as its missing joints are.
 """
 
-import itertools
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek import _checks
+from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek._core.search import has_gap
-from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose import PoseSequence, Setup, Skeleton
+from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.pose.transform import mirrored, on_skeleton
-from poseseek.retrieval import motion, paper
-from poseseek.retrieval.features import Described, Layout, Method
-from poseseek.retrieval.request import Request
+from poseseek.retrieval.methods import METHODS, Method
+from poseseek.retrieval.options import Matching
 
-METHODS: dict[str, Method] = {"motion": motion, "paper": paper}
 # Of the poorer skeleton's features, the share that two skeletons must have in common.
 _LEAST_SHARED = 0.25
 
 
-class Unsuited(ValueError):
-    """The query cannot be compared with a recording of this layout."""
+class UnsuitedError(ValueError):
+    """The query cannot be compared with recordings of this setup."""
 
-    def naming(self, recording: object) -> "Unsuited":
-        return Unsuited(f"{self} (in recording {recording!r})")
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Checked and cleaned examples, and how they are to be matched."""
+
+    given: tuple[PoseSequence, ...]  # the examples before cleaning
+    examples: tuple[PoseSequence, ...]
+    counter_examples: tuple[PoseSequence, ...]
+    matching: Matching
+    # For the plain example and its mirror image, as far as each is looked for: is it mirrored?
+    flips: tuple[bool, ...]
+
+    @staticmethod
+    def of(
+        query: Sequences, matching: Matching, counter_examples: Iterable[PoseSequence] = ()
+    ) -> "Request":
+        examples = as_sequences(query, "the query")
+        if not examples:
+            raise ValueError("the query must have at least one example, got an empty list")
+        for example in (*examples, *counter_examples):
+            _windows.check_query_length(len(example))
+        for example in examples:
+            _joint_weights(matching, example.skeleton)  # which checks the parts' names
+        cleaned = METHODS[matching.method].cleaned
+        return Request(
+            tuple(examples),
+            tuple(map(cleaned, examples)),
+            tuple(map(cleaned, counter_examples)),
+            matching,
+            (False, True) if matching.mirror else (False,),
+        )
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.matching.method]
+
+    def for_example(self, example: PoseSequence) -> "Request":
+        """For one of the examples, without the mirror and the limits on the pace."""
+        free = replace(self.matching, speed=None, scales=None, interpolation="nearest")
+        return replace(self, examples=(example,), matching=free, flips=(False,))
+
+    def for_counter_examples(self, flipped: bool) -> "Request":
+        """The search for what could overrule a plain or a mirrored match."""
+        # With parts, a counter-example of the other flip would be judged on the other limb.
+        flips = (flipped,) if self.matching.parts or self.matching.weights else self.flips
+        return replace(self, examples=self.counter_examples, counter_examples=(), flips=flips)
+
+    def compared(self, setup: Setup) -> Iterator[tuple[int, bool, "Compared"]]:
+        """For each example's number and each flip. Raises UnsuitedError if there is too little."""
+        for number, example in enumerate(self.examples):
+            if example.dimensions != setup.dimensions:
+                raise UnsuitedError(
+                    f"the query is {example.dimensions}D, so the recordings must be too, "
+                    f"got one in {setup.dimensions}D"
+                )
+            for flipped in self.flips:
+                skeletons = example.skeleton, setup.skeleton
+                yield (
+                    number,
+                    flipped,
+                    _compared(self.matching, *skeletons, setup.dimensions, flipped),
+                )
+
+
+class Compared(NamedTuple):
+    """What is compared between an example and the recordings, on their skeleton."""
+
+    weights: FloatArray  # of each feature
+    joints: NDArray[np.intp]
+    joint_set: frozenset[int]
 
 
 class Variant(NamedTuple):
@@ -41,9 +107,8 @@ class Variant(NamedTuple):
     example: int
     mirrored: bool
     sequence: PoseSequence
-    weights: FloatArray
-    joints: NDArray[np.intp]  # those that are compared
-    complete: bool  # whether the example has no gap
+    compared: Compared
+    has_gap: bool
     pattern: _native.Pattern
 
     def coverage(self, window: FloatArray) -> float:
@@ -51,135 +116,81 @@ class Variant(NamedTuple):
         sides = self.sequence.joints, window
         steps = max(map(len, sides))
         ours, theirs = (
-            side[np.arange(steps) * len(side) // steps][:, self.joints] for side in sides
+            side[np.arange(steps) * len(side) // steps][:, self.compared.joints] for side in sides
         )
         return float(1 - np.mean((np.isnan(ours) | np.isnan(theirs)).any(2)))
 
 
 class Plan:
-    def __init__(
-        self,
-        request: Request,
-        layout: Layout,
-        longest_recording: int,
-    ) -> None:
-        method = METHODS[request.method]
-        self.variants: list[Variant] = []
-        compared, lacked = frozenset[int](), set[int]()
-        for number, example in enumerate(request.examples):
-            complete = not has_gap(example.joints)
-            for flipped in request.flips:
-                weights, joints, joint_set = _compared(request, example, flipped, layout)
-                compared |= joint_set
-                sequence = on_skeleton(mirrored(example) if flipped else example, layout.skeleton)
-                if not complete:
-                    lacked.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
-                values = described(request.method, sequence)
-                pattern = method.pattern(request, values, weights, layout.fps, longest_recording)
-                if pattern is not None:
-                    self.variants.append(
-                        Variant(number, flipped, sequence, weights, joints, complete, pattern)
-                    )
-        # Bridging is free in joints where an example has gaps too, or it could miss its own place.
-        self.costly_to_bridge = compared - lacked
-        self.descriptor = descriptor(request.method, layout, self.costly_to_bridge)
+    """A request as the C++ core takes it: one descriptor, and a pattern for each variant."""
 
-    @staticmethod
-    def naming(
-        request: Request, layout: Layout, longest: int, name: Callable[[], object]
-    ) -> "Plan":
-        """A plan whose error names a recording, if it is that which does not fit the query."""
-        try:
-            return Plan(request, layout, longest)
-        except Unsuited as error:
-            raise error.naming(name()) from None
+    def __init__(self, request: Request, setup: Setup, longest_recording: int) -> None:
+        method = request.method
+        self.variants: list[Variant] = []
+        joints, with_gaps = frozenset[int](), set[int]()
+        for number, flipped, compared in request.compared(setup):
+            example = request.examples[number]
+            sequence = on_skeleton(mirrored(example) if flipped else example, setup.skeleton)
+            joints |= compared.joint_set
+            if is_gapped := has_gap(example.joints):
+                with_gaps.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
+            pattern = method.pattern(
+                request.matching,
+                method.described(sequence),
+                compared.weights,
+                setup.fps,
+                longest_recording,
+            )
+            if pattern is not None:
+                self.variants.append(
+                    Variant(number, flipped, sequence, compared, is_gapped, pattern)
+                )
+        # Bridging is free in joints where an example has gaps too, or it could miss its own place.
+        self.costly_to_bridge = joints - with_gaps
+        self.descriptor = method.descriptor(setup, self.costly_to_bridge)
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
 
 
-def suited_layouts(request: Request, names: Mapping[Layout, Callable[[], object]]) -> set[Layout]:
-    """Those of a mixed collection that the query can meet; `names` gives a recording of each.
-
-    The others are passed over with one warning, unless that leaves none.
-    """
-    if len(names) <= 1:  # the search itself will tell if it does not suit
-        return set(names)
-    suited, errors = set(), []
-    for layout, name in names.items():
-        try:
-            for example, flipped in itertools.product(request.examples, request.flips):
-                _compared(request, example, flipped, layout)
-            suited.add(layout)
-        except Unsuited as error:
-            errors.append(error.naming(name()))
-    if errors and not suited:
-        raise errors[0]
-    if errors:
-        warnings.warn(f"recordings of another kind were not searched: {errors[0]}", stacklevel=2)
-    return suited
+def _joint_weights(matching: Matching, skeleton: Skeleton) -> FloatArray | None:
+    """From 0 to 1 for each of an example's joints, or None if all count alike."""
+    if matching.parts is None and not matching.weights:
+        return None
+    weights = np.full(len(skeleton.joints), float(matching.parts is None))
+    for part in matching.parts or ():
+        weights[list(skeleton.anatomy.joints_of(part))] = 1
+    for part, weight in matching.weights:
+        weights[list(skeleton.anatomy.joints_of(part))] *= weight
+    if not weights.any():
+        raise ValueError("parts and weights must leave at least one joint to compare, got none")
+    return np.asarray(weights / weights.max())
 
 
 @lru_cache(maxsize=256)
-def descriptor(
-    method: str, layout: Layout, costly_to_bridge: frozenset[int] = frozenset()
-) -> _native.Descriptor:
-    """Bridging costs something only for the `costly_to_bridge` joints."""
-    costs = np.zeros(len(layout.skeleton.joints))
-    costs[list(costly_to_bridge)] = METHODS[method].BRIDGE_COST / max(len(costly_to_bridge), 1)
-    return METHODS[method].descriptor(layout, costs)
-
-
-def described(method: str, example: PoseSequence) -> Described:
-    own = descriptor(method, Layout.of(example))
-    try:
-        return Described(example, own, own.describe(example.joints, 0, len(example), 1)[0])
-    except OverflowError:
-        raise _checks.overflow_error(example.joints, "the query") from None
-
-
 def _compared(
-    request: Request, example: PoseSequence, flipped: bool, layout: Layout
-) -> tuple[FloatArray, NDArray[np.intp], frozenset[int]]:
-    if example.dimensions != layout.dimensions:
-        raise Unsuited(
-            f"the query is {example.dimensions}D, so the recordings must be too, "
-            f"got one in {layout.dimensions}D"
-        )
-    chosen = request.joint_weights(example.skeleton, flipped)
-    by_joint = None if chosen is None else tuple(chosen.items())
-    return _weights(request.method, example.skeleton, layout.skeleton, layout.dimensions, by_joint)
-
-
-@lru_cache(maxsize=256)
-def _weights(
-    method: str,
-    ours: Skeleton,
-    theirs: Skeleton,
-    dimensions: int,
-    joint_weights: tuple[tuple[str, float], ...] | None,
-) -> tuple[FloatArray, NDArray[np.intp], frozenset[int]]:
-    """The weight of each of their features, and the joints that coverage counts."""
-    features = METHODS[method].features(theirs, dimensions)
-    lacking = np.array([joint not in ours for joint in theirs.joints])
+    matching: Matching, ours: Skeleton, theirs: Skeleton, dimensions: int, flipped: bool
+) -> Compared:
+    method = METHODS[matching.method]
+    features = method.features(theirs, dimensions)
+    places = ours.anatomy.places_of(theirs.anatomy)
+    lacking = np.array([place is None for place in places])
     shared = ~features.needs[:, lacking].any(1)
-    poorer = min(len(features.weights), len(METHODS[method].features(ours, dimensions).weights))
+    poorer = min(len(features.weights), len(method.features(ours, dimensions).weights))
     if shared.sum() < _LEAST_SHARED * poorer:
-        names = ", ".join(joint for joint in theirs.joints if joint in ours) or "no joint names"
-        raise Unsuited(
+        names = ", ".join(np.array(theirs.joints)[~lacking]) or "no joint names"
+        raise UnsuitedError(
             f"the query's skeleton {ours} and a recording's {theirs} have too little in common: "
             f"expected at least a quarter of their bones, but they share {names}"
         )
     weights = features.weights * shared
-    compared = np.isin(np.arange(len(lacking)), theirs.bones) & ~lacking
-    if joint_weights:
-        own = {ours.index(joint): weight for joint, weight in joint_weights}
-        by_index = np.array(
-            [own.get(ours.index(joint), 0.0) if joint in ours else 0.0 for joint in theirs.joints]
-        )
-        weights = weights * by_index[features.owners].min(1)
-        compared &= by_index > 0
+    is_compared = np.isin(np.arange(len(lacking)), theirs.bones) & ~lacking
+    if (of_ours := _joint_weights(matching, ours)) is not None:
+        of_ours = of_ours[list(ours.anatomy.twins)] if flipped else of_ours
+        of_theirs = np.array([0.0 if place is None else of_ours[place] for place in places])
+        weights = weights * of_theirs[features.owners].min(1)
+        is_compared &= of_theirs > 0
         if not weights.any():
-            raise Unsuited(f"no bone of the recordings' {theirs} ends in the chosen parts")
-    joints = np.flatnonzero(compared | features.needs[weights > 0].any(0))
-    return weights, joints, frozenset(joints.tolist())
+            raise UnsuitedError(f"no bone of the recordings' {theirs} ends in the chosen parts")
+    joints = np.flatnonzero(is_compared | features.needs[weights > 0].any(0))
+    return Compared(weights, joints, frozenset(joints.tolist()))

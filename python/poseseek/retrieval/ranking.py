@@ -1,120 +1,108 @@
-"""A search under way: it hands out matches in order."""
+"""One request's search of some recordings, which hands out the matches best first."""
 
-import itertools
-import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from poseseek import _checks
-from poseseek.pose import PoseSequence
-from poseseek.retrieval.collection import Collection, Loaded
-from poseseek.retrieval.match import Match
-from poseseek.retrieval.plan import Plan
-from poseseek.retrieval.request import Request
-
-
-def count_and_limit(k: int | None, max_distance: float | str | None) -> tuple[int, float | None]:
-    """`search`'s two limits as numbers. The second is None for "auto"."""
-    count = sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize)
-    if max_distance is None:
-        return count, math.inf
-    if not isinstance(max_distance, str):
-        return count, _checks.non_negative_number(max_distance, "max_distance")
-    if max_distance != "auto":
-        raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
-    return count, None
+from poseseek._core import search as _native
+from poseseek._progress import Progress
+from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.results import Match, name_at
 
 
 class Ranking:
+    """Turns the core's windows into matches, and drops those that a counter-example overrules.
+
+    `recording_at` and `plan_at` take a recording's position among those that `native` scans.
+    """
+
     def __init__(
         self,
         request: Request,
-        collection: Collection,
+        native: _native.Ranking,
+        recording_at: Callable[[int], PoseSequence],
+        plan_at: Callable[[int], Plan],
         threads: int,
-        progress: Callable[[float], object] | None = None,
-        plans: Sequence[Plan] = (),
     ) -> None:
-        """`plans`, if they are at hand, are for the collection's layouts."""
-        self._request, self._collection = request, collection
-        self._threads, self._progress = threads, progress
-        self._plans = plans or [
-            Plan.naming(request, layout, collection.longest, partial(self._name_with, number))
-            for number, layout in enumerate(collection.layouts)
-        ]
-        self._native = collection.ranking([plan.native() for plan in self._plans])
+        self._request, self._native, self._threads = request, native, threads
+        self._recording_at, self._plan_at = recording_at, plan_at
 
-    def _name_with(self, layout: int) -> str:
-        position = next(
-            at for at in itertools.count() if self._collection.layout_number(at) == layout
-        )
-        return _name(self._collection[position], position)
-
-    def take(self, count: int, max_distance: float) -> list[Match]:
+    def take(
+        self, count: int, max_distance: float, progress: Progress | None = None
+    ) -> list[Match]:
         """The next `count` matches, or all that are left within `max_distance`."""
         matches: list[Match] = []
         while wanted := count - len(matches):
             try:
-                windows = self._native.take(wanted, max_distance, self._threads, self._progress)
+                windows = self._native.take(wanted, max_distance, self._threads, progress)
             except OverflowError as error:
-                recording = self._collection[error.args[0]]
-                label = f"recording {_name(recording, error.args[0])!r}"
+                recording = self._recording_at(error.args[0])
+                label = f"recording {name_at(recording, error.args[0])!r}"
                 raise _checks.overflow_error(recording.joints, label) from None
-            found = [self._match(*window) for window in windows]
-            matches += self._meant([match for match in found if match.coverage > 0])
+            found = [match for window in windows if (match := self._match(*window)).coverage > 0]
+            if self._request.counter_examples:
+                overruled = {id(match) for match in self._overruled(found)}
+                found = [match for match in found if id(match) not in overruled]
+            matches += found
             if len(windows) < wanted:
                 break
         return matches
 
     def _match(
-        self, distance: float, position: int, start: int, stop: int, pattern: int, gaps: bool
+        self, distance: float, position: int, start: int, stop: int, pattern: int, has_gap: bool
     ) -> Match:
-        recording = self._collection[position]
-        variant = self._plans[self._collection.layout_number(position)].variants[pattern]
-        whole = variant.complete and not gaps
+        recording, variant = self._recording_at(position), self._plan_at(position).variants[pattern]
         fps = recording.fps
-        return Match(
-            _name(recording, position),
+        match = Match(
+            name_at(recording, position),
             start,
             stop,
             start / fps,
             stop / fps,
             distance,
             variant.sequence.duration / ((stop - start) / fps),
-            1.0 if whole else variant.coverage(recording.joints[start:stop]),
+            variant.coverage(recording.joints[start:stop]) if has_gap or variant.has_gap else 1.0,
             variant.mirrored,
             recording.person,
             variant.example,
             position,
         )
+        match.matching = self._request.matching  # type: ignore[misc]  # a slot of its base
+        return match
 
-    def _meant(self, matches: list[Match]) -> list[Match]:
-        if not self._request.counter_examples:
-            return matches
-        beaten = {
-            id(match)
-            for mirrored in self._request.flips
-            for match in self._beaten([match for match in matches if match.mirrored == mirrored])
-        }
-        return [match for match in matches if id(match) not in beaten]
-
-    def _beaten(self, matches: list[Match]) -> Iterator[Match]:
-        """Those of which a nearer match of a counter-example covers half."""
-        if not matches:
-            return
-        firsts = [max(0, m.start - (m.stop - m.start) // 2) for m in matches]
-        surroundings = [
-            self._collection[m.position][first : m.stop + (m.stop - m.start) // 2]
-            for m, first in zip(matches, firsts, strict=True)
-        ]
-        opposed = self._request.opposed(matches[0].mirrored)
-        rivals = Ranking(opposed, Loaded(surroundings), self._threads)
-        for rival in rivals.take(sys.maxsize, matches[-1].distance):
-            match, first = matches[rival.position], firsts[rival.position]
-            overlap = min(match.stop, first + rival.stop) - max(match.start, first + rival.start)
-            if rival.distance < match.distance and 2 * overlap >= match.stop - match.start:
-                yield match
+    def _overruled(self, found: list[Match]) -> Iterator[Match]:
+        """The matches of which a nearer match of a counter-example covers at least half."""
+        for flipped in self._request.flips:
+            if not (matches := [match for match in found if match.mirrored == flipped]):
+                continue
+            firsts = [max(0, m.start - (m.stop - m.start) // 2) for m in matches]
+            surroundings = [
+                self._recording_at(m.position)[first : m.stop + (m.stop - m.start) // 2]
+                for m, first in zip(matches, firsts, strict=True)
+            ]
+            request = self._request.for_counter_examples(flipped)
+            rivals = Listing(surroundings).ranking(request, self._threads)
+            for rival in rivals.take(sys.maxsize, matches[-1].distance):
+                match, first = matches[rival.position], firsts[rival.position]
+                start, stop = first + rival.start, first + rival.stop
+                overlap = min(match.stop, stop) - max(match.start, start)
+                if rival.distance < match.distance and 2 * overlap >= match.stop - match.start:
+                    yield match
 
 
-def _name(recording: PoseSequence, position: int) -> str:
-    return f"#{position}" if recording.name is None else recording.name
+class Listing:
+    """Recordings in memory, sorted by their setups."""
+
+    def __init__(self, recordings: Sequence[PoseSequence]) -> None:
+        self.recordings = recordings
+        self.setups: dict[Setup, int] = {}
+        self._numbers = [self.setups.setdefault(r.setup, len(self.setups)) for r in recordings]
+
+    def ranking(self, request: Request, threads: int) -> Ranking:
+        joints, numbers = [each.joints for each in self.recordings], self._numbers
+        longest = max(map(len, joints), default=0)
+        plans = [Plan(request, setup, longest) for setup in self.setups]
+        native = _native.Ranking([plan.native() for plan in plans], joints, numbers)
+        recording_at = self.recordings.__getitem__
+        return Ranking(request, native, recording_at, lambda at: plans[numbers[at]], threads)

@@ -1,17 +1,105 @@
-"""The list that a search returns, and the way back from a match to its recording."""
+"""What a search returns, and the way back from a match to its recording."""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from typing import Protocol, cast
+from dataclasses import dataclass, field
+from typing import Any, Protocol, SupportsIndex, overload, runtime_checkable
 
 from poseseek.pose import PoseSequence
-from poseseek.retrieval.match import Match
+from poseseek.retrieval.options import Matching
+from poseseek.retrieval.plan import Request
+
+
+class _Found:
+    """Keeps `matching` out of a match's fields, so that `asdict` gives only plain values."""
+
+    __slots__ = ("matching",)
+    matching: Matching | None
+
+    def __post_init__(self) -> None:
+        self.matching = None
+
+
+# Not frozen, which would make creating the matches a fifth of a small search's time.
+@dataclass(slots=True, unsafe_hash=True)
+class Match(_Found):
+    """One place where the movement occurs.
+
+    Attributes:
+        recording: the recording's name, or "#3" for the unnamed one at position 3.
+        start, stop: the half-open range, in the recording's own frames.
+        start_time, stop_time: the same in seconds.
+        distance: lower is more alike; comparable between the matches of one method.
+        speed: the query's duration over the match's, so 2 means twice as fast.
+        coverage: the share of the compared joints that both sides had, from 0 to 1.
+        mirrored: whether the query's mirror image matched.
+        person: which of the recording's people this is, where it has several.
+        example: which of the query's examples matched.
+        position: the recording's place among those searched.
+        source: in a search of an index, where the recording's file is; its name may not say.
+        matching: the options that gave its distance; None for a match that was made by hand.
+    """
+
+    recording: str
+    start: int
+    stop: int
+    start_time: float
+    stop_time: float
+    distance: float
+    speed: float
+    coverage: float = 1.0
+    mirrored: bool = False
+    person: str | None = None
+    example: int = 0
+    position: int = field(default=0, compare=False, repr=False)
+    source: str | None = field(default=None, compare=False, repr=False)
+
+
+class ByName(Protocol):
+    def __getitem__(self, name: str, /) -> PoseSequence: ...
+
+
+@runtime_checkable
+class ByMatch(Protocol):
+    """An index, which also tells the people of a recording apart."""
+
+    def recording_of(self, match: Match) -> PoseSequence: ...
+
+
+Searched = PoseSequence | Collection[PoseSequence] | ByName | ByMatch
 
 
 class Matches(list[Match]):
-    """A plain list, which a notebook shows as a table."""
+    """A search's result: a list of matches that knows what was looked for, and where.
 
-    __slots__ = ()
+    It keeps the recordings in memory, and so does a slice of it. `list(matches)` lets go of them,
+    and a pickled copy is such a plain list.
+
+    Attributes:
+        request: the examples and the options that decide a distance.
+        recordings: the list or the index that was searched.
+    """
+
+    __slots__ = ("recordings", "request")
+
+    def __init__(self, matches: Iterable[Match], request: Request, recordings: Searched) -> None:
+        super().__init__(matches)
+        self.request, self.recordings = request, recordings
+
+    def recording_of(self, match: Match) -> PoseSequence:
+        return recording_of(match, self.recordings)
+
+    @overload
+    def __getitem__(self, place: SupportsIndex) -> Match: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Matches": ...
+    def __getitem__(self, place: SupportsIndex | slice) -> "Match | Matches":
+        if isinstance(place, slice):
+            return Matches(super().__getitem__(place), self.request, self.recordings)
+        return super().__getitem__(place)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return list, (list(self),)
 
     def _repr_html_(self) -> str:
         from poseseek.viz.notebook import matches_html
@@ -19,11 +107,9 @@ class Matches(list[Match]):
         return matches_html(self)
 
 
-class ByName(Protocol):
-    def __getitem__(self, name: str, /) -> PoseSequence: ...
-
-
-Searched = PoseSequence | Collection[PoseSequence] | ByName
+def name_at(recording: PoseSequence, position: int) -> str:
+    """What matches call a recording."""
+    return f"#{position}" if recording.name is None else recording.name
 
 
 def by_track(matches: Iterable[Match]) -> list[list[int]]:
@@ -50,10 +136,12 @@ def recording_of(match: Match, recordings: Searched) -> PoseSequence:
     return found
 
 
-def _looked_up(match: Match, recordings: Collection[PoseSequence] | ByName) -> PoseSequence | None:
-    if hasattr(recordings, "recording_of"):  # an index, which also tells people apart
+def _looked_up(
+    match: Match, recordings: Collection[PoseSequence] | ByName | ByMatch
+) -> PoseSequence | None:
+    if isinstance(recordings, ByMatch):
         with suppress(KeyError):
-            return cast(PoseSequence, recordings.recording_of(match))
+            return recordings.recording_of(match)
         return None
     if isinstance(recordings, Mapping) and match.recording not in recordings:
         # Keys may be numbers or paths, of which a match has only the spelling.
@@ -67,7 +155,6 @@ def _looked_up(match: Match, recordings: Collection[PoseSequence] | ByName) -> P
     for places in (range(len(listed))[match.position : match.position + 1], range(len(listed))):
         for place in places:
             recording: PoseSequence = listed[place]
-            name = f"#{place}" if recording.name is None else recording.name
-            if (name, recording.person) == (match.recording, match.person):
+            if (name_at(recording, place), recording.person) == (match.recording, match.person):
                 return recording
     return None

@@ -1,46 +1,53 @@
-"""Search recordings for a movement."""
+"""Search recordings that are in memory for a movement."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from poseseek import _checks
-from poseseek.pose import PoseSequence
-from poseseek.retrieval import threshold
-from poseseek.retrieval.collection import Loaded
-from poseseek.retrieval.match import Match
-from poseseek.retrieval.ranking import Ranking, count_and_limit
-from poseseek.retrieval.request import Examples, Request, sequences
-from poseseek.retrieval.results import Matches
+from poseseek._progress import Progress
+from poseseek.pose import PoseSequence, Setup
+from poseseek.pose.sequence import Sequences, as_sequences
+from poseseek.retrieval import driver
+from poseseek.retrieval.driver import Wanted
+from poseseek.retrieval.methods import DEFAULT_METHOD, MethodName
+from poseseek.retrieval.options import Interpolation, SearchKeywords, SearchOptions
+from poseseek.retrieval.plan import Request
+from poseseek.retrieval.ranking import Listing, Ranking
+from poseseek.retrieval.results import Match, Matches, name_at
+from poseseek.retrieval.threshold import Excerpts
 
-Recordings = PoseSequence | Iterable[PoseSequence] | Mapping[str, PoseSequence]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Recordings = Sequences | Mapping[Any, PoseSequence]
 
 
 def search(
-    query: Examples,
+    query: Sequences,
     recordings: Recordings,
     *,
     k: int | None = 10,
-    method: str = "motion",
+    method: MethodName = DEFAULT_METHOD,
     max_distance: float | Literal["auto"] | None = None,
     parts: str | Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
     mirror: bool = False,
     speed: Sequence[float] | None = None,
     scales: ArrayLike | None = None,
-    interpolation: str = "nearest",
-    counter_examples: Examples | None = None,
+    interpolation: Interpolation = "nearest",
+    counter_examples: Sequences | None = None,
     threads: int | None = None,
-    progress: Callable[[float], object] | None = None,
-) -> list[Match]:
+    progress: Progress | None = None,
+) -> Matches:
     """The places where the query's movement occurs, best first. No two share a frame.
 
     Args:
         query: a clip of at least 2 frames, or several examples of one gesture.
         recordings: one, a list, or a dict by name. They may differ in frame rate, up axis and
-            skeleton; those too short to hold a match are passed over.
+            skeleton. Those too short to hold a match are passed over, and so, with a warning,
+            are those that cannot be compared with the query, as long as others are left.
         k: the most matches to return; None for no limit.
         method: "motion", or "paper" for the published pyramid of bone directions.
         max_distance: the largest distance to return, or "auto" for `suggest_threshold`'s. With
@@ -54,10 +61,19 @@ def search(
         counter_examples: clips of what is not meant. A place that is nearer to one is left out.
         threads: None for the default.
         progress: called now and then during a long search with the finished share.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1), ("wave", 2)])
+        >>> wave = take.clip(take.gestures[0])
+        >>> own_place, faster = ps.search(wave, take.recordings, k=2)
+        >>> round(own_place.distance, 3), round(faster.speed)
+        (0.0, 2)
     """
-    request = Request(
-        query,
+    options = SearchOptions.of(
+        k=k,
         method=method,
+        max_distance=max_distance,
         parts=parts,
         weights=weights,
         mirror=mirror,
@@ -65,77 +81,93 @@ def search(
         scales=scales,
         interpolation=interpolation,
         counter_examples=counter_examples,
+        threads=threads,
+        progress=progress,
     )
-    count, limit = count_and_limit(k, max_distance)
-    listing = listed(recordings)
-    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads), progress)
-    if limit is not None:
-        return Matches(ranking.take(count, limit))
-    limit, taken = _suggested(request, listing, ranking)
-    taken = [match for match in taken if match.distance <= limit][:count]
-    return Matches(taken + ranking.take(count - len(taken), limit))
+    return search_list(query, recordings, options)
+
+
+def search_list(query: Sequences, recordings: Recordings, options: SearchOptions) -> Matches:
+    """`search`, for options that have been checked."""
+    request = Request.of(query, options.matching, options.counter_examples)
+    listed = _listed(recordings)
+    [matches] = driver.run([request], _InMemory(listed, options.threads), options)
+    return Matches(matches, request, listed)
 
 
 def suggest_threshold(
-    query: Examples,
-    recordings: Recordings,
-    *,
-    include: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] | None = (),
-    threads: int | None = None,
-    progress: Callable[[float], object] | None = None,
-    **options: Any,
+    query: Sequences, recordings: Recordings, **options: "Unpack[SearchKeywords]"
 ) -> float:
     """A `max_distance` that separates the occurrences from the rest, for `search`'s options.
 
     It lies between the best match that is not a copy of an example and the distance of an ordinary
-    place in the recordings, so unlike a distance it depends on the collection.
+    place in the recordings, so unlike a distance it depends on the collection. `include` and
+    `exclude` choose recordings by name, as in `Index.search`.
 
-    Args:
-        include, exclude: names of recordings to use, and to leave out, as in `Index.search`.
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1), ("wave", 1.5), ("bow", 1)])
+        >>> wave = take.clip(take.gestures[0])
+        >>> limit = ps.suggest_threshold(wave, take.recordings)
+        >>> len(ps.search(wave, take.recordings, k=None, max_distance=limit))
+        2
     """
-    if options.get("where") is not None:
+    chosen = SearchOptions.of(**options)
+    if chosen.where is not None:
         raise TypeError(
             "where= needs an index's metadata, which recordings in memory lack: name them with "
             'include=, or call the index\'s search with max_distance="auto"'
         )
-    request, listing = Request.of_search(query, options), listed(recordings)
-    if include is not None:
-        wanted = _names(include, "include", listing)
-        listing = [recording for recording in listing if recording.name in wanted]
-    unwanted = _names(() if exclude is None else exclude, "exclude", listing)
-    listing = [recording for recording in listing if recording.name not in unwanted]
-    ranking = Ranking(request, Loaded(listing), _checks.thread_count(threads), progress)
-    return _suggested(request, listing, ranking)[0]
+    request = Request.of(query, chosen.matching, chosen.counter_examples)
+    collection = _InMemory(_by_name(_listed(recordings), chosen), chosen.threads)
+    return driver.suggested_threshold(request, collection, chosen.progress)
 
 
-def _names(given: str | Iterable[str], option: str, recordings: list[PoseSequence]) -> set[str]:
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not all(isinstance(name, str) for name in names):
-        raise TypeError(f"{option} must hold recordings' names as text, got {names!r:.80}")
-    if names and recordings and not any(recording.name for recording in recordings):
-        raise ValueError(f"{option}= needs recordings that have names: give them as a dict")
-    return set(names)
-
-
-def _suggested(
-    request: Request, recordings: list[PoseSequence], ranking: Ranking
-) -> tuple[float, list[Match]]:
-    """The threshold, and the matches that were taken to find it."""
-    taken: list[Match] = []
-
-    def best(count: int) -> list[Match]:
-        taken.extend(ranking.take(count - len(taken), math.inf))
-        return taken
-
-    nearest, lengths = threshold.nearest_other(best), list(map(len, recordings))
-    return threshold.for_collection(
-        request, lengths, lambda at, frames: recordings[at][frames(recordings[at])], nearest
-    ), taken
-
-
-def listed(recordings: Recordings) -> list[PoseSequence]:
+def _listed(recordings: Recordings) -> list[PoseSequence]:
     if not isinstance(recordings, Mapping):
-        return sequences(recordings, "the recordings")
-    found = sequences(recordings.values(), "the recordings")
+        return as_sequences(recordings, "the recordings")
+    found = as_sequences(recordings.values(), "the recordings")
     return [each.replace(name=name) for name, each in zip(recordings, found, strict=True)]
+
+
+def _by_name(recordings: list[PoseSequence], options: SearchOptions) -> list[PoseSequence]:
+    if (options.include or options.exclude) and recordings and not any(r.name for r in recordings):
+        raise ValueError("include= and exclude= need recordings that have names: give a dict")
+    return [each for each in recordings if options.takes_name(each.name)]
+
+
+class _InMemory(Listing):
+    """A list of recordings as a `driver.Collection`."""
+
+    def __init__(self, recordings: list[PoseSequence], threads: int) -> None:
+        super().__init__(recordings)
+        self._threads = threads
+        # A request that is asked again, as after finding its threshold, goes on where it stopped.
+        self._begun: dict[Request, tuple[Ranking, list[Match]]] = {}
+
+    def name_with(self, setup: Setup) -> str:
+        return next(name_at(r, at) for at, r in enumerate(self.recordings) if r.setup == setup)
+
+    def only(self, setups: frozenset[Setup]) -> "_InMemory":
+        if len(setups) == len(self.setups):
+            return self
+        # An empty recording holds no match, and lets those after it keep their positions.
+        empty = next(each for each in self.recordings if each.setup in setups)[:0]
+        kept = [each if each.setup in setups else empty for each in self.recordings]
+        return _InMemory(kept, self._threads)
+
+    def best(self, batch: Sequence[Wanted], progress: Progress) -> list[list[Match]]:
+        return [self._best(*wanted, progress) for wanted in batch]
+
+    def _best(self, request: Request, most: int, limit: float, progress: Progress) -> list[Match]:
+        if request not in self._begun:
+            self._begun[request] = self.ranking(request, self._threads), []
+        ranking, taken = self._begun[request]
+        if len(taken) < most:
+            taken += ranking.take(most - len(taken), limit, progress)
+        return [match for match in taken[:most] if match.distance <= limit]
+
+    def excerpts(self) -> Excerpts:
+        recordings = self.recordings
+        lengths = np.array(list(map(len, recordings)), np.int64)
+        return Excerpts(lengths, lambda at, frames: recordings[at][frames(recordings[at])])

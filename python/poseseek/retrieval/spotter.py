@@ -14,17 +14,19 @@ from poseseek import _checks, _windows
 from poseseek._checks import FloatArray
 from poseseek._core import spotter as _native
 from poseseek._core.intake import Intake
-from poseseek.pose import PoseSequence, Skeleton, as_skeleton
+from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
+from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.retrieval import threshold
-from poseseek.retrieval.features import Layout
-from poseseek.retrieval.plan import Plan, Variant, descriptor
-from poseseek.retrieval.request import Examples, Request, sequences
+from poseseek.retrieval.options import Matching
+from poseseek.retrieval.plan import Plan, Request, Variant
 
 _MAX_PATIENCE = 60.0
 # More than the descriptor looks ahead and bridges.
 _SETTLING_SECONDS = 1.0
 
+# By label, an example or a list of them. mypy takes a dict that mixes the two for one of objects.
+Templates = Mapping[str, Any] | Sequences
 # One for every example, or by label one for all of its examples or one for each.
 Thresholds = float | Mapping[str, float | Sequence[float]] | None
 
@@ -69,11 +71,19 @@ class Spotter:
             raises more false alarms.
         patience: the seconds to wait for a better match before reporting.
         parts, weights, mirror, speed: as in `search`.
+
+    Example:
+        >>> import poseseek as ps
+        >>> shown = ps.synthetic.perform([("wave", 1), ("kick", 1)], seed=1)
+        >>> spotter = ps.Spotter({each.label: shown.clip(each) for each in shown.gestures})
+        >>> live = ps.synthetic.perform([("kick", 1), ("bow", 1), ("wave", 1.5)], seed=2)
+        >>> [e.label for frame in live.recordings["synthetic"].joints for e in spotter.push(frame)]
+        ['kick', 'wave']
     """
 
     def __init__(
         self,
-        templates: Mapping[str, Examples] | Examples,
+        templates: Templates,
         *,
         skeleton: Skeleton | str | None = None,
         fps: float | None = None,
@@ -85,14 +95,13 @@ class Spotter:
         mirror: bool = False,
         speed: Sequence[float] | None = None,
     ) -> None:
+        matching = Matching.of(parts=parts, weights=weights, mirror=mirror, speed=speed)
         self._requests = {}
         for label, examples in _by_label(templates).items():
             with _about(label):
-                self._requests[label] = Request(
-                    examples, parts=parts, weights=weights, mirror=mirror, speed=speed
-                )
+                self._requests[label] = Request.of(examples, matching)
         first = next(iter(self._requests.values())).examples[0]
-        self._layout = Layout(
+        self._setup = Setup(
             first.skeleton if skeleton is None else as_skeleton(skeleton),
             first.dimensions,
             first.up if up is None else checked_up(up, first.dimensions),
@@ -111,23 +120,23 @@ class Spotter:
         templates, costly_to_bridge = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
             with _about(label):
-                plan = Plan(request, self._layout, 0)
+                plan = Plan(request, self._setup, 0)
             costly_to_bridge |= plan.costly_to_bridge
             for variant in plan.variants:
                 self._sources.append((label, variant))
                 templates.append((variant.pattern, number, *self._limits[label][variant.example]))
-        frames = round(self._patience * self._layout.fps)
-        self._native = _native.Spotter(
-            descriptor("motion", self._layout, costly_to_bridge), templates, frames
-        )
-        slowest = min((one.speed or _windows.DEFAULT_SPEEDS)[0] for one in self._requests.values())
+        frames = round(self._patience * self._setup.fps)
+        request = next(iter(self._requests.values()))  # they differ only in their examples
+        descriptor = request.method.descriptor(self._setup, costly_to_bridge)
+        self._native = _native.Spotter(descriptor, templates, frames)
+        slowest, _ = request.matching.speed or _windows.DEFAULT_SPEEDS
         longest = max(variant.sequence.duration for _, variant in self._sources) / slowest
         # No match and no decision reaches further than this many frames into a pause.
-        self._reach = frames + math.ceil((longest + _SETTLING_SECONDS) * self._layout.fps) + 8
+        self._reach = frames + math.ceil((longest + _SETTLING_SECONDS) * self._setup.fps) + 8
         self._begin_stream()
 
     def _begin_stream(self) -> None:
-        self._intake = Intake(self._shape[0], self._shape[1], self._layout.fps)
+        self._intake = Intake(self._shape[0], self._shape[1], self._setup.fps)
         self._is_timed: bool | None = None
         self._first_time = 0.0
         # Of a timed stream: the next frame, and how many were left out of the middle of pauses.
@@ -141,11 +150,11 @@ class Spotter:
     @property
     def skeleton(self) -> Skeleton:
         """The stream's."""
-        return self._layout.skeleton
+        return self._setup.skeleton
 
     @property
     def dimensions(self) -> int:
-        return self._layout.dimensions
+        return self._setup.dimensions
 
     def push(
         self, frame: ArrayLike | PoseSequence | None, time: ArrayLike | None = None
@@ -178,9 +187,9 @@ class Spotter:
         if frame is None:
             return self._nobody(1)
         if isinstance(frame, PoseSequence):
-            own = Layout.of(frame)
-            if (own._replace(fps=self._layout.fps) if is_timed else own) != self._layout:
-                raise ValueError(f"the stream was set up as {self._layout}, got {own}")
+            own = frame.setup
+            if (own._replace(fps=self._setup.fps) if is_timed else own) != self._setup:
+                raise ValueError(f"the stream was set up as {self._setup}, got {own}")
             frame = frame.joints
         frames = _checks.float_array(frame, "the frame")
         if frames.shape == self._shape:
@@ -228,7 +237,7 @@ class Spotter:
         self, source: int, start: int, stop: int, distance: float, reported: int, poses: FloatArray
     ) -> Event:
         label, variant = self._sources[source]
-        fps = self._layout.fps
+        fps = self._setup.fps
         coverage = variant.coverage(poses.reshape(-1, *self._shape))
         speed = variant.sequence.duration * fps / (stop - start)
         start, stop = start + self._skipped, stop + self._skipped
@@ -246,10 +255,10 @@ class Spotter:
         )
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._requests, self._layout, self._patience, self._limits
+        return self._requests, self._setup, self._patience, self._limits
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._requests, self._layout, self._patience, self._limits = state
+        self._requests, self._setup, self._patience, self._limits = state
         self._start()
 
 
@@ -263,14 +272,14 @@ def _times(time: ArrayLike, count: int) -> FloatArray:
     return times
 
 
-def _by_label(templates: Mapping[str, Examples] | Examples) -> dict[str, list[PoseSequence]]:
+def _by_label(templates: Templates) -> dict[str, list[PoseSequence]]:
     labelled: dict[str, list[PoseSequence]] = {}
     if isinstance(templates, Mapping):
         labelled = {
-            label: sequences(each, f"template {label!r}") for label, each in templates.items()
+            label: as_sequences(each, f"template {label!r}") for label, each in templates.items()
         }
     else:
-        for position, example in enumerate(sequences(templates, "templates")):
+        for position, example in enumerate(as_sequences(templates, "templates")):
             labelled.setdefault(example.name or f"#{position}", []).append(example)
     if not labelled:
         raise ValueError("a Spotter needs at least one template, got none")
@@ -285,7 +294,7 @@ class _Limit(NamedTuple):
 def _limit(request: Request, example: PoseSequence, given: float | None) -> _Limit:
     still = threshold.distance_to_stillness(request, example)
     if given is None:
-        given = threshold.for_template(example, still)
+        given = threshold.for_template(request.method, example, still)
     return _Limit(_checks.positive_number(given, "max_distance"), given >= still)
 
 

@@ -43,7 +43,15 @@ def reeig(a: ArrayLike, eps: float = 1e-4, *, threads: int | None = None) -> Flo
 
 
 def logm(a: ArrayLike, eps: float | None = None, *, threads: int | None = None) -> FloatArray:
-    """V log(Λ) Vᵀ of positive definite matrices, or V log(max(Λ, eps)) Vᵀ of any symmetric ones."""
+    """V log(Λ) Vᵀ of positive definite matrices, or V log(max(Λ, eps)) Vᵀ of any symmetric ones.
+
+    `a` is (..., n, n), and so is the result.
+
+    Example:
+        >>> import numpy as np
+        >>> logm(np.diag([1, np.e])).round(6).diagonal().tolist()
+        [0.0, 1.0]
+    """
     return apply(matrices(a, "a"), function("logm", eps), threads)
 
 

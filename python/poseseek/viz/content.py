@@ -2,16 +2,17 @@
 
 import base64
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.pose import PoseSequence, Skeleton
-from poseseek.pose.parts import main_part
 from poseseek.pose.transform import mirrored
-from poseseek.retrieval import Match, explain
+from poseseek.retrieval import Match
+from poseseek.retrieval.explanation import Comparison
+from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.retrieval.threshold import COPY
 from poseseek.viz import curves, stage
@@ -38,18 +39,16 @@ def _packed(poses: stage.Stage) -> str:
 
 def _skeleton(skeleton: Skeleton) -> dict[str, Any]:
     return {
-        "parts": [readable(main_part(joint)) for joint in skeleton.joints],
+        "parts": list(map(readable, skeleton.anatomy.main_parts)),
         "bones": skeleton.bones,
         "left": stage.left_bones(skeleton),
-        "head": skeleton.index("head") if "head" in skeleton else None,
+        "head": skeleton.anatomy.find("head"),
     }
 
 
 class _Content:
-    def __init__(
-        self, examples: list[PoseSequence], count: int, options: Mapping[str, Any]
-    ) -> None:
-        self._examples, self._count, self._options = examples, count, options
+    def __init__(self, examples: Sequence[PoseSequence], count: int) -> None:
+        self._examples, self._count = examples, count
         self._staged: dict[tuple[int, bool], tuple[int, NDArray[np.intp], stage.Stage]] = {}
         self.skeletons: dict[Skeleton, int] = {}
         self.queries: list[dict[str, Any]] = []
@@ -79,8 +78,8 @@ class _Content:
             )
         return self._staged[number, flipped]
 
-    def match(self, match: Match, recording: PoseSequence) -> dict[str, Any]:
-        why = explain(self._examples, recording, match, **self._options)
+    def match(self, match: Match, comparison: Comparison) -> dict[str, Any]:
+        why, recording = comparison.explain(match), comparison.recording
         number, steps, model = self.query(match.example, match.mirrored)
         skeleton = self._examples[match.example].skeleton
         poses = stage.staged_like(recording, why.frames[steps], model, skeleton)
@@ -99,37 +98,37 @@ class _Content:
             "box": [_rounded(corner) for corner in stage.bounds(model, poses)],
         }
 
-    def timeline(self, recording: PoseSequence, match: Match, ranks: list[int]) -> dict[str, Any]:
-        _, least = curves.pooled_curve(self._examples, recording, _CURVE_POINTS, self._options)
-        return {
-            "name": label(match),
-            "seconds": recording.duration,
-            "curve": _rounded(least),
-            "matches": ranks,
-        }
+
+def _timeline(
+    comparison: Comparison, match: Match, ranks: list[int], threads: int
+) -> dict[str, Any]:
+    _, least = curves.pooled_curve(comparison, _CURVE_POINTS, threads)
+    return {
+        "name": label(match),
+        "seconds": comparison.recording.duration,
+        "curve": _rounded(least),
+        "matches": ranks,
+    }
 
 
 def content(
-    examples: list[PoseSequence],
-    recordings: Searched,
-    shown: Sequence[Match],
-    options: Mapping[str, Any],
+    request: Request, recordings: Searched, shown: Sequence[Match], threads: int
 ) -> dict[str, Any]:
     """Each recording is fetched once, and only one is held at a time."""
-    made = _Content(examples, len(shown), options)
+    made = _Content(request.examples, len(shown))
     made.query(0, False)
     tracks = by_track(shown)
     cards: dict[int, dict[str, Any]] = {}
     timelines: list[dict[str, Any]] = []
     for ranks in tracks:
-        recording = recording_of(shown[ranks[0]], recordings)
-        cards |= {rank: made.match(shown[rank], recording) for rank in ranks}
+        comparison = Comparison(request, recording_of(shown[ranks[0]], recordings))
+        cards |= {rank: made.match(shown[rank], comparison) for rank in ranks}
         if len(timelines) < _MOST_TIMELINES:
-            timelines.append(made.timeline(recording, shown[ranks[0]], ranks))
+            timelines.append(_timeline(comparison, shown[ranks[0]], ranks, threads))
     return {
         "unit": _UNIT,
         "missing": _MISSING,
-        "solid": examples[0].dimensions == 3,
+        "solid": request.examples[0].dimensions == 3,
         "skeletons": list(map(_skeleton, made.skeletons)),
         "queries": made.queries,
         "matches": [cards[rank] for rank in range(len(shown))],

@@ -8,16 +8,21 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING
 
 from poseseek._checks import whole_number
 from poseseek.files import FileKind, check_file, starts_with, write_text
+from poseseek.pose.sequence import Sequences
 from poseseek.retrieval import Match
-from poseseek.retrieval.explanation import as_searched
-from poseseek.retrieval.request import Examples, Request, sequences
-from poseseek.retrieval.results import Searched
+from poseseek.retrieval.explanation import options_behind
+from poseseek.retrieval.options import SearchKeywords
+from poseseek.retrieval.plan import Request
+from poseseek.retrieval.results import Matches, Searched
 from poseseek.viz.content import content
 from poseseek.viz.style import label, readable
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _REPORT = FileKind(
     "a report", (".html", ".htm"), starts_with(rb"<!doctype html>\n<!-- A poseseek report -->")
@@ -51,13 +56,13 @@ def _asset(name: str) -> str:
 
 
 def _summary(request: Request, shown: int, found: int) -> str:
-    first, more = request.examples[0], len(request.examples) - 1
+    first, more, matching = request.examples[0], len(request.examples) - 1, request.matching
     facts = [
         f"The best {shown:,} of {found:,} matches" if shown < found else f"{found:,} matches",
         f"query of {first.duration:.2f} s" + f", and {more} more" * bool(more),
-        f"method {request.method}",
-        *([f"only {', '.join(request.parts)}"] if request.parts else []),
-        *(f"{part} × {weight:g}" for part, weight in request.weights.items()),
+        f"method {matching.method}",
+        *([f"only {', '.join(matching.parts)}"] if matching.parts else []),
+        *(f"{part} × {weight:g}" for part, weight in matching.weights),
     ]
     if found < 2:
         facts[0] = "1 match" if found else "No match"
@@ -65,33 +70,43 @@ def _summary(request: Request, shown: int, found: int) -> str:
 
 
 def report(
-    query: Examples,
-    recordings: Searched,
-    matches: Iterable[Match],
+    query: Sequences | Matches,
+    recordings: Searched | None = None,
+    matches: Iterable[Match] | None = None,
     *,
     limit: int = 30,
     title: str | None = None,
-    **options: Any,
+    **options: "Unpack[SearchKeywords]",
 ) -> Report:
     """A page that plays each match beside the query, in step, and shows where they differ.
 
     Args:
-        query, recordings, options: as the search was given them. The recordings may be one, a
-            list, or anything that gives one by name; only those that are shown are fetched.
-            `method` and `mirror` may be left out, as for `explain`.
+        query: a search's result, which knows the rest. Or else the query, followed by:
+        recordings: what was searched: one, a list, or anything that gives one by name. Only those
+            that are shown are fetched.
+        matches: any of that search's.
         limit: how many of the first matches to show.
         title: the page's heading.
+        options: the search's, needed only for matches that were made by hand.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("wave", 1.5)])
+        >>> page = ps.report(ps.search(take.clip(take.gestures[0]), take.recordings, k=2))
+        >>> "2 matches" in page.html  # page.save("matches.html") writes it
+        True
     """
-    examples, listed = sequences(query, "the query"), list(matches)
+    if isinstance(query, Matches):
+        recordings = query.recordings if recordings is None else recordings
+        matches = query if matches is None else matches
+        query = query.request.given
+    if recordings is None or matches is None:
+        raise TypeError("report takes a search's result, or else a query, recordings and matches")
+    listed = matches if isinstance(matches, Matches) else list(matches)
+    chosen = options_behind(listed, options)
+    request = Request.of(query, chosen.matching)
     shown = listed[: whole_number(limit, "limit", 1)]
-    request, data = as_searched(
-        lambda each: (
-            Request.of_search(examples, each),
-            content(examples, recordings, shown, each),
-        ),
-        options,
-        listed,
-    )
+    data = content(request, recordings, shown, chosen.threads)
     heading = f"Matches for {label(request.examples[0]) or 'the query'}" if title is None else title
     page = Template(_asset("report.html")).substitute(
         title=html.escape(readable(heading, 400)),

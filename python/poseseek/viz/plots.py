@@ -2,21 +2,24 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from poseseek.io.errors import extra_module
 from poseseek.pose import PoseSequence
+from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.retrieval import Match, explain
-from poseseek.retrieval.explanation import found_in
-from poseseek.retrieval.request import Examples, sequences
+from poseseek.retrieval.explanation import Comparison, options_behind
+from poseseek.retrieval.options import SearchKeywords
+from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.viz import curves, stage
 from poseseek.viz.style import BLUE, GREY, LIGHT_BLUE, ORANGE, label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from typing_extensions import Unpack
 
 _CURVE_POINTS = 4000
 _MOST_NUMBERED = 30
@@ -51,13 +54,13 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
     return ax
 
 
-def _own_matches(
-    examples: list[PoseSequence],
-    recording: PoseSequence,
-    matches: list[Match],
-    options: dict[str, Any],
-) -> tuple[list[tuple[int, Match]], dict[str, Any]]:
-    """With their ranks. Distances tell them, since a dict renames and slices share a name."""
+def _own_matches(comparison: Comparison, matches: list[Match]) -> list[tuple[int, Match]]:
+    """The matches that were found in this recording, with their ranks.
+
+    A name does not settle that: a dict renames a recording, and slices share a name. So the matches
+    of each searched recording are checked against this one's frames.
+    """
+    recording = comparison.recording
 
     def is_namesake(places: list[int]) -> bool:
         first = matches[places[0]]
@@ -65,35 +68,36 @@ def _own_matches(
 
     # Where recordings overlap, the matches of several may fit.
     tracks = sorted(by_track(matches), key=lambda places: (not is_namesake(places), -len(places)))
-    listed = [[matches[at] for at in places] for places in tracks]
-    number, options = found_in(examples, recording, listed, options)
-    if number is not None:
-        return [(at + 1, matches[at]) for at in tracks[number]], options
+    for places in tracks:
+        if all(comparison.gives(matches[at]) for at in places):
+            return [(at + 1, matches[at]) for at in places]
     if any(map(is_namesake, tracks)):
         warnings.warn(
             f"the matches in {recording.name!r} are not shaded: they come from another recording "
             "of that name, or from another query or other options than these",
             stacklevel=3,
         )
-    return [], options
+    return []
 
 
 def plot_distance(
-    query: Examples,
+    query: Sequences,
     recording: PoseSequence,
     matches: Iterable[Match] = (),
     *,
     ax: "Axes | None" = None,
-    **options: Any,
+    **options: "Unpack[SearchKeywords]",
 ) -> "Axes":
-    """The distance of the best window that ends at each time, for a search's options.
+    """The distance of the best window that ends at each time, with the options of the matches.
 
     Those of `matches` that were found in this recording, under any name, are shaded and numbered
     by rank.
     """
-    examples = sequences(query, "the query")
-    own, options = _own_matches(examples, recording, list(matches), options)
-    seconds, least = curves.pooled_curve(examples, recording, _CURVE_POINTS, options)
+    listed = matches if isinstance(matches, list) else list(matches)
+    chosen = options_behind(listed, options)
+    comparison = Comparison(Request.of(query, chosen.matching), recording)
+    own = _own_matches(comparison, listed)
+    seconds, least = curves.pooled_curve(comparison, _CURVE_POINTS, chosen.threads)
     ax = _axes(ax, (10, 2.8), label(recording))
     ax.plot(seconds, least, color=BLUE, linewidth=1.2)
     spans = [(match.start_time, match.stop_time - match.start_time) for _, match in own]
@@ -109,7 +113,12 @@ def plot_distance(
 
 
 def plot_alignment(
-    query: Examples, recording: Searched, match: Match, *, ax: "Axes | None" = None, **options: Any
+    query: Sequences,
+    recording: Searched,
+    match: Match,
+    *,
+    ax: "Axes | None" = None,
+    **options: "Unpack[SearchKeywords]",
 ) -> "Axes":
     """Which moment of the match meets each moment of the query, coloured by their difference.
 
@@ -117,7 +126,7 @@ def plot_alignment(
     """
     if not isinstance(recording, PoseSequence):
         recording = recording_of(match, recording)
-    examples = sequences(query, "the query")
+    examples = as_sequences(query, "the query")
     why = explain(examples, recording, match, **options)
     ax = _axes(ax, (5.5, 4.2), label(match))
     ours = np.arange(len(why.frames)) / examples[match.example].fps

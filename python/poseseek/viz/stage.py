@@ -63,10 +63,11 @@ def _from_above(stage: Stage) -> NDArray[Any]:
 
 def _across(stage: Stage, skeleton: Skeleton) -> complex:
     """From a body's right to its left, seen from above; 0 without shoulders or hips."""
+    anatomy = skeleton.anatomy
     return sum(
-        np.nansum(_from_above(stage[:, skeleton.index(left)] - stage[:, skeleton.index(right)]))
+        np.nansum(_from_above(stage[:, anatomy.index(left)] - stage[:, anatomy.index(right)]))
         for left, right in (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
-        if left in skeleton and right in skeleton
+        if left in anatomy and right in anatomy
     )
 
 
@@ -102,9 +103,9 @@ def staged_like(
 ) -> Stage:
     """These frames, turned about the up axis, scaled and moved to lie on as many of a model's."""
     stage = staged(sequence, frames)
-    shared = [joint for joint in sequence.skeleton.joints if joint in model_skeleton]
-    own = list(map(sequence.skeleton.index, shared))
-    theirs = model[:, list(map(model_skeleton.index, shared))]
+    places = model_skeleton.anatomy.places_of(sequence.skeleton.anatomy)
+    own = [joint for joint, place in enumerate(places) if place is not None]
+    theirs = model[:, [place for place in places if place is not None]]
     ours, theirs = stage[:, own] + 0 * theirs, theirs + 0 * stage[:, own]  # NaN where either is
     stage *= _radius(theirs) / _radius(ours)
     both_face = _across(stage, sequence.skeleton) and _across(model, model_skeleton)
@@ -139,4 +140,4 @@ def strip(sequence: PoseSequence, count: int) -> tuple[NDArray[np.intp], Stage, 
 
 def left_bones(skeleton: Skeleton) -> Sequence[bool]:
     """Which bones are drawn lighter, to tell the sides apart."""
-    return [skeleton.joints[end].startswith("left_") for _, end in skeleton.bones]
+    return [skeleton.anatomy.sides[end] == "left" for _, end in skeleton.bones]

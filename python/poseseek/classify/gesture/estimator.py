@@ -1,6 +1,6 @@
 """GestureClassifier."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,9 @@ from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
-from poseseek.classify.gesture.figure import is_hand, learn_figure
+from poseseek.classify.gesture.calibration import class_gains, learn_calibration, logits_of
+from poseseek.classify.gesture.figure import learn_figure
 from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
-from poseseek.classify.gesture.verdict import class_gains, learn_verdict, logits_of
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.classify.store import Arrays, stored
 from poseseek.pose import Skeleton
@@ -43,6 +43,14 @@ class GestureClassifier(ClipClassifier):
     Attributes:
         classes_, skeleton_, dimensions_: what it was fitted on.
         up_, fps_: what plain arrays are taken to have.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1)] * 2)
+        >>> clips = [take.clip(gesture) for gesture in take.gestures]
+        >>> model = ps.GestureClassifier().fit(clips[:2], ["wave", "kick"])
+        >>> model.predict(clips[2:]).tolist()
+        ['wave', 'kick']
     """
 
     _batch = 1024
@@ -51,7 +59,7 @@ class GestureClassifier(ClipClassifier):
         self,
         skeleton: Skeleton | str | None = None,
         *,
-        view: str = "auto",
+        view: Literal["auto", "any", "fixed"] = "auto",
         up: str | None = None,
         random_state: int | np.random.RandomState | None = 0,
         threads: int | None = None,
@@ -91,7 +99,7 @@ class GestureClassifier(ClipClassifier):
                 fitted = fit_by_features(features_of, wanted, rng, solving)
             solving(1)
             scores = (fitted.scores + shares) * gains
-            self._arrays |= learn_verdict(scores, targets[fitted.held_out], counts)
+            self._arrays |= learn_calibration(scores, targets[fitted.held_out], counts)
         # Prediction reads raw features, so the steps of _features are folded into the weights.
         weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self._arrays["scales"]
         self._arrays["intercepts"] = gains * (
@@ -108,7 +116,7 @@ class GestureClassifier(ClipClassifier):
             raise ValueError(f"a skeleton may have up to {MOST_JOINTS} joints, got {joints}")
         for batch in clips.batches(self._batch):  # names a bad clip before they are shuffled
             _core.resample(batch.views, joints, 1, 0, batch.first, threads)
-        any_view = view == "any" or (view == "auto" and not is_hand(clips.skeleton))
+        any_view = view == "any" or (view == "auto" and clips.skeleton.kind != "hand")
         sample = clips.subset(rng.permutation(len(clips))[: min(_SAMPLE, 64 * _SAMPLE // joints)])
         self._arrays = learn_figure(sample, any_view, rng, threads)
         figure = _core.Figure(self._arrays, joints)

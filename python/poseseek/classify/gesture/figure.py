@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._core import classify as _core
-from poseseek.classify.inputs import Clips, Floats, steps_between
+from poseseek.classify.inputs import Clips, Floats
 from poseseek.pose import PRESETS, Skeleton
-from poseseek.pose.parts import other_side, swap_sides
+from poseseek.pose.graph import steps_between
 from poseseek.pose.presets import FINGERS
 
 _MOST_PAIRS = 256
@@ -16,12 +16,6 @@ _KNUCKLES = [f"{finger}_mcp" for finger in FINGERS[1:]]
 _SHOULDERS, _HIPS = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 # Limbs say little about the heading, but are all there is if the trunk is hidden.
 _LIMB_WEIGHT = 0.01
-
-
-def is_hand(skeleton: Skeleton) -> bool:
-    """Whether the names speak of fingers, but of no shoulders."""
-    names = " ".join(skeleton.joints).lower()
-    return "thumb" in names and "index" in names and "shoulder" not in names
 
 
 def _used_joints(skeleton: Skeleton, seen: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -61,7 +55,7 @@ def _axes(names: dict[str, int], poses: Floats, pairs: NDArray[np.intp]) -> dict
         across, along = _steadiest_lines(poses, pairs)
         sides = sides or [across]
         base, top = (base, top) if base and top else (along[:1], along[1:])
-    limbs = [found(joint, swap_sides(joint)) for joint in names if joint.startswith("left_")]
+    limbs = [found(joint, f"right_{joint[5:]}") for joint in names if joint.startswith("left_")]
     limbs = [line for line in limbs if len(line) == 2]
     trunk = np.zeros(len(names), np.float32)
     trunk[base], trunk[top] = -1 / len(base), 1 / len(top)
@@ -78,8 +72,9 @@ def learn_figure(
     skeleton = sample.skeleton
     poses = _core.resample(sample.views, len(skeleton.joints), 4, 0, 0, threads)
     used = _used_joints(skeleton, np.asarray(~np.isnan(poses).all(axis=(0, 1, 3))))
-    names = {skeleton.joints[joint]: index for index, joint in enumerate(used)}
-    ends = [[names.get(skeleton.joints[end], -1) for end in bone] for bone in skeleton.bones]
+    standard, twins = skeleton.anatomy.names, skeleton.anatomy.twins
+    names = {standard[joint]: index for index, joint in enumerate(used)}
+    ends = [[names.get(standard[end], -1) for end in bone] for bone in skeleton.bones]
     bones = np.array([bone for bone in ends if -1 not in bone], np.int32)
     if not len(bones):
         raise ValueError("the training clips must show both ends of at least one bone, got none")
@@ -93,7 +88,7 @@ def learn_figure(
     figure = {
         "joints": used.astype(np.int32),
         "mirrors": np.array(
-            [names.get(other_side(j, skeleton), names[j]) for j in names], np.int32
+            [names.get(standard[twins[joint]], at) for at, joint in enumerate(used)], np.int32
         ),
         "nearest": steps_between(skeleton)[used][:, used].argsort(kind="stable").astype(np.int32),
         "bones": bones,

@@ -35,7 +35,7 @@ class Regression(NamedTuple):
     scores: Floats  # those scores
 
 
-def dealt(targets: Indices, rng: np.random.Generator) -> Indices:
+def held_out_order(targets: Indices, rng: np.random.Generator) -> Indices:
     """The clips in a random order that spreads each class evenly, so that any run is stratified."""
     order = rng.permutation(len(targets))
     order = order[np.argsort(targets[order], kind="stable")]
@@ -85,7 +85,7 @@ def fit_by_clips(
     progress(0)
     grams = [part @ part.T for part in np.split(features, 1 + mirrored, axis=1)]
     grams[0] += _CONSTANT
-    held = dealt(targets, rng)
+    held = held_out_order(targets, rng)
     held = held[np.bincount(targets)[targets[held]] > 1]
 
     def gram_for(asymmetry: float) -> Floats:
@@ -124,7 +124,9 @@ def fit_by_features(
         factor = cho_factor(products, check_finite=False)
         return np.asarray(cho_solve(factor, right, check_finite=False))
 
-    held, rest = np.split(dealt(wanted.argmax(axis=1), rng), [min(MOST_HELD_OUT, count // 4)])
+    held, rest = np.split(
+        held_out_order(wanted.argmax(axis=1), rng), [min(MOST_HELD_OUT, count // 4)]
+    )
     early = add_and_solve(rest, 0)
     batches = np.array_split(held, len(held) // _BATCH + 1)
     scores = np.concatenate([features_of(batch) @ early for batch in batches])

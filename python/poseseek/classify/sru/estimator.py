@@ -44,6 +44,13 @@ class SRUHOSClassifier(ClipClassifier):
         cells_: the cells' parameters by name, each with a row for each sub-sequence.
         loss_curve_: the softmax layer's mean cross-entropy in each epoch.
         coef_, intercept_: the SVM, with a row for each class.
+
+    Example:
+        >>> hand = np.random.default_rng(0).normal(size=(21, 3))
+        >>> right, left = (hand + np.linspace(0, [x, 0, 0], 30)[:, None] for x in (9, -9))
+        >>> model = SRUHOSClassifier("hand21", epochs=0).fit([right, left], ["right", "left"])
+        >>> model.predict([left[::2]]).tolist()
+        ['left']
     """
 
     _batch = 64

@@ -14,13 +14,16 @@ _FARTHEST = 1e3  # a point farther from the start is a tracker's glitch, and cou
 
 def finger_grid(skeleton: Skeleton) -> NDArray[np.intp]:
     """The joints of each finger from base to tip, as `(5, 4)` indices."""
-    hands = []
-    for side in ("", "right_", "left_"):
-        names = [side + joint for joint in _GRID]
-        if names[0] not in skeleton and side + "palm" in skeleton:
-            names[0] = side + "palm"
-        if all(name in skeleton for name in names):
-            hands.append(np.reshape([skeleton.index(name) for name in names], (5, 4)))
+    # Leap's thumb has three joints, so the palm stands in for its base.
+    with_base = (
+        {_GRID[0]: hand.joints["palm"], **hand.joints} if "palm" in hand.joints else hand.joints
+        for hand in skeleton.anatomy.hands
+    )
+    hands = [
+        np.reshape([joints[name] for name in _GRID], (5, 4))
+        for joints in with_base
+        if all(name in joints for name in _GRID)
+    ]
     if len(hands) == 1:
         return hands[0]
     raise ValueError(

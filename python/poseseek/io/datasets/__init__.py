@@ -1,12 +1,11 @@
 """Loaders for public data sets. Each reads a folder that the user has obtained."""
 
-from poseseek.io.datasets.clips import LabelledClips, Split
 from poseseek.io.datasets.folders import load_class_folders
 from poseseek.io.datasets.fpha import load_fpha
-from poseseek.io.datasets.labelled import Gesture, LabelledRecordings
 from poseseek.io.datasets.sfinge3d import load_sfinge3d, load_sfinge3d_dictionary
 from poseseek.io.datasets.shrec17 import load_dhg, load_shrec17
 from poseseek.io.datasets.utkinect import load_utkinect
+from poseseek.pose.labels import Gesture, LabelledClips, LabelledRecordings, Split
 
 __all__ = [
     "Gesture",

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from poseseek.io.datasets.clips import LabelledClips
 from poseseek.io.detection import find_recordings, format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.loading import load_all
 from poseseek.pose import PoseSequence
+from poseseek.pose.labels import LabelledClips
 
 
 def subfolders(folder: Path) -> list[Path]:

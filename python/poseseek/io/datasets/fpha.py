@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io.datasets._files import number_rows, required, text_lines
-from poseseek.io.datasets.clips import LabelledClips, Split
 from poseseek.pose import PoseSequence
+from poseseek.pose.labels import LabelledClips, Split
 
 _HEADING = re.compile(r"(training|test)(?:\s+\d+)?", re.IGNORECASE)
 _TRIAL = re.compile(r"((Subject_\d+)/(\w+)/\d+)(?:\s+\d+)?")

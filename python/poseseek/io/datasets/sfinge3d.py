@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io.datasets._files import number_rows, required, text_lines
-from poseseek.io.datasets.labelled import Gesture, LabelledRecordings
 from poseseek.pose import PoseSequence
+from poseseek.pose.labels import Gesture, LabelledRecordings
 
 _CLASSES = (
     *("one", "two", "three", "four", "ok", "pinch", "grab", "expand", "tap"),

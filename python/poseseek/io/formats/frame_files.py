@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.io.ordering import natural_order, series_and_number
+from poseseek._ordering import natural_order, series_and_number
 from poseseek.io.parsed import listed
 
 _SEPARATORS = "_-. "

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
+from poseseek._ordering import natural_order, series_and_number
 from poseseek.io import limits
-from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
-from poseseek.io.ordering import natural_order, series_and_number
+from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed, bones_among
 from poseseek.io.people import id_labels, informative, tracked
 from poseseek.io.points import blank_zeros, numbers, single

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.clocks import seconds_of, stamps_by_frame
 from poseseek.io.formats.arrays import from_array
 from poseseek.io.formats.landmarks import (
@@ -23,6 +22,7 @@ from poseseek.io.formats.landmarks import (
     is_point,
     points_of,
 )
+from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import numbers, single

@@ -74,7 +74,9 @@ def _read_own(archive: _Archive) -> Parsed:
     if version != VERSION:
         raise ValueError(f"expected format version {VERSION}, got {version}: upgrade poseseek")
     name = archive.texts("skeleton")[0] or None
-    skeleton = Skeleton(archive.texts("joint_names"), archive["bones"].tolist(), name=name)
+    kind: Any = archive.texts("kind")[0] if "kind" in archive.names else None
+    joints, bones = archive.texts("joint_names"), archive["bones"].tolist()
+    skeleton = Skeleton(joints, bones, name=name, kind=kind)
     labels = archive.texts("people")
     tracks = {
         label or "0": PoseSequence(archive[track_key(i)], skeleton, up="+y").joints

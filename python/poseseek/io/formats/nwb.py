@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.body.names import unique
 from poseseek.io.confidence import confident
 from poseseek.io.formats import hdf5
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among, listed
 from poseseek.io.people import named
 from poseseek.io.timing import stored_rate
+from poseseek.pose.anatomy.names import unique
 
 _Seconds = NDArray[np.float64]
 

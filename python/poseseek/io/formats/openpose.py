@@ -9,18 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io import limits
-from poseseek.io.body import layouts
-from poseseek.io.body.names import face_names, hand_names
-from poseseek.io.body.skeletons import with_hands_and_face
 from poseseek.io.confidence import confident
 from poseseek.io.formats.frame_files import numbered_files, of_one_video
 from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
+from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
 from poseseek.io.people import informative, tracked
 from poseseek.io.points import numbers
 from poseseek.io.text import read_bytes, read_text
 from poseseek.io.timing import frame_indices
-from poseseek.pose import Skeleton
+from poseseek.pose import Skeleton, layouts
+from poseseek.pose.anatomy.names import face_names, hand_names
 
 _PARTS = ("pose", "face", "hand_left", "hand_right")
 _BODIES = {25: "body25", 18: "body18", 15: "mpi15", 17: "coco17", 26: "halpe26"}

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._core.survey import depth_is_void
-from poseseek.io.body.names import hand_names
 from poseseek.io.confidence import confident
 from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.parsed import Format, Hints, Parsed
@@ -17,7 +16,8 @@ from poseseek.io.people import tracked
 from poseseek.io.points import blank_zeros
 from poseseek.io.text import read_bytes
 from poseseek.io.timing import stored_rate
-from poseseek.pose.words import words
+from poseseek.pose.anatomy.names import hand_names
+from poseseek.pose.anatomy.words import words
 
 # By version: the frame rate, the frames and the people, which stand before the coordinates.
 _BODY_HEADERS = {0.1: struct.Struct("<HHH"), 0.2: struct.Struct("<fIH")}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.io.body.names import unique
 from poseseek.io.confidence import confident
 from poseseek.io.formats import hdf5, sleap_project
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among
 from poseseek.io.points import single
 from poseseek.io.timing import spread
+from poseseek.pose.anatomy.names import unique
 
 _AXES = ("track", "frame", "node", "xy")
 _FOR_MATLAB = ("track", "xy", "node", "frame")

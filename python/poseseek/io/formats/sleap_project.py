@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.body.names import unique
 from poseseek.io.confidence import confident
 from poseseek.io.formats import hdf5
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
+from poseseek.pose.anatomy.names import unique
 
 _USER, _PREDICTED = 0, 1
 # The type of a link that is a bone. The other type pairs a left node with a right one.

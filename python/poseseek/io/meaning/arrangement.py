@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.survey import stretch
 from poseseek.io import limits
-from poseseek.io.body import layouts
-from poseseek.io.body.skeletons import presets_for
 from poseseek.io.meaning.evidence import Sample, are_rotations, is_motion, mean_size, sample_of
 from poseseek.io.meaning.fields import ROTATIONS, WIDTHS, Fields, fields_of
+from poseseek.io.meaning.skeletons import presets_for
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import single
-from poseseek.pose import Skeleton
+from poseseek.pose import Skeleton, layouts
 from poseseek.pose.lost import without_lost
 
 # Columns beside the joints: a frame number, a time or both before them, or a label after them.

@@ -20,7 +20,7 @@ def up_axis(parsed: Parsed, joints: FloatArray, skeleton: Skeleton) -> tuple[str
     usual = _TRACKER_UP.get(str(skeleton.name)) if dimensions == 3 else "-y"
     usual = stated if stated and parsed.up_is == "usual" else usual
     expected = checked_up(stated or usual or _LIKELY_UP.get(str(skeleton.name)), dimensions)
-    shown = up_from_body(joints, skeleton.joints, expected)
+    shown = up_from_body(joints, skeleton, expected)
     floor = None
     # A laboratory's origin is on its floor. That counts for more than a trunk, which may lean.
     if parsed.has_floor and dimensions == 3 and not (shown and shown.by_whole_body):

@@ -19,7 +19,7 @@ _SUFFIXES = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .mts .3gp .ogv .flv"
 def read(path: Path, hints: Hints) -> Parsed:
     subject = "auto"
     if hints.skeleton:
-        subject = "hands" if "index_tip" in hints.skeleton else "body"
+        subject = "hands" if hints.skeleton.kind == "hand" else "body"
     arrays = extracted(path, subject, hints)
     landmarks, seconds = arrays["landmarks"], arrays["seconds"]
     is_hands = landmarks.shape[2] == 21

@@ -1,0 +1,93 @@
+"""From the ridge's scores to calibrated logits.
+
+A ridge is poor at classes that combine traits, such as a path and a hand shape: it spreads a
+clip's score over all that share either. The pattern of that spread still tells the class, so a
+small kernel ridge learns to correct it, from the scores of clips that the first one did not see.
+
+A ridge also gives a class lower scores the fewer clips it has. `class_gains` makes up for that,
+and in the correction every class counts alike.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from poseseek.classify.gesture.ridge import MOST_HELD_OUT, Indices, out_of_fold, solve
+from poseseek.classify.inputs import Floats
+from poseseek.classify.store import Arrays
+
+_PENALTY = 0.3
+_LEAST_EXAMPLES = 5  # a class, on average; with fewer the corrections do harm
+_LEAST_PENALTY = 0.003  # keeps the system solvable in float32
+_SCARCE_SHARE = 0.25  # of the largest class's clips
+_USUAL_SHARPNESS = 8.0
+
+
+def _nearness(scores: Floats, landmarks: Floats, gamma: float) -> Floats:
+    """The RBF kernel, without the input checks that would double the time for one clip."""
+    exponent = (2 * gamma * scores) @ landmarks.T
+    exponent -= gamma * np.einsum("ij,ij->i", landmarks, landmarks)
+    exponent -= gamma * np.einsum("ij,ij->i", scores, scores)[:, None]
+    return np.asarray(np.exp(exponent, out=exponent))
+
+
+def class_gains(counts: Indices) -> Floats:
+    """Factors for the scores. A class's own clips score about as the root of their number."""
+    return np.asarray(np.sqrt(counts.max() / counts), np.float32)
+
+
+def _corrected(scores: Floats, corrections: Floats, scarce: NDArray[np.bool_]) -> Floats:
+    """The corrections have seen few clips of a scarce class, or none, and would vote it down.
+
+    So it keeps at least the lead that it had over the best of the other classes.
+    """
+    corrected = scores + corrections
+    if scarce.any():
+        rise = corrected[:, ~scarce].max(axis=1) - scores[:, ~scarce].max(axis=1)
+        corrected[:, scarce] = np.maximum(corrected[:, scarce], scores[:, scarce] + rise[:, None])
+    return corrected
+
+
+def _sharpness(scores: Floats, targets: Indices) -> float:
+    """The factor that makes the softmax of held-out scores fit best, with a log-normal prior."""
+
+    def loss(exponent: float) -> float:
+        logs = log_softmax(_USUAL_SHARPNESS * np.exp(exponent) * scores, axis=1)
+        return float(2 * exponent**2 - logs[np.arange(len(targets)), targets].sum())
+
+    return _USUAL_SHARPNESS * float(np.exp(minimize_scalar(loss, bounds=(-5, 1.5)).x))
+
+
+def learn_calibration(scores: Floats, targets: Indices, counts: Indices) -> dict[str, NDArray[Any]]:
+    """Learn from held-out scores that aim at 1 for the right class and 0 for the others.
+
+    `counts` is the number of training clips in each class.
+    """
+    scores, targets = scores[:MOST_HELD_OUT], targets[:MOST_HELD_OUT]
+    landmarks, corrections, gamma = scores[:0], scores[:0], 1.0
+    scarce = (counts < _LEAST_EXAMPLES) & (counts <= _SCARCE_SHARE * counts.max())
+    if len(scores) >= _LEAST_EXAMPLES * scores.shape[1]:
+        landmarks, gamma = scores, 1 / max(float(scores.var(axis=0).sum()), 0.01)
+        errors = np.eye(scores.shape[1], dtype=np.float32)[targets] - scores
+        gram = _nearness(scores, scores, gamma)
+        # A clip counts for less the greater its penalty, which is added to the diagonal.
+        gram.flat[:: len(gram) + 1] += _PENALTY * (counts / counts.mean())[targets]
+        corrections = solve(gram, errors, _LEAST_PENALTY)
+        unseen = out_of_fold(gram, errors, np.arange(len(scores)), _LEAST_PENALTY)
+        scores = _corrected(scores, unseen, scarce)
+    return {
+        "landmarks": landmarks,
+        "corrections": np.ascontiguousarray(corrections),
+        "scarce": scarce,
+        "gamma": np.array(gamma),
+        "sharpness": np.array(_sharpness(scores, targets)),
+    }
+
+
+def logits_of(scores: Floats, calibration: Arrays) -> Floats:
+    nearness = _nearness(scores, calibration["landmarks"], float(calibration["gamma"]))
+    corrected = _corrected(scores, nearness @ calibration["corrections"], calibration["scarce"])
+    return corrected * float(calibration["sharpness"])

@@ -1,0 +1,47 @@
+"""The byte codes that an index keeps for each method, and can always make again from the poses."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from poseseek._core import index as _native
+from poseseek._core.patterns import Descriptor
+from poseseek.index.records import checksum
+from poseseek.pose import Setup
+from poseseek.retrieval.methods import METHODS, MethodName
+
+_TOP_CODE = 254
+
+
+class Cache(NamedTuple):
+    suffix: str
+    descriptor: Descriptor
+    codebook: _native.Codebook
+    planes: int
+
+    @property
+    def tile_bytes(self) -> int:
+        return self.planes * _native.CODE_FRAMES
+
+
+@lru_cache(maxsize=256)
+def cache_for(method: MethodName, setup: Setup) -> Cache:
+    """Its suffix ends in a checksum of a test clip's codes. So when a release changes a descriptor,
+    the files of the old one are passed over without anyone having to count versions."""
+    features = METHODS[method].features(setup.skeleton, setup.dimensions)
+    low, high = features.ranges.T
+    codebook = _native.Codebook(low.tolist(), ((high - low) / _TOP_CODE).tolist(), features.paired)
+    own, frames = METHODS[method].descriptor(setup), _native.CODE_FRAMES
+    # Whole-number arithmetic, so that every machine makes the same clip. Its gaps get longer.
+    time, joint, axis = np.ogrid[:frames, : len(setup.skeleton.joints), : setup.dimensions]
+    seed = (joint * 37 + axis * 101) ** 2 % 251
+    clip = (seed + np.abs((time * (1 + seed % 3) + seed) % 64 - 32)).astype(np.float32)
+    clip[:, -1][np.arange(frames) % 32 < np.arange(frames) // 8] = np.nan
+    codes = _native.encode(own, codebook, clip, [(0, frames)], 0, 1, 1)
+    mark = checksum(codes.tobytes() + features.ranges.astype("<f8").tobytes())
+    return Cache(f"{method}-{mark:016x}", own, codebook, len(low))
+
+
+def caches_for(setup: Setup) -> list[Cache]:
+    return [cache_for(method, setup) for method in METHODS]

@@ -1,0 +1,162 @@
+"""Where shards' bytes are kept: in a folder or in memory. Files only ever grow at their ends."""
+
+import mmap
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._index_files import JOURNAL
+from poseseek.index.records import FILE_NAME, POSES, Shard
+
+Bytes = NDArray[np.uint8]
+
+
+class Files(Protocol):
+    def view(self, name: str, size: int) -> tuple[Bytes, object]:
+        """A file's first bytes, as far as it has them, and a stamp that changes with it."""
+
+    def write(self, name: str, offset: int, data: Any) -> None: ...
+
+    def sync(self, names: set[str], new: bool) -> None:
+        """Make what was written to these survive a power cut, and their names too if `new`."""
+
+    def sweep(self, sizes: Mapping[str, int]) -> None:
+        """Drop all but these files' first bytes. Only under the catalogue's write lock."""
+
+
+@contextmanager
+def _opened(path: Path | str, flags: int, folder: int | None = None) -> Iterator[int]:
+    descriptor = os.open(path, flags, 0o666, dir_fd=folder)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def sync_path(path: Path) -> None:
+    with _opened(path, os.O_RDONLY) as descriptor:
+        os.fsync(descriptor)
+
+
+def write_at(descriptor: int, offset: int, data: Any) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.pwrite(descriptor, rest, offset + len(data) - len(rest)) :]
+
+
+# Each mapping holds a file descriptor, so only so many are kept for the whole process.
+@lru_cache(maxsize=128)
+def _mapped(path: str, size: int, inode: int) -> Bytes:
+    with _opened(path, os.O_RDONLY) as descriptor:
+        return np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
+
+
+class Folder:
+    """`check_in_place` raises if the index is no longer the one that is being changed."""
+
+    def __init__(self, index: Path, check_in_place: Callable[[], None] = lambda: None) -> None:
+        self._path, self._check_in_place = index / "shards", check_in_place
+
+    @contextmanager
+    def _held(self) -> Iterator[int]:
+        """The folder, opened before it is checked: a later swap cannot redirect what is done."""
+        if not self._path.is_dir():
+            self._check_in_place()
+            self._path.mkdir(exist_ok=True)
+        with _opened(self._path, os.O_RDONLY) as folder:
+            self._check_in_place()
+            yield folder
+
+    def view(self, name: str, size: int) -> tuple[Bytes, object]:
+        path = os.path.join(self._path, name)
+        with suppress(FileNotFoundError):
+            status = os.stat(path)
+            if size := min(size, status.st_size):
+                return _mapped(path, size, status.st_ino), (status.st_ino, status.st_ctime_ns)
+        return np.empty(0, np.uint8), None
+
+    def write(self, name: str, offset: int, data: Any) -> None:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
+        with self._held() as folder, _opened(name, flags, folder) as descriptor:
+            write_at(descriptor, offset, data)
+
+    def sync(self, names: set[str], new: bool) -> None:
+        for path in [self._path / name for name in names] + [self._path, self._path.parent] * new:
+            sync_path(path)
+
+    def sweep(self, sizes: Mapping[str, int]) -> None:
+        if not self._path.is_dir():
+            return
+        with self._held() as folder, os.scandir(folder) as listing:
+            for file in [each for each in listing if FILE_NAME.fullmatch(each.name)]:
+                self._check_in_place()
+                if not sizes.get(file.name):
+                    os.unlink(file.name, dir_fd=folder)
+                    _mapped.cache_clear()  # a mapping would keep the space in use
+                elif not file.is_symlink() and file.stat().st_size > sizes[file.name]:
+                    with _opened(file.name, os.O_WRONLY, folder) as descriptor:
+                        os.ftruncate(descriptor, sizes[file.name])
+
+    def read_journal(self) -> bytes:
+        try:
+            return (self._path / JOURNAL).read_bytes()
+        except FileNotFoundError:
+            return b""
+
+    def open_journal(self) -> int | None:
+        """A descriptor for the caller to close, or None if there is no journal."""
+        if not (self._path / JOURNAL).exists():
+            return None
+        with self._held() as folder:
+            return os.open(JOURNAL, os.O_RDWR | os.O_NOFOLLOW, dir_fd=folder)
+
+    def replace_journal(self, data: bytes) -> None:
+        """Whole or not at all. No data leaves no journal."""
+        partial, flags = f"{JOURNAL}.partial", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
+        with self._held() as folder:
+            try:
+                with _opened(partial, flags, folder) as descriptor:
+                    write_at(descriptor, 0, data)
+                    os.fsync(descriptor)
+                os.replace(partial, JOURNAL, src_dir_fd=folder, dst_dir_fd=folder)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(partial, dir_fd=folder)
+            if not data:
+                os.unlink(JOURNAL, dir_fd=folder)
+            os.fsync(folder)
+
+    def holds(self, shards: Iterable[Shard]) -> bool:
+        """Whether these shards' poses are all there, going by their sizes."""
+        sizes = {f"{shard.name}.{POSES}": shard.frames * shard.frame_bytes for shard in shards}
+        return all(len(self.view(name, size)[0]) == size for name, size in sizes.items())
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._buffers: dict[str, Bytes] = {}
+
+    def view(self, name: str, size: int) -> tuple[Bytes, object]:
+        view = self._buffers.get(name, np.empty(0, np.uint8))[:size]
+        view.flags.writeable = False
+        return view, None
+
+    def write(self, name: str, offset: int, data: Any) -> None:
+        buffer, stop = self._buffers.get(name, np.empty(0, np.uint8)), offset + len(data)
+        if stop > len(buffer):
+            grown = np.empty(max(stop, 2 * len(buffer)), np.uint8)
+            grown[:offset] = buffer[:offset]
+            buffer = self._buffers[name] = grown
+        buffer[offset:stop] = np.frombuffer(data, np.uint8)
+
+    def sync(self, names: set[str], new: bool) -> None:
+        pass
+
+    def sweep(self, sizes: Mapping[str, int]) -> None:
+        self._buffers = {name: data for name, data in self._buffers.items() if name in sizes}

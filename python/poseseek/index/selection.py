@@ -1,0 +1,111 @@
+"""The recordings of an index that a search is to look through."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from poseseek._progress import Progress, part_of
+from poseseek.index import cluster
+from poseseek.index.catalogue import State
+from poseseek.index.records import Row, plain
+from poseseek.index.searching import Ids, Searcher, ShardPart
+from poseseek.index.store import Store
+from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval.driver import Wanted
+from poseseek.retrieval.options import SearchOptions
+from poseseek.retrieval.results import Match
+from poseseek.retrieval.threshold import Excerpts
+
+
+def chosen_rows(rows: list[Row], options: SearchOptions) -> list[Row]:
+    """Those that `include`, `exclude` and `where` let through."""
+    # Names are stored as JSON, and spelling the few that were given is quicker than parsing all.
+    if options.include is not None:
+        wanted = set(map(json.dumps, options.include))
+        rows = [row for row in rows if row.label.name in wanted]
+    if unwanted := set(map(json.dumps, options.exclude)):
+        rows = [row for row in rows if row.label.name not in unwanted]
+    if (where := options.where) is None:
+        return rows
+    test = where if callable(where) else partial(_has_items, plain(where))
+    return [row for row in rows if test(json.loads(row.label.metadata))]
+
+
+def _has_items(wanted: Mapping[str, Any], metadata: Mapping[str, Any]) -> bool:
+    return all(key in metadata and metadata[key] == value for key, value in wanted.items())
+
+
+@dataclass
+class Selection:
+    """Some recordings of one state of an index, as a `driver.Collection`."""
+
+    store: Store
+    state: State
+    ids: dict[str, Ids | None]  # by shard; None means all of its recordings
+    options: SearchOptions
+
+    @staticmethod
+    def of(store: Store, options: SearchOptions) -> "Selection":
+        if options.include is None and not options.exclude and options.where is None:
+            state = store.state()
+            filled = (name for name, shard in state.shards.items() if shard.recordings)
+            return Selection(store, state, dict.fromkeys(filled), options)
+        state, rows = store.listing()
+        ids: dict[str, list[int]] = {}
+        for row in chosen_rows(rows, options):
+            ids.setdefault(row.shard, []).append(row.id)
+        return Selection(store, state, {name: np.array(own) for name, own in ids.items()}, options)
+
+    @property
+    def setups(self) -> Iterable[Setup]:
+        return dict.fromkeys(self.state.shards[name].setup for name in self.ids)
+
+    def name_with(self, setup: Setup) -> str:
+        shard = next(name for name in self.ids if self.state.shards[name].setup == setup)
+        return str(self._part(shard)[0].name)
+
+    def only(self, setups: frozenset[Setup]) -> "Selection":
+        shards = self.state.shards
+        return replace(
+            self, ids={n: ids for n, ids in self.ids.items() if shards[n].setup in setups}
+        )
+
+    def best(self, batch: Sequence[Wanted], progress: Progress) -> list[list[Match]]:
+        shards = [self.state.shards[name] for name in self.ids]
+        longest = max((shard.longest for shard in shards), default=0)
+        threads, client = self.options.threads, self.options.client
+        searcher = Searcher(batch, longest, threads, self.store.folder)
+        if client is not None:
+            folder, state = cluster.shared_folder(self.store), self.state._replace(shards={})
+            calls = [(folder, s, state, self.ids[s.name], batch, threads or 1) for s in shards]
+            for found in cluster.run(client, cluster.search_shard, calls, progress):
+                for number, matches in enumerate(found):
+                    searcher.keep(number, matches)
+            return searcher.found
+        for number, name in enumerate(self.ids):
+            done, share = number / len(shards), 1 / len(shards)
+            progress(done)
+            searcher.search(self._part(name), part_of(progress, done, share))
+        return searcher.found
+
+    def excerpts(self) -> Excerpts:
+        parts = [self._part(name) for name in self.ids]
+        places = np.concatenate([np.empty((0, 3), np.int64), *(part.places for part in parts)])
+        by_id, ends = np.argsort(places[:, 0]), np.cumsum([len(part.places) for part in parts])
+
+        def cut(number: int, frames: Callable[[PoseSequence], slice]) -> PoseSequence:
+            place = int(by_id[number])
+            shard = int(np.searchsorted(ends, place, "right"))
+            whole = parts[shard][place - int(ends[shard]) + len(parts[shard].places)]
+            start, stop, _ = frames(whole).indices(len(whole))
+            parts[shard].reader.check_frames(places[place, 1] + np.array([start, stop]))
+            return whole[start:stop]
+
+        return Excerpts(places[by_id, 2], cut)
+
+    def _part(self, shard: str) -> ShardPart:
+        return ShardPart(self.store.reader(self.state.shards[shard], self.state), self.ids[shard])

@@ -1,0 +1,46 @@
+"""Matches as rows."""
+
+import csv
+import dataclasses
+import io
+import json
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from poseseek.retrieval.results import Match
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIELDS = [field for field in dataclasses.fields(Match) if field.compare]
+COLUMNS = [field.name for field in _FIELDS]
+_row = attrgetter(*COLUMNS)
+# The mark tells a spreadsheet that the file is UTF-8.
+_HEADER = "\ufeff" + ",".join(COLUMNS) + "\r\n"
+CSV_OPENING = _HEADER.encode()
+JSON_OPENING = rb'\[\]\n$|\[\n  \{\n    "recording": .*\n    "start": \d+,\n    "stop": '
+
+
+def matches_frame(matches: Iterable[Match]) -> "pd.DataFrame":
+    """A pandas data frame with a row for each match and a column for each of its attributes."""
+    import pandas as pd
+
+    numeric = {field.name: field.type for field in _FIELDS if field.type in (int, float, bool)}
+    return pd.DataFrame(list(map(_row, matches)), columns=COLUMNS).astype(numeric)
+
+
+def _inert(cell: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from taking a name for a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def csv_text(matches: Sequence[Match]) -> str:
+    rows = io.StringIO()
+    csv.writer(rows, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, _row(m)) for m in matches)
+    return _HEADER + rows.getvalue()
+
+
+def json_text(matches: Sequence[Match]) -> str:
+    return json.dumps([dict(zip(COLUMNS, _row(m), strict=True)) for m in matches], indent=2) + "\n"

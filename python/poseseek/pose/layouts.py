@@ -1,0 +1,155 @@
+"""The skeletons that files use without naming their points, and how to tell them apart."""
+
+import math
+from functools import cache
+from itertools import pairwise
+
+from poseseek._checks import FloatArray, one_of
+from poseseek._core import survey as _core
+from poseseek.pose.anatomy.words import side_and_rest
+from poseseek.pose.presets import FINGERS, PRESETS
+from poseseek.pose.skeleton import Skeleton
+
+# An adult at rest, in centimetres: to the left, up and forward. Only proportions are used.
+_BODY = {
+    "pelvis": (0, 95, 0),
+    "spine": (0, 113, 0),
+    "chest": (0, 130, 0),
+    "neck": (0, 145, 0),
+    "upper_neck": (0, 153, 0),
+    "head": (0, 168, 0),
+    "nose": (0, 160, 10),
+    "eye": (3, 164, 8),
+    "ear": (8, 162, 0),
+    "shoulder": (18, 143, 0),
+    "elbow": (20, 115, 0),
+    "wrist": (21, 90, 0),
+    "hand": (21, 82, 0),
+    "hand_tip": (21, 74, 0),
+    "thumb": (21, 84, 5),
+    "index": (21, 81, 2),
+    "little": (21, 82, -2),
+    "hip": (10, 92, 0),
+    "knee": (10, 50, 0),
+    "ankle": (10, 9, 0),
+    "heel": (10, 3, -4),
+    "foot": (10, 3, 11),
+    "big_toe": (8, 2, 16),
+    "small_toe": (14, 2, 13),
+}
+_HAND = {
+    "wrist": (0, 0, 0),
+    "palm": (0, 4.5, 0),
+    **{
+        f"thumb_{joint}": (2.5 + 1.8 * step, 2 + 2.6 * step, 0)
+        for step, joint in enumerate(("cmc", "mcp", "ip", "tip"))
+    },
+    **{
+        f"{finger}_{joint}": (2.5 - 2 * across, height, 0)
+        for across, finger in enumerate(FINGERS[1:])
+        for joint, height in (("mcp", 8.5), ("pip", 12.3), ("dip", 14.7), ("tip", 16.7))
+    },
+}
+# The mean deviation of log(length / expected length) that a real body stays below.
+_PLAUSIBLE = 0.40
+# Joints in another order are further off than this.
+_REFUTED = 0.6
+_CLEARLY_BETTER = 1.3
+
+
+def _chained(name: str, joints: str, *chains: str) -> Skeleton:
+    def spelled(short: str) -> str:
+        return f" {short}".replace(" l_", " left_").replace(" r_", " right_")
+
+    sided = (chain.replace("*", side) for chain in chains for side in ("left_", "right_"))
+    bones = dict.fromkeys(bone for chain in sided for bone in pairwise(chain.split()))
+    return Skeleton(spelled(joints).split(), bones, name=name)
+
+
+@cache
+def layouts() -> dict[str, Skeleton]:
+    """The presets, and the layouts that only files need."""
+    arm, leg = "neck *shoulder *elbow *wrist", "*hip *knee *ankle"
+    arms = "r_shoulder r_elbow r_wrist l_shoulder l_elbow l_wrist"
+    legs = "r_hip r_knee r_ankle l_hip l_knee l_ankle"
+    smpl = (
+        "pelvis l_hip r_hip spine l_knee r_knee middle_spine l_ankle r_ankle chest l_foot r_foot "
+        "neck l_collar r_collar head l_shoulder r_shoulder l_elbow r_elbow l_wrist r_wrist"
+    )
+    smpl_chains = (arm, f"pelvis {leg} *foot", "pelvis spine chest neck head")
+    others = [
+        _chained("mpi15", f"head neck {arms} {legs} chest", arm, f"head neck chest {leg}"),
+        _chained(
+            "mpii16",
+            "r_ankle r_knee r_hip l_hip l_knee l_ankle pelvis neck upper_neck head "
+            "r_wrist r_elbow r_shoulder l_shoulder l_elbow l_wrist",
+            *(arm, f"pelvis {leg}", "pelvis neck upper_neck head"),
+        ),
+        _chained(
+            "body18",
+            f"nose neck {arms} {legs} r_eye l_eye r_ear l_ear",
+            *(arm, f"neck {leg}", "neck nose *eye *ear"),
+        ),
+        _chained(
+            "body25b",
+            f"{' '.join(PRESETS['coco17'].joints)} upper_neck head "
+            "l_big_toe l_small_toe l_heel r_big_toe r_small_toe r_heel",
+            *("upper_neck head", "upper_neck nose *eye *ear", "upper_neck *shoulder *elbow *wrist"),
+            *("left_hip right_hip", f"*shoulder {leg} *big_toe *small_toe", "*ankle *heel"),
+        ),
+        _chained("smpl22", smpl, *smpl_chains),
+        _chained("smpl24", f"{smpl} l_hand r_hand", *smpl_chains, "*wrist *hand"),
+    ]
+    return {name: Skeleton.preset(name) for name in PRESETS} | {str(s.name): s for s in others}
+
+
+def layout(name: str) -> Skeleton:
+    return layouts()[one_of(name.lower(), "skeleton", tuple(layouts()))]
+
+
+def with_count(count: int) -> list[Skeleton]:
+    return [skeleton for skeleton in layouts().values() if len(skeleton.joints) == count]
+
+
+def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
+    side, part = side_and_rest(joint)
+    x, y, z = (_HAND if is_hand else _BODY).get(part, (math.nan,) * 3)
+    return (-x if side == "right" else x), y, z
+
+
+@cache
+def _rest_bones(skeleton: Skeleton) -> list[tuple[int, int, float]]:
+    # Leap's fingers start from one point, which lies at the wrist although it is called the palm.
+    joints = (j if j != "palm" or "wrist" in skeleton else "wrist" for j in skeleton.anatomy.names)
+    rest = [_rest_position(joint, skeleton.kind == "hand") for joint in joints]
+    return [(start, end, math.dist(rest[start], rest[end])) for start, end in skeleton.bones]
+
+
+def misfit(layout: Skeleton, joints: FloatArray) -> float:
+    """How far the lengths of the bones are from a human's proportions; NaN if unknown."""
+    return _core.misfit(joints, _rest_bones(layout))
+
+
+def clear_winner(misfits: list[float]) -> int | None:
+    """The index of the misfit that is plausible and well below the others, if one is."""
+    best, second = sorted([*(m for m in misfits if not math.isnan(m)), math.inf, math.inf])[:2]
+    return misfits.index(best) if best < min(_PLAUSIBLE, second / _CLEARLY_BETTER) else None
+
+
+def is_refuted(layout: Skeleton, joints: FloatArray) -> bool:
+    """Whether the points are too far from the layout's proportions to be its joints."""
+    return misfit(layout, joints) > _REFUTED
+
+
+def unrefuted(joints: FloatArray) -> list[Skeleton]:
+    """The presets that these unnamed points could be. Where layouts compete, it takes more."""
+    same_size = with_count(joints.shape[1])
+    limit = _PLAUSIBLE if len(same_size) > 1 else _REFUTED
+    return [s for s in same_size if s.name in PRESETS and not misfit(s, joints) > limit]
+
+
+def recognised(joints: FloatArray) -> Skeleton | None:
+    """The one layout whose proportions these unnamed points have."""
+    candidates = with_count(joints.shape[1])
+    winner = clear_winner([misfit(skeleton, joints) for skeleton in candidates])
+    return None if winner is None else candidates[winner]

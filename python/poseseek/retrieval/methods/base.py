@@ -1,0 +1,135 @@
+"""What a search method has to provide."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek import _checks
+from poseseek._checks import FloatArray
+from poseseek._core import patterns as _native
+from poseseek.pose import PoseSequence, Setup, Skeleton
+from poseseek.pose.axes import axis_and_sign
+
+if TYPE_CHECKING:
+    from poseseek.retrieval.options import Matching
+
+# A joint that is missing for no longer than this is bridged: it moves straight across the gap.
+_BRIDGED_SECONDS = 0.3
+# The distance of a frame in which every joint was bridged rises by this.
+_BRIDGE_COST = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """What a method measures on one skeleton. Each array has an entry for each feature.
+
+    Attributes:
+        weights: before the user's.
+        missing_costs: what a missing value costs, on top of standing at the query's mean.
+        owners: `(features, 2)`, the joints whose movement it shows. It takes the lesser of their
+            weights, and counts towards their body parts.
+        needs: `(features, joints)`, whether it is made from that joint.
+        ranges: `(features, 2)`, the values that an index's bytes resolve. Others still work, but
+            are pruned less well. A rate's range starts at 0 or is centred on it.
+        paired: whether an index keeps each pair of features as their difference and their sum.
+    """
+
+    weights: FloatArray
+    missing_costs: FloatArray
+    owners: NDArray[np.intp]
+    needs: NDArray[np.bool_]
+    ranges: FloatArray
+    paired: bool = False
+
+
+class Described(NamedTuple):
+    """An example with the values of its features, and the descriptor that computed them."""
+
+    sequence: PoseSequence
+    descriptor: _native.Descriptor
+    values: FloatArray
+
+
+class Method(ABC):
+    """A way to compare movements. The abstract methods must be written; the rest have defaults."""
+
+    @abstractmethod
+    def features(self, skeleton: Skeleton, dimensions: int) -> Features:
+        """What is measured in each frame. It is asked often, so it should be cached."""
+
+    @abstractmethod
+    def new_descriptor(self, setup: Setup, joints: _native.JointLayout) -> _native.Descriptor:
+        """The C++ object that computes those features from joints."""
+
+    @abstractmethod
+    def pattern(
+        self,
+        matching: "Matching",
+        example: Described,
+        weights: FloatArray,
+        fps: float,
+        longest_recording: int,
+    ) -> _native.Pattern | None:
+        """The C++ object that lays an example over recordings at `fps`, and bounds its distances.
+
+        It may be None if no window fits in the longest recording.
+        """
+
+    @abstractmethod
+    def check(self, matching: "Matching") -> None:
+        """Raise ValueError for options that this method does not take."""
+
+    def cleaned(self, example: PoseSequence) -> PoseSequence:
+        """An example without what would mislead this method."""
+        return example
+
+    def row_frames(self, example: PoseSequence) -> Sequence[int]:
+        """The frames of an example that become the rows of its pattern."""
+        return range(len(example))
+
+    def usual_distance(self, to_stillness: float) -> float:
+        """What other people's performances stay within, for an example this far from stillness."""
+        return math.inf
+
+    def moves(self, example: PoseSequence) -> bool:
+        """Whether an example is a movement, and not a pose that is held."""
+        return True
+
+    def descriptor(
+        self, setup: Setup, costly_to_bridge: frozenset[int] = frozenset()
+    ) -> _native.Descriptor:
+        """A shared descriptor, in which bridging costs something only for the given joints."""
+        return _descriptor(self, setup, costly_to_bridge)
+
+    def described(self, example: PoseSequence) -> Described:
+        descriptor = self.descriptor(example.setup)
+        try:
+            values = descriptor.describe(example.joints, 0, len(example), 1)[0]
+        except OverflowError:
+            raise _checks.overflow_error(example.joints, "the query") from None
+        return Described(example, descriptor, values)
+
+
+def longest_bridge(fps: float) -> int:
+    """In frames."""
+    return int(min(max(1.0, _BRIDGED_SECONDS * fps + 0.5), 1e4))
+
+
+@lru_cache(maxsize=256)
+def _descriptor(method: Method, setup: Setup, costly: frozenset[int]) -> _native.Descriptor:
+    costs = np.zeros(len(setup.skeleton.joints))
+    costs[list(costly)] = _BRIDGE_COST / max(len(costly), 1)
+    joints = _native.JointLayout(
+        len(costs),
+        setup.dimensions,
+        *axis_and_sign(setup.up),
+        longest_bridge(setup.fps),
+        costs.tolist(),
+    )
+    return method.new_descriptor(setup, joints)

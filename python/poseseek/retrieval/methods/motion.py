@@ -1,0 +1,115 @@
+"""The default method: pose and motion, matched elastically."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from poseseek import _windows
+from poseseek._checks import FloatArray
+from poseseek._core import patterns as _native
+from poseseek._core.search import glitches, has_gap
+from poseseek.pose import PoseSequence, Setup, Skeleton
+from poseseek.retrieval.methods.base import Described, Features, Method, longest_bridge
+from poseseek.retrieval.methods.measurements import Link, Point, ends
+from poseseek.retrieval.methods.recipes import recipe_for
+
+if TYPE_CHECKING:
+    from poseseek.retrieval.options import Matching
+
+_NO_POINT = -1
+# In compressed body sizes a second. Sensor noise stays well below it, and any gesture passes it.
+_MOVING = 0.8
+
+
+class Motion(Method):
+    def features(self, skeleton: Skeleton, dimensions: int) -> Features:
+        return _features(skeleton, dimensions)
+
+    def new_descriptor(self, setup: Setup, joints: _native.JointLayout) -> _native.Descriptor:
+        recipe = recipe_for(setup.skeleton, setup.dimensions)
+        points: dict[Point, int] = {}
+
+        def numbered(link: Link) -> tuple[int, int]:
+            start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
+            return start, points.setdefault(link.end, len(points))
+
+        size_bones = [(*numbered(link), usual) for link, usual in recipe.size_bones]
+        heading = numbered(recipe.heading) if recipe.heading else (_NO_POINT, _NO_POINT)
+        measurements = [
+            (quantity, *numbered(link), list(weights))
+            for quantity, link, weights in recipe.measurements()
+        ]
+        places = [[recipe.anatomy.index(joint) for joint in ends(point)] for point in points]
+        return _native.MotionDescriptor(
+            joints, setup.fps, places, size_bones, heading, measurements, recipe.from_above
+        )
+
+    def check(self, matching: "Matching") -> None:
+        if matching.scales is not None or matching.interpolation != "nearest":
+            raise ValueError(
+                "scales and interpolation belong to method='paper', got "
+                f"method={matching.method!r}; limit its pace with speed=(slowest, fastest)"
+            )
+
+    def cleaned(self, example: PoseSequence) -> PoseSequence:
+        """Without a tracker's glitches: one point far off would count as the main movement."""
+        if not (points := glitches(example.joints)):
+            return example
+        joints = example.joints.copy()
+        joints.reshape(-1, example.dimensions)[points] = np.nan
+        return example.replace(joints=joints, keep_zeros=True)
+
+    def row_frames(self, example: PoseSequence) -> Sequence[int]:
+        return _native.motion_rows(len(example), example.fps)
+
+    def pattern(
+        self,
+        matching: "Matching",
+        example: Described,
+        weights: FloatArray,
+        fps: float,
+        longest_recording: int,
+    ) -> _native.Pattern | None:
+        sequence = example.sequence
+        speeds = matching.speed or _windows.DEFAULT_SPEEDS
+        shortest, longest = _windows.length_limits(sequence.duration * fps, speeds)
+        missing_costs = _features(sequence.skeleton, sequence.dimensions).missing_costs
+        assert isinstance(example.descriptor, _native.MotionDescriptor)
+        values = _without_uncertain_ends(example)
+        return _native.motion_pattern(
+            example.descriptor, values, weights, missing_costs, fps, shortest, longest
+        )
+
+    def usual_distance(self, to_stillness: float) -> float:
+        return 0.125 + 0.45 * to_stillness
+
+    def moves(self, example: PoseSequence) -> bool:
+        first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
+        return bool(np.any(np.abs(self.described(example).values[:, first_rate:]) > _MOVING))
+
+
+@lru_cache(maxsize=256)
+def _features(skeleton: Skeleton, dimensions: int) -> Features:
+    return recipe_for(skeleton, dimensions).features()
+
+
+def _without_uncertain_ends(example: Described) -> FloatArray:
+    """The example's features, with NaN where they could differ in the recording it was cut from.
+
+    A short gap at a clip's end cannot be bridged in the clip, but may be in the recording. That
+    changes the body's measured size, and so every feature but the directions.
+    """
+    sequence, values = example.sequence, example.values
+    if not has_gap(sequence.joints[:: len(sequence) - 1]):
+        return values
+    recipe = recipe_for(sequence.skeleton, sequence.dimensions)
+    directions = recipe.count("direction")
+    seen = ~np.isnan(sequence.joints[:, recipe.size_joints()].sum(2))
+    values = values.copy()
+    for inwards in slice(None), slice(None, None, -1):
+        gaps = seen[inwards].argmax(0)
+        frames = gaps[gaps <= longest_bridge(sequence.fps)].max(initial=0)
+        values[inwards][:frames, directions:] = np.nan
+    return example.values if np.isnan(values).all() else values

@@ -1,0 +1,180 @@
+"""The options of a search, checked once and then passed on as one frozen object."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from poseseek import _checks, _windows
+from poseseek._progress import Progress, or_silent
+from poseseek.pose import PoseSequence
+from poseseek.pose.sequence import Sequences, as_sequences
+from poseseek.retrieval.methods import DEFAULT_METHOD, METHODS, MethodName
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Interpolation = Literal["nearest", "linear"]
+Names = str | Iterable[str]
+Where = Mapping[str, Any] | Callable[[dict[str, Any]], object]
+
+
+class CommonKeywords(TypedDict, total=False):
+    """The keywords that `search` and `Spotter` share."""
+
+    parts: Names | None
+    weights: Mapping[str, float] | None
+    mirror: bool
+    speed: Sequence[float] | None
+
+
+class MatchingKeywords(CommonKeywords, total=False):
+    """The keywords of `search` that decide a distance."""
+
+    method: MethodName
+    scales: ArrayLike | None
+    interpolation: Interpolation
+
+
+class SearchKeywords(MatchingKeywords, total=False):
+    """Every keyword of `search` and `Index.search`, for the functions that pass them on."""
+
+    k: int | None
+    max_distance: float | Literal["auto"] | None
+    counter_examples: Sequences | None
+    include: Names | None
+    exclude: Names | None
+    where: Where | None
+    client: Any
+    threads: int | None
+    progress: Progress | None
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How movements are compared. `search` describes the fields."""
+
+    method: MethodName
+    parts: tuple[str, ...] | None
+    weights: tuple[tuple[str, float], ...]
+    mirror: bool
+    speed: tuple[float, float] | None
+    scales: tuple[float, ...] | None
+    interpolation: Interpolation
+
+    @staticmethod
+    def of(
+        *,
+        method: MethodName = DEFAULT_METHOD,
+        parts: Names | None = None,
+        weights: Mapping[str, float] | None = None,
+        mirror: bool = False,
+        speed: Sequence[float] | None = None,
+        scales: ArrayLike | None = None,
+        interpolation: Interpolation = "nearest",
+    ) -> "Matching":
+        _checks.one_of(method, "method", tuple(METHODS))
+        _windows.is_linear(interpolation)
+        matching = Matching(
+            method,
+            None if parts is None else (parts,) if isinstance(parts, str) else tuple(parts),
+            () if weights is None else _checked_weights(weights),
+            bool(mirror),
+            None if speed is None else _windows.checked_speeds(speed),
+            None if scales is None else _windows.checked_scales(scales),
+            interpolation,
+        )
+        METHODS[method].check(matching)
+        return matching
+
+    def keywords(self) -> MatchingKeywords:
+        """Those that `of` makes this from."""
+        return {**vars(self), "weights": dict(self.weights)}  # type: ignore[typeddict-item]
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """All that a search is told apart from its query and its recordings.
+
+    Attributes:
+        count: the most matches.
+        max_distance: None stands for "auto".
+        include, exclude, where: which of an index's recordings are searched.
+        client: the Dask client that searches an index.
+        threads: 0 stands for the default.
+    """
+
+    matching: Matching
+    counter_examples: tuple[PoseSequence, ...]
+    count: int
+    max_distance: float | None
+    include: frozenset[str] | None
+    exclude: frozenset[str]
+    where: Where | None
+    client: Any
+    threads: int
+    progress: Progress
+
+    @staticmethod
+    def of(
+        *,
+        k: int | None = 10,
+        max_distance: float | Literal["auto"] | None = None,
+        counter_examples: Sequences | None = None,
+        include: Names | None = None,
+        exclude: Names | None = None,
+        where: Where | None = None,
+        client: Any = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        **matching: "Unpack[MatchingKeywords]",
+    ) -> "SearchOptions":
+        if not (where is None or callable(where) or isinstance(where, Mapping)):
+            raise TypeError(f"where must be a dict or a function of the metadata, got {where!r}")
+        unwanted = () if counter_examples is None else counter_examples
+        return SearchOptions(
+            Matching.of(**matching),
+            tuple(as_sequences(unwanted, "counter_examples")),
+            sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize),
+            _checked_limit(max_distance),
+            None if include is None else name_set(include),
+            name_set(() if exclude is None else exclude),
+            where,
+            client,
+            _checks.thread_count(threads),
+            or_silent(progress),
+        )
+
+    def takes_name(self, name: str | None) -> bool:
+        return name not in self.exclude and (self.include is None or name in self.include)
+
+
+def name_set(names: Names) -> frozenset[str]:
+    """Recordings' names, from one or from many."""
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    for name in listed:
+        if not isinstance(name, str):
+            raise TypeError(f"a recording's name must be text, got {name!r:.80}")
+    return frozenset(listed)
+
+
+def _checked_weights(weights: Mapping[str, float]) -> tuple[tuple[str, float], ...]:
+    if not isinstance(weights, Mapping):
+        raise TypeError(f"weights must be like {{'right arm': 2.0}}, got {weights!r}")
+    for part, weight in weights.items():
+        if _checks.non_negative_number(weight, f"the weight of {part!r}") == math.inf:
+            raise ValueError(f"the weight of {part!r} must be finite, got {weight!r}")
+    return tuple((part, float(weight)) for part, weight in weights.items())
+
+
+def _checked_limit(max_distance: float | str | None) -> float | None:
+    if max_distance is None:
+        return math.inf
+    if not isinstance(max_distance, str):
+        return _checks.non_negative_number(max_distance, "max_distance")
+    if max_distance != "auto":
+        raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")
+    return None
