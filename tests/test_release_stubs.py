@@ -49,7 +49,11 @@ def compare(body, owner):
             declared[node.target.id] = [node]
         elif isinstance(node, ast.Assign):  # an enum's member
             declared[node.targets[0].id] = [node]
-    public = [{name for name in names if name[0] != "_"} for names in (declared, vars(owner))]
+    inherited = [
+        vars(base) for base in getattr(owner, "__bases__", ()) if "poseseek" in base.__module__
+    ]
+    present = [name for names in (vars(owner), *inherited) for name in names]
+    public = [{name for name in names if name[0] != "_"} for names in (declared, present)]
     assert public[0] == public[1], owner
     for name, nodes in declared.items():
         if name[0] == "_" and not name.endswith("__"):
