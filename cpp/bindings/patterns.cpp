@@ -9,7 +9,8 @@ namespace poseseek::bindings {
 namespace {
 
 using Numbers = Contiguous<double>;
-using MeasurementTuple = std::tuple<Quantity, Size, Size, std::vector<Component>>;
+using MeasurementTuple = std::tuple<Quantity, Size, Size, Size, std::vector<Component>>;
+using GroupTuple = std::pair<std::vector<std::tuple<Size, Size, double>>, std::pair<Size, Size>>;
 
 py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size first, Size count,
                    int threads) {
@@ -24,12 +25,16 @@ py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size f
 
 std::shared_ptr<MotionDescriptor> motion_descriptor(
     const JointLayout& layout, double fps, const Contiguous<Size>& points,
-    const std::vector<std::tuple<Size, Size, double>>& size_bones, std::pair<Size, Size> heading,
-    const std::vector<MeasurementTuple>& measurements, bool from_above) {
-  MotionRecipe recipe{pairs_of<Bone>(points), {}, heading.first, heading.second, {}, from_above};
-  for (const auto& [from, to, usual] : size_bones) recipe.size_bones.push_back({from, to, usual});
-  for (const auto& [quantity, from, to, components] : measurements) {
-    Measurement measurement{quantity, from, to, std::ssize(components), {}};
+    const std::vector<GroupTuple>& groups, const std::vector<MeasurementTuple>& measurements,
+    bool from_above) {
+  MotionRecipe recipe{pairs_of<Bone>(points), {}, {}, from_above};
+  for (const auto& [size_bones, heading] : groups) {
+    GroupRecipe group{{}, heading.first, heading.second};
+    for (const auto& [from, to, usual] : size_bones) group.size_bones.push_back({from, to, usual});
+    recipe.groups.push_back(std::move(group));
+  }
+  for (const auto& [quantity, from, to, group, components] : measurements) {
+    Measurement measurement{quantity, from, to, group, std::ssize(components), {}};
     // The descriptor refuses a count that does not fit.
     std::copy_n(components.begin(), std::min(components.size(), std::size(measurement.components)),
                 measurement.components);
@@ -115,8 +120,8 @@ const Topic topic("patterns", [](py::module_& module) {
       .finalize();
   py::class_<MotionDescriptor, Descriptor, std::shared_ptr<MotionDescriptor>>(module,
                                                                               "MotionDescriptor")
-      .def(py::init(&motion_descriptor), "layout"_a, "fps"_a, "points"_a, "size_bones"_a,
-           "heading"_a, "measurements"_a, "from_above"_a);
+      .def(py::init(&motion_descriptor), "layout"_a, "fps"_a, "points"_a, "groups"_a,
+           "measurements"_a, "from_above"_a);
 
   py::class_<Pattern<float>, PatternPointer>(module, "Pattern")
       .def("explain", explain, "window"_a, "bridge_costs"_a);

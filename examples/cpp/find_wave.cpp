@@ -37,11 +37,12 @@ Frames<float> view(const std::vector<float>& data, Size groups, Size values) {
 std::shared_ptr<MotionDescriptor> arm_descriptor() {
   MotionRecipe recipe;
   for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
-  for (const Bone& bone : kBones) recipe.size_bones.push_back({bone.start, bone.end, 1});
+  GroupRecipe& arm = recipe.groups.emplace_back();
+  for (const Bone& bone : kBones) arm.size_bones.push_back({bone.start, bone.end, 1});
   for (const Quantity quantity : {Quantity::direction, Quantity::velocity}) {
     for (const Bone& bone : kBones) {
       recipe.measurements.push_back(
-          {quantity, bone.start, bone.end, 2, {Component::up, Component::horizontal}});
+          {quantity, bone.start, bone.end, 0, 2, {Component::up, Component::horizontal}});
     }
   }
   const JointLayout layout{.joints = kJoints,

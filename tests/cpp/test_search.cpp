@@ -79,10 +79,10 @@ void test_profile() {
 std::shared_ptr<MotionDescriptor> chain_motion(const JointLayout& layout) {
   MotionRecipe recipe;
   for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
-  recipe.size_bones = {{0, 1, 1}, {1, 2, 1}};
+  recipe.groups.emplace_back().size_bones = {{0, 1, 1}, {1, 2, 1}};
   for (const Quantity quantity : {Quantity::direction, Quantity::velocity, Quantity::tilt}) {
     for (const Bone& bone : chain())
-      recipe.measurements.push_back({quantity, bone.start, bone.end, 1, {Component::up}});
+      recipe.measurements.push_back({quantity, bone.start, bone.end, 0, 1, {Component::up}});
   }
   return std::make_shared<MotionDescriptor>(layout, recipe, 30);
 }

@@ -55,7 +55,7 @@ class MotionDescriptor::Worker {
       : kernels_(kernels<MotionKernels<T>>()),
         program_(owner.program_),
         joints_(owner.layout(), program_.context),
-        scratch_(6 * program_.point_count + 4, program_.context,
+        scratch_(6 * program_.point_count + 4 * program_.group_count, program_.context,
                  kTileFrames + padded<T>(program_.context)) {}
 
   const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target) {
@@ -84,15 +84,22 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
       throw std::invalid_argument("a motion recipe names a point that it lacks");
     }
   };
-  for (const SizeBone& size_bone : recipe_.size_bones) {
-    for (const Size point : {size_bone.from, size_bone.to}) require_point(point);
-  }
-  if (recipe_.heading_from != kNoPoint) {
-    for (const Size point : {recipe_.heading_from, recipe_.heading_to}) require_point(point);
+  for (const GroupRecipe& group : recipe_.groups) {
+    for (const SizeBone& size_bone : group.size_bones) {
+      for (const Size point : {size_bone.from, size_bone.to}) require_point(point);
+    }
+    if (group.heading_from != kNoPoint) {
+      for (const Size point : {group.heading_from, group.heading_to}) require_point(point);
+    }
+    groups_.push_back({group.size_bones.data(), std::ssize(group.size_bones), group.heading_from,
+                       group.heading_to});
   }
   for (const Measurement& measurement : recipe_.measurements) {
     if (measurement.from != kNoPoint) require_point(measurement.from);
     require_point(measurement.to);
+    if (measurement.group < 0 || measurement.group >= std::ssize(groups_)) {
+      throw std::invalid_argument("a motion recipe names a group that it lacks");
+    }
     const bool pose = measurement.quantity <= Quantity::offset;
     if (measurement.component_count < 1 ||
         measurement.component_count > (measurement.quantity >= Quantity::stretch ? 1 : 4) ||
@@ -111,10 +118,8 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
               taps_.data(),
               std::ssize(taps_),
               taps_.back().offset,
-              recipe_.size_bones.data(),
-              std::ssize(recipe_.size_bones),
-              recipe_.heading_from,
-              recipe_.heading_to,
+              groups_.data(),
+              std::ssize(groups_),
               recipe_.measurements.data(),
               std::ssize(recipe_.measurements)};
   choose_axes(layout().up, recipe_.from_above, program_);

@@ -7,12 +7,17 @@
 
 namespace poseseek {
 
+// What a Group points to.
+struct GroupRecipe {
+  std::vector<SizeBone> size_bones;
+  Size heading_from = kNoPoint, heading_to = kNoPoint;
+};
+
 // What to measure on a skeleton. It owns the lists that a MotionProgram points to. Measurements of
 // pose must come before those of motion.
 struct MotionRecipe {
   std::vector<Bone> points;
-  std::vector<SizeBone> size_bones;
-  Size heading_from = kNoPoint, heading_to = kNoPoint;
+  std::vector<GroupRecipe> groups;
   std::vector<Measurement> measurements;
   // 2D joints lie on the ground, seen from above, instead of standing upright.
   bool from_above = false;
@@ -37,6 +42,7 @@ class MotionDescriptor final : public Descriptor {
   MotionRecipe recipe_;
   double fps_;
   std::vector<Tap> taps_;
+  std::vector<Group> groups_;
   MotionProgram program_;
   Size features_ = 0, pose_features_ = 0;
 };

@@ -14,16 +14,16 @@ struct Triple {
   }
 };
 
-// Views of the scratch rows.
+// Views of the scratch rows: those of all points, and those of one group.
 template <class T>
 struct Body {
   T *positions, *velocities, *size, *per_size, *heading_right, *heading_depth;
   Size stride;
 
-  POSESEEK_INLINE Body(T* scratch, Size points, Size row)
+  POSESEEK_INLINE Body(T* scratch, Size points, Size group, Size row)
       : positions(scratch),
         velocities(positions + 3 * points * row),
-        size(velocities + 3 * points * row),
+        size(velocities + (3 * points + 4 * group) * row),
         per_size(size + row),
         heading_right(per_size + row),
         heading_depth(heading_right + row),
@@ -73,11 +73,11 @@ POSESEEK_INLINE void trace_points(const MotionProgram& program, const T* joints,
 }
 
 template <class T>
-POSESEEK_INLINE void measure_body(const MotionProgram& program, Size column, const Body<T>& body) {
+POSESEEK_INLINE void measure_group(const Group& group, Size column, const Body<T>& body) {
   const Vec<T> zero(0);
   Vec<T> total = zero, usual = zero;
-  for (const SizeBone* size_bone = program.size_bones;
-       size_bone < program.size_bones + program.size_bone_count; ++size_bone) {
+  for (const SizeBone* size_bone = group.size_bones;
+       size_bone < group.size_bones + group.size_bone_count; ++size_bone) {
     const Triple<T> bone = body.between(body.positions, size_bone->from, size_bone->to, column);
     const Vec<T> length = xsimd::sqrt(bone.dot(bone));
     total += xsimd::select(length > zero, length, zero);
@@ -86,10 +86,9 @@ POSESEEK_INLINE void measure_body(const MotionProgram& program, Size column, con
   const Vec<T> size = total / usual;  // NaN without a size bone
   store(body.size + column, size);
   store(body.per_size + column, usual / total);
-  if (program.heading_from == kNoPoint) return;
+  if (group.heading_from == kNoPoint) return;
   // An axis that is seen end-on fades out instead of jumping about.
-  const Triple<T> axis =
-      body.between(body.positions, program.heading_from, program.heading_to, column);
+  const Triple<T> axis = body.between(body.positions, group.heading_from, group.heading_to, column);
   const Vec<T> scale =
       T(1) / xsimd::sqrt(axis.right * axis.right + axis.depth * axis.depth + T(0.01) * size * size);
   store(body.heading_right + column, axis.right * scale);
@@ -167,15 +166,22 @@ template <class T>
 [[gnu::flatten]] void describe(const MotionProgram& program, const T* joints, Size joint_stride,
                                Size count, T* scratch, Size scratch_stride, T* features,
                                Size stride) {
-  const Body<T> body(scratch, program.point_count, scratch_stride);
-  trace_points(program, joints, joint_stride, count, body);
-  for (Size column = 0; column < count; column += kLanes<T>) measure_body(program, column, body);
+  const auto body = [&](Size group) {
+    return Body<T>(scratch, program.point_count, group, scratch_stride);
+  };
+  trace_points(program, joints, joint_stride, count, body(0));
+  for (Size group = 0; group < program.group_count; ++group) {
+    for (Size column = 0; column < count; column += kLanes<T>) {
+      measure_group(program.groups[group], column, body(group));
+    }
+  }
   static constexpr decltype(&measure<T, Quantity::offset>) kMeasure[] = {
       measure<T, Quantity::direction>, measure<T, Quantity::offset>, measure<T, Quantity::velocity>,
       measure<T, Quantity::stretch>, measure<T, Quantity::tilt>};
   for (const Measurement* measurement = program.measurements;
        measurement < program.measurements + program.measurement_count; ++measurement) {
-    kMeasure[static_cast<int>(measurement->quantity)](*measurement, body, count, features, stride);
+    kMeasure[static_cast<int>(measurement->quantity)](*measurement, body(measurement->group), count,
+                                                      features, stride);
     features += measurement->component_count * stride;
   }
 }

@@ -2,8 +2,8 @@
 //
 // It is a small program. Points are joints or the middles of two, in the axes (right, up, depth).
 // A measurement takes one quantity of the vector between two points, or of one point alone, and
-// each of its chosen components becomes a feature. Lengths are in units of the frame's own body
-// size, and time is in seconds.
+// each of its chosen components becomes a feature. It belongs to a group, such as a body or a hand,
+// whose size in that frame is its unit of length. Time is in seconds.
 #pragma once
 
 #include "kernels/search/bones.hpp"
@@ -25,7 +25,7 @@ enum class Component {
   depth,
   horizontal,  // the length of (right, depth)
   length,
-  along,   // horizontally, along the body's heading
+  along,   // horizontally, along the group's heading
   side,    // horizontally, at a right angle to the heading
   across,  // |side|, which does not depend on whether the axes are right-handed
 };
@@ -35,6 +35,7 @@ inline constexpr Size kNoPoint = -1;
 struct Measurement {
   Quantity quantity;
   Size from, to;  // points; `from` may be kNoPoint for a velocity
+  Size group;     // gives the size and the heading; the points may be anywhere
   Size component_count;
   Component components[4];  // stretch and tilt give one feature, and ignore which it is
 };
@@ -45,11 +46,17 @@ struct Tap {
   double weight;
 };
 
-// The body's size in a frame is the total length of the size bones that are seen there, divided by
+// A group's size in a frame is the total length of the size bones that are seen there, divided by
 // the total of their `usual` lengths.
 struct SizeBone {
   Size from, to;
   double usual;
+};
+
+struct Group {
+  const SizeBone* size_bones;
+  Size size_bone_count;
+  Size heading_from, heading_to;  // its own axis; may be kNoPoint if nothing uses it
 };
 
 struct MotionProgram {
@@ -60,9 +67,8 @@ struct MotionProgram {
   Size point_count;
   const Tap* taps;
   Size tap_count, context;  // the largest offset
-  const SizeBone* size_bones;
-  Size size_bone_count;
-  Size heading_from, heading_to;  // the body's own axis; may be kNoPoint if nothing uses it
+  const Group* groups;
+  Size group_count;
   const Measurement* measurements;
   Size measurement_count;
 };
@@ -70,7 +76,7 @@ struct MotionProgram {
 template <class T>
 struct MotionKernels {
   // `joints` and `scratch` have `context` columns on either side, rounded up to whole vectors.
-  // `scratch` has 6 rows for each point and 4 more.
+  // `scratch` has 6 rows for each point and 4 for each group.
   void (*describe)(const MotionProgram& program, const T* joints, Size joint_stride, Size count,
                    T* scratch, Size scratch_stride, T* features, Size stride);
 };

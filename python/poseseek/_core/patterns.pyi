@@ -44,9 +44,8 @@ class MotionDescriptor(Descriptor):
         layout: JointLayout,
         fps: float,
         points: ArrayLike,
-        size_bones: Sequence[tuple[int, int, float]],
-        heading: tuple[int, int],
-        measurements: Sequence[tuple[Quantity, int, int, Sequence[Component]]],
+        groups: Sequence[tuple[Sequence[tuple[int, int, float]], tuple[int, int]]],
+        measurements: Sequence[tuple[Quantity, int, int, int, Sequence[Component]]],
         from_above: bool,
     ) -> None: ...
 

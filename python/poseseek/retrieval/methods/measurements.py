@@ -5,10 +5,12 @@ points. Each of its chosen components, such as `up`, becomes one feature. The qu
 components are defined in cpp/kernels/search/motion.hpp, and `recipes.py` chooses among them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from poseseek._core.patterns import Component, Quantity
 from poseseek.pose import Skeleton
@@ -41,7 +43,21 @@ class Link(NamedTuple):
 class Measurement(NamedTuple):
     quantity: Quantity
     link: Link
+    group: int
     weights: dict[Component, float]
+
+
+@dataclass
+class Group:
+    """A body, a hand or an animal, which gives its measurements their unit and their axis.
+
+    Attributes:
+        size_bones: the links that give its size in each frame, with their usual lengths.
+        heading: the link that gives its own horizontal axis, if there is one.
+    """
+
+    size_bones: list[tuple[Link, float]] = field(default_factory=list)
+    heading: Link | None = None
 
 
 class Recipe:
@@ -49,34 +65,48 @@ class Recipe:
 
     Attributes:
         from_above: whether 2D joints lie on the ground, instead of standing upright.
-        size_bones: the links that give the body's size in each frame, with their usual lengths.
-        heading: the link that gives the body's own horizontal axis, if there is one.
+        groups: the recipe's own, which may stay empty, and then those that were included.
     """
 
     def __init__(self, skeleton: Skeleton, from_above: bool = False) -> None:
         self.anatomy, self.from_above = skeleton.anatomy, from_above
-        self.size_bones: list[tuple[Link, float]] = []
-        self.heading: Link | None = None
-        self._weights: dict[tuple[Quantity, Link], dict[Component, float]] = {}
+        self.groups = [Group()]
+        self._weights: dict[tuple[Quantity, Link, int], dict[Component, float]] = {}
 
     def possible(self, links: Iterable[Link]) -> list[Link]:
         """The links whose joints the skeleton has."""
         return [link for link in links if all(j in self.anatomy for j in _joints(link))]
 
     def measure_size(self, links: Iterable[Link], usual: float) -> None:
-        self.size_bones += [(link, usual) for link in self.possible(links)]
+        self.groups[0].size_bones += [(link, usual) for link in self.possible(links)]
 
-    def add(self, quantity: str, links: list[Link], **weights: float) -> None:
+    def add(self, quantity: str, links: list[Link], group: int = 0, /, **weights: float) -> None:
         """Measure a `Quantity` on each link, with a keyword for each wanted `Component`.
 
-        A component's weight is shared equally among the links, including those left out.
+        A component's weight is shared equally among the links, including those left out. The
+        links may join any points, and are measured by the size and heading of `group`.
         """
         for link in self.possible(links):
             for name, weight in weights.items():
                 component = Component[name]
-                if self.heading or component not in _NEED_A_HEADING:
-                    chosen = self._weights.setdefault((Quantity[quantity], link), {})
+                if self.groups[group].heading or component not in _NEED_A_HEADING:
+                    chosen = self._weights.setdefault((Quantity[quantity], link, group), {})
                     chosen[component] = weight / len(links)
+
+    def include(self, other: "Recipe", names: Mapping[str, str], weight: float = 1) -> int:
+        """Add all that the recipe of a part measures, with its weights times `weight`.
+
+        `names` gives, for each standard name in the part, the one in this skeleton. Returns the
+        number that the part's first group has here. Its other groups follow.
+        """
+        first = len(self.groups)
+        for group in other.groups:
+            size_bones = [(_renamed(link, names), usual) for link, usual in group.size_bones]
+            self.groups.append(Group(size_bones, group.heading and _renamed(group.heading, names)))
+        for quantity, link, number, weights in other.measurements():
+            scaled = {component: weight * share for component, share in weights.items()}
+            self._weights[quantity, _renamed(link, names), first + number] = scaled
+        return first
 
     def measurements(self) -> list[Measurement]:
         """In the order of their features, which puts pose before motion."""
@@ -86,11 +116,15 @@ class Recipe:
     def count(self, *quantities: str) -> int:
         """How many features measure these quantities."""
         wanted = [Quantity[name] for name in quantities]
-        return sum(len(weights) for (kind, _), weights in self._weights.items() if kind in wanted)
+        return sum(len(weights) for (kind, *_), weights in self._weights.items() if kind in wanted)
 
-    def size_joints(self) -> list[int]:
-        """The joints on which the body's measured size depends."""
-        names = (joint for link, _ in self.size_bones for joint in _joints(link))
+    def feature_groups(self) -> NDArray[np.intp]:
+        """Each feature's group."""
+        return np.array([each.group for each in self.measurements() for _ in each.weights])
+
+    def size_joints(self, group: int) -> list[int]:
+        """The joints on which a group's measured size depends."""
+        names = (joint for link, _ in self.groups[group].size_bones for joint in _joints(link))
         return sorted(set(map(self.anatomy.index, names)))
 
     def features(self) -> Features:
@@ -98,10 +132,10 @@ class Recipe:
         features = [(each, component) for each in self.measurements() for component in each.weights]
         needs = np.zeros((len(features), len(self.anatomy.names)), bool)
         owners = []
-        for row, ((_, link, _), component) in zip(needs, features, strict=True):
+        for row, ((_, link, group, _), component) in zip(needs, features, strict=True):
             row[list(map(index, _joints(link)))] = True
-            if self.heading and component in _NEED_A_HEADING:
-                row[list(map(index, _joints(self.heading)))] = True
+            if (heading := self.groups[group].heading) and component in _NEED_A_HEADING:
+                row[list(map(index, _joints(heading)))] = True
             moving = _joints(link if link.mutual else Link(None, link.end))
             owners.append([index(moving[0]), index(moving[-1])])
         return Features(
@@ -123,6 +157,13 @@ def _usual_range(quantity: Quantity, component: Component) -> tuple[float, float
 def ends(point: Point) -> tuple[str, str]:
     """The two joints between which a point lies."""
     return (point, point) if isinstance(point, str) else point
+
+
+def _renamed(link: Link, names: Mapping[str, str]) -> Link:
+    def point(old: Point) -> Point:
+        return names[old] if isinstance(old, str) else (names[old[0]], names[old[1]])
+
+    return Link(None if link.start is None else point(link.start), point(link.end), link.mutual)
 
 
 def _joints(link: Link) -> list[str]:

@@ -35,15 +35,20 @@ class Motion(Method):
             start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
             return start, points.setdefault(link.end, len(points))
 
-        size_bones = [(*numbered(link), usual) for link, usual in recipe.size_bones]
-        heading = numbered(recipe.heading) if recipe.heading else (_NO_POINT, _NO_POINT)
+        groups = [
+            (
+                [(*numbered(link), usual) for link, usual in group.size_bones],
+                numbered(group.heading) if group.heading else (_NO_POINT, _NO_POINT),
+            )
+            for group in recipe.groups
+        ]
         measurements = [
-            (quantity, *numbered(link), list(weights))
-            for quantity, link, weights in recipe.measurements()
+            (quantity, *numbered(link), group, list(weights))
+            for quantity, link, group, weights in recipe.measurements()
         ]
         places = [[recipe.anatomy.index(joint) for joint in ends(point)] for point in points]
         return _native.MotionDescriptor(
-            joints, setup.fps, places, size_bones, heading, measurements, recipe.from_above
+            joints, setup.fps, places, groups, measurements, recipe.from_above
         )
 
     def check(self, matching: "Matching") -> None:
@@ -99,17 +104,19 @@ def _without_uncertain_ends(example: Described) -> FloatArray:
     """The example's features, with NaN where they could differ in the recording it was cut from.
 
     A short gap at a clip's end cannot be bridged in the clip, but may be in the recording. That
-    changes the body's measured size, and so every feature but the directions.
+    changes a group's measured size, and so all its features but the directions.
     """
     sequence, values = example.sequence, example.values
     if not has_gap(sequence.joints[:: len(sequence) - 1]):
         return values
     recipe = recipe_for(sequence.skeleton, sequence.dimensions)
-    directions = recipe.count("direction")
-    seen = ~np.isnan(sequence.joints[:, recipe.size_joints()].sum(2))
     values = values.copy()
-    for inwards in slice(None), slice(None, None, -1):
-        gaps = seen[inwards].argmax(0)
-        frames = gaps[gaps <= longest_bridge(sequence.fps)].max(initial=0)
-        values[inwards][:frames, directions:] = np.nan
+    for group in range(len(recipe.groups)):
+        seen = ~np.isnan(sequence.joints[:, recipe.size_joints(group)].sum(2))
+        sized = recipe.feature_groups() == group
+        sized[: recipe.count("direction")] = False
+        for inwards in slice(None), slice(None, None, -1):
+            gaps = seen[inwards].argmax(0)
+            frames = gaps[gaps <= longest_bridge(sequence.fps)].max(initial=0)
+            values[inwards][:frames, sized] = np.nan
     return example.values if np.isnan(values).all() else values

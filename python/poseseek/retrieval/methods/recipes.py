@@ -42,7 +42,7 @@ def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
     for bone, usual in _LIMB_BONES.items():
         recipe.measure_size(_both(*bone), usual)
     girdles = recipe.possible([Link(*_SHOULDERS[::-1], True), Link(*_HIPS[::-1], True)])
-    recipe.heading = girdles[0] if girdles else None
+    recipe.groups[0].heading = girdles[0] if girdles else None
 
     bones = [link for bone in _LIMB_BONES for link in _both(*bone)] + [Link(_HIPS, _SHOULDERS)]
     reaches = _both("shoulder", "wrist") + _both("hip", "ankle")
@@ -85,7 +85,7 @@ def _hand(skeleton: Skeleton, dimensions: int) -> Recipe:
             (Link(f"{finger}_{start}", f"{finger}_{end}") for finger in fingers), usual
         )
     lengths = [Link(f"{finger}_mcp", f"{finger}_tip") for finger in fingers]
-    if not recipe.size_bones:
+    if not recipe.groups[0].size_bones:
         recipe.measure_size(lengths, 1)
     knuckles = ("index_mcp", "little_mcp")
     pinches = [Link("thumb_tip", f"{finger}_tip") for finger in fingers]
@@ -124,7 +124,7 @@ def _by_bones(skeleton: Skeleton, dimensions: int) -> Recipe:
     recipe.add("stretch", spans, length=1)
     if recipe.from_above:
         quarter = (len(spine) - 1) // 4
-        recipe.heading = Link(spine[quarter], spine[-1 - quarter], True)
+        recipe.groups[0].heading = Link(spine[quarter], spine[-1 - quarter], True)
         recipe.add("direction", bones, along=1.5, side=1.5)
         recipe.add("velocity", [Link(centre, tip) for tip in tips], side=1)
         recipe.add("velocity", moving, horizontal=0.5)
