@@ -28,9 +28,10 @@ def test_a_list_and_an_index_pass_over_unsuited_recordings_alike(scene, limit):
     index.add([flat, recording])
     with pytest.warns(UserWarning, match="not searched.*'flat'") as caught:
         listed = ps.search(query, [flat, recording], max_distance=limit)
-    assert len(caught) == 1
-    with pytest.warns(UserWarning, match="not searched.*'flat'"):
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(UserWarning, match="not searched.*'flat'") as caught:
         assert index.search(query, max_distance=limit) == listed
+    assert [warning.filename for warning in caught] == [__file__]
     assert listed == ps.search(query, recording, max_distance=limit)
     assert {match.position for match in listed} == {1}
     with pytest.raises(ValueError, match=r"3D.*'flat'"):

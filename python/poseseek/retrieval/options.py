@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
@@ -76,32 +77,39 @@ class Matching:
         scales: ArrayLike | None = None,
         interpolation: Interpolation = "nearest",
     ) -> "Matching":
+        """Check a user's keywords, and turn them into values that can be hashed."""
         _checks.one_of(method, "method", tuple(METHODS))
         _windows.is_linear(interpolation)
-        matching = Matching(
+        return _shared_matching(
             method,
-            None if parts is None else (parts,) if isinstance(parts, str) else tuple(parts),
+            None if parts is None else (parts,) if isinstance(parts, str) else (*map(str, parts),),
             () if weights is None else _checked_weights(weights),
             bool(mirror),
             None if speed is None else _windows.checked_speeds(speed),
             None if scales is None else _windows.checked_scales(scales),
             interpolation,
         )
-        METHODS[method].check(matching)
-        return matching
 
     def keywords(self) -> MatchingKeywords:
-        """Those that `of` makes this from."""
+        """The keywords from which `Matching.of` would make an equal object."""
         return {**vars(self), "weights": dict(self.weights)}  # type: ignore[typeddict-item]
+
+
+@lru_cache(maxsize=256)
+def _shared_matching(*fields: Any) -> Matching:
+    """Equal options give the same object, which the caches that are keyed by it find quickest."""
+    matching = Matching(*fields)
+    METHODS[matching.method].check(matching)
+    return matching
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """All that a search is told apart from its query and its recordings.
+    """Every argument of a search except its query and its recordings.
 
     Attributes:
-        count: the most matches.
-        max_distance: None stands for "auto".
+        count: the most matches to return, which the user calls `k`.
+        max_distance: the largest distance to return. It is inf for no limit, and None for "auto".
         include, exclude, where: which of an index's recordings are searched.
         client: the Dask client that searches an index.
         threads: 0 stands for the default.
@@ -132,16 +140,19 @@ class SearchOptions:
         progress: Progress | None = None,
         **matching: "Unpack[MatchingKeywords]",
     ) -> "SearchOptions":
+        """Check a user's keywords, and fill in the defaults."""
         if not (where is None or callable(where) or isinstance(where, Mapping)):
             raise TypeError(f"where must be a dict or a function of the metadata, got {where!r}")
-        unwanted = () if counter_examples is None else counter_examples
+        unwanted = (
+            () if counter_examples is None else as_sequences(counter_examples, "counter_examples")
+        )
         return SearchOptions(
             Matching.of(**matching),
-            tuple(as_sequences(unwanted, "counter_examples")),
+            tuple(unwanted),
             sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize),
             _checked_limit(max_distance),
             None if include is None else name_set(include),
-            name_set(() if exclude is None else exclude),
+            frozenset() if exclude is None else name_set(exclude),
             where,
             client,
             _checks.thread_count(threads),
@@ -149,11 +160,12 @@ class SearchOptions:
         )
 
     def takes_name(self, name: str | None) -> bool:
+        """Whether `include` and `exclude` allow a recording of this name."""
         return name not in self.exclude and (self.include is None or name in self.include)
 
 
 def name_set(names: Names) -> frozenset[str]:
-    """Recordings' names, from one or from many."""
+    """One recording's name, or several, as a set."""
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     for name in listed:
         if not isinstance(name, str):

@@ -88,10 +88,10 @@ def search(
 
 
 def search_list(query: Sequences, recordings: Recordings, options: SearchOptions) -> Matches:
-    """`search`, for options that have been checked."""
+    """Do the work of `search`, with options that have already been checked."""
     request = Request.of(query, options.matching, options.counter_examples)
-    listed = _listed(recordings)
-    [matches] = driver.run([request], _InMemory(listed, options.threads), options)
+    listed = _as_list(recordings)
+    matches = driver.run_one(request, _InMemory(listed, options.threads), options)
     return Matches(matches, request, listed)
 
 
@@ -100,9 +100,10 @@ def suggest_threshold(
 ) -> float:
     """A `max_distance` that separates the occurrences from the rest, for `search`'s options.
 
-    It lies between the best match that is not a copy of an example and the distance of an ordinary
-    place in the recordings, so unlike a distance it depends on the collection. `include` and
-    `exclude` choose recordings by name, as in `Index.search`.
+    It lies between two distances: that of the best match which is not a copy of an example, and
+    that of an ordinary place in the recordings. So it depends on which recordings are searched,
+    while a match's distance does not. `include` and `exclude` choose recordings by name, as in
+    `Index.search`.
 
     Example:
         >>> import poseseek as ps
@@ -119,18 +120,19 @@ def suggest_threshold(
             'include=, or call the index\'s search with max_distance="auto"'
         )
     request = Request.of(query, chosen.matching, chosen.counter_examples)
-    collection = _InMemory(_by_name(_listed(recordings), chosen), chosen.threads)
+    collection = _InMemory(_included(_as_list(recordings), chosen), chosen.threads)
     return driver.suggested_threshold(request, collection, chosen.progress)
 
 
-def _listed(recordings: Recordings) -> list[PoseSequence]:
+def _as_list(recordings: Recordings) -> list[PoseSequence]:
+    """The recordings as a list. A dict's keys replace their names."""
     if not isinstance(recordings, Mapping):
         return as_sequences(recordings, "the recordings")
     found = as_sequences(recordings.values(), "the recordings")
     return [each.replace(name=name) for name, each in zip(recordings, found, strict=True)]
 
 
-def _by_name(recordings: list[PoseSequence], options: SearchOptions) -> list[PoseSequence]:
+def _included(recordings: list[PoseSequence], options: SearchOptions) -> list[PoseSequence]:
     if (options.include or options.exclude) and recordings and not any(r.name for r in recordings):
         raise ValueError("include= and exclude= need recordings that have names: give a dict")
     return [each for each in recordings if options.takes_name(each.name)]
@@ -142,8 +144,9 @@ class _InMemory(Listing):
     def __init__(self, recordings: list[PoseSequence], threads: int) -> None:
         super().__init__(recordings)
         self._threads = threads
-        # A request that is asked again, as after finding its threshold, goes on where it stopped.
-        self._begun: dict[Request, tuple[Ranking, list[Match]]] = {}
+        # For each request, its ranking and the matches taken from it so far. "auto" asks for the
+        # same request more than once, and this saves scanning the recordings again.
+        self._rankings: dict[Request, tuple[Ranking, list[Match]]] = {}
 
     def name_with(self, setup: Setup) -> str:
         return next(name_at(r, at) for at, r in enumerate(self.recordings) if r.setup == setup)
@@ -151,7 +154,8 @@ class _InMemory(Listing):
     def only(self, setups: frozenset[Setup]) -> "_InMemory":
         if len(setups) == len(self.setups):
             return self
-        # An empty recording holds no match, and lets those after it keep their positions.
+        # Each unwanted recording is replaced by an empty one, so that the others keep their
+        # positions. A match in an unnamed recording is named by that position.
         empty = next(each for each in self.recordings if each.setup in setups)[:0]
         kept = [each if each.setup in setups else empty for each in self.recordings]
         return _InMemory(kept, self._threads)
@@ -160,9 +164,9 @@ class _InMemory(Listing):
         return [self._best(*wanted, progress) for wanted in batch]
 
     def _best(self, request: Request, most: int, limit: float, progress: Progress) -> list[Match]:
-        if request not in self._begun:
-            self._begun[request] = self.ranking(request, self._threads), []
-        ranking, taken = self._begun[request]
+        if request not in self._rankings:
+            self._rankings[request] = self.ranking(request, self._threads), []
+        ranking, taken = self._rankings[request]
         if len(taken) < most:
             taken += ranking.take(most - len(taken), limit, progress)
         return [match for match in taken[:most] if match.distance <= limit]
