@@ -101,11 +101,19 @@ def test_the_readmes_code_runs(python):
 
 MAIN_NAMES = "PoseSequence Skeleton load search suggest_threshold explain distance_curve Spotter"
 MAIN_NAMES += " Index report save save_matches GestureClassifier SRUHOSClassifier spd.logm"
+MAIN_NAMES += " Match Matches runtime.use_isa viz.plot_strip viz.plot_distance viz.plot_alignment"
+MAIN_NAMES += " kernels.bd_descriptor kernels.resample kernels.ps_distance kernels.pyramid_profile"
+MAIN_NAMES += " kernels.elastic_profile spd.eigh spd.reeig spd.sqrtm spd.log_vector spd.backward"
+MAIN_NAMES += " spd.distance_riemann spd.pairwise_distance spd.tangent_space spd.mean_riemann"
+MAIN_NAMES += " spd.sliding_covariance spd.gaussian_embedding"
 
 
 @pytest.mark.parametrize("name", MAIN_NAMES.split())
-def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch):
+def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    if name.startswith("viz.plot"):
+        pyplot = pytest.importorskip("matplotlib.pyplot")
+        request.addfinalizer(lambda: pyplot.close("all"))
     documented = operator.attrgetter(name)(ps)
     names = vars(sys.modules[documented.__module__])
     [example] = doctest.DocTestFinder(recurse=False).find(documented, globs=dict(names))

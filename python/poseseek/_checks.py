@@ -13,6 +13,7 @@ _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
 def _with_nan_for_none(value: Any) -> NDArray[Any]:
+    """Convert nested lists to an array. None may stand for one value or for a whole sublist."""
     try:
         array = np.asarray(value)
         if array.dtype != object or not array.ndim:

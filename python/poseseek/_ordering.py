@@ -13,6 +13,6 @@ def natural_order(text: str) -> list[tuple[int, str]]:
 
 
 def series_and_number(name: str) -> tuple[str, int] | None:
-    """What stands before a name's last number, and that number."""
+    """Split a name at its last number: "take_12.json" gives ("take_", 12). None if it has none."""
     found = _NUMBERED.fullmatch(name[-300:])
     return (found[1], int(found[2])) if found else None

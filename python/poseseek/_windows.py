@@ -52,12 +52,16 @@ def checked_speeds(speed: Iterable[float]) -> tuple[float, float]:
 def scaled_lengths(
     frames: int, scales: tuple[float, ...], rate_ratio: float = 1.0
 ) -> tuple[int, ...]:
-    """The pyramid's window for each scale; `rate_ratio` is the series' rate over the query's."""
+    """The pyramid's window length for each scale. `rate_ratio` is series fps / query fps."""
     return tuple(max(2, int(min(scale * rate_ratio * frames + 0.5, 2.0**62))) for scale in scales)
 
 
 def length_limits(usual_frames: float, speeds: tuple[float, float]) -> tuple[int, int]:
-    """The shortest and longest window within the limits, or the nearest if there is none."""
+    """The shortest and longest window, in frames, whose speed is within the limits.
+
+    `usual_frames` is the window at speed 1. If no whole number of frames is within the limits, both
+    results are the nearest whole number.
+    """
     slowest, fastest = speeds
     if usual_frames / slowest > MAX_WINDOW_FRAMES:
         raise ValueError(

@@ -40,8 +40,9 @@ def bd_descriptor(
     full: bool = False,
     threads: int | None = None,
 ) -> FloatArray:
-    """Each bone's direction against gravity: `(|s × g|, s · g) / |s|`, `(frames, bones, 2)`.
+    """The bone-direction (BD) descriptor: each bone's angle to gravity, as `(frames, bones, 2)`.
 
+    For a bone's vector s and the unit vector g of gravity, the values are `(|s × g|, s · g) / |s|`.
     In 2D the cross product keeps its sign. A bone without length or with a missing end is NaN.
 
     Args:
@@ -49,6 +50,11 @@ def bd_descriptor(
         bones: `(bones, 2)` joint indices, a Skeleton or a preset's name.
         up: by default "+y" in 3D and "-y" in 2D.
         full: give the unit vector `s / |s|` instead, `(frames, bones, 2 or 3)`.
+
+    Example:
+        >>> lying = [[[0, 0, 0], [2, 0, 0]]]  # one frame of two joints, at the same height
+        >>> abs(bd_descriptor(lying, [(0, 1)])).round(3).tolist()
+        [[[1.0, 0.0]]]
     """
     joints = float_array(joints, "joints")
     if joints.ndim != 3 or joints.shape[2] not in (2, 3):
@@ -89,6 +95,10 @@ def resample(
 
     Frame i of the result lies at `i (frames − 1) / (length − 1)`. "nearest" rounds halves up, as
     the pyramid does; "linear" blends the two frames around it.
+
+    Example:
+        >>> resample([0, 10], 3, interpolation="linear").tolist()
+        [0.0, 5.0, 10.0]
     """
     x = float_array(x, "x")
     if x.ndim == 0 or len(x) == 0:
@@ -106,7 +116,12 @@ def resample(
 
 
 def ps_distance(a: ArrayLike, b: ArrayLike, *, threads: int | None = None) -> float:
-    """The sum of `|a − b|` divided by frames × bones, for complete arrays of one shape."""
+    """The sum of `|a − b|` divided by frames × bones, for arrays of one shape without NaN.
+
+    Example:
+        >>> ps_distance([0, 1, 2, 3], [0, 1, 2, 5])
+        0.5
+    """
     first, second = _series(a, "a"), _series(b, "b")
     if first.shape != second.shape or not len(first):
         raise ValueError(
@@ -138,16 +153,22 @@ def pyramid_profile(
     missing_cost: float | None = None,
     threads: int | None = None,
 ) -> FloatArray:
-    """The PS distance of the window that starts at each frame: `(scales, frames)`.
+    """The `ps_distance` to the query of the window that starts at each frame: `(scales, frames)`.
 
     For m query frames, scale λ has windows of `max(2, ⌊λm + ½⌋)` frames, resampled to m. The
-    result has the series' precision, and is inf where a window overruns.
+    result has the series' precision, and is inf where a window would pass the series' end.
 
     Args:
         weights: one for each bone or feature, which makes the distance a weighted mean.
-        missing_cost: a NaN in the query is left out. One in the series is scored as the query's
-            mean of that value, plus this. By default it is the furthest that the series gets from
-            that mean, so a gap never scores better than any value that is there.
+        missing_cost: what a NaN in the series adds. The NaN is replaced by the query's mean of that
+            feature, and this is added to its difference. The default is the furthest that the
+            series gets from that mean, so a gap never scores better than a value that is there.
+            A NaN in the query is simply left out.
+
+    Example:
+        >>> profile = pyramid_profile([1, 2, 3], [0, 0, 1, 2, 3, 0], scales=[1])
+        >>> profile.shape, int(profile[0].argmin())
+        ((1, 6), 2)
     """
     rows, frames = _query_and_series(query, series)
     lengths = _windows.scaled_lengths(len(rows), _windows.checked_scales(scales))
@@ -188,6 +209,13 @@ def elastic_profile(
         penalty: about what is added to the distance of a match at twice or half the speed.
         weights, missing_cost: as in `pyramid_profile`.
         return_starts: also return each match's first frame, or -1.
+
+    Example:
+        >>> slower = [9, 1, 7, 2, 7, 3, 9]
+        >>> distances, starts = elastic_profile([1, 2, 3], slower, return_starts=True)
+        >>> end = int(distances.argmin())
+        >>> int(starts[end]), end
+        (1, 5)
     """
     rows, frames = _query_and_series(query, series)
     shortest, longest = _windows.length_limits(len(rows), _windows.checked_speeds(speed))
@@ -237,7 +265,7 @@ def _feature_weights(weights: ArrayLike | None, groups: int, values: int) -> Flo
 
 
 def _furthest_from_query(query: FloatArray, series: FloatArray) -> FloatArray:
-    """For each feature, the largest distance from the query's mean. It is above 0 throughout."""
+    """For each feature, the largest distance of any value from the query's mean; never 0."""
     present = np.maximum((~np.isnan(query)).sum(0), 1)
     mean = np.nansum(query, 0, np.float64) / present
     highest = np.fmax(np.fmax.reduce(series), np.fmax.reduce(query))
@@ -262,7 +290,8 @@ def _profile(
         try:
             return kernel(query, series, scaled, missing_costs, *options)
         except _native.GapWithoutCost:
-            # Finding the default cost takes a pass of its own, so it waits for a gap.
+            # The default cost takes an extra pass over the series, so it is only computed once the
+            # kernel has met a NaN.
             return kernel(query, series, scaled, _furthest_from_query(query, series), *options)
     except OverflowError:
         raise _checks.overflow_error(series, "series") from None

@@ -18,7 +18,14 @@ __all__ = ["active_isa", "available_isas", "default_threads", "use_isa"]
 
 @contextmanager
 def use_isa(name: str) -> Iterator[None]:
-    """Run a block on one of `available_isas()`. The choice holds for the whole process."""
+    """Run a block on one of `available_isas()`. The choice holds for the whole process.
+
+    Example:
+        >>> name = available_isas()[-1]
+        >>> with use_isa(name):
+        ...     active_isa() == name
+        True
+    """
     previous = active_isa()
     set_isa(name)
     try:
@@ -28,6 +35,8 @@ def use_isa(name: str) -> Iterator[None]:
 
 
 class _ThreadController(threadpoolctl.LibController):  # type: ignore[misc]
+    """Lets `threadpoolctl.threadpool_limits` set the default number of threads."""
+
     user_api = internal_api = "poseseek"
     filename_prefixes = ("_core",)
     check_symbols = ("poseseek_library",)

@@ -29,7 +29,7 @@ app.command()(info.info)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. What a user can put right is told in one line, with a non-zero exit."""
+    """Run a command. An error that the user can fix prints one line and exits with 1 or 2."""
     given = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
@@ -39,7 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.simplefilter("default", UserWarning)
             status = app(given or ["--help"], prog_name="poseseek", standalone_mode=False)
     except BrokenPipeError:
-        # The reader has left, so the flush at exit needs somewhere else to go.
+        # The pipe was closed, as by `head`. Without this, Python's flush at exit would fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:

@@ -37,11 +37,12 @@ def opened(folder: Path, create: bool = False) -> "Index":
 
 
 def is_index(path: Path) -> bool:
-    """Without the cost of importing the index."""
+    """Whether a folder is an index. This avoids importing `poseseek.index`, which is slow."""
     return (path / CATALOGUE).is_file() or (path / "shards" / JOURNAL).is_file()
 
 
 def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+    """Parse the KEY=VALUE texts of a repeated option."""
     for text in texts:
         if not text.partition("=")[0] or "=" not in text:
             raise ValueError(f"{option} must be like subject=s01, got {text!r}")
@@ -54,7 +55,10 @@ def filters(
     where: Sequence[str] | None,
     exclude: Sequence[str] | None = None,
 ) -> tuple[list[str] | None, Callable[[dict[str, Any]], bool] | None]:
-    """`include` and `where`. Typed metadata also equals a number that is spelled so."""
+    """Turn --only, --where and --exclude into the `include` and `where` of `Index.search`.
+
+    A value on the command line is text, so `day=2` matches both the text "2" and the number 2.
+    """
     wanted = pairs(where or (), "--where")
 
     def is_wanted(metadata: dict[str, Any]) -> bool:
@@ -66,12 +70,12 @@ def filters(
     names = None
     if only or exclude:
         every = index.names
-        taken, left_out = _fitting(every, only or ()), _fitting(every, exclude or ())
+        taken, left_out = _names_matching(every, only or ()), _names_matching(every, exclude or ())
         names = [name for name in every if (name in taken or not only) and name not in left_out]
     return names, is_wanted if wanted else None
 
 
-def _fitting(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
+def _names_matching(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
     found: set[str] = set()
     for pattern in patterns:
         spellings = {pattern, str(Path(pattern))}
@@ -84,6 +88,7 @@ def _fitting(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
 
 @contextmanager
 def client_of(scheduler: str | None) -> Iterator[Any]:
+    """A Dask client that is connected to the scheduler, or None without one."""
     if scheduler is None:
         yield None
         return

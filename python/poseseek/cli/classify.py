@@ -25,7 +25,7 @@ def _people(text: str, model: "ClipClassifier", reader: inputs.Reader) -> list[P
     return load_all(path, **reader.hints) if path == Path(text) else [read_clip(text, reader)]
 
 
-def _answers(
+def _predictions(
     text: str, model: "ClipClassifier", top: int, reader: inputs.Reader
 ) -> Iterator[dict[str, Any]]:
     people = _people(text, model, reader)
@@ -63,7 +63,7 @@ def classify(
         for number, text in enumerate(texts):
             advance(number / len(texts))
             with inputs.skipped_unless(text in clips):
-                rows += _answers(text, classifier, top, reader)
+                rows += _predictions(text, classifier, top, reader)
     if not rows:
         raise ValueError(f"found no clip to classify in {', '.join(clips)}")
     if as_json:

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 _FOLDS = 5
 _MOST_PEOPLE_LEFT_OUT_IN_TURN = 20
 _MARK = "poseseek confusion matrix"
-# By ending: the field that holds the mark, and how Matplotlib's file goes up to it. One that an
-# editor has saved again may keep the mark, but starts otherwise.
+# A picture may be replaced only if this command wrote it, so _MARK goes into its metadata. For each
+# ending, this has the metadata field and a pattern for the bytes that Matplotlib writes before the
+# mark. A picture that was saved again by an editor may keep the mark, but fails the pattern.
 _PICTURES = {
     ".png": ("Software", rb"\x89PNG.{33}tEXtSoftware\0"),
     ".svg": ("Creator", rb"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg[^>]*>\s*<metadata>.{0,999}"),
@@ -38,6 +39,7 @@ def _picture_kind(path: Path) -> FileKind:
 
 
 def _protocol(data: LabelledClips | Split, seed: int) -> tuple[str, list[Split]]:
+    """How to divide the data into training and test clips: a description, and the splits."""
     from sklearn.model_selection import GroupKFold, StratifiedKFold
 
     if isinstance(data, Split):

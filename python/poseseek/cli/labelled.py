@@ -21,7 +21,9 @@ DATA_HELP = "A folder for each class, or SHREC'17, DHG-14/28, FPHA or UTKinect."
 
 Method = Annotated[str, Option(help=f"The classifier: {' or '.join(METHODS)}.")]
 Classes = Annotated[int | None, Option(help="14 or 28, for SHREC'17 and DHG.")]
-View = Annotated[str | None, Option(help="Is the camera's side any or fixed? Hands: fixed.")]
+View = Annotated[
+    str | None, Option(help="The camera's position: any, fixed or auto (fixed for hands).")
+]
 Seed = Annotated[int, Option(help="The random seed.")]
 
 
@@ -36,7 +38,11 @@ def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClass
 
 
 def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:
-    """What a kind of file cannot say is taken to be as in training, unless a hint says it."""
+    """The hints for reading a clip that the model is to classify.
+
+    An .npy file states no skeleton, frame rate or up axis, and a table states no up axis. Those are
+    taken from the model's training data, unless the user gave them.
+    """
     kind = hints.get("format") or format_of(path).name
     if kind == "npy":
         return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | hints
@@ -58,7 +64,10 @@ _DATA_SETS: dict[str, Any] = {
 def read_labelled(
     folder: Path, classes: int | None, hints: dict[str, Any]
 ) -> LabelledClips | Split:
-    """A known data set by its listing; else class folders, which may lie in train/ and test/."""
+    """Read a known data set, which is recognised by its listing file, or a folder for each class.
+
+    The classes' folders may lie in train/ and test/, which gives a split.
+    """
     if not folder.is_dir():
         raise ValueError(f"expected a folder of labelled clips, got {folder}")
     loader = next((each for name, each in _DATA_SETS.items() if (folder / name).exists()), None)

@@ -25,7 +25,10 @@ Clips = Annotated[
 
 @dataclass(frozen=True)
 class Outputs:
-    """Make it before the long work: that checks the paths. `fps` is the command's hint."""
+    """The files that a command is to write.
+
+    Creating this checks the paths, so do that before the search. `fps` is the value of --fps.
+    """
 
     report: Path | None = None
     files: Sequence[Path] | None = None

@@ -12,6 +12,7 @@ def plain(text: object) -> str:
 
 
 def complain(kind: str, message: object) -> None:
+    """Print a line such as "warning: ..." or "wrote: ..." to standard error."""
     print(f"{kind}: {plain(message)}", file=sys.stderr)
 
 

@@ -10,8 +10,8 @@ from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Request
 
 
-class _Found:
-    """Keeps `matching` out of a match's fields, so that `asdict` gives only plain values."""
+class _HasMatching:
+    """Holds a match's `matching`. As a dataclass field, it would appear in `asdict` and exports."""
 
     __slots__ = ("matching",)
     matching: Matching | None
@@ -20,9 +20,9 @@ class _Found:
         self.matching = None
 
 
-# Not frozen, which would make creating the matches a fifth of a small search's time.
+# It is not frozen for speed: creating frozen matches would take a fifth of a small search's time.
 @dataclass(slots=True, unsafe_hash=True)
-class Match(_Found):
+class Match(_HasMatching):
     """One place where the movement occurs.
 
     Attributes:
@@ -38,6 +38,13 @@ class Match(_Found):
         position: the recording's place among those searched.
         source: in a search of an index, where the recording's file is; its name may not say.
         matching: the options that gave its distance; None for a match that was made by hand.
+
+    Example:
+        >>> import poseseek as ps
+        >>> recording = ps.synthetic.perform([("wave", 1)]).recordings["synthetic"]
+        >>> [match] = ps.search(recording[50:100], recording, k=1)
+        >>> match.recording, match.start, match.stop
+        ('synthetic', 50, 100)
     """
 
     recording: str
@@ -56,12 +63,14 @@ class Match(_Found):
 
 
 class ByName(Protocol):
+    """Anything that gives a recording by its name, such as a dict."""
+
     def __getitem__(self, name: str, /) -> PoseSequence: ...
 
 
 @runtime_checkable
 class ByMatch(Protocol):
-    """An index, which also tells the people of a recording apart."""
+    """An index. It needs the whole match, since several people can share a recording's name."""
 
     def recording_of(self, match: Match) -> PoseSequence: ...
 
@@ -72,12 +81,19 @@ Searched = PoseSequence | Collection[PoseSequence] | ByName | ByMatch
 class Matches(list[Match]):
     """A search's result: a list of matches that knows what was looked for, and where.
 
-    It keeps the recordings in memory, and so does a slice of it. `list(matches)` lets go of them,
-    and a pickled copy is such a plain list.
+    While it or a slice of it exists, the searched recordings stay in memory. `list(matches)` is a
+    plain list that does not refer to them. A pickled copy is also a plain list.
 
     Attributes:
         request: the examples and the options that decide a distance.
         recordings: the list or the index that was searched.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("wave", 1.5)])
+        >>> matches = ps.search(take.clip(take.gestures[0]), take.recordings)
+        >>> matches.recording_of(matches[1]).name
+        'synthetic'
     """
 
     __slots__ = ("recordings", "request")
@@ -87,6 +103,7 @@ class Matches(list[Match]):
         self.request, self.recordings = request, recordings
 
     def recording_of(self, match: Match) -> PoseSequence:
+        """The whole recording in which the match was found."""
         return recording_of(match, self.recordings)
 
     @overload
@@ -108,12 +125,12 @@ class Matches(list[Match]):
 
 
 def name_at(recording: PoseSequence, position: int) -> str:
-    """What matches call a recording."""
+    """The name that matches give a recording: its own, or one like "#3" from its position."""
     return f"#{position}" if recording.name is None else recording.name
 
 
 def by_track(matches: Iterable[Match]) -> list[list[int]]:
-    """The places of the matches in the list, for each recording and person in turn."""
+    """Group the matches by recording and person. Each group lists its matches' indices."""
     tracks: dict[tuple[str, str | None, int], list[int]] = {}
     for place, match in enumerate(matches):
         tracks.setdefault((match.recording, match.person, match.position), []).append(place)
@@ -121,13 +138,14 @@ def by_track(matches: Iterable[Match]) -> list[list[int]]:
 
 
 def track_name(recording: str, person: str | None) -> str:
+    """A caption such as "take.csv, person 2"."""
     who = "" if person is None else f"person {person}"
     return ", ".join(filter(None, (recording, who)))
 
 
 def recording_of(match: Match, recordings: Searched) -> PoseSequence:
     """Fetch only this match's recording: from a list by its place, otherwise by its name."""
-    found = _looked_up(match, [recordings] if isinstance(recordings, PoseSequence) else recordings)
+    found = _look_up(match, [recordings] if isinstance(recordings, PoseSequence) else recordings)
     if found is None or match.stop > len(found):
         raise ValueError(
             "expected the recordings that were searched, but they do not hold frames "
@@ -136,7 +154,7 @@ def recording_of(match: Match, recordings: Searched) -> PoseSequence:
     return found
 
 
-def _looked_up(
+def _look_up(
     match: Match, recordings: Collection[PoseSequence] | ByName | ByMatch
 ) -> PoseSequence | None:
     if isinstance(recordings, ByMatch):
@@ -144,14 +162,15 @@ def _looked_up(
             return recordings.recording_of(match)
         return None
     if isinstance(recordings, Mapping) and match.recording not in recordings:
-        # Keys may be numbers or paths, of which a match has only the spelling.
+        # A dict's keys may be numbers or paths, while a match holds the key as text.
         return next((recordings[key] for key in recordings if str(key) == match.recording), None)
     if not isinstance(recordings, (list, tuple)) and hasattr(recordings, "__getitem__"):
         with suppress(KeyError):
             return recordings[match.recording]
         return None
     listed = recordings if isinstance(recordings, (list, tuple)) else list(recordings)
-    # Another place is tried too, because an index numbers its recordings in its own way.
+    # The match's position is tried first. Then all others are, because a match from an index has
+    # the index's id as its position.
     for places in (range(len(listed))[match.position : match.position + 1], range(len(listed))):
         for place in places:
             recording: PoseSequence = listed[place]

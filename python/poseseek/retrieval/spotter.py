@@ -22,12 +22,13 @@ from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Plan, Request, Variant
 
 _MAX_PATIENCE = 60.0
-# More than the descriptor looks ahead and bridges.
-_SETTLING_SECONDS = 1.0
+# An upper limit on how far the descriptor looks ahead, including the gaps that it bridges.
+_LOOKAHEAD_SECONDS = 1.0
 
-# By label, an example or a list of them. mypy takes a dict that mixes the two for one of objects.
+# A dict maps each label to an example or a list of them. Its values are typed as Any, because mypy
+# infers `object` for a dict that has both.
 Templates = Mapping[str, Any] | Sequences
-# One for every example, or by label one for all of its examples or one for each.
+# One number for all examples, or a dict from each label to a number or to a number per example.
 Thresholds = float | Mapping[str, float | Sequence[float]] | None
 
 
@@ -39,7 +40,7 @@ class Event:
     rate.
 
     Attributes:
-        label: the template's.
+        label: the label of the template that matched.
         reported: how many frames had arrived when it became certain, so the delay in frames is
             `reported - stop`.
     """
@@ -65,10 +66,10 @@ class Spotter:
     Args:
         templates: a dict from each label to an example or a list of them, or a list of examples
             that are labelled by their names.
-        skeleton, fps, up: the stream's; by default the first template's.
-        max_distance: one threshold, or a dict by label of one or of a list as in `thresholds`. By
-            default each example gets one from how much it moves. A higher one finds more, and
-            raises more false alarms.
+        skeleton, fps, up: those of the stream; by default those of the first template.
+        max_distance: one threshold for all, or a dict from labels to a threshold or to a list with
+            one for each example. By default an example's threshold follows from how much it moves.
+            A higher threshold finds more, and raises more false alarms.
         patience: the seconds to wait for a better match before reporting.
         parts, weights, mirror, speed: as in `search`.
 
@@ -98,7 +99,7 @@ class Spotter:
         matching = Matching.of(parts=parts, weights=weights, mirror=mirror, speed=speed)
         self._requests = {}
         for label, examples in _by_label(templates).items():
-            with _about(label):
+            with _naming_template(label):
                 self._requests[label] = Request.of(examples, matching)
         first = next(iter(self._requests.values())).examples[0]
         self._setup = Setup(
@@ -116,30 +117,34 @@ class Spotter:
     def _start(self) -> None:
         self._lock = threading.Lock()
         self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
-        self._sources: list[tuple[str, Variant]] = []
+        self._variants: list[tuple[str, Variant]] = []
         templates, costly_to_bridge = [], frozenset[int]()
         for number, (label, request) in enumerate(self._requests.items()):
-            with _about(label):
+            with _naming_template(label):
                 plan = Plan(request, self._setup, 0)
             costly_to_bridge |= plan.costly_to_bridge
             for variant in plan.variants:
-                self._sources.append((label, variant))
+                self._variants.append((label, variant))
                 templates.append((variant.pattern, number, *self._limits[label][variant.example]))
         frames = round(self._patience * self._setup.fps)
         request = next(iter(self._requests.values()))  # they differ only in their examples
         descriptor = request.method.descriptor(self._setup, costly_to_bridge)
         self._native = _native.Spotter(descriptor, templates, frames)
         slowest, _ = request.matching.speed or _windows.DEFAULT_SPEEDS
-        longest = max(variant.sequence.duration for _, variant in self._sources) / slowest
-        # No match and no decision reaches further than this many frames into a pause.
-        self._reach = frames + math.ceil((longest + _SETTLING_SECONDS) * self._setup.fps) + 8
+        longest = max(variant.sequence.duration for _, variant in self._variants) / slowest
+        # Matches and pending decisions are affected by at most this many frames at either end of a
+        # pause. The middle of a longer pause is skipped, so that a pause takes bounded time.
+        self._pause_margin = (
+            frames + math.ceil((longest + _LOOKAHEAD_SECONDS) * self._setup.fps) + 8
+        )
         self._begin_stream()
 
     def _begin_stream(self) -> None:
         self._intake = Intake(self._shape[0], self._shape[1], self._setup.fps)
         self._is_timed: bool | None = None
         self._first_time = 0.0
-        # Of a timed stream: the next frame, and how many were left out of the middle of pauses.
+        # For a stream with times: the number of the next frame, and how many frames have been
+        # skipped in pauses. The C++ spotter never sees those, so its frame numbers lack them.
         self._next_frame = self._skipped = 0
 
     @property
@@ -149,7 +154,7 @@ class Spotter:
 
     @property
     def skeleton(self) -> Skeleton:
-        """The stream's."""
+        """The skeleton that pushed frames must have."""
         return self._setup.skeleton
 
     @property
@@ -162,7 +167,7 @@ class Spotter:
         """Take one frame `(joints, 2 or 3)` or a chunk of them, and return the new events.
 
         Args:
-            frame: None for nobody. A missing joint is NaN, None or 0, 0, 0.
+            frame: the joints, or None if nobody is seen. A missing joint is NaN, None or 0, 0, 0.
             time: in seconds, for the frame or for each of a chunk. Frames may then come at any
                 rate, and with pauses. Without times, push every frame at the Spotter's rate.
         """
@@ -185,7 +190,7 @@ class Spotter:
 
     def _frames(self, frame: ArrayLike | PoseSequence | None, is_timed: bool) -> FloatArray:
         if frame is None:
-            return self._nobody(1)
+            return self._empty_frames(1)
         if isinstance(frame, PoseSequence):
             own = frame.setup
             if (own._replace(fps=self._setup.fps) if is_timed else own) != self._setup:
@@ -200,7 +205,7 @@ class Spotter:
             )
         return frames
 
-    def _nobody(self, count: int) -> FloatArray:
+    def _empty_frames(self, count: int) -> FloatArray:
         return np.broadcast_to(np.nan, (count, *self._shape))
 
     def _push_timed(self, frames: FloatArray, times: FloatArray) -> list[Event]:
@@ -215,10 +220,12 @@ class Spotter:
         events = []
         for start, stop in zip(starts, [*starts[1:], len(places)], strict=True):
             if gap := int(places[start]) - self._next_frame:
-                events += self._scan(self._nobody(min(gap, self._reach)))
-                self._skipped += max(gap - 2 * self._reach, 0)
-            if gap > self._reach:
-                events += self._scan(self._nobody(min(gap - self._reach, self._reach)))
+                events += self._scan(self._empty_frames(min(gap, self._pause_margin)))
+                self._skipped += max(gap - 2 * self._pause_margin, 0)
+            if gap > self._pause_margin:
+                events += self._scan(
+                    self._empty_frames(min(gap - self._pause_margin, self._pause_margin))
+                )
             events += self._scan(poses[start:stop])
             self._next_frame = int(places[stop - 1]) + 1
         return events
@@ -234,9 +241,9 @@ class Spotter:
             return events
 
     def _event(
-        self, source: int, start: int, stop: int, distance: float, reported: int, poses: FloatArray
+        self, number: int, start: int, stop: int, distance: float, reported: int, poses: FloatArray
     ) -> Event:
-        label, variant = self._sources[source]
+        label, variant = self._variants[number]
         fps = self._setup.fps
         coverage = variant.coverage(poses.reshape(-1, *self._shape))
         speed = variant.sequence.duration * fps / (stop - start)
@@ -288,7 +295,7 @@ def _by_label(templates: Templates) -> dict[str, list[PoseSequence]]:
 
 class _Limit(NamedTuple):
     threshold: float
-    holds: bool  # whether standing still is within it
+    accepts_stillness: bool  # whether a person who stands still is within the threshold
 
 
 def _limit(request: Request, example: PoseSequence, given: float | None) -> _Limit:
@@ -308,7 +315,7 @@ def _limits(requests: Mapping[str, Request], max_distance: Thresholds) -> dict[s
         )
     limits = {}
     for label, request in requests.items():
-        with _about(label):
+        with _naming_template(label):
             own: Any = given.get(label)
             count = len(request.examples)
             each = own if isinstance(own, (list, tuple, np.ndarray)) else [own] * count
@@ -322,7 +329,8 @@ def _limits(requests: Mapping[str, Request], max_distance: Thresholds) -> dict[s
 
 
 @contextmanager
-def _about(label: str) -> Iterator[None]:
+def _naming_template(label: str) -> Iterator[None]:
+    """Put the template's label in front of any ValueError from the block."""
     try:
         yield
     except ValueError as error:

@@ -27,7 +27,9 @@ VALUES = Output.values.value
 VECTORS = Output.vectors.value
 SORTED = Output.sorted.value
 
-# How matrices meet whiteners.
+# A whitener W turns a matrix a into W a W. MATCHED pairs each matrix with a whitener of its own,
+# CROSSED pairs every matrix with every whitener, and CROSSED_UPPER may skip the pairs that
+# symmetry gives when the two stacks are the same.
 MATCHED = Pairing.matched.value
 CROSSED = Pairing.crossed.value
 CROSSED_UPPER = Pairing.upper.value
@@ -45,5 +47,5 @@ def power_of(function: Function) -> float:
 
 
 def is_root(function: Function) -> bool:
-    """Whether it takes a semidefinite matrix, but no indefinite one."""
+    """Whether it is a positive, fractional power, which allows eigenvalues of 0 but not below."""
     return power_of(function) > 0 and not power_of(function).is_integer()

@@ -18,7 +18,8 @@ Doubles = NDArray[np.float64]
 
 _MOST_ENTRIES = 1 << 26
 _ENTRIES_AT_ONCE = 1 << 18
-# Points nearer than this would cancel in the quotient. So many Taylor terms reach rounding there.
+# For points closer than this, the quotient loses precision and a Taylor series is used instead.
+# At that spacing, this many terms make its error smaller than rounding error.
 _CLOSE = 0.02
 _TAYLOR_TERMS = 9
 
@@ -106,10 +107,10 @@ def divided_differences(
     with np.errstate(all="ignore"):
         for start in range(0, len(flat), step):
             table[start : start + step] = _table(function, flat[start : start + step], order)
-    spoiled = ~np.isfinite(table).all(axis=1)
-    if spoiled.any():
+    failed = ~np.isfinite(table).all(axis=1)
+    if failed.any():
         raise np.linalg.LinAlgError(
             f"a matrix has no finite derivative of order {order} in {values.dtype}: its least "
-            f"eigenvalue is {flat[spoiled][0, 0]:.3g}. Put a floor under the eigenvalues with eps="
+            f"eigenvalue is {flat[failed][0, 0]:.3g}. Put a floor under the eigenvalues with eps="
         )
     return table.reshape(values.shape[:-1] + table.shape[1:]), places

@@ -1,4 +1,4 @@
-"""The one routine behind every spectral function: picks the solver, and words its errors."""
+"""The routine behind every spectral function. It picks the solver and writes error messages."""
 
 import math
 from numbers import Real
@@ -42,10 +42,11 @@ def flatten(array: FloatArray, kept: int = 2) -> FloatArray:
 
 
 def subscript(name: str, index: int, batch: tuple[int, ...]) -> str:
+    """How a message names a matrix, such as "a[2, 0]", from its index in the flattened batch."""
     return f"{name}[{', '.join(map(str, np.unravel_index(index, batch)))}]" if batch else name
 
 
-def _explain(
+def _readable_error(
     error: Exception, name: str, batch: tuple[int, ...], dtype: object, whitened: bool = False
 ) -> ValueError:
     fault, index, least, greatest = error.args
@@ -82,12 +83,13 @@ def transform(
     try:
         return solve(flat, function, part, wanted, whiteners, pairing, thread_count(threads))
     except _core.MatrixError as error:
-        raise _explain(error, name, a.shape[:-2], a.dtype, whiteners is not None) from None
+        raise _readable_error(error, name, a.shape[:-2], a.dtype, whiteners is not None) from None
 
 
 def apply(
     a: FloatArray, function: codes.Function, threads: int | None, name: str = "a"
 ) -> FloatArray:
+    """The function of each matrix, in the shape of `a`. Errors call the argument `name`."""
     result: FloatArray = transform(a, function, codes.MATRIX, threads, name=name)[0]
     return result if a.ndim == 3 else result.reshape(a.shape)
 
@@ -100,11 +102,14 @@ def pull_back(
     batch: tuple[int, ...],
     threads: int | None,
 ) -> FloatArray:
-    """The gradient by the matrices, from transform's unsorted values and vectors."""
+    """The backward pass: from the gradients of the results, those of the input matrices.
+
+    `values` and `vectors` must be as `transform` gave them, without SORTED.
+    """
     flat = flatten(gradients, gradients.ndim - len(batch))
     pull = _large.pull_back if vectors.shape[-1] > _large.ALWAYS_BATCHED else _core.pull_back
     try:
         result = pull(function, values, vectors, flat, thread_count(threads))
     except _core.MatrixError as error:
-        raise _explain(error, "a", batch, values.dtype) from None
+        raise _readable_error(error, "a", batch, values.dtype) from None
     return result.reshape(batch + vectors.shape[1:])

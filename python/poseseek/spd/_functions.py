@@ -22,7 +22,13 @@ def _part(UPLO: str) -> int:
 
 
 def eigh(a: ArrayLike, UPLO: str = "L", *, threads: int | None = None) -> EighResult:
-    """Rising eigenvalues (..., n) and eigenvectors in columns (..., n, n), as NumPy gives them."""
+    """Rising eigenvalues (..., n) and eigenvectors in columns (..., n, n), as NumPy gives them.
+
+    Example:
+        >>> values, vectors = eigh([[2, 1], [1, 2]])
+        >>> values.round(6).tolist(), vectors.shape
+        ([1.0, 3.0], (2, 2))
+    """
     a = matrices(a, "a")
     wanted = codes.VALUES | codes.VECTORS | codes.SORTED
     _, values, vectors = transform(a, _IDENTITY, wanted, threads, part=_part(UPLO))
@@ -38,7 +44,12 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L", *, threads: int | None = None) -> Fl
 
 
 def reeig(a: ArrayLike, eps: float = 1e-4, *, threads: int | None = None) -> FloatArray:
-    """V max(Λ, eps) Vᵀ for each a = V Λ Vᵀ in (..., n, n): rectification, as in SPDNet."""
+    """V max(Λ, eps) Vᵀ for each a = V Λ Vᵀ in (..., n, n): rectification, as in SPDNet.
+
+    Example:
+        >>> reeig([[4, 0], [0, -1]], eps=0.5).diagonal().round(6).tolist()
+        [4.0, 0.5]
+    """
     return apply(matrices(a, "a"), function("reeig", eps), threads)
 
 
@@ -61,7 +72,12 @@ def expm(a: ArrayLike, *, threads: int | None = None) -> FloatArray:
 
 
 def sqrtm(a: ArrayLike, eps: float | None = None, *, threads: int | None = None) -> FloatArray:
-    """V √Λ Vᵀ of positive semidefinite matrices. `eps` is a floor under Λ."""
+    """V √Λ Vᵀ of positive semidefinite matrices. `eps` is a floor under Λ.
+
+    Example:
+        >>> sqrtm([[5, 4], [4, 5]]).round(6).tolist()
+        [[2.0, 1.0], [1.0, 2.0]]
+    """
     return apply(matrices(a, "a"), function("sqrtm", eps), threads)
 
 
@@ -78,7 +94,13 @@ def powm(
 
 
 def log_vector(a: ArrayLike, eps: float | None = 1e-4, *, threads: int | None = None) -> FloatArray:
-    """upper(logm(reeig(a, eps))) from one decomposition: (..., n, n) to (..., n(n + 1)/2)."""
+    """upper(logm(reeig(a, eps))) from one decomposition: (..., n, n) to (..., n(n + 1)/2).
+
+    Example:
+        >>> import numpy as np
+        >>> log_vector(np.tile(np.eye(10), (500, 1, 1))).shape
+        (500, 55)
+    """
     a = matrices(a, "a")
     result: FloatArray = transform(a, function("logm", eps), codes.VECTOR, threads)[0]
     return result.reshape(a.shape[:-2] + result.shape[1:])
@@ -100,6 +122,11 @@ def backward(
 
     It is V (L ∘ Vᵀ G V) Vᵀ, with G the symmetric part of `grad` and L the divided differences of f,
     so it is right at repeated eigenvalues. `eps` and `alpha` are as f takes them, default included.
+
+    Example:
+        >>> import numpy as np
+        >>> backward("logm", np.diag([2, 4]), np.eye(2)).diagonal().round(6).tolist()
+        [0.5, 0.25]
     """
     as_vector = one_of(name, "name", _DIFFERENTIABLE) == "log_vector"
     if (alpha is None) == (name == "powm"):

@@ -52,7 +52,12 @@ def whitened_log(
 def distance_riemann(
     A: ArrayLike, B: ArrayLike, squared: bool = False, *, threads: int | None = None
 ) -> FloatArray:
-    """The affine-invariant distance ‖log(B^(−1/2) A B^(−1/2))‖. Batch axes broadcast."""
+    """The affine-invariant distance ‖log(B^(−1/2) A B^(−1/2))‖. Batch axes broadcast.
+
+    Example:
+        >>> round(float(distance_riemann(np.diag([np.e, 1]), np.eye(2))), 6)
+        1.0
+    """
     A, B = _pair(A, B, ("A", "B"))
     names = "AB"
     if A.size < B.size:
@@ -73,7 +78,11 @@ def distance_logeuclid(
 
 
 def _squared_euclidean(x: FloatArray, y: FloatArray) -> FloatArray:
-    """By one matrix product, and directly for the close pairs, where that product cancels."""
+    """The squared distances between the rows of x and of y.
+
+    One matrix product gives them all. It loses precision for close pairs, which are computed again
+    from their differences.
+    """
     centre = x.mean(axis=0) if len(x) else 0
     x, y = x - centre, y - centre
     sizes = np.square(x).sum(axis=1)[:, None] + np.square(y).sum(axis=1)
@@ -94,7 +103,12 @@ def pairwise_distance(
     *,
     threads: int | None = None,
 ) -> FloatArray:
-    """The (len(X), len(Y)) distances between two stacks of matrices, or within X."""
+    """The (len(X), len(Y)) distances between two stacks of matrices, or within X.
+
+    Example:
+        >>> pairwise_distance([np.eye(2), np.diag([np.e, 1])]).round(6).tolist()
+        [[0.0, 1.0], [1.0, 0.0]]
+    """
     x, y = _pair(X, X if Y is None else Y, ("X", "Y"), broadcast=False)
     if x.ndim != 3 or y.ndim != 3:
         raise ValueError(f"X and Y must have shape (count, n, n), got {x.shape} and {y.shape}")
@@ -104,7 +118,7 @@ def pairwise_distance(
     elif len(x) == 0 or len(y) == 0:
         squares = np.zeros((len(x), len(y)), x.dtype)
     else:
-        # The longer stack fills the lanes.
+        # SIMD lanes run along the stack that is whitened, so that should be the longer one.
         swap = len(x) > len(y)
         few, many, names = (y, x, "YX") if swap else (x, y, "XX" if Y is None else "XY")
         squares = transform(
@@ -126,7 +140,12 @@ def pairwise_distance(
 def tangent_space(
     X: ArrayLike, Cref: ArrayLike, *, metric: str = "riemann", threads: int | None = None
 ) -> FloatArray:
-    """upper(log(Cref^(−1/2) X Cref^(−1/2))): (..., n, n) to (..., n(n + 1)/2)."""
+    """upper(log(Cref^(−1/2) X Cref^(−1/2))): (..., n, n) to (..., n(n + 1)/2).
+
+    Example:
+        >>> abs(tangent_space(np.diag([np.e, 1]), np.eye(2))).round(6).tolist()
+        [1.0, 0.0, 0.0]
+    """
     one_of(metric, "metric", ("riemann",))
     X, Cref = _pair(X, Cref, ("X", "Cref"))
     return whitened_log(X, apply(Cref, INVSQRT, threads, "Cref"), codes.VECTOR, "X", threads)

@@ -1,6 +1,7 @@
-"""Large matrices, for which LAPACK and BLAS beat one matrix to a lane.
+"""Large matrices, for which LAPACK is faster than giving each matrix a SIMD lane.
 
-These mirror the extension's functions, and take their functions of eigenvalues from it.
+`transform` and `pull_back` have the same arguments as the extension's functions of those names.
+They still call the extension to apply a function to the eigenvalues.
 """
 
 from typing import Any
@@ -12,15 +13,17 @@ from poseseek._core import spd as _core
 from poseseek.spd import _codes as codes
 from poseseek.spd._layout import unupper, upper
 
-# Up to this order, a result does not depend on the batch.
+# Matrices up to this size always go to the extension, so their results do not depend on the batch.
 ALWAYS_BATCHED = 64
 
 
 def is_faster(matrices: FloatArray) -> bool:
+    """Whether LAPACK is faster than the extension for this stack."""
     count, n, _ = matrices.shape
     if count == 0:
         return False
-    # A pack costs about as much as n / 45 LAPACK calls, however few of its lanes are filled.
+    # The extension works on packs, with a matrix in each SIMD lane. A pack costs about as much
+    # as n / 45 LAPACK calls, however few of its lanes are filled.
     lanes = _core.lanes() * 8 // matrices.itemsize
     per_pack = count / -(-count // lanes)
     return bool(n > 256 or per_pack < n / 45)
@@ -64,6 +67,8 @@ def transform(
     if wanted & codes.SORTED:
         return None, values, vectors
 
+    # The extension expects each row of eigenvalues to end with their rounding error. That is 0 for
+    # a diagonal matrix.
     exact = (np.sort(matrices.diagonal(0, 1, 2)) == values).all(axis=1, keepdims=True)
     error = np.abs(values).max(axis=1, keepdims=True) * (2 * np.finfo(values.dtype).eps)
     spectra = np.concatenate([values, error * ~exact], axis=1)

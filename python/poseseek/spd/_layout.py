@@ -19,7 +19,11 @@ def matrices(value: ArrayLike, name: str) -> FloatArray:
 
 @lru_cache(maxsize=8)
 def triangle(n: int) -> tuple[NDArray[np.intp], NDArray[np.intp], FloatArray]:
-    """Each vector entry's flat place in the matrix, the inverse of that, and its weight."""
+    """Tables between an (n, n) matrix and its `upper` vector.
+
+    They are each vector entry's index in the flattened matrix, each matrix entry's index in the
+    vector, and each vector entry's factor (1 or √2).
+    """
     rows, columns = np.triu_indices(n)
     entries = np.empty((n, n), np.intp)
     entries[rows, columns] = entries[columns, rows] = np.arange(len(rows))
@@ -27,6 +31,7 @@ def triangle(n: int) -> tuple[NDArray[np.intp], NDArray[np.intp], FloatArray]:
 
 
 def order_of(length: int) -> int:
+    """The n of the (n, n) matrices whose `upper` vectors have this length."""
     n = math.isqrt(2 * length)
     if n * (n + 1) != 2 * length:
         raise ValueError(f"the vectors must have n(n + 1)/2 entries for some n, got {length}")

@@ -48,6 +48,10 @@ def mean_riemann(
 
     Gradient descent from `init` or the arithmetic mean, until the gradient's norm is at most `tol`
     or is lost in rounding error. Warns if `maxiter` steps do not get there.
+
+    Example:
+        >>> mean_riemann([np.eye(2), 4 * np.eye(2)]).diagonal().round(6).tolist()
+        [2.0, 2.0]
     """
     X, weights = _weighted_stack(X, sample_weight)
     maxiter = whole_number(maxiter, "maxiter", 1)
@@ -72,8 +76,11 @@ def _descend(
     maxiter: int,
     threads: int | None,
 ) -> tuple[FloatArray, bool]:
-    """Barzilai-Borwein steps. The mean is F Fᵀ, and moving F along with it carries the frame in
-    parallel, so that successive gradients can be compared as they are."""
+    """Gradient descent with Barzilai-Borwein step sizes. Returns the mean and whether it converged.
+
+    The mean is kept as F Fᵀ, and each step updates F. That amounts to parallel transport, so the
+    gradients of successive steps are in the same coordinates and can be subtracted directly.
+    """
     try:
         start = np.einsum("k,kij->ij", weights, X) if init is None else init
         whitener = apply(start, INVSQRT, threads, "mean(X)" if init is None else "init")

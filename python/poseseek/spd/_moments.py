@@ -54,6 +54,10 @@ def sliding_covariance(
 
     The divisor is the window's frames minus `ddof`, as in `numpy.cov`. With `partial`, windows end
     at frames 0, step, 2 step, ..., so the first ones are short; one frame alone gives zeros.
+
+    Example:
+        >>> sliding_covariance([[0], [2], [6]], window=2).round(6).tolist()
+        [[[2.0]], [[8.0]]]
     """
     ddof = whole_number(ddof, "ddof", 0)
     return _moments(
@@ -73,5 +77,9 @@ def gaussian_embedding(
 
     (..., frames, d) gives (..., d + 1, d + 1). A `window` gives (..., windows, d + 1, d + 1),
     over the same windows as `sliding_covariance`.
+
+    Example:
+        >>> gaussian_embedding([[1], [3]]).round(6).tolist()
+        [[5.0, 2.0], [2.0, 1.0]]
     """
     return _moments(x, window, step, partial, True, 0, threads)

@@ -1,4 +1,4 @@
-"""Puts these kernels under pyRiemann, and takes them out again."""
+"""Replaces some of pyRiemann's functions with these kernels, and restores them."""
 
 import functools
 import importlib
@@ -17,12 +17,16 @@ _Function = Callable[..., Any]
 
 
 def _mean_riemann(X: FloatArray, *, init: Any = None, sample_weight: Any = None) -> FloatArray:
-    """pyRiemann's mean is float64. Its own loop serves a caller who sets `tol` or `maxiter`,
-    whose result depends on the steps taken."""
+    """The mean in float64, as pyRiemann gives it.
+
+    `tol` and `maxiter` are left out on purpose. With them the result depends on the steps taken, so
+    the TypeError sends such a call to pyRiemann's own iteration.
+    """
     return _means.mean_riemann(np.asarray(X, float), init=init, sample_weight=sample_weight)
 
 
-# Under pyriemann.geometry, with pyRiemann's parameter names. Its other functions call these.
+# The keys are paths under pyriemann.geometry, and the lambdas have pyRiemann's parameter names.
+# The rest of pyRiemann calls these functions, and so gets faster too.
 _REPLACEMENTS: dict[str, _Function] = {
     "base.expm": lambda C: _functions.expm(C),
     "base.invsqrtm": lambda C: _functions.invsqrtm(C),
@@ -37,19 +41,20 @@ _REPLACEMENTS: dict[str, _Function] = {
     "tangentspace.tangent_space": _geometry.tangent_space,
 }
 
-_stand_ins: dict[_Function, _Function] = {}  # by the original
+# From each original function to its replacement. It is empty while pyRiemann is not patched.
+_installed: dict[_Function, _Function] = {}
 
 
-def _is_served(value: object) -> bool:
+def _is_supported(value: object) -> bool:
     if type(value) is np.ndarray:
         return value.dtype.char in "fd"
     return value is None or isinstance(value, (str, int, float, np.floating, np.integer))
 
 
-def _stand_in(original: _Function, ours: _Function) -> _Function:
+def _with_fallback(original: _Function, ours: _Function) -> _Function:
     @functools.wraps(original)
     def function(*args: Any, **kwargs: Any) -> Any:
-        if _stand_ins and all(map(_is_served, (*args, *kwargs.values()))):
+        if _installed and all(map(_is_supported, (*args, *kwargs.values()))):
             try:
                 return ours(*args, **kwargs)
             except (ValueError, TypeError):
@@ -60,7 +65,7 @@ def _stand_in(original: _Function, ours: _Function) -> _Function:
 
 
 def _rebind(swaps: dict[_Function, _Function]) -> None:
-    """pyRiemann's modules import these functions by name and list them in tables by metric."""
+    """Swap functions wherever pyRiemann keeps them: in its modules and their dicts by metric."""
     by_id = {id(old): new for old, new in swaps.items()}
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] != "pyriemann" or module is None:
@@ -73,8 +78,8 @@ def _rebind(swaps: dict[_Function, _Function]) -> None:
 
 def unpatch_pyriemann() -> None:
     """Give pyRiemann its own functions back. Does nothing if it is not patched."""
-    _rebind({ours: original for original, ours in _stand_ins.items()})
-    _stand_ins.clear()
+    _rebind({ours: original for original, ours in _installed.items()})
+    _installed.clear()
 
 
 class _Patch:
@@ -101,13 +106,13 @@ def patch_pyriemann() -> _Patch:
             f"poseseek can patch pyRiemann {_SUPPORTED}, but {version} is installed. "
             f"Install it with: pip install 'pyriemann=={_SUPPORTED}.*'"
         )
-    if _stand_ins:
+    if _installed:
         return _Patch(is_outermost=False)
     found = {}
     for path, ours in _REPLACEMENTS.items():
         module, name = path.split(".")
         original = getattr(importlib.import_module(f"pyriemann.geometry.{module}"), name)
-        found[original] = _stand_in(original, ours)
-    _stand_ins.update(found)
+        found[original] = _with_fallback(original, ours)
+    _installed.update(found)
     _rebind(found)
     return _Patch(is_outermost=True)

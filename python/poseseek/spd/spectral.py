@@ -1,4 +1,4 @@
-"""What automatic differentiation needs of the kernels. `poseseek.nn` uses nothing else of them."""
+"""The interface through which `poseseek.nn` computes spectral functions and their derivatives."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class Spectral:
 
     @property
     def eps(self) -> float:
-        """As given, or −∞ for none."""
+        """The `eps` that was given, or −∞ if there was none."""
         return self._function[1]
 
     @property
@@ -55,7 +55,7 @@ class Spectral:
         batch: tuple[int, ...],
         threads: int,
     ) -> FloatArray:
-        """The gradient of sum(grad * result) by x, whose batch axes are `batch`."""
+        """The gradient of sum(grad * result) with respect to x, whose batch axes are `batch`."""
         return _engine.pull_back(self._function, values, vectors, grad, batch, threads)
 
     def divided_differences(

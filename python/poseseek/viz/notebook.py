@@ -62,7 +62,7 @@ def matches_html(matches: Sequence[Match]) -> str:
         width = 80 * match.distance / farthest
         cells = [
             place,
-            f"<code>{escape(label(match))}</code>",  # MathJax leaves code alone
+            f"<code>{escape(label(match))}</code>",  # or MathJax would typeset "$" in a name
             f"{match.start}:{match.stop}",
             f"{match.start_time:.2f}:{match.stop_time:.2f}",
             f"{match.distance:.4f}",

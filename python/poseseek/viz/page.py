@@ -30,7 +30,7 @@ _REPORT = FileKind(
 
 
 def check_report_path(path: str | PathLike[str]) -> Path:
-    """Raise what `Report.save` would about the path, before a long search."""
+    """Check that a report may be saved at this path, so that a command fails before it searches."""
     return check_file(path, _REPORT)
 
 
@@ -81,13 +81,14 @@ def report(
     """A page that plays each match beside the query, in step, and shows where they differ.
 
     Args:
-        query: a search's result, which knows the rest. Or else the query, followed by:
+        query: a search's result, and then `recordings` and `matches` may be left out. Otherwise
+            it is the query that was searched for.
         recordings: what was searched: one, a list, or anything that gives one by name. Only those
             that are shown are fetched.
-        matches: any of that search's.
+        matches: some or all of that search's matches.
         limit: how many of the first matches to show.
         title: the page's heading.
-        options: the search's, needed only for matches that were made by hand.
+        options: the search's options. They are needed only for matches that were made by hand.
 
     Example:
         >>> import poseseek as ps
@@ -113,7 +114,7 @@ def report(
         summary=html.escape(_summary(request, len(shown), len(listed))),
         style=_asset("report.css"),
         script=_asset("figures.js") + _asset("report.js"),
-        # Without a "<", no name can end the element that holds the data.
+        # Escaping "<" keeps a name that holds "</script>" from ending the data's element.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
     return Report(page)

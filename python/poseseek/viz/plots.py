@@ -35,7 +35,15 @@ def _axes(ax: "Axes | None", size: tuple[float, float], title: str) -> "Axes":
 
 
 def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = None) -> "Axes":
-    """`count` poses in a row, evenly spread in time. The left side is lighter."""
+    """`count` poses in a row, evenly spread in time. The left side is lighter.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("wave", 1.5)])
+        >>> ax = ps.viz.plot_strip(take.clip(take.gestures[0]), count=5)
+        >>> len(ax.get_xticks())
+        5
+    """
     frames, poses, cell = stage.strip(sequence, count)
     if not len(frames):
         raise ValueError("a strip needs at least one frame, got none")
@@ -57,21 +65,23 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
 def _own_matches(comparison: Comparison, matches: list[Match]) -> list[tuple[int, Match]]:
     """The matches that were found in this recording, with their ranks.
 
-    A name does not settle that: a dict renames a recording, and slices share a name. So the matches
-    of each searched recording are checked against this one's frames.
+    Comparing names is not enough: searching a dict renames its recordings, and two slices of one
+    recording have the same name. So the matches are grouped by the recording that they name, and a
+    group belongs to this recording if its frames give each match's distance again.
     """
     recording = comparison.recording
 
-    def is_namesake(places: list[int]) -> bool:
+    def has_same_name(places: list[int]) -> bool:
         first = matches[places[0]]
         return (first.recording, first.person) == (recording.name, recording.person)
 
-    # Where recordings overlap, the matches of several may fit.
-    tracks = sorted(by_track(matches), key=lambda places: (not is_namesake(places), -len(places)))
+    # Several groups may fit if the searched recordings overlap. One that has this recording's name
+    # is preferred, and then the largest.
+    tracks = sorted(by_track(matches), key=lambda places: (not has_same_name(places), -len(places)))
     for places in tracks:
         if all(comparison.gives(matches[at]) for at in places):
             return [(at + 1, matches[at]) for at in places]
-    if any(map(is_namesake, tracks)):
+    if any(map(has_same_name, tracks)):
         warnings.warn(
             f"the matches in {recording.name!r} are not shaded: they come from another recording "
             "of that name, or from another query or other options than these",
@@ -88,10 +98,18 @@ def plot_distance(
     ax: "Axes | None" = None,
     **options: "Unpack[SearchKeywords]",
 ) -> "Axes":
-    """The distance of the best window that ends at each time, with the options of the matches.
+    """Plot the distance of the best window that ends at each time.
 
     Those of `matches` that were found in this recording, under any name, are shaded and numbered
-    by rank.
+    by rank. The curve uses the options of the search that found them, unless others are given.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("wave", 1.5)])
+        >>> wave, recording = take.clip(take.gestures[0]), take.recordings["synthetic"]
+        >>> ax = ps.viz.plot_distance(wave, recording, ps.search(wave, recording, k=2))
+        >>> [rank.get_text() for rank in ax.texts]
+        ['1', '2']
     """
     listed = matches if isinstance(matches, list) else list(matches)
     chosen = options_behind(listed, options)
@@ -122,18 +140,33 @@ def plot_alignment(
 ) -> "Axes":
     """Which moment of the match meets each moment of the query, coloured by their difference.
 
-    `recording` is the match's own, or all that were searched.
+    `recording` is the match's recording, or else the list, dict or index that was searched.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("wave", 1.5)])
+        >>> wave, recording = take.clip(take.gestures[0]), take.recordings["synthetic"]
+        >>> ax = ps.viz.plot_alignment(wave, recording, ps.search(wave, recording)[1])
+        >>> ax.get_xlabel()
+        'seconds in the query'
     """
     if not isinstance(recording, PoseSequence):
         recording = recording_of(match, recording)
     examples = as_sequences(query, "the query")
     why = explain(examples, recording, match, **options)
     ax = _axes(ax, (5.5, 4.2), label(match))
-    ours = np.arange(len(why.frames)) / examples[match.example].fps
-    theirs = why.frames / recording.fps
-    ax.plot(ours[[0, -1]], theirs[[0, -1]], "--", color=GREY, linewidth=1, label="even pace")
-    ax.plot(ours, theirs, color=GREY, linewidth=1)
-    dots = ax.scatter(ours, theirs, 22, why.costs, cmap="plasma", vmin=0, zorder=3)
+    query_times = np.arange(len(why.frames)) / examples[match.example].fps
+    recording_times = why.frames / recording.fps
+    ax.plot(
+        query_times[[0, -1]],
+        recording_times[[0, -1]],
+        "--",
+        color=GREY,
+        linewidth=1,
+        label="even pace",
+    )
+    ax.plot(query_times, recording_times, color=GREY, linewidth=1)
+    dots = ax.scatter(query_times, recording_times, 22, why.costs, cmap="plasma", vmin=0, zorder=3)
     ax.figure.colorbar(dots, ax=ax, label="difference")
     ax.set(xlabel="seconds in the query", ylabel="seconds in the recording")
     ax.legend(frameon=False, loc="upper left")
