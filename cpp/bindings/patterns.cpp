@@ -117,6 +117,7 @@ const Topic topic("patterns", [](py::module_& module) {
       .value("along", Component::along)
       .value("side", Component::side)
       .value("across", Component::across)
+      .value("nearness", Component::nearness)
       .finalize();
   py::class_<MotionDescriptor, Descriptor, std::shared_ptr<MotionDescriptor>>(module,
                                                                               "MotionDescriptor")

@@ -7,6 +7,7 @@ from poseseek import kernels as kernels
 from poseseek import runtime as runtime
 from poseseek.pose import PoseSequence as PoseSequence
 from poseseek.pose import Skeleton as Skeleton
+from poseseek.pose.together import together as together
 from poseseek.retrieval import Event as Event
 from poseseek.retrieval import Explanation as Explanation
 from poseseek.retrieval import Match as Match

@@ -153,6 +153,10 @@ void measure(const Measurement measurement, const Body<T> body, Size count, T* f
       store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
     } else {
       for (Size p = 0; p < measurement.component_count; ++p) {
+        if (quantity == Quantity::offset && measurement.components[p] == Component::nearness) {
+          store(features + p * stride + column, T(1) / (T(1) + xsimd::sqrt(square) * scale));
+          continue;
+        }
         const Vec<T> component =
             component_of(vector, measurement.components[p], body, column) * scale;
         store(features + p * stride + column,

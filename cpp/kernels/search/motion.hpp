@@ -25,9 +25,11 @@ enum class Component {
   depth,
   horizontal,  // the length of (right, depth)
   length,
-  along,   // horizontally, along the group's heading
-  side,    // horizontally, at a right angle to the heading
-  across,  // |side|, which does not depend on whether the axes are right-handed
+  along,     // horizontally, along the group's heading
+  side,      // horizontally, at a right angle to the heading
+  across,    // |side|, which does not depend on whether the axes are right-handed
+  nearness,  // of an offset: 1 / (1 + length), which tells touching from near, but not far from
+             // further
 };
 
 inline constexpr Size kNoPoint = -1;

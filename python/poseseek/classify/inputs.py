@@ -13,6 +13,7 @@ from poseseek._progress import Progress, or_silent
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
 from poseseek.pose.graph import steps_between
+from poseseek.pose.together import liveliest_first
 
 Floats = NDArray[np.float32]
 ClipsLike = Iterable[PoseSequence | ArrayLike]
@@ -116,6 +117,7 @@ def checked_clips(
     views = []
     for number, clip in enumerate(_sequences(clips, wanted, up, fps)):
         wanted = wanted or clip.skeleton
+        clip = liveliest_first(clip)  # so that the order of several individuals does not matter
         dimensions = dimensions or clip.dimensions
         if clip.dimensions != dimensions:
             raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")

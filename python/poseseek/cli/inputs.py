@@ -36,6 +36,9 @@ def _hints(
     ] = None,
     key: Annotated[str | None, Option(help="Which array or video of a file, of several.")] = None,
     cache: Annotated[bool, Option(help="Keep and reuse the poses found in videos.")] = True,
+    together: Annotated[
+        bool, Option("--together", help="Take the people or animals of a file two by two.")
+    ] = False,
 ) -> dict[str, Any]:
     sides = re.fullmatch(r"(\d{1,9})[x×,:](\d{1,9})", (image_size or "").strip().lower())
     if image_size is not None and not sides:
@@ -49,6 +52,7 @@ def _hints(
         "min_confidence": min_confidence,
         "image_size": sides and (int(sides[1]), int(sides[2])),
         "key": key,
+        "together": together or None,
         "cache": None if cache else False,
     }
 

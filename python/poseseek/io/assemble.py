@@ -5,6 +5,7 @@ from poseseek.io import limits
 from poseseek.io.meaning.picture import Tracks, in_true_shape
 from poseseek.io.meaning.skeletons import choose_skeleton
 from poseseek.io.meaning.up import up_axis
+from poseseek.io.pairs import in_pairs
 from poseseek.io.parsed import Hints, Parsed, listed
 from poseseek.io.points import picked
 from poseseek.io.steadying import put_on_steady_rate
@@ -48,7 +49,7 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
     """The chosen people, most complete first. What had to be assumed is added to the notes."""
     put_on_steady_rate(parsed, hints)
     people = _people(parsed)
-    tracks = _chosen(people, hints.person)
+    tracks = _chosen(people, None if hints.together else hints.person)
     fullest = next(iter(tracks.values()))
     limits.check_count(fullest.shape[1], limits.MAX_POINTS, "points")
     if hints.dimensions == 3 and fullest.shape[2] == 2:
@@ -71,7 +72,7 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
                 f"does not show which way is up, so {up} is assumed (set up= or --up)"
             )
     several = len(people) > 1
-    return [
+    sequences = [
         PoseSequence(
             joints,
             skeleton,
@@ -83,3 +84,4 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
         )
         for label, joints in tracks.items()
     ]
+    return in_pairs(sequences, hints.person) if hints.together else sequences

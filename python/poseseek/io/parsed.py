@@ -30,6 +30,7 @@ class FileKeywords(TypedDict, total=False):
     image_size: tuple[float, float] | None
     key: str | None
     cache: bool | None
+    together: bool | None
 
 
 class HintKeywords(FileKeywords, total=False):
@@ -53,6 +54,7 @@ class Hints:
     image_size: tuple[float, float] | None = None
     key: str | None = None
     cache: bool | None = None
+    together: bool | None = None
     progress: Callable[[float], object] | None = None
 
     def __post_init__(self) -> None:

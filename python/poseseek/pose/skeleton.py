@@ -8,6 +8,7 @@ from typing import Any
 
 from poseseek._checks import one_of
 from poseseek.pose.anatomy import KINDS, Anatomy, Kind, anatomy_of
+from poseseek.pose.anatomy.individuals import several_of
 from poseseek.pose.anatomy.words import places_by_name
 from poseseek.pose.presets import PRESETS
 
@@ -91,7 +92,8 @@ class Skeleton:
     def anatomy(self) -> Anatomy:
         """What the joints are: their standard names, sides and parts."""
         if self._anatomy is None:
-            self._anatomy = anatomy_of(self._joints, self._stated_kind)
+            several = several_of(self._joints, self._stated_kind)
+            self._anatomy = several or anatomy_of(self._joints, self._stated_kind)
         return self._anatomy
 
     @property

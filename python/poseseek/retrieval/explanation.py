@@ -98,9 +98,11 @@ class Comparison:
 
     def _aligned(self, match: Match) -> tuple[Variant, list[int], FloatArray]:
         """The variant that matched, its rows' frames, and each feature's share of the distance."""
-        variants = {(each.example, each.mirrored): each for each in self._plan.variants}
-        variant, cause = variants.get((match.example, match.mirrored)), "they allow no such match"
-        if variant and 0 <= match.start < match.stop <= len(self.recording):
+        # There are several if the example's individuals can change places.
+        wanted = match.example, match.mirrored
+        variants = [each for each in self._plan.variants if (each.example, each.mirrored) == wanted]
+        cause = "they allow no such match"
+        for variant in variants if 0 <= match.start < match.stop <= len(self.recording) else ():
             joints, frames = self.recording.joints, match.stop - match.start
             window = self._plan.descriptor.describe(joints, match.start, frames, 1)
             try:

@@ -7,6 +7,7 @@ names, and what it lacks there is left out, just as its missing joints are.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from poseseek._core import patterns as _native
 from poseseek._core.search import has_gap
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.sequence import Sequences, as_sequences
+from poseseek.pose.together import in_every_order
 from poseseek.pose.transform import mirrored, on_skeleton
 from poseseek.retrieval.methods import METHODS, Method
 from poseseek.retrieval.options import Matching
@@ -76,21 +78,21 @@ class Request:
         flips = (flipped,) if self.matching.parts or self.matching.weights else self.flips
         return replace(self, examples=self.counter_examples, counter_examples=(), flips=flips)
 
-    def compared(self, setup: Setup) -> Iterator[tuple[int, bool, "Compared"]]:
-        """For each example's number and each flip. Raises UnsuitedError if there is too little."""
+    def compared(self, setup: Setup) -> Iterator[tuple[int, PoseSequence, bool, "Compared"]]:
+        """For each example, each order of its individuals, and each flip.
+
+        Raises UnsuitedError if there is too little.
+        """
         for number, example in enumerate(self.examples):
             if example.dimensions != setup.dimensions:
                 raise UnsuitedError(
                     f"the query is {example.dimensions}D, so the recordings must be too, "
                     f"got one in {setup.dimensions}D"
                 )
-            for flipped in self.flips:
-                skeletons = example.skeleton, setup.skeleton
-                yield (
-                    number,
-                    flipped,
-                    _compared(self.matching, *skeletons, setup.dimensions, flipped),
-                )
+            for ordered, flipped in product(in_every_order(example), self.flips):
+                skeletons = ordered.skeleton, setup.skeleton
+                compared = _compared(self.matching, *skeletons, setup.dimensions, flipped)
+                yield number, ordered, flipped, compared
 
 
 class Compared(NamedTuple):
@@ -128,8 +130,7 @@ class Plan:
         method = request.method
         self.variants: list[Variant] = []
         joints, with_gaps = frozenset[int](), set[int]()
-        for number, flipped, compared in request.compared(setup):
-            example = request.examples[number]
+        for number, example, flipped, compared in request.compared(setup):
             sequence = on_skeleton(mirrored(example) if flipped else example, setup.skeleton)
             joints |= compared.joint_set
             if is_gapped := has_gap(example.joints):
@@ -172,6 +173,12 @@ def _compared(
     matching: Matching, ours: Skeleton, theirs: Skeleton, dimensions: int, flipped: bool
 ) -> Compared:
     method = METHODS[matching.method]
+    counts = [len(skeleton.anatomy.individuals) or 1 for skeleton in (ours, theirs)]
+    if counts[0] != counts[1]:
+        raise UnsuitedError(
+            f"the query shows {counts[0]} individual(s) and a recording {counts[1]}: use together "
+            "or --together on both, or on neither"
+        )
     features = method.features(theirs, dimensions)
     places = ours.anatomy.places_of(theirs.anatomy)
     lacking = np.array([place is None for place in places])

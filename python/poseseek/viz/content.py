@@ -41,7 +41,7 @@ def _skeleton(skeleton: Skeleton) -> dict[str, Any]:
     return {
         "parts": list(map(readable, skeleton.anatomy.main_parts)),
         "bones": skeleton.bones,
-        "left": stage.left_bones(skeleton),
+        "left": stage.lighter_bones(skeleton),
         "head": skeleton.anatomy.find("head"),
     }
 

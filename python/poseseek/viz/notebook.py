@@ -19,7 +19,7 @@ def _strip_svg(sequence: PoseSequence) -> str:
     scale = _HEIGHT / cell.max()
     width, height = scale * cell
     lines = (poses * [scale, -scale] + [0, height])[:, np.array(sequence.skeleton.bones)]
-    left = np.array(stage.left_bones(sequence.skeleton))
+    left = np.array(stage.lighter_bones(sequence.skeleton))
     shapes = []
     for side, colour in ((left, LIGHT_BLUE), (~left, BLUE)):
         ends = lines[:, side].reshape(-1, 4)

@@ -50,7 +50,7 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
     ax = _axes(ax, (min(1.2 * len(frames) + 0.5, 20), 2.8), label(sequence))
     lines = poses[:, np.array(sequence.skeleton.bones)]
     lines = np.pad(lines, [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-    left = np.array(stage.left_bones(sequence.skeleton))
+    left = np.array(stage.lighter_bones(sequence.skeleton))
     for side, colour in ((left, LIGHT_BLUE), (~left, BLUE)):
         ax.plot(*lines[:, side].reshape(-1, 2).T, color=colour, linewidth=2, solid_capstyle="round")
     ax.set_xticks(

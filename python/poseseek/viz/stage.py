@@ -14,6 +14,7 @@ from poseseek._checks import whole_number
 from poseseek._core.patterns import upright_axes
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import axis_and_sign
+from poseseek.pose.together import in_every_order
 
 Stage = NDArray[np.float64]
 
@@ -102,6 +103,15 @@ def staged_like(
     sequence: PoseSequence, frames: NDArray[np.intp], model: Stage, model_skeleton: Skeleton
 ) -> Stage:
     """These frames, turned about the up axis, scaled and moved to lie on as many of a model's."""
+    # Of several individuals, any may stand for the model's first.
+    fits = (_fitted(each, frames, model, model_skeleton) for each in in_every_order(sequence))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _fitted(
+    sequence: PoseSequence, frames: NDArray[np.intp], model: Stage, model_skeleton: Skeleton
+) -> tuple[float, Stage]:
+    """The difference that is left, and the stage."""
     stage = staged(sequence, frames)
     places = model_skeleton.anatomy.places_of(sequence.skeleton.anatomy)
     own = [joint for joint, place in enumerate(places) if place is not None]
@@ -112,7 +122,8 @@ def staged_like(
     if sequence.dimensions == 3 and not both_face:
         agreement = np.nansum(_from_above(_centred(theirs)) * _from_above(_centred(ours)).conj())
         stage = _turned(stage, float(np.angle(agreement)))
-    return stage + _mean(theirs - stage[:, own], (0, 1))
+    stage = stage + _mean(theirs - stage[:, own], (0, 1))
+    return float(np.nansum(np.abs(theirs - stage[:, own]))), stage
 
 
 def bounds(*stages: Stage) -> tuple[Stage, Stage]:
@@ -138,6 +149,9 @@ def strip(sequence: PoseSequence, count: int) -> tuple[NDArray[np.intp], Stage, 
     return frames, poses, cell
 
 
-def left_bones(skeleton: Skeleton) -> Sequence[bool]:
-    """Which bones are drawn lighter, to tell the sides apart."""
-    return [skeleton.anatomy.sides[end] == "left" for _, end in skeleton.bones]
+def lighter_bones(skeleton: Skeleton) -> Sequence[bool]:
+    """Which bones are drawn lighter: the left side's, or of several individuals every other's."""
+    anatomy = skeleton.anatomy
+    if anatomy.individuals:
+        return [any(end in span for span in anatomy.individuals[1::2]) for _, end in skeleton.bones]
+    return [anatomy.sides[end] == "left" for _, end in skeleton.bones]

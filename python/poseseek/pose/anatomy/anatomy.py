@@ -56,7 +56,10 @@ class Anatomy:
         parts: the joints of each part that `parts=` can name. Parts overlap.
         is_like_a_person: false for an animal without arms, whose joints have no human places.
         regions: for each point of a person, roughly where it is; None if that is not known.
+        individuals: the joints of each, if `together` joined several; else empty.
     """
+
+    individuals: tuple[range, ...] = ()
 
     def __init__(self, joints: Sequence[str], kind: Kind | None) -> None:
         names = _standard_names(joints)

@@ -148,6 +148,8 @@ class Recipe:
 
 
 def _usual_range(quantity: Quantity, component: Component) -> tuple[float, float]:
+    if component == Component.nearness:
+        return 0, 1
     if quantity != Quantity.stretch and component in _NEVER_NEGATIVE:
         return 0, {Quantity.direction: 1, Quantity.offset: 3.5}.get(quantity, 2.5)
     most = {Quantity.direction: 1, Quantity.offset: 2.4}.get(quantity, 2)

@@ -8,7 +8,9 @@ from poseseek.pose.anatomy.kinds import LIMB_BONES, count_limb_bones
 from poseseek.pose.anatomy.words import SIDES
 from poseseek.pose.graph import far_apart_joints, longest_path
 from poseseek.pose.presets import FINGERS
+from poseseek.pose.together import individual_skeletons
 from poseseek.retrieval.methods.measurements import Link, Point, Recipe
+from poseseek.retrieval.methods.together_recipe import together_recipe
 
 _SHOULDERS = ("left_shoulder", "right_shoulder")
 _HIPS = ("left_hip", "right_hip")
@@ -20,6 +22,9 @@ _LIMB_BONES = dict(zip(LIMB_BONES, (0.9, 0.75, 1.2, 1.15), strict=True))
 def recipe_for(skeleton: Skeleton, dimensions: int) -> Recipe:
     """A body or a hand with too few known joints is measured by its own bones, as others are."""
     anatomy = skeleton.anatomy
+    if anatomy.individuals:
+        own = [recipe_for(each, dimensions) for each in individual_skeletons(skeleton)]
+        return together_recipe(skeleton, own)
     if anatomy.kind == "body" and count_limb_bones(anatomy.names) >= 2:
         return _body(skeleton, dimensions)
     whole_fingers = [f"{f}_mcp" in anatomy and f"{f}_tip" in anatomy for f in FINGERS[1:]]

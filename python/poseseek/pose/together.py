@@ -1,0 +1,131 @@
+"""Several individuals as one sequence."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import permutations
+
+import numpy as np
+
+from poseseek.pose.anatomy import Kind
+from poseseek.pose.anatomy.individuals import numbered, without_number
+from poseseek.pose.sequence import PoseSequence, as_sequences
+from poseseek.pose.skeleton import Skeleton
+
+# A search tries every order of them, and four have 24.
+MOST_INDIVIDUALS = 4
+
+
+def together(individuals: Iterable[PoseSequence]) -> PoseSequence:
+    """Two to four people or animals who share their frames, as one sequence.
+
+    A search then also compares how far apart they are, how they face and approach one another, and
+    where they touch. The order in which they are listed makes no difference to it.
+
+    Example:
+        >>> import poseseek as ps
+        >>> ann = ps.synthetic.perform([("wave", 1)]).recordings["synthetic"].replace(person="ann")
+        >>> bo = ann.replace(joints=ann.joints + [1, 0, 0], person="bo")
+        >>> pair = ps.together([ann, bo])
+        >>> pair.person, pair.joints.shape[1:], pair.skeleton.joints[20]
+        ('ann+bo', (40, 3), '2/pelvis')
+    """
+    listed = as_sequences(individuals, "the individuals")
+    if not 2 <= len(listed) <= MOST_INDIVIDUALS:
+        raise ValueError(f"expected 2 to {MOST_INDIVIDUALS} individuals, got {len(listed)}")
+    if any(each.skeleton.anatomy.individuals for each in listed):
+        raise ValueError("expected single individuals, got some who are together already")
+    if len({(len(each), each.fps, each.dimensions, each.up) for each in listed}) > 1:
+        raise ValueError(
+            "the individuals must have the same frames, rate, dimensions and up axis, got "
+            + " and ".join(map(repr, listed))
+        )
+    # A person and a dog always stand in one order, so only those of one kind can change places.
+    listed.sort(key=lambda each: each.skeleton.kind)
+    names = dict.fromkeys(each.name for each in listed if each.name is not None)
+    people = [each.person for each in listed if each.person is not None]
+    return listed[0].replace(
+        joints=np.concatenate([each.joints for each in listed], axis=1),
+        skeleton=_joined(tuple(each.skeleton for each in listed)),
+        name="+".join(names) or None,
+        person="+".join(people) if len(people) == len(listed) else None,
+        keep_zeros=True,
+    )
+
+
+@lru_cache(maxsize=64)
+def _joined(skeletons: tuple[Skeleton, ...]) -> Skeleton:
+    joints: list[str] = []
+    bones: list[tuple[int, int]] = []
+    for number, skeleton in enumerate(skeletons):
+        bones += [(len(joints) + start, len(joints) + end) for start, end in skeleton.bones]
+        joints += [numbered(number, name) for name in skeleton.anatomy.names]
+    labels = [skeleton.name for skeleton in skeletons if skeleton.name]
+    kinds = {skeleton.kind for skeleton in skeletons}
+    is_stated = any("kind" in skeleton.arguments() for skeleton in skeletons)
+    return Skeleton(
+        joints,
+        bones,
+        name=" & ".join(labels) if len(labels) == len(skeletons) else None,
+        kind=kinds.pop() if is_stated and len(kinds) == 1 else None,
+    )
+
+
+@lru_cache(maxsize=64)
+def individual_skeletons(skeleton: Skeleton) -> list[Skeleton]:
+    """Those that `together` joined."""
+    kind: Kind | None = skeleton.arguments().get("kind")
+    return [
+        Skeleton(
+            [without_number(skeleton.joints[place]) for place in span],
+            [
+                (a - span.start, b - span.start)
+                for a, b in skeleton.bones
+                if a in span and b in span
+            ],
+            kind=kind,
+        )
+        for span in skeleton.anatomy.individuals
+    ]
+
+
+@lru_cache(maxsize=64)
+def _orders(skeleton: Skeleton) -> list[Skeleton]:
+    spans = skeleton.anatomy.individuals
+    kinds = [own.kind for own in individual_skeletons(skeleton)]
+    renamed = (
+        [
+            numbered(number, without_number(skeleton.joints[place]))
+            for number, span in zip(order, spans, strict=True)
+            for place in span
+        ]
+        for order in permutations(range(len(spans)))
+        if [kinds[number] for number in order] == kinds
+    )
+    kind = skeleton.arguments().get("kind")
+    return [Skeleton(joints, skeleton.bones, name=skeleton.name, kind=kind) for joints in renamed]
+
+
+def in_every_order(sequence: PoseSequence) -> list[PoseSequence]:
+    """The sequence with its individuals numbered in each way. A single individual has one way.
+
+    The joints stay in their places, so only their names tell who is who.
+    """
+    if not sequence.skeleton.anatomy.individuals:
+        return [sequence]
+    return [sequence.replace(skeleton=skeleton) for skeleton in _orders(sequence.skeleton)]
+
+
+def liveliest_first(sequence: PoseSequence) -> PoseSequence:
+    """The one of those orders in which an individual moves more than those after it."""
+    if not (spans := sequence.skeleton.anatomy.individuals):
+        return sequence
+    steps = np.linalg.norm(np.diff(sequence.joints, axis=0), axis=2)
+    moved = [
+        np.nansum(own) / max(np.isfinite(own).sum(), 1) for own in (steps[:, s] for s in spans)
+    ]
+
+    def by_number(order: PoseSequence) -> list[float]:
+        numbers = [order.skeleton.joints[span.start] for span in spans]
+        return [distance for _, distance in sorted(zip(numbers, moved, strict=True))]
+
+    return max(in_every_order(sequence), key=by_number)
