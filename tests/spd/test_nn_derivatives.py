@@ -211,3 +211,24 @@ def test_a_derivative_that_does_not_exist_or_fit_is_an_error():
         Spectral("logm").divided_differences(np.ones(407), 2)
     with pytest.raises(ValueError, match="eps must be one number"):
         nn.reeig(singular, torch.ones(2))
+
+
+@pytest.mark.parametrize("distance", [nn.distance_riemann, nn.distance_logeuclid])
+@pytest.mark.parametrize(
+    "second",
+    [
+        classic.hessian,
+        partial(classic.hessian, vectorize=True),
+        lambda f, x: classic.hvp(f, x, x)[1],
+        lambda f, x: func.hessian(f)(x),
+        lambda f, x: func.jacfwd(func.jacfwd(f))(x),
+        lambda f, x: func.vmap(func.jacrev(func.jacrev(f)))(x[None]),
+    ],
+)
+def test_squaring_the_distance_is_right_or_an_error(distance, second):
+    apart = OTHER + torch.eye(3)
+    squared = partial(distance, b=OTHER, squared=True)
+    close(second(lambda x: distance(x, OTHER) ** 2, apart), second(squared, apart))
+    with pytest.raises(np.linalg.LinAlgError, match="squared=True"):
+        second(lambda x: distance(x, OTHER) ** 2, OTHER.clone())
+    assert not func.grad(distance)(OTHER, OTHER).any()

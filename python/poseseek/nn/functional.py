@@ -15,6 +15,7 @@ from poseseek.nn._bilinear import Congruence, serves
 from poseseek.nn._derivatives import derivative
 from poseseek.nn._layout import check_square, unupper, upper
 from poseseek.nn._modes import in_torch_func, is_transformed
+from poseseek.nn._norm import norm
 from poseseek.spd.spectral import Spectral
 
 __all__ = [
@@ -149,10 +150,7 @@ def _norm(vectors: Tensor, a: Tensor, b: Tensor, squared: bool) -> Tensor:
     It is taken off as a constant, so that the squared distance keeps its second derivative.
     """
     vectors = vectors - vectors.detach() * (a == b).flatten(-2).all(-1, keepdim=True)
-    norm: Tensor = (
-        vectors.square().sum(-1) if squared else torch.linalg.vector_norm(vectors, dim=-1)
-    )
-    return norm
+    return vectors.square().sum(-1) if squared else norm(vectors)
 
 
 def distance_riemann(a: Tensor, b: Tensor, squared: bool = False) -> Tensor:
