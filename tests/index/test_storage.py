@@ -288,3 +288,12 @@ def test_pickling(index, takes, wave, in_memory):
         index.add(takes, metadata={"day": 3})
     copy = pickle.loads(pickle.dumps(index))
     assert (copy.search(wave), copy.entries()) == (index.search(wave), index.entries())
+
+
+def test_a_new_index_is_not_named_like_a_file(tmp_path):
+    with pytest.raises(ValueError, match=r"named like a \.csv file"):
+        ps.Index(tmp_path / "poses.csv")
+    assert not (tmp_path / "poses.csv").exists()
+    ps.Index(tmp_path / "poses.v2")
+    (tmp_path / "poses.v2").rename(tmp_path / "poses.csv")
+    assert len(ps.Index(tmp_path / "poses.csv")) == 0

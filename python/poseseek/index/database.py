@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from poseseek._index_files import CATALOGUE, JOURNAL
+from poseseek.files import check_folder
 from poseseek.index.errors import ReplacedIndexError, catalogue_error
 from poseseek.index.files import sync_path
 from poseseek.index.forks import between_forks
@@ -301,6 +302,7 @@ def _prepare(folder: Path, create: bool) -> None:
         )
     if not create:
         raise FileNotFoundError(f"there is no index in {folder}")
+    check_folder(folder)
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     # SQLite makes the file: closing it here would drop the locks that other threads hold on it.
