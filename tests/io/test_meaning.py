@@ -314,3 +314,23 @@ def test_files_that_were_misread(faults_dir, name, hints, shape, up):
 def test_a_body_model_s_parameters_are_refused(faults_dir, hints):
     with pytest.raises(ValueError, match="rotations"):
         ps.load(faults_dir / "made/smplh.npz", **hints)
+
+
+def test_an_upper_body_in_metres_is_3d():
+    """Its depths lie close together below 1, so that their noise flickers like a score."""
+    joints = synthetic.perform([("wave", 1)] * 2).recordings["synthetic"].joints[:200].copy()
+    joints[:, 12:] = np.nan
+    same(one(joints).joints, joints)
+
+
+@pytest.mark.parametrize("shape", [(0, 20, 3), (0, 60), (0, 40)])
+def test_no_frames(shape):
+    assert len(one(np.zeros(shape), skeleton="kinect20")) == 0
+
+
+@pytest.mark.parametrize("skeleton", ["coco17", "kinect20", "mediapipe33"])
+def test_made_up_waves_with_a_tracker_s_skeleton_are_no_rotations(rng, skeleton):
+    phases = rng.uniform(0, 6, (len(ps.Skeleton.preset(skeleton).joints), 3))
+    joints = 0.3 * np.sin(np.arange(100)[:, None, None] / 8 + phases)
+    same(one(joints, skeleton=skeleton).joints, joints)
+    same(one(flat(joints), skeleton=skeleton).joints, joints)

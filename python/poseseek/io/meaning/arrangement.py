@@ -27,6 +27,8 @@ _MARGINS = ((0, 0), (1, 0), (2, 0), (0, 1), (1, 1))
 _HANDICAP = 1.5
 # A figure's bones stretch by less than this share, even in a noisy tracker's picture.
 _MOST_STRETCH = 0.3
+# MANO, SMPL, SMPL-H and SMPL-X, with and without their roots and hands.
+_JOINTS_OF_BODY_MODELS = (15, 16, 21, 22, 23, 24, 51, 52, 54, 55)
 
 
 @dataclass(eq=False)
@@ -103,7 +105,9 @@ def _by_bones(usual: _Arrangement | None, others: Iterable[_Arrangement]) -> _Ar
 def _parsed(chosen: _Arrangement, skeleton: Skeleton | None) -> Parsed:
     if chosen.fields.refusal:
         raise ValueError(chosen.fields.refusal)
-    if not skeleton and are_rotations(chosen.sample):
+    # Beside a skeleton that no body model has, so little shape is more likely made-up or whitened.
+    may_be_angles = not chosen.hints.skeleton or chosen.point_count in _JOINTS_OF_BODY_MODELS
+    if not skeleton and may_be_angles and are_rotations(chosen.sample):
         raise ValueError(ROTATIONS)
     limits.check_count(len(chosen.values), limits.MAX_PEOPLE_IN_FRAME, "people")
     tracks = {
@@ -189,7 +193,8 @@ def _for_skeleton(options: list[_Arrangement], skeleton: Skeleton, width: int) -
             f"{width} values"
         )
     chosen = _by_bones(usual, (one for one in options if not one.is_usual)) or usual
-    if not (chosen.is_possible or chosen.fields.refusal) and is_motion(chosen.sample):
+    is_explained = chosen.is_possible or chosen.fields.refusal or not chosen.sample.size
+    if not is_explained and is_motion(chosen.sample):
         raise ValueError(
             f"rows of {width} values do not hold {len(skeleton.joints)} joints in a known way: the "
             "values beside the coordinates are no frame numbers, times, confidences or "

@@ -84,7 +84,9 @@ def _third_is_confidence(sample: Sample) -> bool | None:
     # x and y may be shares of a picture, and then the range of the third value tells nothing.
     if third.max() <= 1 and (third > 0.97).mean() > 0.25:
         return True
-    return _spoils_the_shape(np.where(sample[..., 2:] > 0, sample, np.nan), np.median(third))
+    spoils = _spoils_the_shape(np.where(sample[..., 2:] > 0, sample, np.nan), np.median(third))
+    # A depth that is only noisy leaves no doubt where x and y are mostly outside such a picture.
+    return False if spoils is None and (places <= 1).all(axis=1).mean() < 0.25 else spoils
 
 
 def fields_of(sample: Sample, hints: Hints) -> Fields:
