@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 
 import numpy as np
 import pytest
@@ -34,12 +35,17 @@ WRITERS = {
 }
 
 
-def places_to_damage(data):
-    """Not HDF5's heaps of strings: the HDF5 library can loop for ever on a wrong size in one."""
-    may_change = data != 0
-    for heap in re.finditer(b"GCOL\x01...(.{8})", data.tobytes(), re.DOTALL):
-        may_change[heap.start() : heap.start() + int.from_bytes(heap[1], "little")] = False
-    return np.flatnonzero(may_change)
+@pytest.mark.parametrize("name", ["a.slp", "a.nwb"])
+@pytest.mark.parametrize("size", [0, 2**64 - 16])
+def test_a_damaged_heap_of_strings_does_not_hang(tmp_path, name, size):
+    WRITERS[name](path := tmp_path / name)
+    data = bytearray(path.read_bytes())
+    for heap in re.finditer(b"GCOL\x01", bytes(data)):
+        first = heap.start() + 16
+        data[first : first + 16] = struct.pack("<H6xQ", bool(size), size)
+    path.write_bytes(data)
+    with pytest.raises(ValueError, match="damaged"):
+        describe(path)
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -48,7 +54,7 @@ def test_damaged_files(tmp_path, name):
     WRITERS[name](path := tmp_path / name)
     assert describe(path).people
     data = np.fromfile(path, np.uint8)
-    filled, rng, errors = places_to_damage(data), random.Random(name), []
+    filled, rng, errors = np.flatnonzero(data), random.Random(name), []
     for _ in range(ROUNDS):
         damaged = data.copy()
         for _ in range(rng.choice([1, 4, 30])):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.errors import extra_module, library_errors
+from poseseek.io.formats.hdf5_heaps import CheckedFile
 from poseseek.io.parsed import listed
 
 SUFFIXES = (".h5", ".hdf5", ".hdf")
@@ -27,7 +28,12 @@ def _h5py() -> Any:
 @contextmanager
 def opened(path: Path, expected: str) -> Iterator[Any]:
     """The file. Whatever goes wrong in reading it is reported as a ValueError."""
-    with library_errors(expected), _h5py().File(path, "r") as file:
+    # Each dataset is read once and whole, so a cache of chunks would only add a copy.
+    with (
+        library_errors(expected),
+        CheckedFile(path) as source,
+        _h5py().File(source, "r", rdcc_nbytes=0) as file,
+    ):
         yield file
 
 
@@ -131,7 +137,16 @@ def values_of(found: Any) -> NDArray[Any]:
     if _is_only_deflated(found) and importlib.util.find_spec("deflate"):
         return _inflated(found, _file_bytes(found))
     try:
-        return np.asarray(found[()])
+        if (
+            found.dtype.hasobject
+            or not found.size
+            or found.id.get_type().get_size() != found.dtype.itemsize
+        ):
+            return np.asarray(found[()])
+        # Asked for in its stored type, a table of records is not converted field by field.
+        values, everything = np.empty(found.shape, found.dtype), _h5py().h5s.ALL
+        found.id.read(everything, everything, values, found.id.get_type())
+        return values
     except OSError:
         _check_filters(found)
         raise
