@@ -4,6 +4,7 @@
 
 #include "bindings/common.hpp"
 #include "bindings/points.hpp"
+#include "core/io/clock.hpp"
 #include "core/io/kinematics.hpp"
 #include "core/io/points.hpp"
 #include "core/io/table.hpp"
@@ -73,10 +74,32 @@ Array<float> bound_confident_points(py::array coordinates, std::optional<py::arr
   return packed;
 }
 
+py::tuple bound_points_of_columns(std::vector<py::array> coordinates,
+                                  std::vector<std::optional<py::array>> confidences, double least) {
+  if (coordinates.empty() || confidences.empty() || coordinates.size() % confidences.size())
+    throw std::invalid_argument("expected equally many columns for each point");
+  const Size frames = coordinates[0].size(), points = std::ssize(confidences);
+  const auto viewed = [&](py::array& column) {
+    if (column.size() != frames) throw std::invalid_argument("expected equally long columns");
+    return strided(column, 1);
+  };
+  std::vector<StridedPoints> from, scores;
+  for (auto& column : coordinates) from.push_back(viewed(column));
+  for (auto& column : confidences) scores.push_back(column ? viewed(*column) : StridedPoints{});
+  Array<float> packed({frames, points, std::ssize(from) / points});
+  float* out = packed.mutable_data();
+  const ConfidenceCounts counts =
+      run_released(1, [&](Execution&) { return points_of_columns(from, scores, least, out); });
+  return py::make_tuple(packed, counts.reported, counts.kept);
+}
+
 const Topic topic("io", [](py::module_& module) {
   module.def("parse_table", bound_parse_table, "text"_a, "start"_a, "delimiter"_a, "kinds"_a,
              "allow_surplus"_a, "first_line"_a, "max_values"_a);
   module.def("cell_value", cell_value, "cell"_a);
+  module.def("clock_seconds", clock_seconds, "cell"_a);
+  module.def("points_of_columns", bound_points_of_columns, "coordinates"_a, "confidences"_a,
+             "least"_a);
   module.def("is_comment", is_comment, "line"_a);
   module.def("split_line", split_line, "line"_a, "delimiter"_a);
   module.def("confident_points", bound_confident_points, "coordinates"_a, "confidence"_a,

@@ -14,10 +14,10 @@ inline StridedPoints strided(py::array& array, Size rank = 3, bool widen = false
   return {static_cast<const char*>(array.data()),
           is_double,
           array.shape(0),
-          array.shape(1),
+          rank > 1 ? array.shape(1) : 1,
           rank == 3 ? array.shape(2) : 1,
           array.strides(0),
-          array.strides(1),
+          rank > 1 ? array.strides(1) : 0,
           rank == 3 ? array.strides(2) : 0};
 }
 

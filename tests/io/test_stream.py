@@ -40,7 +40,15 @@ def streams():
     paused = frames / 30 + 3600 * (frames > len(frames) - 130)
     is_lost = rng.random((len(joints), 20, 1)) < 0.05
     scored = np.concatenate([np.where(is_lost, 9, joints), 0.9 * ~is_lost], axis=2)
+    likely, visible = (np.dstack([joints, np.full(is_lost.shape, 0.9)]) for _ in "ab")
+    likely[:5, :, 3] = likely[40:44, :, 3] = 0.1
+    visible[60:, 12:] = 9, 9, 9, 0
+    clocks = np.datetime64("2024-02-29T23:59:58") + (paused * 1e6).astype("m8[us]")
+    header, *rows = table(joints).splitlines()
     return {
+        "nobody in view for a while": table(likely, fields=[*"xyz", "likelihood"]),
+        "visibility of 0": table(visible, fields=[*"xyz", "visibility"]),
+        "dates": "\n".join([f"time,{header}", *map("{},{}".format, clocks, rows)]),
         "120 fps": table(fast, time=(np.arange(len(fast)) / 120).round(4)),
         "milliseconds": table(joints, timestamp=1.7e12 + (frames * 1000 / 30).round()),
         "skipped numbers": table(joints[kept], frame=frames[kept] + 500),
@@ -156,3 +164,9 @@ def test_a_glitch_or_a_new_start_of_the_clock(title, step):
         assert frames([*range(40), glitch, *range(41, 60)]) == list(range(60))
     with pytest.warns(LoadWarning, match="line 42: the stream's clock goes back"):
         assert frames([*range(40), *range(20)]) == list(range(60))
+
+
+def test_a_stream_may_begin_with_nobody_in_view():
+    header = "a_x,a_y,a_likelihood,b_x,b_y,b_likelihood\n"
+    found = poses(header + "1,2,0.1,3,4,0.1\n" * 40 + "1,2,0.9,3,4,0.9\n")
+    same(np.array(list(found.values())), [NOBODY] * 40 + [[1, 2, 3, 4]])

@@ -26,9 +26,27 @@ State state_of(const StridedPoints& joints, Size frame, Size point) {
 
 bool is_mark(std::uint8_t state) { return state == kAtOrigin || state == kAtMinusOne; }
 
+// Whether two neighbours among packed values are both 0 or both -1. This loop is vectorised.
+template <class T>
+bool has_marked_pair(const char* data, Size count) {
+  int found = 0;
+  for (Size at = 0; at + 1 < count; ++at) {
+    T x, y;
+    std::memcpy(&x, data + at * sizeof x, sizeof x);
+    std::memcpy(&y, data + (at + 1) * sizeof y, sizeof y);
+    found |= (x == y) & ((x == 0) | (x == -1));
+  }
+  return found;
+}
+
 // Most recordings have no mark, and this is all that they pay.
 template <class T>
 bool has_mark(const StridedPoints& joints) {
+  const Size size = sizeof(T), values = joints.points * joints.dimensions;
+  const bool is_packed = joints.axis_stride == size &&
+                         joints.point_stride == size * joints.dimensions &&
+                         joints.frame_stride == size * values;
+  if (is_packed && !has_marked_pair<T>(joints.data, joints.frames * values)) return false;
   for (Size frame = 0; frame < joints.frames; ++frame)
     for (Size point = 0; point < joints.points; ++point)
       if (is_mark(state_of<T>(joints, frame, point))) return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <span>
 
 #include "kernels/isa.hpp"
 
@@ -29,5 +30,17 @@ struct StridedPoints {
 // or has a value of the coordinates' type for each point.
 void confident_points(const StridedPoints& coordinates, const StridedPoints* confidence,
                       double least, float* out);
+
+// The points with any confidence, and those of them that reach the least.
+struct ConfidenceCounts {
+  Size reported = 0, kept = 0;
+};
+
+// As confident_points, from the columns of a table, each of which has one value for each frame.
+// `coordinates` has x, y and perhaps z for one point after another. `confidences` has a column for
+// each point, whose `data` is null if there is none.
+ConfidenceCounts points_of_columns(std::span<const StridedPoints> coordinates,
+                                   std::span<const StridedPoints> confidences, double least,
+                                   float* out);
 
 }  // namespace poseseek

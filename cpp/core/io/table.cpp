@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "core/io/clock.hpp"
+
 namespace poseseek {
 namespace {
 
@@ -219,6 +221,12 @@ class Parser : Cursor {
     return *value;
   }
 
+  double clock_time(Size column, std::string_view cell) const {
+    const std::optional<double> seconds = clock_seconds(cell);
+    if (!seconds && !is_gap(cell)) fail(column, "a time such as 14:05:09.25", cell);
+    return seconds.value_or(kMissing);
+  }
+
   double label_index(const Cell& cell) {
     const auto [entry, added] = indices_.try_emplace(cell.text, table_.labels.size());
     if (added) table_.labels.push_back(cell.unescaped());
@@ -240,6 +248,7 @@ class Parser : Cursor {
       value = kMissing;
       if (cell.text.empty()) return false;
       if (kind == 'n') value = unusual_number(column, cell.text);
+      if (kind == 'c') value = clock_time(column, cell.text);
       if (kind == 't') value = label_index(cell);
       if (kind == 0)
         fail(column, "at most " + std::to_string(layout_.kinds.size()) + " cells", cell.text);

@@ -20,7 +20,8 @@ namespace poseseek {
 struct TableLayout {
   // A space stands for any run of spaces and tabs.
   char delimiter = ',';
-  // A letter per column: 'n' for a number, 't' for text, '-' for one that is passed over.
+  // A letter per column: 'n' for a number, 'c' for a clock's time (see clock.hpp), 't' for text,
+  // '-' for one that is passed over.
   std::string kinds;
   // The kind of any further cell: '-', or 0 if one that holds anything is an error.
   char surplus = 0;

@@ -62,6 +62,17 @@ def seconds_of(stamps: Times, title: str) -> Times | None:
     return None if unit is None else stamps * unit
 
 
+def count_on(seconds: Times) -> None:
+    """Let a clock's times go on rising, in place, past midnight or a full hour that they omit."""
+    known = np.flatnonzero(~np.isnan(seconds))
+    for period in 3600, 86400:
+        if len(known) and seconds[known].max() < period:
+            # Rows of several people may go back and forth across that moment.
+            steps = np.diff(seconds[known]) / period
+            seconds[known[1:]] += period * np.cumsum((steps < -0.9) * 1 - (steps > 0.9))
+            return
+
+
 def stamps_by_frame(frames: NDArray[np.int64], stamps: Times) -> Times:
     """Each frame's stamp from those of its rows, or NaN."""
     known = np.abs(stamps) < 1e30

@@ -1,13 +1,14 @@
 """Points that a tracker reports but did not really see."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek._core.io import confident_points
+from poseseek._core.io import confident_points, points_of_columns
 from poseseek.io.parsed import Hints
 
 # By tracker, the confidence below which a point is missing. For any other it is 0.
@@ -30,13 +31,12 @@ def least_confidence(hints: Hints, tracker: str) -> float:
     return _LEAST.get(tracker, 0) if hints.min_confidence is None else hints.min_confidence
 
 
-def _check_enough_is_left(confidence: NDArray[Any], least: float) -> None:
-    """`confidence` is (frames, points), and NaN for a point that is kept without one."""
-    sample = confidence[:: max(1, len(confidence) // 16)]
-    if 4 * np.count_nonzero(sample >= least) > sample.size:
-        return
-    reported = np.count_nonzero(confidence > 0)
-    kept = np.count_nonzero(confidence >= least)
+def _must_leave_enough(hints: Hints, tracker: str) -> bool:
+    """A tracker's default must. In a stream, though, nobody may be in view for any time."""
+    return tracker in _LEAST and hints.min_confidence is None and not hints.is_live
+
+
+def _check_enough_is_left(reported: int, kept: int, least: float) -> None:
     if kept < min(_ENOUGH_SHARE * reported, _ENOUGH_POINTS):
         raise ValueError(
             f"only {kept:,} of its {reported:,} points reach a confidence of {least:g}, the "
@@ -54,7 +54,22 @@ def confident(
     """
     shape = (math.prod(confidence.shape[:-1]), confidence.shape[-1])
     confidence, least = confidence.reshape(shape), least_confidence(hints, tracker)
-    if least and hints.min_confidence is None:
-        _check_enough_is_left(confidence, least)
+    sample = confidence[:: max(1, len(confidence) // 16)]
+    if _must_leave_enough(hints, tracker) and 4 * np.count_nonzero(sample >= least) <= sample.size:
+        _check_enough_is_left(int((confidence > 0).sum()), int((confidence >= least).sum()), least)
     points = confident_points(coordinates.reshape(*shape, coordinates.shape[-1]), confidence, least)
     return points.reshape(coordinates.shape)
+
+
+def confident_columns(
+    coordinates: Sequence[NDArray[Any]],
+    confidences: Sequence[NDArray[Any] | None],
+    hints: Hints,
+    tracker: str,
+) -> FloatArray:
+    """As `confident`, from columns: each point's x, y and perhaps z, and its confidence."""
+    least = least_confidence(hints, tracker)
+    points, reported, kept = points_of_columns(coordinates, confidences, least)
+    if _must_leave_enough(hints, tracker):
+        _check_enough_is_left(reported, kept, least)
+    return points

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, ClassVar, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,9 @@ class Hints:
     cache: bool | None = None
     together: bool | None = None
     progress: Callable[[float], object] | None = None
+
+    # Whether the poses are the beginning of a stream, and not a whole recording.
+    is_live: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.skeleton is not None:

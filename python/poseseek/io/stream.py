@@ -21,7 +21,7 @@ from poseseek.io.clocks import time_column, unit_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import table
 from poseseek.io.formats.columns import Start
-from poseseek.io.formats.records import points_in
+from poseseek.io.formats.records import PointReader
 from poseseek.io.meaning.evidence import sample_of
 from poseseek.io.meaning.fields import fields_of
 from poseseek.io.meaning.picture import in_true_shape
@@ -40,6 +40,10 @@ _MOST_LINES_IN_A_CELL = 20
 _TAKEN_FROM_LIKE = "has no frame rate", "does not show which way is up"
 _NOBODY = "\n"
 _BRACKETS = re.compile(r"[][]")
+
+
+class _LiveHints(Hints):
+    is_live = True
 
 
 def _lines(source: TextIO) -> Iterator[str]:
@@ -68,8 +72,8 @@ def _head(lines: Iterator[str]) -> list[str]:
     return head
 
 
-def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[Rows], FloatArray]:
-    """What takes the points from bare rows as they were taken from the head."""
+def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[FloatArray], FloatArray]:
+    """What takes the points from the columns of bare rows as they were taken from the head."""
     track = parsed.tracks["0"]
     before, count = 0 if parsed.leading is None else parsed.leading.shape[1], track.shape[1]
     width = (head.values.shape[1] - before) // count
@@ -78,7 +82,7 @@ def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[Rows], Floa
         fields = fields_of(sample_of(head.values[:, columns]), hints)
         if np.array_equal(single(fields.points(head.values[:, columns], hints)), track, True):
             break
-    return lambda rows: fields.points(rows.values[:, columns], hints)
+    return lambda cells: fields.points(cells.T[:, columns], hints)
 
 
 class Stream:
@@ -98,7 +102,9 @@ class Stream:
         text = "".join(line.strip("\n") + "\n" for line in head)
         if any(filled_lines(text)):
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                self._settle(text, like, replace(hints, dimensions=like.dimensions))
+                self._settle(
+                    text, like, replace(_LiveHints(**vars(hints)), dimensions=like.dimensions)
+                )
 
     def _settle(self, text: str, like: PoseSequence, hints: Hints) -> None:
         self._start = start = table.find_start(text)
@@ -111,12 +117,8 @@ class Stream:
         self._surplus = bool(columns and columns.allows_surplus)
         head, cut_short = table.rows_of(text, start)  # such a row is an error when its turn comes
         parsed, hints = self._understood(text, start, like, hints)
-        self._points = (
-            (lambda rows: points_in(columns, rows, hints))
-            if columns
-            else _cut_like(parsed, head, hints)
-        )
-        points = self._points(head)
+        self._points = PointReader(columns, hints) if columns else _cut_like(parsed, head, hints)
+        points = self._points(head.values.T)
         if points.shape[2] < like.dimensions:
             raise ValueError("expected x, y and z in the stream, as the templates have, got no z")
         parsed.up = parsed.up or like.up
@@ -207,7 +209,7 @@ class Stream:
                 if text == _NOBODY or (len(cells) >= self._nobody.size and not any(cells)):
                     yield Stamped(number, self._nobody)
                 continue
-            points, dimensions = self._points(rows), len(self._scale)
+            points, dimensions = self._points(rows.values.T), len(self._scale)
             if self._order is not None:
                 points = picked(points, self._order)
             for line, pose, values in zip(rows.lines.tolist(), points, rows.values, strict=True):

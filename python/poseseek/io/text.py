@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek._core.io import cell_value, is_comment, parse_table, split_line
+from poseseek._core.io import cell_value, clock_seconds, is_comment, parse_table, split_line
 from poseseek.io import limits
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
@@ -77,6 +77,11 @@ def is_word(cell: str) -> bool:
     return cell_value(cell) is None
 
 
+def is_clock(cell: str) -> bool:
+    """Whether a cell is a time such as 14:05:09.25, with or without a date."""
+    return clock_seconds(cell.encode(errors="replace")) is not None
+
+
 def number_in(cell: str) -> float | None:
     """The finite number in a cell, if it holds one."""
     value = cell_value(cell.encode(errors="replace"))  # JSON's text may hold half a character
@@ -116,7 +121,7 @@ class Rows:
 def parse_rows(
     text: str, first: Line, delimiter: str, kinds: str, *, allow_surplus: bool = False
 ) -> Rows:
-    """Parse from a line on. Each column is `n` (a number), `t` (text) or `-` (passed over)."""
+    """Parse from a line on. A column is `n` (number), `c` (clock), `t` (text) or `-` (unread)."""
     most = limits.padded_values(len(text))
     start = len(text[: first.start].encode())
     return Rows(*parse_table(text, start, delimiter, kinds, allow_surplus, first.number, most))

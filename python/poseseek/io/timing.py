@@ -37,8 +37,10 @@ def frame_indices(numbers: NDArray[Any], first: float | None = None) -> NDArray[
     if not (offsets >= 0).all() or offsets.max() > 2**53:
         raise ValueError(f"expected frame numbers, got {numbers.min():g} to {numbers.max():g}")
     whole: NDArray[np.int64] = np.rint(offsets).astype(np.int64)
-    step = int(np.gcd.reduce(whole - whole.min())) if len(np.unique(whole[:4096])) > 2 else 1
-    return whole // max(step, 1)
+    steps = np.diff(np.sort(whole[:4096]))
+    if np.count_nonzero(steps) < 2 or (steps == 1).any():
+        return whole
+    return whole // int(np.gcd.reduce(whole - whole.min()))
 
 
 def frame_step(numbers: NDArray[Any], frames: NDArray[np.int64]) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from poseseek.io import limits
 from poseseek.io.clocks import is_time_title, named_unit
-from poseseek.io.text import Line, is_word
+from poseseek.io.text import Line, is_clock, is_word
 
 TEXT_ROLES = ("person", "joint", "group")
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
@@ -39,7 +39,7 @@ _ROLES = {
     "frame": "frame frameidx frameindex frameid framenumber framenum frameno framenr framecount "
     "frames fnum field coords",
     "time": "time timestamp times timesec timeseconds seconds sec t timems timestampms ms "
-    "timestamps secs millis milliseconds minutes",
+    "timestamps secs millis milliseconds minutes datetime",
     "person": "person personid personidx track trackid individual individuals animal subject "
     "subjectid body bodyid player playerid actor participant id",
     "joint": "joint jointname keypoint keypointname landmark landmarkname bodypart bodyparts "
@@ -71,6 +71,8 @@ class Columns:
     repeated: str | None = None
     # In a table where others have one. They are left out, or if they are the most, every z is.
     without_z: list[str] = field(default_factory=list)
+    # Whether the times are a clock's, such as 14:05:09.25, and not plain numbers.
+    has_clock: bool = False
 
     @property
     def is_long(self) -> bool:
@@ -116,13 +118,20 @@ class Columns:
             if _NOT_A_LENGTH.fullmatch(unit := units[at["x"]][:40]) and is_word(unit):
                 del self.points[key]
         if (time := self.roles.get("time")) is not None and named_unit(units[time]):
-            self.header = [*self.header[:time], f"time {units[time]}", *self.header[time + 1 :]]
+            self.name_time_unit(units[time])
 
-    def drop_wordy_roles(self, cells: Sequence[str]) -> None:
-        """Pass over a clock whose cell in the first row is a date, say, or an image's name."""
+    def name_time_unit(self, unit: str) -> None:
+        time = self.roles["time"]
+        self.header = [*self.header[:time], f"time {unit}", *self.header[time + 1 :]]
+
+    def take_first_row(self, cells: Sequence[str]) -> None:
+        """Note a clock's time, and pass over a role whose cell is a word, like an image's name."""
         for role in ("frame", "time", "fps"):
             cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
-            if is_word(cell) and cell[0] != "#" and not _GROUPED.fullmatch(cell):
+            if role == "time" and is_clock(cell):
+                self.has_clock = True
+                self.name_time_unit("s")
+            elif is_word(cell) and cell[0] != "#" and not _GROUPED.fullmatch(cell):
                 del self.roles[role]
 
     def coordinates(self) -> list[list[int]]:
@@ -150,6 +159,8 @@ def kinds_of(columns: Columns) -> str:
             kinds[column] = "n" if column >= 0 else kinds[column]
     for role, column in columns.roles.items():
         kinds[column] = "t" if role in TEXT_ROLES else "n"
+    if columns.has_clock:
+        kinds[columns.roles["time"]] = "c"
     return "".join(kinds)
 
 
@@ -179,7 +190,7 @@ def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Star
         if are_units and not any(map(_NUMERIC.match, cells)):
             columns.take_units(cells)
             continue
-        columns.drop_wordy_roles(cells)
+        columns.take_first_row(cells)
         return Start(line, own, columns)
     raise ValueError("expected rows of numbers under the header, got none")
 

@@ -1,16 +1,16 @@
 """pandas and Polars data frames, laid out like the tables in files."""
 
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any
 
 import numpy as np
 
+from poseseek._core.io import clock_seconds
 from poseseek.io.formats.columns import columns_of, kinds_of
-from poseseek.io.formats.records import from_records
+from poseseek.io.formats.records import Records, from_records
 from poseseek.io.meaning.arrangement import from_rows
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import numbers
-from poseseek.io.text import Rows
 
 _ABSENT = ("", "nan", "None", "<NA>")
 
@@ -33,15 +33,25 @@ def _holds_dates(column: Any) -> bool:
 def _numeric(column: Any, title: str) -> Any:
     values = np.asarray(column)
     if len(values) and isinstance(values[0], datetime):  # with a time zone
-        values = np.array([(time - values[0]).total_seconds() for time in values])
-    if values.dtype.kind in "mM":
-        return (values - values[:1]) / np.timedelta64(1, "s")
+        values = np.array([(stamp - values[0]).total_seconds() for stamp in values])
+    if values.dtype.kind in "mM" and len(values):
+        return (values - np.fmin.reduce(values)) / np.timedelta64(1, "s")
     if values.dtype.kind not in "fiub":
         values = np.where(np.isin(values.astype(str), _ABSENT), np.nan, values.astype(object))
     try:
-        return values.astype(np.float64)
+        return values if values.dtype.kind == "f" else values.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"expected numbers under {title!r}: {error}") from None
+
+
+def _clock_seconds(column: Any) -> Any:
+    texts = np.asarray(column).astype(str)
+    seconds = np.array(
+        [clock_seconds(text.encode(errors="replace")) for text in texts.tolist()], float
+    )
+    for text in np.setdiff1d(texts[np.isnan(seconds)], (*_ABSENT, "NaT"))[:1].tolist():
+        raise ValueError(f"expected a time such as 14:05:09.25 in every row, got {text[:40]!r}")
+    return seconds
 
 
 def from_data_frame(frame: Any, hints: Hints) -> Parsed:
@@ -59,19 +69,23 @@ def from_data_frame(frame: Any, hints: Hints) -> Parsed:
 
     columns.roles = {role: column for role, column in columns.roles.items() if column}
     first_row = (frame.iloc[0] if is_pandas else frame.row(0)) if len(frame) else ()
-    columns.drop_wordy_roles(["", *(cell if isinstance(cell, str) else "" for cell in first_row)])
-    kinds = kinds_of(columns)
-    values = np.full((len(frame), len(kinds)), np.nan, order="F")
+    columns.take_first_row(["", *(str(c) if isinstance(c, str | time) else "" for c in first_row)])
+    cells = {}
     labels: list[str] = []
-    for place, kind in enumerate(kinds[1:], 1):
+    for place, kind in enumerate(kinds_of(columns)):
+        if kind == "-":
+            continue
         column = frame.iloc[:, place - 1] if is_pandas else frame.to_series(place - 1)
         if kind == "n":
-            values[:, place] = _numeric(column, columns.header[place])
+            cells[place] = _numeric(column, columns.header[place])
+            if place in columns.roles.values():
+                cells[place] = cells[place].astype(np.float64)  # a copy, as it may be mended
             if place == columns.roles.get("time") and _holds_dates(column):
-                columns.header = [*columns.header[:place], "seconds", *columns.header[place + 1 :]]
-        elif kind == "t":
+                columns.name_time_unit("s")
+        elif kind == "c":
+            cells[place] = _clock_seconds(column)
+        else:
             texts, codes = np.unique(np.asarray(column).astype(str), return_inverse=True)
-            values[:, place] = np.where(np.isin(texts, _ABSENT)[codes], np.nan, len(labels) + codes)
+            cells[place] = np.where(np.isin(texts, _ABSENT)[codes], np.nan, len(labels) + codes)
             labels += [text.removesuffix(".0") for text in texts.tolist()]
-    lines = np.arange(len(frame))
-    return from_records(columns, Rows(values, labels, lines, lines), hints)
+    return from_records(columns, Records(cells, labels, np.arange(len(frame))), hints)

@@ -1,87 +1,110 @@
 """From the rows of a table with a header to tracks."""
 
 import unicodedata
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.clocks import seconds_of, stamps_by_frame, unit_of
-from poseseek.io.confidence import confident
+from poseseek.io.clocks import count_on, seconds_of, stamps_by_frame, unit_of
+from poseseek.io.confidence import confident_columns
 from poseseek.io.formats.columns import TEXT_ROLES, Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
-from poseseek.io.points import picked, sampled, single
+from poseseek.io.points import sampled
 from poseseek.io.stamps import mend_strays
-from poseseek.io.text import Rows
 from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
 from poseseek.pose.lost import without_lost
 
 _SHORTEST_TAKE = 5
 
+# A table's columns by their places. Those with a role are float64, and may be changed.
+Cells = NDArray[np.float64] | Mapping[int, NDArray[Any]]
 
-def _merge_labels(columns: Columns, rows: Rows) -> None:
+
+class Records(NamedTuple):
+    """As `text.Rows`, but column by column, so that a data frame need not be copied."""
+
+    cells: Cells
+    labels: list[str]
+    lines: NDArray[np.int64]
+
+
+def _merge_labels(columns: Columns, rows: Records) -> None:
     """Make labels that differ only in case or in Unicode form the same as the first of them."""
     firsts: dict[str, int] = {}
     plain = (unicodedata.normalize("NFKC", label).casefold() for label in rows.labels)
     merged = np.array([firsts.setdefault(label, i) for i, label in enumerate(plain)])
     for role in TEXT_ROLES if len(firsts) < len(merged) else ():
         if role in columns.roles:
-            codes = rows.values[:, columns.roles[role]]
+            codes = rows.cells[columns.roles[role]]
             filled = ~np.isnan(codes)
             codes[filled] = merged[codes[filled].astype(np.intp)]
 
 
-def points_in(columns: Columns, rows: Rows, hints: Hints) -> FloatArray:
-    """(rows, points, 2 or 3), without the points of low confidence."""
-    coordinates = rows.values.take(columns.coordinates(), axis=1)
-    if np.isnan(coordinates[0, :, -1]).all() and np.isnan(coordinates[..., 2:]).all():
-        coordinates = coordinates[..., :2]  # a 2D tracker's empty columns of z
-    scored = columns.scores()
-    if max(scored) < 0:
-        return single(coordinates)
-    scores = picked(rows.values, scored)
-    title = columns.header[max(scored)].lower()
-    tracker = "deeplabcut" if "likelihood" in title else "mediapipe" if "vis" in title else ""
-    if tracker == "mediapipe":  # it leaves the visibility at 0 for hands
-        scores[:, ~(scores > 0).any(axis=0)] = np.nan
-    return confident(coordinates, scores, hints, tracker)
+class PointReader:
+    """Takes the points from a table's rows, or from one row of a stream after another."""
+
+    def __init__(self, columns: Columns, hints: Hints) -> None:
+        self._coordinates, self._scores, self._hints = (
+            columns.coordinates(),
+            columns.scores(),
+            hints,
+        )
+        title = columns.header[max(self._scores)].lower() if max(self._scores) >= 0 else ""
+        self._tracker = "deeplabcut" if "likelihood" in title else "mediapipe" * ("vis" in title)
+        # MediaPipe leaves the visibility at 0 for hands, so a column counts once it has been more.
+        self._unused = {-1, *self._scores} if self._tracker == "mediapipe" else {-1}
+
+    def __call__(self, cells: Cells) -> FloatArray:
+        """(rows, points, 2 or 3), without the points of low confidence."""
+        self._unused = {at for at in self._unused if at < 0 or not (cells[at] > 0).any()}
+        # A 2D tracker may leave empty columns of z.
+        has_z = any(not np.isnan(cells[z]).all() for at in self._coordinates for z in at[2:])
+        return confident_columns(
+            [cells[at] for point in self._coordinates for at in point[: 2 + has_z]],
+            [None if at in self._unused else cells[at] for at in self._scores],
+            self._hints,
+            self._tracker,
+        )
 
 
-def _filled(columns: Columns, rows: Rows, role: str) -> NDArray[np.float64]:
-    values = rows.values[:, columns.roles[role]]
+def _filled(columns: Columns, rows: Records, role: str) -> NDArray[np.float64]:
+    values = rows.cells[columns.roles[role]]
     for row in np.flatnonzero(np.isnan(values))[:1]:
         name = columns.header[columns.roles[role]]
         raise ValueError(f"line {rows.lines[row]}: expected a value under {name!r}, got none")
     return values
 
 
-def _mend_clocks(columns: Columns, rows: Rows) -> list[str]:
+def _mend_clocks(columns: Columns, rows: Records) -> list[str]:
     roles = columns.roles
+    if columns.has_clock:
+        count_on(rows.cells[roles["time"]])
     has_people = "person" in roles and columns.title("person") != "id"  # an id may be the row's
     return [
         note
         for column in (roles[role] for role in ("frame", "time") if role in roles)
         for note in mend_strays(
-            rows.values[:, column],
+            rows.cells[column],
             columns.header[column],
             lambda row: f"line {rows.lines[row]}",
-            rows.values[:, roles["person"]] if has_people else None,
+            rows.cells[roles["person"]] if has_people else None,
         )
     ]
 
 
 def _poses_of_long(
-    columns: Columns, rows: Rows, points: FloatArray, moments: NDArray[np.float64]
+    columns: Columns, rows: Records, points: FloatArray, moments: NDArray[np.float64]
 ) -> tuple[FloatArray, list[str], NDArray[np.intp]]:
     """Gather a row per point into poses. Also gives the names, and a row of each pose."""
     count = len(rows.labels) + 1
     codes = _filled(columns, rows, "joint").astype(np.int64)
     if "group" in columns.roles:
-        codes += count * (np.nan_to_num(rows.values[:, columns.roles["group"]], nan=-1) + 1).astype(
-            int
-        )
+        codes += count * (np.nan_to_num(rows.cells[columns.roles["group"]], nan=-1) + 1).astype(int)
     distinct, first, joints = np.unique(codes, return_index=True, return_inverse=True)
     if len(distinct) > 0.9 * len(codes) and len(np.unique(moments)) > 2:
         raise ValueError(
@@ -99,7 +122,7 @@ def _poses_of_long(
 
     poses = np.unique(moments, return_inverse=True)[1]
     if "person" in columns.roles:
-        people = np.nan_to_num(rows.values[:, columns.roles["person"]], nan=-1) + 1
+        people = np.nan_to_num(rows.cells[columns.roles["person"]], nan=-1) + 1
         poses = poses * count + people.astype(np.int64)
     # A joint that comes again in the same frame belongs to another body.
     slots = np.unique(poses, return_inverse=True)[1] * len(names) + joints
@@ -119,9 +142,17 @@ def _repeats_are_one_body(points: FloatArray, frames: NDArray[np.int64]) -> bool
     repeats = np.flatnonzero(frames[1:] == frames[:-1])
     if not len(repeats) or (frames[1:] < frames[:-1]).any():
         return False
-    before, after = sampled(points[repeats[:256]]), sampled(points[repeats[:256] + 1])
+    before, after = (without_lost(sampled(points[repeats[:256] + step])) for step in (0, 1))
     size = np.fmax.reduce(np.fmax.reduce(before, axis=1) - np.fmin.reduce(before, axis=1), axis=1)
     return bool((np.abs(after - before) > 0.3 * size[:, None, None]).mean() < 0.05)
+
+
+def _within_ticks(ticks: NDArray[np.int64], labels: NDArray[np.str_]) -> NDArray[np.int64]:
+    """Each row's frame, where a slow clock gives most of a person's rows the time of the last."""
+    again = earlier_equals(np.unique(labels, return_inverse=True)[1] * len(ticks) + ticks)
+    if 2 * np.count_nonzero(again) < len(again):
+        return ticks
+    return np.unique(ticks * len(ticks) + again, return_inverse=True)[1]
 
 
 def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
@@ -131,7 +162,7 @@ def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
     return takes if steps.all() and np.bincount(takes).min() >= _SHORTEST_TAKE else None
 
 
-def _labels(columns: Columns, rows: Rows, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
+def _labels(columns: Columns, rows: Records, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
     are_row_ids = columns.title("person") == "id" and len(np.unique(codes)) == len(codes)
     if are_row_ids or np.isnan(codes).any():
         return None
@@ -175,13 +206,14 @@ def _set_times(
         parsed.seconds = seconds_of(by_frame, title)
 
 
-def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
-    if not len(rows.values):
+def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
+    if not len(rows.lines):
         raise ValueError("expected rows of numbers under the header, got none")
     roles = columns.roles
     _merge_labels(columns, rows)
     notes = _mend_clocks(columns, rows)
-    points, names = points_in(columns, rows, hints), [name for _, name in columns.points]
+    points = PointReader(columns, hints)(rows.cells)
+    names = [name for _, name in columns.points]
     clock = next((role for role in ("frame", "time") if role in roles), None)
     moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)
     of_poses: slice | NDArray[np.intp] = slice(None)
@@ -189,14 +221,16 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         if clock is None:
             raise ValueError(f"expected a column of frames or times, got {list(columns.header)}")
         points, names, of_poses = _poses_of_long(columns, rows, points, moments)
-    points, moments = without_lost(points), moments[of_poses]
-    values = {role: rows.values[of_poses, column] for role, column in roles.items()}
+    moments = moments[of_poses]
+    values = {role: rows.cells[column][of_poses] for role, column in roles.items()}
     title = columns.header[roles["time"]] if "time" in roles else ""
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None
 
     step = 1
     if clock == "time" and unit_of(np.unique(moments), title):
         frames = np.unique(moments, return_inverse=True)[1]
+        if labels is not None and not columns.is_long:
+            frames = _within_ticks(frames, labels)
     elif clock is None and labels is not None:
         frames = earlier_equals(labels)
     else:
@@ -208,11 +242,11 @@ def from_records(columns: Columns, rows: Rows, hints: Hints) -> Parsed:
         frames, step = np.arange(len(points)), 1
 
     owners: NDArray[np.generic] | None = None
-    if is_alone and len(np.unique(frames)) == len(frames):
+    if is_alone and np.diff(np.sort(frames, kind="stable")).all():
         parsed = _split_people(columns, spread(points, frames), names)
     else:
         owners = _takes(frames) if labels is None else labels
-        parsed = tracked(points, frames, owners)
+        parsed = tracked(without_lost(points), frames, owners)  # they would mislead the linking
         parsed.points = names
     parsed.notes += notes
     if columns.without_z and hints.dimensions != 2:

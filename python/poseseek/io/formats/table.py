@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from poseseek.io import limits
 from poseseek.io.formats import motive, vicon
 from poseseek.io.formats.columns import Start, columns_of, kinds_of, start_under
-from poseseek.io.formats.records import from_records
+from poseseek.io.formats.records import Records, from_records
 from poseseek.io.meaning.arrangement import fits_a_layout, from_rows
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import (
@@ -137,7 +137,7 @@ def parse(text: str, start: Start, hints: Hints) -> Parsed:
     if start.columns is None:
         parsed = from_rows(rows.values, hints, as_copy=True)
     else:
-        parsed = from_records(start.columns, rows, hints)
+        parsed = from_records(start.columns, Records(rows.values.T, rows.labels, rows.lines), hints)
         parsed.format = "deeplabcut" if start.columns.header[0].lower() == "coords" else ""
     parsed.notes += notes
     if parsed.fps is None:
