@@ -1,6 +1,7 @@
 """What unnamed numbers are taken for: arrangement, confidence, layout, lost points and up."""
 
 import itertools
+import json
 import warnings
 
 import numpy as np
@@ -125,7 +126,9 @@ def test_rotations_are_no_positions(rng, shape, hints):
         people(angles.reshape(shape), **hints)
 
 
-@pytest.mark.parametrize("score", ["uniform", "high", "constant", "saturated", "drifting", "flags"])
+@pytest.mark.parametrize(
+    "score", ["uniform", "high", "constant", "by joint", "saturated", "drifting", "flags"]
+)
 @pytest.mark.parametrize("scale", [1, 640])
 def test_a_third_value_that_is_a_score(rng, score, scale):
     points = walker(frames=90, pixels=True) / 640 * scale
@@ -134,6 +137,7 @@ def test_a_third_value_that_is_a_score(rng, score, scale):
         "uniform": rng.uniform(0.6, 1, shape),
         "high": rng.uniform(0.85, 0.95, shape),
         "constant": 0.9,
+        "by joint": rng.uniform(0.5, 1, 17),
         "saturated": 1 - rng.uniform(0, 0.8, 17) ** 5,
         "drifting": 0.75 + 0.2 * np.sin(0.1 * time + rng.uniform(0, 7, 17)),
         "flags": rng.integers(1, 3, shape),
@@ -334,3 +338,28 @@ def test_made_up_waves_with_a_tracker_s_skeleton_are_no_rotations(rng, skeleton)
     joints = 0.3 * np.sin(np.arange(100)[:, None, None] / 8 + phases)
     same(one(joints, skeleton=skeleton).joints, joints)
     same(one(flat(joints), skeleton=skeleton).joints, joints)
+
+
+def test_real_scores_beside_shares_of_a_picture(samples_dir):
+    def values(people, key):
+        return np.array([person[key] for person in people]).reshape(len(people), -1, 3)
+
+    files = sorted((samples_dir / "openpose/treadmill_hands").glob("*.json"))
+    crowds = [json.loads(file.read_bytes())["people"] for file in files]
+    runners = [
+        max(each, key=lambda one: sum(one["pose_keypoints_2d"][2::3])) for each in crowds if each
+    ]
+    dancers = json.loads((samples_dir / "alphapose/motionbert_halpe26.json").read_bytes())
+    for scored in values(runners, "pose_keypoints_2d"), values(dancers, "keypoints"):
+        scored[..., :2] /= 1.1 * scored[..., :2].max()
+        for start in range(0, len(scored) - 59, 30):
+            assert one(scored[start : start + 60]).dimensions == 2, start
+
+
+@pytest.mark.parametrize("frames", [3, 10, 200])
+def test_a_body_with_each_axis_scaled_from_0_to_1_is_not_taken_for_2d(frames):
+    joints = synthetic.perform([("wave", 1)] * 2).recordings["synthetic"].joints[:frames]
+    joints = (joints - joints.min(axis=(0, 1))) / np.ptp(joints, axis=(0, 1))
+    with pytest.raises(ValueError, match="could be a depth or a confidence"):
+        one(joints)
+    same(one(joints, dimensions=3).joints[:, 1], joints[:, 1])

@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.survey import stretch
 from poseseek.io.confidence import confident
-from poseseek.io.meaning.evidence import Sample, is_motion, jitter, mean_size, sample_of
+from poseseek.io.meaning.evidence import Sample, is_motion, mean_size, sample_of
 from poseseek.io.parsed import Hints
+from poseseek.pose import layouts
 
 # Values for each point, the commonest first: x y z; x y; x y z and a confidence; x y z and a
 # quaternion; x y z and two scores. A joint's number may stand in for one of them.
 WIDTHS = (3, 2, 4, 7, 5)
 _MEDIAPIPE_POINTS = (33, 75, 543, 553)
+# Bones that stretch by less than this share are as good as rigid.
+_LEAST_STRETCH = 0.005
 ROTATIONS = (
     "holds the joints' rotations, not their positions: run its body model or rig to get positions, "
     "or export it as BVH"
@@ -55,17 +58,27 @@ def _have_unit_length(fields: Sample) -> bool:
     return mean_size(np.square(fields).sum(axis=-1) - 1) < 0.01
 
 
-def _spoils_the_shape(sample: Sample, usual_third: float) -> bool | None:
-    """A depth helps bones to keep their length. A score makes them stretch, and it flickers."""
-    in_2d, in_3d = stretch(sample[:, 0, :, :2]), stretch(sample[:, 0])
-    if not is_motion(sample[..., :2]) or not in_3d > 0.95 * in_2d:
+def _factor(with_third: float, without: float) -> float:
+    """Their ratio, or 1 if either is unknown."""
+    return with_third / without if without > 0 and with_third > 0 else 1
+
+
+def _spoils_the_shape(sample: Sample, looks_like_scores: bool) -> bool | None:
+    """A depth gives a figure its proportions and steady bones. A score spoils both, and flickers.
+
+    No one sign is enough in a real tracker's output, so their factors are multiplied.
+    """
+    if not is_motion(sample[..., :2]):
         return False
-    if in_3d > 1.45 * in_2d + 0.005:
-        return True
-    flicker = jitter(sample[..., 2:])
-    if flicker > max(4 * jitter(sample[..., :2]), 0.2) and usual_third > 0.6:
-        return True if flicker > 1 else None
-    return False
+    poses, flat = sample[:, 0], sample[:, 0, :, :2]
+    layout = layouts.recognised(flat)
+    misfit = _factor(layouts.misfit(layout, poses), layouts.misfit(layout, flat)) if layout else 1
+    stretches = _factor(stretch(poses) + _LEAST_STRETCH, stretch(flat) + _LEAST_STRETCH)
+    jerks = np.diff(np.diff(sample, axis=2), 2, axis=1)
+    odds = misfit * stretches * _factor(mean_size(jerks[..., 2]), mean_size(jerks[..., :2]))
+    if looks_like_scores:
+        return True if misfit > 1.6 or odds > 3 else None if odds > 2 else False
+    return (True if odds > 4 else None) if stretches > 1.45 and odds > 2 else False
 
 
 def _third_is_confidence(sample: Sample) -> bool | None:
@@ -84,9 +97,14 @@ def _third_is_confidence(sample: Sample) -> bool | None:
     # x and y may be shares of a picture, and then the range of the third value tells nothing.
     if third.max() <= 1 and (third > 0.97).mean() > 0.25:
         return True
-    spoils = _spoils_the_shape(np.where(sample[..., 2:] > 0, sample, np.nan), np.median(third))
-    # A depth that is only noisy leaves no doubt where x and y are mostly outside such a picture.
-    return False if spoils is None and (places <= 1).all(axis=1).mean() < 0.25 else spoils
+    is_in_picture = (places <= 1).all(axis=1).mean() > 0.25
+    looks_like_scores = bool(is_in_picture and np.median(third) > 0.6 and third.max() < 1.1)
+    spoils = _spoils_the_shape(np.where(sample[..., 2:] > 0, sample, np.nan), looks_like_scores)
+    # A depth spoils the shape too if each axis was scaled to run from 0 to 1.
+    is_in_cube = whole.min() >= 0 and whole.max() <= 1
+    if is_in_cube and np.ptp(whole[third > 0], axis=0).min() > 0.8:
+        return None if spoils and looks_like_scores else False
+    return spoils
 
 
 def fields_of(sample: Sample, hints: Hints) -> Fields:
