@@ -75,3 +75,14 @@ def test_a_word_among_them_is_an_error_with_its_line(tmp_path):
 
 def test_a_date_counts_from_1970():
     assert clock_seconds("2024-03-01T05:29:59.5+05:30") == START.timestamp() + 0.5
+
+
+def test_a_data_frame_s_index_of_dates_needs_no_name():
+    frame = pytest.importorskip("pandas").DataFrame(ROWS, columns=HEADER, index=TIMES)
+    same(ps.load(frame).joints[FRAMES], JOINTS)
+
+
+def test_a_fast_mover_within_one_second_is_one_person(tmp_path):
+    joints = JOINTS + 200 * np.sin(np.arange(100)).round(2)[:, None, None]
+    rows = [[f"10:00:{i // 25:02}", *pose.ravel()] for i, pose in enumerate(joints)]
+    same(ps.load(write(tmp_path / "a.csv", [["time", *HEADER], *rows])).joints, joints)

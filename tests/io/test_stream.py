@@ -47,6 +47,7 @@ def streams():
     header, *rows = table(joints).splitlines()
     return {
         "nobody in view for a while": table(likely, fields=[*"xyz", "likelihood"]),
+        "empty rows": "\n".join([header, *["," * 59] * 3, *rows[:9], "," * 59, *rows[9:]]),
         "visibility of 0": table(visible, fields=[*"xyz", "visibility"]),
         "dates": "\n".join([f"time,{header}", *map("{},{}".format, clocks, rows)]),
         "120 fps": table(fast, time=(np.arange(len(fast)) / 120).round(4)),

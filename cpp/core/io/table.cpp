@@ -48,7 +48,8 @@ std::string_view trimmed(std::string_view cell) {
 bool is_gap(std::string_view cell) {
   std::string word(cell.substr(0, 16));
   for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  for (const char* known : {"", "-", "na", "n/a", "#n/a", "<na>", "nat", "null", "none"})
+  for (const char* known : {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "<na>", "nat", "nil",
+                            "null", "none", "missing", "undefined"})
     if (word == known) return true;
   // Microsoft's C library wrote 1.#QNAN, -1.#IND00 and 1,#INF.
   const std::size_t mark = word.find("1.#") != word.npos ? word.find("1.#") : word.find("1,#");

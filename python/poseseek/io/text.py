@@ -63,13 +63,20 @@ class Line(NamedTuple):
         return is_comment(self.text)
 
 
-def filled_lines(text: str, start: int = 0, stop: int | None = None) -> Iterator[Line]:
-    """The lines that hold more than separators, lazily."""
+def all_lines(text: str, start: int = 0, stop: int | None = None) -> Iterator[Line]:
     before = text.count("\n", 0, start) or text.count("\r", 0, start)
     lines = _LINE.finditer(text, start, len(text) if stop is None else stop)
-    for number, line in enumerate(lines, before + 1):
-        if line[1].strip(' \t,;|"\0\x1a\xa0'):
-            yield Line(number, line[1], line.start())
+    return (Line(number, line[1], line.start()) for number, line in enumerate(lines, before + 1))
+
+
+def filled_lines(text: str, start: int = 0, stop: int | None = None) -> Iterator[Line]:
+    """The lines that hold more than separators, lazily."""
+    return (line for line in all_lines(text, start, stop) if line.text.strip(' \t,;|"\0\x1a\xa0'))
+
+
+def is_failed_formula(cell: str) -> bool:
+    """Such as a spreadsheet's #VALUE!, which stands where a number should."""
+    return cell.startswith("#") and cell.endswith(("!", "?"))
 
 
 def is_word(cell: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from poseseek.io import limits
 from poseseek.io.clocks import is_time_title, named_unit
-from poseseek.io.text import Line, is_clock, is_word
+from poseseek.io.text import Line, is_clock, is_failed_formula, is_word
 
 TEXT_ROLES = ("person", "joint", "group")
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
@@ -187,7 +187,7 @@ def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Star
         cells = line.cells(own)
         under_x = [cells[column] for column in xs if column < len(cells)]
         are_units = "frame" in columns.roles or any(map(is_word, under_x)) or set(cells) == {"-"}
-        if are_units and not any(map(_NUMERIC.match, cells)):
+        if are_units and not any(_NUMERIC.match(c) or is_failed_formula(c) for c in cells):
             columns.take_units(cells)
             continue
         columns.take_first_row(cells)

@@ -56,6 +56,8 @@ def _clock_seconds(column: Any) -> Any:
 
 def from_data_frame(frame: Any, hints: Hints) -> Parsed:
     is_pandas = hasattr(frame, "iloc")
+    if is_pandas and not any(frame.index.names) and frame.index.dtype.kind in "mM":
+        frame = frame.rename_axis("datetime")
     if is_pandas and any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = columns_of(_header(frame))

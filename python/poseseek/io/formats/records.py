@@ -238,7 +238,10 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
         frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
         step = frame_step(moments, frames)
     is_alone = labels is None or (labels == labels[0]).all()
-    if is_alone and _repeats_are_one_body(points, frames):
+    # Rows that share a clock's whole second follow one another, however far the body moves.
+    is_coarse = clock == "time" and columns.has_clock and not (moments % 1).any()
+    is_coarse = is_coarse and not np.diff(frames).all()
+    if is_alone and (is_coarse or _repeats_are_one_body(points, frames)):
         frames, step = np.arange(len(points)), 1
 
     owners: NDArray[np.generic] | None = None

@@ -16,12 +16,15 @@ from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.text import (
     Line,
     Rows,
+    all_lines,
     filled_lines,
+    is_failed_formula,
     is_word,
     number_in,
     parse_rows,
     read_text,
 )
+from poseseek.io.timing import spread
 
 _GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 # "25 fps", or else "fps: 25".
@@ -49,7 +52,9 @@ def _first_row(text: str) -> Start:
         cells = bare.cells()
         filled = [cell for cell in cells if cell]
         words = [cell for cell in filled if is_word(cell)]
-        values = len(filled) - sum(not _GROUPED.fullmatch(word) for word in words)
+        values = len(filled) - sum(
+            not (_GROUPED.fullmatch(w) or is_failed_formula(w)) for w in words
+        )
         # pandas heads an unnamed table's columns with their numbers.
         is_counting = filled[-values:] == [str(column) for column in range(values)]
         is_data = values >= 4 and values >= 0.6 * len(filled) and not is_counting
@@ -132,6 +137,21 @@ def rows_of(text: str, start: Start) -> tuple[Rows, list[str]]:
     return kept, rows.note_on(kept)
 
 
+def _frames_past_empty_rows(text: str, start: Start, rows: Rows) -> NDArray[np.int64]:
+    """Each row's frame, where nothing numbers them: a row with every cell empty is a frame too.
+
+    pandas writes a frame with nobody so. A spreadsheet's blank rows lie after all rows or each.
+    """
+    frames, empty = np.arange(len(rows.lines)), start.delimiter * (rows.values.shape[1] - 1)
+    stop = start.line.start if np.ptp(rows.lines) < len(frames) else start.stop
+    if start.delimiter == " " or text.find(empty, 0, stop) < 0:
+        return frames
+    title = max((line.number for line in filled_lines(text, 0, start.line.start)), default=0)
+    lines = [n for n, own, _ in all_lines(text, 0, stop) if n > title and own.strip(" ") == empty]
+    before = np.searchsorted(lines, rows.lines)
+    return frames if np.diff(before).all() else frames + before
+
+
 def parse(text: str, start: Start, hints: Hints) -> Parsed:
     rows, notes = rows_of(text, start)
     if start.columns is None:
@@ -139,6 +159,11 @@ def parse(text: str, start: Start, hints: Hints) -> Parsed:
     else:
         parsed = from_records(start.columns, Records(rows.values.T, rows.labels, rows.lines), hints)
         parsed.format = "deeplabcut" if start.columns.header[0].lower() == "coords" else ""
+    leading = 0 if parsed.leading is None else parsed.leading.shape[1]
+    is_numbered = leading or (start.columns and start.columns.roles.keys() - {"fps"})
+    if not (is_numbered or hints.is_live):  # a stream counts empty rows as they come
+        frames = _frames_past_empty_rows(text, start, rows)
+        parsed.tracks = {label: spread(track, frames) for label, track in parsed.tracks.items()}
     parsed.notes += notes
     if parsed.fps is None:
         parsed.declare_rate(start.fps or 0)
