@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from poseseek import load
 from poseseek.io import datasets
 
 
@@ -52,3 +53,13 @@ def sfinge3d(data_dir):
 @pytest.fixture(scope="session")
 def sfinge3d_dictionary(data_dir):
     return datasets.load_sfinge3d_dictionary(data_dir / "sfinge3d")
+
+
+@pytest.fixture(scope="session")
+def fingerspelling(data_dir):
+    """By alphabet and letter, a whole body that spells it."""
+    folders = sorted(path for path in (data_dir / "fingerspelling").iterdir() if path.is_dir())
+    return {
+        folder.name: {file.stem: load(file) for file in sorted(folder.glob("*.pose"))}
+        for folder in folders
+    }

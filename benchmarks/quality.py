@@ -157,3 +157,39 @@ def sfinge3d_spotting(data, dictionary, examples):
         "median_delay_s": float(np.median(delays)),
         "delay_of_9_in_10_s": float(np.quantile(delays, 0.9)),
     }
+
+
+def right_hand(sequence):
+    """Cut out of a body, as `hand21`."""
+    [hand] = (hand for hand in sequence.skeleton.anatomy.hands if hand.side == "right")
+    places = [hand.joints[name] for name in ps.Skeleton.preset("hand21").joints]
+    return sequence.replace(joints=sequence.joints[:, places], skeleton="hand21")
+
+
+def each_letter(alphabets, change):
+    return {name: {k: change(v) for k, v in own.items()} for name, own in alphabets.items()}
+
+
+def handshape_top1(queries, recordings, **options):
+    """By the query's alphabet, the share of searches of another whose best match is the letter."""
+    return {
+        name: float(np.mean([
+            ps.search(query, letters, k=1, **options)[0].recording == letter
+            for other, letters in recordings.items() if other != name
+            for letter, query in own.items()
+        ]))
+        for name, own in queries.items()
+    }  # fmt: skip
+
+
+def handshape_accuracy(alphabets, **parameters):
+    """By alphabet, the accuracy of a GestureClassifier that learned from the others."""
+    scores = {}
+    for name, own in alphabets.items():
+        taught = [
+            pair for other, each in alphabets.items() if other != name for pair in each.items()
+        ]
+        letters, clips = zip(*taught, strict=True)
+        model = ps.GestureClassifier(**parameters).fit(clips, letters)
+        scores[name] = float(model.score(list(own.values()), list(own)))
+    return scores

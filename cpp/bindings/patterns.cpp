@@ -1,5 +1,7 @@
 #include <pybind11/native_enum.h>
 
+#include <set>
+
 #include "bindings/search.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
@@ -26,18 +28,21 @@ py::tuple describe(const Descriptor& descriptor, const py::handle& array, Size f
 std::shared_ptr<MotionDescriptor> motion_descriptor(
     const JointLayout& layout, double fps, const Contiguous<Size>& points,
     const std::vector<GroupTuple>& groups, const std::vector<MeasurementTuple>& measurements,
-    bool from_above) {
+    bool from_above, const std::set<Size>& skipped) {
   MotionRecipe recipe{pairs_of<Bone>(points), {}, {}, from_above};
   for (const auto& [size_bones, heading] : groups) {
     GroupRecipe group{{}, heading.first, heading.second};
     for (const auto& [from, to, usual] : size_bones) group.size_bones.push_back({from, to, usual});
     recipe.groups.push_back(std::move(group));
   }
-  for (const auto& [quantity, from, to, group, components] : measurements) {
+  for (Size feature = 0; const auto& [quantity, from, to, group, components] : measurements) {
     Measurement measurement{quantity, from, to, group, std::ssize(components), {}};
     // The descriptor refuses a count that does not fit.
     std::copy_n(components.begin(), std::min(components.size(), std::size(measurement.components)),
                 measurement.components);
+    for (Size at = 0; at < std::min(measurement.component_count, kMostComponents); ++at) {
+      if (skipped.contains(feature++)) measurement.skipped |= 1u << at;
+    }
     recipe.measurements.push_back(measurement);
   }
   return std::make_shared<MotionDescriptor>(layout, std::move(recipe), fps);
@@ -58,6 +63,20 @@ py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window
     pattern.query().itemise(row, frames.data + path[row] * features, shares.mutable_data(row));
   }
   return py::make_tuple(path, shares, window_distance(pattern, frames, bridge_costs.data()));
+}
+
+// Each feature's weight, times the number of rows that have it.
+std::vector<double> weights_of(const Pattern<float>& pattern) {
+  const Query<float>& query = pattern.query();
+  const FeatureScaling<float> scaling = query.scaling();
+  std::vector<double> weights(query.raw_features());
+  for (Size row = 0; row < query.rows(); ++row) {
+    for (Size f = 0; f < query.features(); ++f) {
+      if (!std::isinf(query.block(row, 1).values[f]))
+        weights[scaling.source[f]] += scaling.weight[f];
+    }
+  }
+  return weights;
 }
 
 Array<float> curve(const Descriptor& descriptor, const std::vector<PatternPointer>& patterns,
@@ -122,33 +141,42 @@ const Topic topic("patterns", [](py::module_& module) {
   py::class_<MotionDescriptor, Descriptor, std::shared_ptr<MotionDescriptor>>(module,
                                                                               "MotionDescriptor")
       .def(py::init(&motion_descriptor), "layout"_a, "fps"_a, "points"_a, "groups"_a,
-           "measurements"_a, "from_above"_a);
+           "measurements"_a, "from_above"_a, "skipped"_a);
 
   py::class_<Pattern<float>, PatternPointer>(module, "Pattern")
-      .def("explain", explain, "window"_a, "bridge_costs"_a);
+      .def("explain", explain, "window"_a, "bridge_costs"_a)
+      .def("weights", weights_of);
   module.def(
       "pyramid",
       [](const Array<float>& described, const Numbers& weights, const Numbers& missing_costs,
-         std::vector<Size> lengths, bool linear) -> PatternPointer {
+         std::vector<Size> lengths, bool linear,
+         std::pair<double, double> lacking) -> PatternPointer {
         Weighting weighting{vector_of(weights), vector_of(missing_costs), 2};
         weighting.slack = kFeatureSlack;
+        weighting.lacking = {lacking.first, lacking.second};
         Query<float> query(frames_of(described), weighting);
         return std::make_shared<Pyramid<float>>(std::move(query), std::move(lengths), linear);
       },
-      "described"_a, "weights"_a, "missing_costs"_a, "lengths"_a, "linear"_a);
+      "described"_a, "weights"_a, "missing_costs"_a, "lengths"_a, "linear"_a,
+      "lacking"_a = std::pair(0.0, 0.0));
   py::class_<Elastic<float>, Pattern<float>, std::shared_ptr<Elastic<float>>>(module,
                                                                               "ElasticPattern");
   module.def(
       "motion_pattern",
       [](const MotionDescriptor& descriptor, const Array<float>& described, const Numbers& weights,
-         const Numbers& missing_costs, double fps, Size shortest, Size longest, double stillness,
+         const Numbers& missing_costs, double fps, Size shortest, Size longest,
+         std::vector<bool> of_hands, std::pair<double, double> lacking, double stillness,
          double emphasis, double pace_penalty) {
         return motion_pattern(descriptor, frames_of(described), span_of(weights),
                               span_of(missing_costs), fps, shortest, longest,
-                              {stillness, emphasis, pace_penalty});
+                              {stillness,
+                               emphasis,
+                               pace_penalty,
+                               std::move(of_hands),
+                               {lacking.first, lacking.second}});
       },
       "descriptor"_a, "described"_a, "weights"_a, "missing_costs"_a, "fps"_a, "shortest"_a,
-      "longest"_a, "stillness"_a = MotionSettings().stillness,
+      "longest"_a, "of_hands"_a, "lacking"_a, "stillness"_a = MotionSettings().stillness,
       "emphasis"_a = MotionSettings().emphasis, "pace_penalty"_a = MotionSettings().pace_penalty);
   module.def("motion_rows", motion_rows, "frames"_a, "fps"_a);
   module.def("curve", curve, "descriptor"_a, "patterns"_a, "joints"_a, "threads"_a);

@@ -27,6 +27,7 @@ class Feature(NamedTuple):
     link: tuple[str, str]
     component: str
     weight: float
+    hand: str = ""  # the side, if it is measured on a hand of a body, in that hand's size
 
 
 class Measured(NamedTuple):
@@ -75,6 +76,8 @@ def body(skeleton, dimensions):
     trunk = [("", hips), ("", shoulders)]
     head = bones_to("head", "nose", "eye", "ear", "mouth")
     hands_and_feet = bones_to("hand", "thumb", *FINGERS, "foot", "heel", "toe")
+    if has_hands := "left_index_tip" in skeleton:
+        hands_and_feet = bones_to("foot", "heel", "toe")
     features = table(
         ("direction", bones, {"up": 3, "horizontal": 1.5}),
         ("direction", head, {"up": 0.15, "along": 0.1}),
@@ -94,7 +97,24 @@ def body(skeleton, dimensions):
         )
     else:
         features += table(("velocity", trunk, {"horizontal": 0.5}))
+    for side in ("left", "right") if has_hands else ():
+        for quantity, link, component, weight, _ in hand(dimensions).features:
+            turned = {"right": ["along"], "depth": ["side"]}.get(component, [])
+            features += [
+                Feature(quantity, on_side(side, link), each, weight, side)
+                for each in (component, *turned)
+            ]
     return Measured(size, heading, features)
+
+
+def on_side(side, link):
+    return tuple(" ".join(f"{side}_{joint}" for joint in point.split()) for point in link)
+
+
+def size_links(what, side):
+    return (
+        {on_side(side, link): usual for link, usual in hand(3).size.items()} if side else what.size
+    )
 
 
 def hand(dimensions):
@@ -239,7 +259,14 @@ def describe(sequence):
     def compressed(rate):
         return rate / np.sqrt(length(rate) + 0.1)
 
-    def value(quantity, link, component):
+    def size_and_heading(side):
+        links = size_links(what, side)
+        lengths = np.hstack([length(vector(joints, link)) for link in links])
+        size = (np.nansum(lengths, 1) / ((lengths > 0) @ list(links.values())))[:, None]
+        heading = vector(joints, what.heading) * [1, 0, 1] if what.heading else np.zeros((1, 3))
+        return size, heading / np.sqrt(length(heading) ** 2 + 0.01 * size**2)
+
+    def value(quantity, link, component, size, heading):
         offset, change = vector(joints, link), vector(velocities, link)
         unit = offset / length(offset)
         lengthening = (unit * change).sum(1, keepdims=True)
@@ -263,11 +290,50 @@ def describe(sequence):
         }[component]
 
     with np.errstate(invalid="ignore", divide="ignore"):
-        lengths = np.hstack([length(vector(joints, link)) for link in what.size])
-        size = (np.nansum(lengths, 1) / ((lengths > 0) @ list(what.size.values())))[:, None]
-        heading = vector(joints, what.heading) * [1, 0, 1] if what.heading else np.zeros((1, 3))
-        heading = heading / np.sqrt(length(heading) ** 2 + 0.01 * size**2)
-        return np.stack([value(*feature[:3]) for feature in what.features], 1).clip(-8, 8)
+        units = {side: size_and_heading(side) for side in {each.hand for each in what.features}}
+        values = [value(*feature[:3], *units[feature.hand]) for feature in what.features]
+        return np.stack(values, 1).clip(-8, 8)
+
+
+def hand_factors(query):
+    """For a body with both hands in view, how much each counts."""
+    what, values = measured(query.skeleton, query.dimensions), describe(query)
+
+    def at(*names):
+        return query.joints[:, [query.skeleton.index(name) for name in names]]
+
+    def mean_length(links):
+        return np.mean([np.linalg.norm(at(end) - at(start), axis=2) for start, end in links])
+
+    def spread(series):
+        outer, ordered = (len(series) - 1) // 20, np.sort(series, 0)
+        return ordered[-1 - outer] - ordered[outer]
+
+    def travel(*names):
+        points = at(*(f"{side}_{name}" for side in ("left", "right") for name in names))
+        return np.linalg.norm(spread(points), axis=1).max() / mean_length(what.size)
+
+    def ramp(value, low, high):
+        return np.clip((value - low) / (high - low), 0, 1)
+
+    def height(side):
+        return at(*{joint for link in size_links(what, side) for joint in link})[..., 1].mean()
+
+    factors = {"": 1}
+    for side, other_side in ("left", "right"), ("right", "left"):
+        shape = values[:, [f.hand == side and f.quantity == "offset" for f in what.features]]
+        jitter = 1.2 * np.median(abs(np.diff(shape, 2, axis=0))) if len(shape) > 2 else 0
+        bending = ramp(spread(shape).mean() - 2 * jitter, 0.1, 0.3)
+        below = (height(other_side) - height(side)) / (3 * mean_length(size_links(what, side)))
+        factor = (
+            8
+            * (1 - ramp(jitter, 0.12, 0.3))
+            * (1 - ramp(travel("shoulder", "hip", "knee", "ankle"), 0.25, 0.8))
+            / (1 + (travel("wrist") / (0.25 + 0.75 * bending)) ** 2)
+            * max(0.02, 1 - ramp(below, 1, 3), bending)
+        )
+        factors[side] = factor * (factor >= 0.1)
+    return factors
 
 
 class Rows(NamedTuple):
@@ -280,6 +346,7 @@ class Rows(NamedTuple):
     is_rate: np.ndarray
     centres: np.ndarray  # where a missing value stands
     missing_costs: np.ndarray
+    of_hands: np.ndarray
 
 
 def rows_of(query):
@@ -296,12 +363,16 @@ def rows_of(query):
     variation = (abs(values - centres) * present).sum(0) / np.maximum(present.sum(0), 1)
 
     weights = np.array([feature.weight for feature in features])
+    of_hands = np.array([bool(feature.hand) for feature in features])
+    if of_hands.any():
+        factors = hand_factors(query)
+        weights *= [factors[f.hand] * (f.component not in ("right", "depth")) for f in features]
     for group in is_rate, ~is_rate:
         emphasised = weights[group] * (variation[group] + 0.1) ** EMPHASIS
         weights[group] = emphasised * weights[group].sum() / emphasised.sum()
     weights = weights * present / (weights * present).sum()
     missing_costs = [MISSING_COSTS[feature.quantity] for feature in features] + ~is_rate * variation
-    return Rows(frames, values, weights, is_rate, centres, missing_costs)
+    return Rows(frames, values, weights, is_rate, centres, missing_costs, of_hands)
 
 
 def costs(query, recording):
@@ -312,10 +383,12 @@ def costs(query, recording):
     was_bridged = np.isnan(recording.joints).any(2) & ~np.isnan(bridged(recording)).any(2)
     in_a_bone = np.unique(recording.skeleton.bones)
     bridging = BRIDGE_COST * was_bridged[:, in_a_bone].mean(1) / len(rows.frames)
+    due = rows.missing_costs * rows.weights.max(0)
+    tolerated = np.clip(due[rows.of_hands].sum() / due.sum(), 0.5, 0.95)
     each = []
     for row, weights in zip(rows.values, rows.weights, strict=True):
         difference = abs(series - row) + STILLNESS * rows.is_rate * (abs(row) - abs(series))
         lacking, most = (missing * rows.missing_costs) @ weights, rows.missing_costs @ weights
-        beyond_half = np.maximum(lacking - most / 2, 0)
-        each.append(difference @ weights + lacking + 4 * beyond_half + bridging)
+        absence = 2 * np.maximum(lacking - tolerated * most, 0) / (1 - tolerated)
+        each.append(difference @ weights + lacking + absence + bridging)
     return rows.frames * recording.fps / query.fps, each

@@ -27,6 +27,7 @@ Bound::Bound(const Pattern<float>& pattern, RowPlacements<float> placements,
       stored_planes_(codebook.planes()),
       query_(pattern.query(), codebook),
       mean_factor_(pattern.query().mean_factor()),
+      least_distance_(pattern.query().least_distance()),
       frames_to_end_(std::move(placements.frames_to_end)),
       kept_(rows_) {
   for (Size at = 0; at < std::ssize(frames_to_end_); ++at)
@@ -69,7 +70,8 @@ void Bound::lower(const Code* codes, Size first, Size stop, float* bounds) const
   // A little more is taken off for the scan's own float32 rounding.
   const double to_distance = mean_factor_ * (1 - 1e-4);
   const auto factor = static_cast<float>(query_.cost_per_level() * to_distance);
-  const auto slack = static_cast<float>(query_.slack() * to_distance + 2e-5);
+  const auto slack =
+      static_cast<float>(query_.slack() * to_distance + 2e-5 - least_distance_ * (1 - 1e-4));
 
   for (Size tile = std::max<Size>(0, first - warm_up_tiles()); tile < stop; ++tile) {
     const Code* const now = codes + tile * tile_bytes;

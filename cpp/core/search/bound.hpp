@@ -26,7 +26,7 @@ class Bound {
 
   Size rows_, longest_, stored_planes_;
   CodeQuery query_;
-  double mean_factor_;
+  double mean_factor_, least_distance_;
   // As in RowPlacements: only one of these two is filled.
   std::vector<Size> frames_to_end_;
   std::vector<StepRange<Level>> steps_;

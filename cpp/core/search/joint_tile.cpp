@@ -12,28 +12,51 @@ namespace {
 template <class T>
 constexpr T kLargest = sizeof(T) == 4 ? T(kLargestCoordinate) : T(1e150);
 
+// Fewer joints than this are quicker to load than to leave out.
+constexpr Size kFewestSkipped = 12;
+
 }  // namespace
 
 template <class T>
-JointTile<T>::JointTile(const JointLayout& layout, Size context)
+JointTile<T>::JointTile(const JointLayout& layout, Size context, const std::vector<bool>& read)
     : kernels_(kernels<LayoutKernels<T>>()),
       layout_(layout),
       context_(context),
       tile_(layout.joints * layout.up.dimensions, context,
             kTileFrames + (context ? context + 2 * kWholeVectors : 0)),
-      bridge_costs_(1) {}
+      bridge_costs_(1) {
+  Size first = 0, stop = 0;
+  for (Size joint = 0; joint <= layout.joints; ++joint) {
+    const bool is_end = joint == layout.joints;
+    if (!is_end && !read.empty() && !read[joint]) continue;
+    const bool skips = joint - stop >= kFewestSkipped;
+    if (!skips) stop = joint;
+    if ((skips || is_end) && stop > first) runs_.push_back({first, stop - first});
+    if (skips) first = joint;
+    stop = joint + 1;
+  }
+}
 
 template <class T>
 void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
+  bridged_ = false;
+  for (const Run& run : runs_) load_run(joints, run, first, count);
+}
+
+template <class T>
+void JointTile<T>::load_run(const Frames<T>& joints, Run run, Size first, Size count) {
   // Columns, from frame `first`. Starting on a whole vector keeps the stores aligned.
   const Size begin = -std::min(first, tile_.margin());
   const Size end = std::min(count + context_, joints.count - first);
-  const Size dimensions = joints.values, rows = joints.groups * dimensions;
-  kernels_.to_tile(joints, first + begin, end - begin, row() + begin, stride());
-  bridged_ = false;
-  if (kernels_.has_unusual(row() + begin, stride(), rows, end - begin, kLargest<T>)) {
-    std::fill_n(bridge_costs_.row(), kTileFrames, 0.0f);
-    for (Size joint = 0; joint < joints.groups; ++joint) {
+  const Size dimensions = joints.values, rows = run.count * dimensions;
+  Frames<T> chosen = joints;
+  chosen.data += run.first * joints.group_stride;
+  chosen.groups = run.count;
+  T* const top = row(run.first * dimensions);
+  kernels_.to_tile(chosen, first + begin, end - begin, top + begin, stride());
+  if (kernels_.has_unusual(top + begin, stride(), rows, end - begin, kLargest<T>)) {
+    if (!bridged_) std::fill_n(bridge_costs_.row(), kTileFrames, 0.0f);
+    for (Size joint = run.first; joint < run.first + run.count; ++joint) {
       if (kernels_.has_unusual(row(joint * dimensions) + begin, stride(), dimensions, end - begin,
                                kLargest<T>)) {
         bridge(joints, joint, first, std::max(begin, -context_), end, count);
@@ -42,7 +65,7 @@ void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
   }
   if (begin <= -context_ && end == count + context_) return;
   for (Size index = 0; index < rows; ++index) {
-    T* values = row(index);
+    T* values = top + index * stride();
     if (begin > -context_) std::fill(values - context_, values + begin, values[begin]);
     std::fill(values + end, values + padded<T>(count) + context_, values[end - 1]);
   }

@@ -13,7 +13,8 @@ namespace poseseek {
 template <class T>
 class JointTile {
  public:
-  JointTile(const JointLayout& layout, Size context);
+  // `read` tells for each joint whether it is needed, and is empty if all are.
+  JointTile(const JointLayout& layout, Size context, const std::vector<bool>& read = {});
 
   void load(const Frames<T>& joints, Size first, Size count);
 
@@ -24,11 +25,17 @@ class JointTile {
   const float* bridge_costs() const { return bridged_ ? bridge_costs_.row() : nullptr; }
 
  private:
+  struct Run {
+    Size first, count;
+  };
+
+  void load_run(const Frames<T>& joints, Run run, Size first, Size count);
   void bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end, Size count);
 
   const LayoutKernels<T>& kernels_;
   const JointLayout& layout_;
   Size context_;
+  std::vector<Run> runs_;  // of the joints that are loaded
   Tile<T> tile_;
   Tile<float> bridge_costs_;
   bool bridged_ = false;

@@ -17,8 +17,10 @@ constexpr double kMostFps = 1e5;
 // Gestures hold little above this rate, so faster examples give only some frames as rows.
 constexpr double kRowsPerSecond = 20;
 constexpr Size kFewestRows = 12;
-// Triples the missing costs of a frame with nobody in it.
-constexpr double kAbsence = 4;
+// A frame with nobody in it pays its missing costs so many times.
+constexpr double kAbsence = 3;
+// The share of a frame's missing costs that can be due while somebody is still in it.
+constexpr double kLeastTolerated = 0.5, kMostTolerated = 0.95;
 
 std::vector<Tap> velocity_taps(double fps) {
   const double reach = std::max(kSmoothingSeconds * fps, 1.5);
@@ -54,7 +56,7 @@ class MotionDescriptor::Worker {
   explicit Worker(const MotionDescriptor& owner)
       : kernels_(kernels<MotionKernels<T>>()),
         program_(owner.program_),
-        joints_(owner.layout(), program_.context),
+        joints_(owner.layout(), program_.context, owner.joints_read_),
         scratch_(6 * program_.point_count + 4 * program_.group_count, program_.context,
                  kTileFrames + padded<T>(program_.context)) {}
 
@@ -91,29 +93,30 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
     if (group.heading_from != kNoPoint) {
       for (const Size point : {group.heading_from, group.heading_to}) require_point(point);
     }
-    groups_.push_back({group.size_bones.data(), std::ssize(group.size_bones), group.heading_from,
-                       group.heading_to});
   }
   for (const Measurement& measurement : recipe_.measurements) {
     if (measurement.from != kNoPoint) require_point(measurement.from);
     require_point(measurement.to);
-    if (measurement.group < 0 || measurement.group >= std::ssize(groups_)) {
+    if (measurement.group < 0 || measurement.group >= std::ssize(recipe_.groups)) {
       throw std::invalid_argument("a motion recipe names a group that it lacks");
     }
     const bool pose = measurement.quantity <= Quantity::offset;
     if (measurement.component_count < 1 ||
-        measurement.component_count > (measurement.quantity >= Quantity::stretch ? 1 : 4) ||
+        measurement.component_count >
+            (measurement.quantity >= Quantity::stretch ? 1 : kMostComponents) ||
         (pose && pose_features_ != features_)) {
-      throw std::invalid_argument("measurements need 1 to 4 components, with those of pose first");
+      throw std::invalid_argument("measurements need 1 to 5 components, with those of pose first");
     }
     features_ += measurement.component_count;
     if (pose) pose_features_ = features_;
   }
+  find_what_is_read();
   taps_ = velocity_taps(fps);
   program_ = {layout().up.dimensions,
               {},
               {},
               recipe_.points.data(),
+              point_uses_.data(),
               std::ssize(recipe_.points),
               taps_.data(),
               std::ssize(taps_),
@@ -123,6 +126,34 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
               recipe_.measurements.data(),
               std::ssize(recipe_.measurements)};
   choose_axes(layout().up, recipe_.from_above, program_);
+}
+
+void MotionDescriptor::find_what_is_read() {
+  point_uses_.resize(recipe_.points.size(), PointUse::none);
+  for (const float cost : layout().cost_if_bridged) joints_read_.push_back(cost > 0);
+  const auto use = [&](Size from, Size to, PointUse how) {
+    for (const Size point : {from, to}) {
+      if (point == kNoPoint) continue;
+      point_uses_[point] = std::max(point_uses_[point], how);
+      joints_read_[recipe_.points[point].start] = joints_read_[recipe_.points[point].end] = true;
+    }
+  };
+  groups_.resize(recipe_.groups.size(), {nullptr, 0, kNoPoint, kNoPoint});
+  for (const Measurement& measurement : recipe_.measurements) {
+    if (measurement.skipped + 1 == 1u << measurement.component_count) continue;
+    const bool pose = measurement.quantity <= Quantity::offset;
+    use(measurement.from, measurement.to, pose ? PointUse::position : PointUse::velocity);
+    const GroupRecipe& group = recipe_.groups[measurement.group];
+    groups_[measurement.group] = {group.size_bones.data(), std::ssize(group.size_bones),
+                                  group.heading_from, group.heading_to};
+  }
+  for (const Group& group : groups_) {
+    for (const SizeBone& bone : std::span(group.size_bones, group.size_bone_count)) {
+      use(bone.from, bone.to, PointUse::position);
+    }
+    if (group.heading_from != kNoPoint)
+      use(group.heading_from, group.heading_to, PointUse::position);
+  }
 }
 
 std::unique_ptr<Describer> MotionDescriptor::describer() const {
@@ -147,7 +178,8 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descripto
                                                const MotionSettings& settings) {
   const Size features = descriptor.features(), pose = descriptor.pose_features();
   if (!described.dense() || described.groups * described.values != features ||
-      std::ssize(weights) != features || std::ssize(missing_costs) != features) {
+      std::ssize(weights) != features || std::ssize(missing_costs) != features ||
+      std::ssize(settings.of_hands) > features) {
     throw std::invalid_argument("expected a value, a weight and a missing cost for each feature");
   }
   const std::vector<Size> chosen = motion_rows(described.count, descriptor.fps());
@@ -169,8 +201,8 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descripto
                       1,
                       pose,
                       settings.stillness,
-                      kFeatureSlack,
-                      kAbsence};
+                      kFeatureSlack};
+  weighting.lacking = settings.lacking;
   const std::vector<double> variation = mean_deviations(rows, pose);
   // Emphasis shifts weight among the features of pose, and among those of motion, not between.
   for (const auto& [first, stop] : {std::pair{Size{0}, pose}, {pose, features}}) {
@@ -184,6 +216,17 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descripto
     }
     for (Size f = first; f < stop && after > 0; ++f) weighting.weights[f] *= before / after;
   }
+  double of_hands = 0, all = 0;
+  for (Size f = 0; f < std::ssize(settings.of_hands); ++f) {
+    const double cost =
+        std::isnan(variation[f]) ? 0 : weighting.weights[f] * weighting.missing_costs[f];
+    all += cost;
+    if (settings.of_hands[f]) of_hands += cost;
+  }
+  // With no body to compare, a frame without the hand is as good as empty.
+  weighting.tolerated = of_hands < all ? std::clamp(of_hands / all, kLeastTolerated, kMostTolerated)
+                                       : kLeastTolerated;
+  weighting.absence = (kAbsence - 1) / (1 - weighting.tolerated);
   return std::make_shared<Elastic<float>>(Query<float>(rows, weighting), times, shortest, longest,
                                           settings.pace_penalty);
 }

@@ -39,10 +39,15 @@ class MotionDescriptor final : public Descriptor {
   template <class T>
   class Worker;
 
+  // Fills groups_, point_uses_ and joints_read_ with only what the features that are read need.
+  void find_what_is_read();
+
   MotionRecipe recipe_;
   double fps_;
   std::vector<Tap> taps_;
   std::vector<Group> groups_;
+  std::vector<PointUse> point_uses_;
+  std::vector<bool> joints_read_;
   MotionProgram program_;
   Size features_ = 0, pose_features_ = 0;
 };
@@ -54,6 +59,10 @@ struct MotionSettings {
   // The power of the query's own variation in a feature by which that feature's weight grows.
   double emphasis = 0.6;
   double pace_penalty = 0.015;
+  // For each feature, whether it describes a hand on a body; empty if none does. A frame that lacks
+  // only those still has somebody in it.
+  std::vector<bool> of_hands = {};
+  Lacking lacking = {};
 };
 
 // The frames of an example that become the rows of its pattern.

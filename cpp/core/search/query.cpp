@@ -67,11 +67,15 @@ template <class T>
 Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
     : stillness_(static_cast<T>(weighting.stillness)),
       absence_(static_cast<T>(weighting.absence)),
+      least_distance_(weighting.lacking.distance),
       raw_features_(frames.groups * frames.values),
       allows_gaps_(!weighting.missing_costs.empty()) {
   if (std::ssize(weighting.weights) != raw_features_ ||
       (allows_gaps_ && std::ssize(weighting.missing_costs) != raw_features_)) {
     throw std::invalid_argument("expected a weight and a missing cost for each feature");
+  }
+  if (!(weighting.lacking.share >= 0 && weighting.lacking.share < 1 && least_distance_ >= 0)) {
+    throw std::invalid_argument("what is lacking must have a share below 1, and a distance");
   }
   const std::vector<Tally> tallies = tally(frames, kValue);
   std::vector<Size> offsets = feature_offsets(frames);
@@ -90,7 +94,8 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
   if (source_.empty()) {
     throw std::invalid_argument("the query is wholly missing: it has no value to compare");
   }
-  mean_factor_ = static_cast<T>(static_cast<double>(weighting.values_per_group) / present_weight);
+  mean_factor_ = static_cast<T>(static_cast<double>(weighting.values_per_group) *
+                                (1 - weighting.lacking.share) / present_weight);
   values_.resize(frames.count * features());
   for (Size row = 0; row < frames.count; ++row) {
     add_row(frames.data + row * frames.frame_stride, offsets);
@@ -100,12 +105,13 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
     double left_out = 0;
     for (Size gap = gaps_.offsets()[set]; gap < gaps_.offsets()[set + 1]; ++gap)
       left_out += missing_cost_[gaps_.features()[gap]];
-    tolerated_.push_back(
-        static_cast<T>((all_missing_costs - left_out) / 2 + 1e-4 * all_missing_costs));
+    tolerated_.push_back(static_cast<T>((all_missing_costs - left_out) * weighting.tolerated +
+                                        1e-4 * all_missing_costs));
   }
   if (bias_rows() > 1 || stillness_ != 0) {
     for (T& sum : sums_) sum -= static_cast<T>(weighting.slack) * scaling().bridge_cost_weight;
   }
+  for (T& sum : sums_) sum += static_cast<T>(least_distance_) * scaling().bridge_cost_weight;
 }
 
 template <class T>

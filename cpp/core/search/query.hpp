@@ -16,6 +16,12 @@ struct GapWithoutCost : std::invalid_argument {
   GapWithoutCost() : std::invalid_argument("the series has missing values, which need a cost") {}
 };
 
+// The part of a query that a series has no features for, so that it is missing in every frame.
+struct Lacking {
+  double share = 0;  // of the query's weight, below 1; the features that are compared have the rest
+  double distance = 0;  // what it adds to every window
+};
+
 // How a query's features count. The vectors have an entry for each feature.
 struct Weighting {
   std::vector<double> weights;
@@ -30,9 +36,11 @@ struct Weighting {
   // Gaps and stillness add terms that cancel only to within rounding. Distances are then lowered
   // by this much, so that a copy is still at exactly 0.
   double slack = 0;
-  // Once a frame lacks more than half of what a row compares, further missing costs count this
-  // many times more. A hidden limb then costs little, and an empty frame more than any pose.
-  double absence = 0;
+  // Once a frame lacks more than the `tolerated` share of what a row compares, further missing
+  // costs count this many times more. A hidden limb then costs little, and an empty frame more than
+  // any pose.
+  double absence = 0, tolerated = 0.5;
+  Lacking lacking = {};
 };
 
 // For each feature, the mean distance of its values from its centre; NaN if it has none.
@@ -50,6 +58,8 @@ class Query {
   bool allows_gaps() const { return allows_gaps_; }
   // Turns a sum of costs into a distance.
   T mean_factor() const { return mean_factor_; }
+  // Every window has this much distance besides that of its features.
+  double least_distance() const { return least_distance_; }
 
   FeatureScaling<T> scaling() const {
     return {features(),      source_.data(),       centre_.data(),
@@ -73,6 +83,7 @@ class Query {
   GapSets gaps_;
   std::vector<T> centre_, weight_, missing_cost_, values_, sums_, tolerated_;
   T mean_factor_, stillness_, absence_;
+  double least_distance_;
   Size raw_features_, first_motion_ = 0;
   bool allows_gaps_;
 };

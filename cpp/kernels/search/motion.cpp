@@ -44,7 +44,8 @@ POSESEEK_INLINE void trace_points(const MotionProgram& program, const T* joints,
   const Size first = -((program.context + kLanes<T> - 1) / kLanes<T> * kLanes<T>);
   const Size stop = (count + kLanes<T> - 1) / kLanes<T> * kLanes<T> + program.context;
   for (Size row = 0; row < 3 * program.point_count; ++row) {
-    if (program.signs[row % 3] == 0) continue;  // stays zero
+    // The axis that 2D lacks stays zero.
+    if (program.signs[row % 3] == 0 || program.point_uses[row / 3] == PointUse::none) continue;
     const Bone point = program.points[row / 3];
     const T* a = joints + (point.start * program.dimensions + program.axes[row % 3]) * joint_stride;
     const T* b = joints + (point.end * program.dimensions + program.axes[row % 3]) * joint_stride;
@@ -55,7 +56,7 @@ POSESEEK_INLINE void trace_points(const MotionProgram& program, const T* joints,
     }
   }
   for (Size row = 0; row < 3 * program.point_count; ++row) {
-    if (program.signs[row % 3] == 0) continue;
+    if (program.signs[row % 3] == 0 || program.point_uses[row / 3] != PointUse::velocity) continue;
     for_vectors<T, kRegisters / 4>(count, [&]<int width>(Size column) {
       const T* const position = body.positions + row * body.stride + column;
       Vec<T> sum[width], later[width], earlier[width];
@@ -153,6 +154,7 @@ void measure(const Measurement measurement, const Body<T> body, Size count, T* f
       store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
     } else {
       for (Size p = 0; p < measurement.component_count; ++p) {
+        if (measurement.skipped >> p & 1) continue;
         if (quantity == Quantity::offset && measurement.components[p] == Component::nearness) {
           store(features + p * stride + column, T(1) / (T(1) + xsimd::sqrt(square) * scale));
           continue;
@@ -184,8 +186,10 @@ template <class T>
       measure<T, Quantity::stretch>, measure<T, Quantity::tilt>};
   for (const Measurement* measurement = program.measurements;
        measurement < program.measurements + program.measurement_count; ++measurement) {
-    kMeasure[static_cast<int>(measurement->quantity)](*measurement, body(measurement->group), count,
-                                                      features, stride);
+    if (measurement->skipped + 1 != 1u << measurement->component_count) {
+      kMeasure[static_cast<int>(measurement->quantity)](*measurement, body(measurement->group),
+                                                        count, features, stride);
+    }
     features += measurement->component_count * stride;
   }
 }

@@ -33,13 +33,16 @@ enum class Component {
 };
 
 inline constexpr Size kNoPoint = -1;
+inline constexpr Size kMostComponents = 5;
 
 struct Measurement {
   Quantity quantity;
   Size from, to;  // points; `from` may be kNoPoint for a velocity
   Size group;     // gives the size and the heading; the points may be anywhere
   Size component_count;
-  Component components[4];  // stretch and tilt give one feature, and ignore which it is
+  // Stretch and tilt give one feature, and ignore which it is.
+  Component components[kMostComponents];
+  unsigned skipped = 0;  // a bit for each component whose feature nobody reads
 };
 
 // Adds weight * (x[t + offset] - x[t - offset]) to the velocity at frame t.
@@ -61,11 +64,15 @@ struct Group {
   Size heading_from, heading_to;  // its own axis; may be kNoPoint if nothing uses it
 };
 
+// How much of a point the measurements read.
+enum class PointUse : char { none, position, velocity };
+
 struct MotionProgram {
   Size dimensions;
   Size axes[3];        // the coordinate behind right, up and depth
   int signs[3];        // 0 for the axis that 2D lacks
   const Bone* points;  // the two joints whose middle each is
+  const PointUse* point_uses;
   Size point_count;
   const Tap* taps;
   Size tap_count, context;  // the largest offset

@@ -48,12 +48,14 @@ class MotionDescriptor(Descriptor):
         groups: Sequence[tuple[Sequence[tuple[int, int, float]], tuple[int, int]]],
         measurements: Sequence[tuple[Quantity, int, int, int, Sequence[Component]]],
         from_above: bool,
+        skipped: frozenset[int],
     ) -> None: ...
 
 class Pattern:
     def explain(
         self, window: FloatArray, bridge_costs: FloatArray
     ) -> tuple[list[int], FloatArray, float]: ...
+    def weights(self) -> list[float]: ...
 
 class ElasticPattern(Pattern): ...
 
@@ -65,6 +67,7 @@ def pyramid(
     missing_costs: ArrayLike,
     lengths: Sequence[int],
     linear: bool,
+    lacking: tuple[float, float] = ...,
 ) -> Pattern: ...
 def motion_pattern(
     descriptor: MotionDescriptor,
@@ -74,6 +77,8 @@ def motion_pattern(
     fps: float,
     shortest: int,
     longest: int,
+    of_hands: Sequence[bool],
+    lacking: tuple[float, float],
     stillness: float = ...,
     emphasis: float = ...,
     pace_penalty: float = ...,

@@ -31,7 +31,7 @@ class Explanation:
         frames: for each frame of the query, the frame of the recording that it meets.
         costs: for each frame of the query, how unlike that frame it is, on the distance's scale.
         parts: each body part's share of the difference, largest first; they add up to 1, or are
-            all 0 for an exact copy. Parts are named as they are in the recording.
+            all 0 for an exact copy. Parts are named as they are in the recording, if it has them.
     """
 
     frames: NDArray[np.intp]
@@ -81,38 +81,38 @@ class Comparison:
     def explain(self, match: Match) -> Explanation:
         variant, path, shares = self._aligned(match)
         method, skeleton = self.request.method, self.recording.skeleton
-        parts: dict[str, float] = {}
-        total = float(shares.sum(dtype=np.float64))
-        owners = method.features(skeleton, self.recording.dimensions).owners
-        weights = variant.compared.weights
-        for pair, share, weight in zip(owners, shares.sum(0).tolist(), weights, strict=True):
-            for joint in pair if weight else ():
-                part = skeleton.anatomy.main_parts[joint]
-                parts[part] = parts.get(part, 0.0) + (share / 2 / total if total > 1e-6 else 0.0)
+        features, lacking = method.features(skeleton, self.recording.dimensions), variant.lacking
+        parts = features.by_part(skeleton, shares.sum(0), variant.compared.weights > 0)
+        for part, share in variant.lacking_parts.items():
+            parts[part] = parts.get(part, 0.0) + share * lacking.distance
+        total = sum(parts.values())
+        parts = {part: value / total if total > 1e-6 else 0.0 for part, value in parts.items()}
         rows, every_frame = method.row_frames(variant.sequence), np.arange(len(variant.sequence))
         return Explanation(
             match.start + np.rint(np.interp(every_frame, rows, path)).astype(np.intp),
-            np.interp(every_frame, rows, shares.sum(1) * len(rows)),
+            np.interp(every_frame, rows, shares.sum(1) * len(rows)) + lacking.distance,
             dict(sorted(parts.items(), key=lambda part: -part[1])),
         )
 
     def _aligned(self, match: Match) -> tuple[Variant, list[int], FloatArray]:
         """The variant that matched, its rows' frames, and each feature's share of the distance."""
-        # There are several if the example's individuals can change places.
+        # There are several if the example's individuals can change places, or a hand can be either.
         wanted = match.example, match.mirrored
         variants = [each for each in self._plan.variants if (each.example, each.mirrored) == wanted]
         cause = "they allow no such match"
+        fitting = []
         for variant in variants if 0 <= match.start < match.stop <= len(self.recording) else ():
             joints, frames = self.recording.joints, match.stop - match.start
             window = self._plan.descriptor.describe(joints, match.start, frames, 1)
             try:
-                path, shares, distance = variant.pattern.explain(*window)
+                fitting.append((variant, *variant.pattern.explain(*window)))
             except ValueError as error:
                 cause = str(error)
-            else:
-                if not abs(distance - match.distance) > _SAME_DISTANCE:
-                    return variant, path, shares
-                cause = f"with these its distance is {distance:.4f}"
+        if fitting:  # with several placements, the nearest is the one that matched
+            variant, path, shares, distance = min(fitting, key=lambda each: each[-1])
+            if not abs(distance - match.distance) > _SAME_DISTANCE:
+                return variant, path, shares
+            cause = f"with these its distance is {distance:.4f}"
         raise ValueError(
             "expected the query, recording and options (such as method, parts, weights and speed) "
             f"that gave {match}, but {cause}"

@@ -1,7 +1,8 @@
 """What is looked for (a `Request`), and that made ready for one setup of recordings (a `Plan`).
 
 The recordings decide the features. Each example is put on their skeleton by its joints' standard
-names, and what it lacks there is left out, just as its missing joints are.
+names, and what it lacks there is left out, just as its missing joints are. What it shows and their
+skeleton lacks costs as much as if it were hidden in every frame.
 """
 
 from collections.abc import Iterable, Iterator
@@ -20,12 +21,15 @@ from poseseek._core.search import has_gap
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.pose.together import in_every_order
-from poseseek.pose.transform import mirrored, on_skeleton
+from poseseek.pose.transform import Places, lacking_joints, mirrored, on_skeleton, placements
 from poseseek.retrieval.methods import METHODS, Method
+from poseseek.retrieval.methods.base import Described, Lacking
 from poseseek.retrieval.options import Matching
 
 # Of the poorer skeleton's features, the share that two skeletons must have in common.
 _LEAST_SHARED = 0.25
+# What is left must still tell places apart.
+_MOST_LACKING = 0.99
 
 
 class UnsuitedError(ValueError):
@@ -79,7 +83,7 @@ class Request:
         return replace(self, examples=self.counter_examples, counter_examples=(), flips=flips)
 
     def compared(self, setup: Setup) -> Iterator[tuple[int, PoseSequence, bool, "Compared"]]:
-        """For each example, each order of its individuals, and each flip.
+        """For each example, each order of its individuals, each flip and each placement.
 
         Raises UnsuitedError if there is too little.
         """
@@ -91,8 +95,11 @@ class Request:
                 )
             for ordered, flipped in product(in_every_order(example), self.flips):
                 skeletons = ordered.skeleton, setup.skeleton
-                compared = _compared(self.matching, *skeletons, setup.dimensions, flipped)
-                yield number, ordered, flipped, compared
+                for places in placements(*skeletons):
+                    compared = _compared(
+                        self.matching, *skeletons, places, setup.dimensions, flipped
+                    )
+                    yield number, ordered, flipped, compared
 
 
 class Compared(NamedTuple):
@@ -101,6 +108,10 @@ class Compared(NamedTuple):
     weights: FloatArray  # of each feature
     joints: NDArray[np.intp]
     joint_set: frozenset[int]
+    places: Places  # of the example's joints
+    joint_weights: FloatArray | None  # the user's
+    unread: frozenset[int]  # the features without weight
+    lacking: tuple[int, ...]  # the example's joints that their skeleton lacks
 
 
 class Variant(NamedTuple):
@@ -112,6 +123,8 @@ class Variant(NamedTuple):
     compared: Compared
     has_gap: bool
     pattern: _native.Pattern
+    lacking: Lacking
+    lacking_parts: dict[str, float]  # each one's share of `lacking.distance`
 
     def coverage(self, window: FloatArray) -> float:
         """The share of the compared joints that are there on both sides, at an even pace."""
@@ -120,7 +133,8 @@ class Variant(NamedTuple):
         ours, theirs = (
             side[np.arange(steps) * len(side) // steps][:, self.compared.joints] for side in sides
         )
-        return float(1 - np.mean((np.isnan(ours) | np.isnan(theirs)).any(2)))
+        seen = float(1 - np.mean((np.isnan(ours) | np.isnan(theirs)).any(2)))
+        return seen * (1 - self.lacking.share)
 
 
 class Plan:
@@ -130,28 +144,72 @@ class Plan:
         method = request.method
         self.variants: list[Variant] = []
         joints, with_gaps = frozenset[int](), set[int]()
-        for number, example, flipped, compared in request.compared(setup):
-            sequence = on_skeleton(mirrored(example) if flipped else example, setup.skeleton)
+        unread: list[frozenset[int]] = []
+        for number, given, flipped, by_skeletons in request.compared(setup):
+            example = mirrored(given) if flipped else given
+            sequence = on_skeleton(example, setup.skeleton, by_skeletons.places)
+            described = method.described(sequence)
+            compared = _attended(method, described, by_skeletons)
+            lacking, parts = _lacking(request, example, flipped, compared.lacking)
             joints |= compared.joint_set
+            unread.append(compared.unread)
             if is_gapped := has_gap(example.joints):
                 with_gaps.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
             pattern = method.pattern(
-                request.matching,
-                method.described(sequence),
-                compared.weights,
-                setup.fps,
-                longest_recording,
+                request.matching, described, compared.weights, setup.fps, longest_recording, lacking
             )
             if pattern is not None:
                 self.variants.append(
-                    Variant(number, flipped, sequence, compared, is_gapped, pattern)
+                    Variant(number, flipped, sequence, compared, is_gapped, pattern, lacking, parts)
                 )
         # Bridging is free in joints where an example has gaps too, or it could miss its own place.
         self.costly_to_bridge = joints - with_gaps
-        self.descriptor = method.descriptor(setup, self.costly_to_bridge)
+        self.descriptor = method.descriptor(
+            setup, self.costly_to_bridge, frozenset.intersection(*unread)
+        )
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
+
+
+def _attended(method: Method, example: Described, compared: Compared) -> Compared:
+    """With the weights that the example itself calls for."""
+    attention = method.attention(example, compared.joint_weights)
+    if attention is None or not (weights := compared.weights * attention.factors).any():
+        return compared
+    joints = compared.joint_set - attention.ignored_joints
+    return compared._replace(
+        weights=weights,
+        joints=np.array(sorted(joints), np.intp),
+        joint_set=joints,
+        unread=frozenset(np.flatnonzero(weights == 0).tolist()),
+    )
+
+
+def _lacking(
+    request: Request, example: PoseSequence, flipped: bool, joints: tuple[int, ...]
+) -> tuple[Lacking, dict[str, float]]:
+    """What it costs the example, on its own skeleton, to meet itself with these joints hidden."""
+    method, skeleton, frames = request.method, example.skeleton, len(example)
+    if not joints:
+        return Lacking(), {}
+    features = method.features(skeleton, example.dimensions)
+    hidden = np.asarray(features.needs[:, joints].any(1))
+    matching, described = request.for_example(example).matching, method.described(example)
+    itself = tuple(range(len(skeleton.joints)))
+    compared = _compared(matching, skeleton, skeleton, itself, example.dimensions, flipped)
+    weights = _attended(method, described, compared).weights
+    if np.isnan(described.values[:, hidden & (weights > 0)]).all():
+        return Lacking(), {}
+    pattern = method.pattern(matching, described, weights, example.fps, frames, Lacking())
+    assert pattern is not None
+    window = np.where(hidden[:, None], np.float32("nan"), described.values)
+    _, shares, distance = pattern.explain(window, np.zeros(frames, np.float32))
+    share = float(np.average(hidden, weights=pattern.weights()))
+    parts = features.by_part(skeleton, shares.sum(0), hidden & (weights > 0))
+    total = sum(parts.values()) or 1.0
+    lacking = Lacking(min(share, _MOST_LACKING), max(distance, 0.0))
+    return lacking, {part: value / total for part, value in parts.items()}
 
 
 def _joint_weights(matching: Matching, skeleton: Skeleton) -> FloatArray | None:
@@ -170,7 +228,12 @@ def _joint_weights(matching: Matching, skeleton: Skeleton) -> FloatArray | None:
 
 @lru_cache(maxsize=256)
 def _compared(
-    matching: Matching, ours: Skeleton, theirs: Skeleton, dimensions: int, flipped: bool
+    matching: Matching,
+    ours: Skeleton,
+    theirs: Skeleton,
+    places: Places,
+    dimensions: int,
+    flipped: bool,
 ) -> Compared:
     method = METHODS[matching.method]
     counts = [len(skeleton.anatomy.individuals) or 1 for skeleton in (ours, theirs)]
@@ -180,7 +243,6 @@ def _compared(
             "or --together on both, or on neither"
         )
     features = method.features(theirs, dimensions)
-    places = ours.anatomy.places_of(theirs.anatomy)
     lacking = np.array([place is None for place in places])
     shared = ~features.needs[:, lacking].any(1)
     poorer = min(len(features.weights), len(method.features(ours, dimensions).weights))
@@ -192,6 +254,7 @@ def _compared(
         )
     weights = features.weights * shared
     is_compared = np.isin(np.arange(len(lacking)), theirs.bones) & ~lacking
+    of_theirs = None
     if (of_ours := _joint_weights(matching, ours)) is not None:
         of_ours = of_ours[list(ours.anatomy.twins)] if flipped else of_ours
         of_theirs = np.array([0.0 if place is None else of_ours[place] for place in places])
@@ -200,4 +263,8 @@ def _compared(
         if not weights.any():
             raise UnsuitedError(f"no bone of the recordings' {theirs} ends in the chosen parts")
     joints = np.flatnonzero(is_compared | features.needs[weights > 0].any(0))
-    return Compared(weights, joints, frozenset(joints.tolist()))
+    unread = frozenset(np.flatnonzero(weights == 0).tolist())
+    unplaced = lacking_joints(ours, theirs, places)
+    return Compared(
+        weights, joints, frozenset(joints.tolist()), places, of_theirs, unread, unplaced
+    )

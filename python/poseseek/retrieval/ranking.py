@@ -62,7 +62,9 @@ class Ranking:
             stop / fps,
             distance,
             variant.sequence.duration / ((stop - start) / fps),
-            variant.coverage(recording.joints[start:stop]) if has_gap or variant.has_gap else 1.0,
+            variant.coverage(recording.joints[start:stop])
+            if has_gap or variant.has_gap
+            else 1.0 - variant.lacking.share,
             variant.mirrored,
             recording.person,
             variant.example,

@@ -15,11 +15,14 @@ from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence, Setup
 from poseseek.retrieval.methods import Method
+from poseseek.retrieval.methods.base import Lacking
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.results import Match
 
 # A match this near is the query's own place or a copy, and says nothing about other performances.
 COPY = 1e-3
+# Recordings whose skeleton lacks more of the query than this cannot show that it occurs.
+_MOST_EXCUSED = 0.5
 _EXCERPTS = 48
 _EXCERPT_FRAMES = 512
 
@@ -48,9 +51,14 @@ def for_collection(request: Request, excerpts: Excerpts, nearest: float) -> floa
     Where the gesture is absent that is still above the best match, so the examples cap it too.
     """
     stills = [distance_to_stillness(request, example) for example in request.examples]
-    ordinary = max(_median_distance(request, excerpts), min(stills))
+    median, lacking = _ordinary_place(request, excerpts)
+    # What even the best of the skeletons lacks raises all distances alike, and is set aside.
+    share, floor = lacking if lacking.share <= _MOST_EXCUSED else Lacking()
+    nearest, median = (max(each - floor, 0) / (1 - share) for each in (nearest, median))
+    ordinary = max(median, min(stills))
     cap = 1.15 * request.method.usual_distance(max(stills))
-    return max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
+    limit = max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
+    return floor + (1 - share) * limit
 
 
 def for_template(method: Method, example: PoseSequence, to_stillness: float) -> float:
@@ -73,8 +81,11 @@ def distance_to_stillness(request: Request, example: PoseSequence) -> float:
     return min(float(_curve(plan, hold).min(initial=math.inf)) for hold in holds)
 
 
-def _median_distance(request: Request, excerpts: Excerpts) -> float:
-    """Over excerpts spread evenly through the collection, so its size does not matter."""
+def _ordinary_place(request: Request, excerpts: Excerpts) -> tuple[float, Lacking]:
+    """The median distance, and the least that a skeleton lacks.
+
+    Both are over excerpts spread evenly through the collection, so its size does not matter.
+    """
     lengths = excerpts.lengths
     ends, total = np.cumsum(lengths), int(lengths.sum())
     seconds = 3 * max(example.duration for example in request.examples)
@@ -97,4 +108,5 @@ def _median_distance(request: Request, excerpts: Excerpts) -> float:
             plans[setup] = Plan(request, setup, int(lengths.max()))
         curves.append(_curve(plans[setup], clip.joints))
     distances = np.concatenate(curves)
-    return float(np.median(distances)) if len(distances) else 0.0
+    lacking = min((v.lacking for plan in plans.values() for v in plan.variants), default=Lacking())
+    return float(np.median(distances)) if len(distances) else 0.0, lacking

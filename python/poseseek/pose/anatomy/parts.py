@@ -38,6 +38,9 @@ def _side_and_noun(joint: str) -> tuple[str, str]:
 def main_part(joint: str) -> str:
     """A limb, the head, the trunk, a finger or the palm; "" for another name."""
     side, noun = _side_and_noun(joint)
+    # The lone "left_thumb" of a body tracker is only the end of its arm.
+    if side and noun in FINGERS and joint.count("_") > 1:
+        return f"{side} {noun}"
     for limb, nouns in _LIMBS.items():
         if side and noun in nouns:
             return f"{side} {limb}"
@@ -53,7 +56,9 @@ def parts_with(joint: str) -> list[str]:
     side, noun = _side_and_noun(joint)
     part = main_part(joint)
     parts = [part] if part else []
-    if part.endswith(" arm"):
+    if side and part == f"{side} {noun}" and noun in FINGERS:
+        parts += [f"{side} fingers", "fingers", f"{side} arm"]
+    if f"{side} arm" in parts:
         parts += ["arms", "upper body", *([f"{side} hand", "hands"] if noun in _HAND else [])]
     elif part.endswith(" leg"):
         parts += ["legs", "lower body", *([f"{side} foot", "feet"] if noun in _FOOT else [])]

@@ -47,6 +47,17 @@ class Features:
     ranges: FloatArray
     paired: bool = False
 
+    def by_part(
+        self, skeleton: Skeleton, values: FloatArray, chosen: NDArray[np.bool_]
+    ) -> dict[str, float]:
+        """The sums of the chosen features' values by body part."""
+        names = skeleton.anatomy.main_parts
+        parts: dict[str, float] = {}
+        for pair, value in zip(self.owners[chosen], values[chosen].tolist(), strict=True):
+            for joint in pair:
+                parts[names[joint]] = parts.get(names[joint], 0.0) + value / 2
+        return parts
+
 
 class Described(NamedTuple):
     """An example with the values of its features, and the descriptor that computed them."""
@@ -54,6 +65,20 @@ class Described(NamedTuple):
     sequence: PoseSequence
     descriptor: _native.Descriptor
     values: FloatArray
+
+
+class Attention(NamedTuple):
+    """How much of what can be compared matters to one example."""
+
+    factors: FloatArray  # of each feature's weight
+    ignored_joints: frozenset[int]
+
+
+class Lacking(NamedTuple):
+    """What an example shows and the recordings' skeleton has no joints for."""
+
+    share: float = 0.0  # of the example's weight
+    distance: float = 0.0  # what it adds to every match
 
 
 class Method(ABC):
@@ -64,8 +89,10 @@ class Method(ABC):
         """What is measured in each frame. It is asked often, so it should be cached."""
 
     @abstractmethod
-    def new_descriptor(self, setup: Setup, joints: _native.JointLayout) -> _native.Descriptor:
-        """The C++ object that computes those features from joints."""
+    def new_descriptor(
+        self, setup: Setup, joints: _native.JointLayout, skipped: frozenset[int]
+    ) -> _native.Descriptor:
+        """The C++ object that computes those features from joints. It may leave out `skipped`."""
 
     @abstractmethod
     def pattern(
@@ -75,6 +102,7 @@ class Method(ABC):
         weights: FloatArray,
         fps: float,
         longest_recording: int,
+        lacking: Lacking,
     ) -> _native.Pattern | None:
         """The C++ object that lays an example over recordings at `fps`, and bounds its distances.
 
@@ -89,6 +117,13 @@ class Method(ABC):
         """An example without what would mislead this method."""
         return example
 
+    def attention(self, example: Described, joint_weights: FloatArray | None) -> Attention | None:
+        """None if the example changes no weight.
+
+        `joint_weights` are what the user chose with parts and weights.
+        """
+        return None
+
     def row_frames(self, example: PoseSequence) -> Sequence[int]:
         """The frames of an example that become the rows of its pattern."""
         return range(len(example))
@@ -102,10 +137,16 @@ class Method(ABC):
         return True
 
     def descriptor(
-        self, setup: Setup, costly_to_bridge: frozenset[int] = frozenset()
+        self,
+        setup: Setup,
+        costly_to_bridge: frozenset[int] = frozenset(),
+        skipped: frozenset[int] = frozenset(),
     ) -> _native.Descriptor:
-        """A shared descriptor, in which bridging costs something only for the given joints."""
-        return _descriptor(self, setup, costly_to_bridge)
+        """A shared descriptor, in which bridging costs something only for the given joints.
+
+        The values of the features that are `skipped` mean nothing.
+        """
+        return _descriptor(self, setup, costly_to_bridge, skipped)
 
     def described(self, example: PoseSequence) -> Described:
         descriptor = self.descriptor(example.setup)
@@ -122,7 +163,9 @@ def longest_bridge(fps: float) -> int:
 
 
 @lru_cache(maxsize=256)
-def _descriptor(method: Method, setup: Setup, costly: frozenset[int]) -> _native.Descriptor:
+def _descriptor(
+    method: Method, setup: Setup, costly: frozenset[int], skipped: frozenset[int]
+) -> _native.Descriptor:
     costs = np.zeros(len(setup.skeleton.joints))
     costs[list(costly)] = _BRIDGE_COST / max(len(costly), 1)
     joints = _native.JointLayout(
@@ -132,4 +175,4 @@ def _descriptor(method: Method, setup: Setup, costly: frozenset[int]) -> _native
         longest_bridge(setup.fps),
         costs.tolist(),
     )
-    return method.new_descriptor(setup, joints)
+    return method.new_descriptor(setup, joints, skipped)

@@ -26,6 +26,7 @@ _MISSING_COSTS = {
     Quantity.tilt: 0.1,
 }
 _NEED_A_HEADING = (Component.along, Component.side, Component.across)
+_IN_OWN_AXES = {Component.right: Component.along, Component.depth: Component.side}
 _NEVER_NEGATIVE = (Component.horizontal, Component.length, Component.across)
 
 # A joint's standard name, or two for the point between them.
@@ -60,17 +61,28 @@ class Group:
     heading: Link | None = None
 
 
+class IncludedHand(NamedTuple):
+    """A hand that is part of a larger skeleton. Joints have that skeleton's standard names."""
+
+    group: int
+    side: str
+    joints: tuple[str, ...]  # its own, without the body's wrist
+    body: dict[str, str]  # the other joints of its owner, by the names that they have alone
+
+
 class Recipe:
     """The measurements for one skeleton. Links to joints that it lacks are left out.
 
     Attributes:
         from_above: whether 2D joints lie on the ground, instead of standing upright.
         groups: the recipe's own, which may stay empty, and then those that were included.
+        hands: the groups whose weights depend on the example, as `attention.py` decides.
     """
 
     def __init__(self, skeleton: Skeleton, from_above: bool = False) -> None:
         self.anatomy, self.from_above = skeleton.anatomy, from_above
         self.groups = [Group()]
+        self.hands: list[IncludedHand] = []
         self._weights: dict[tuple[Quantity, Link, int], dict[Component, float]] = {}
 
     def possible(self, links: Iterable[Link]) -> list[Link]:
@@ -106,7 +118,27 @@ class Recipe:
         for quantity, link, number, weights in other.measurements():
             scaled = {component: weight * share for component, share in weights.items()}
             self._weights[quantity, _renamed(link, names), first + number] = scaled
+        for number, side, joints, body in other.hands:
+            owner = {name: names[there] for name, there in body.items()}
+            fingers = tuple(names[joint] for joint in joints)
+            self.hands.append(IncludedHand(first + number, side, fingers, owner))
         return first
+
+    def turn_with(self, group: int, heading: Link) -> None:
+        """Also take along and beside a heading what a group measures in the sensor's axes."""
+        self.groups[group].heading = heading
+        for (_, _, number), weights in self._weights.items():
+            if number == group:
+                weights |= {own: weights[c] for c, own in _IN_OWN_AXES.items() if c in weights}
+
+    def ends_of(self, link: Link) -> tuple[int, int]:
+        """The places of a link's first and last joint."""
+        joints = _joints(link)
+        return self.anatomy.index(joints[0]), self.anatomy.index(joints[-1])
+
+    def features_of(self, *components: Component) -> NDArray[np.bool_]:
+        """For each feature, whether it is one of these components."""
+        return np.array([c in components for each in self.measurements() for c in each.weights])
 
     def measurements(self) -> list[Measurement]:
         """In the order of their features, which puts pose before motion."""
@@ -117,6 +149,16 @@ class Recipe:
         """How many features measure these quantities."""
         wanted = [Quantity[name] for name in quantities]
         return sum(len(weights) for (kind, *_), weights in self._weights.items() if kind in wanted)
+
+    def total_weight(self) -> float:
+        """Without that of the hands on a body, which depends on the example."""
+        on_a_body = self.hands_on_a_body()
+        shares = (w for (*_, group), w in self._weights.items() if group not in on_a_body)
+        return sum(sum(weights.values()) for weights in shares)
+
+    def hands_on_a_body(self) -> list[int]:
+        """Their groups."""
+        return [hand.group for hand in self.hands if self.groups[hand.group].heading]
 
     def feature_groups(self) -> NDArray[np.intp]:
         """Each feature's group."""

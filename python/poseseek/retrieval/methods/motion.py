@@ -9,9 +9,18 @@ import numpy as np
 from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
+from poseseek._core.patterns import Component
 from poseseek._core.search import glitches, has_gap
 from poseseek.pose import PoseSequence, Setup, Skeleton
-from poseseek.retrieval.methods.base import Described, Features, Method, longest_bridge
+from poseseek.retrieval.methods.attention import hand_factors
+from poseseek.retrieval.methods.base import (
+    Attention,
+    Described,
+    Features,
+    Lacking,
+    Method,
+    longest_bridge,
+)
 from poseseek.retrieval.methods.measurements import Link, Point, ends
 from poseseek.retrieval.methods.recipes import recipe_for
 
@@ -27,7 +36,9 @@ class Motion(Method):
     def features(self, skeleton: Skeleton, dimensions: int) -> Features:
         return _features(skeleton, dimensions)
 
-    def new_descriptor(self, setup: Setup, joints: _native.JointLayout) -> _native.Descriptor:
+    def new_descriptor(
+        self, setup: Setup, joints: _native.JointLayout, skipped: frozenset[int]
+    ) -> _native.Descriptor:
         recipe = recipe_for(setup.skeleton, setup.dimensions)
         points: dict[Point, int] = {}
 
@@ -48,7 +59,7 @@ class Motion(Method):
         ]
         places = [[recipe.anatomy.index(joint) for joint in ends(point)] for point in points]
         return _native.MotionDescriptor(
-            joints, setup.fps, places, groups, measurements, recipe.from_above
+            joints, setup.fps, places, groups, measurements, recipe.from_above, skipped
         )
 
     def check(self, matching: "Matching") -> None:
@@ -66,6 +77,27 @@ class Motion(Method):
         joints.reshape(-1, example.dimensions)[points] = np.nan
         return example.replace(joints=joints, keep_zeros=True)
 
+    def attention(self, example: Described, joint_weights: FloatArray | None) -> Attention | None:
+        recipe = recipe_for(example.sequence.skeleton, example.sequence.dimensions)
+        if not recipe.hands:
+            return None
+        groups = recipe.feature_groups()
+        factors, seen = np.ones(len(groups)), ~np.isnan(example.values[..., 0])
+        in_body_axes = recipe.features_of(Component.along, Component.side)
+        in_sensor_axes = recipe.features_of(Component.right, Component.depth)
+        ignored: list[str] = []
+        for hand, factor in zip(
+            recipe.hands, hand_factors(recipe, example, joint_weights), strict=True
+        ):
+            own = groups == hand.group
+            ignored += () if factor else hand.joints
+            factors[own] = factor
+            # A hand turns with its body, unless the example shows none.
+            factors[
+                own & (in_sensor_axes if seen[:, own & in_body_axes].any() else in_body_axes)
+            ] = 0
+        return Attention(factors, frozenset(map(recipe.anatomy.index, ignored)))
+
     def row_frames(self, example: PoseSequence) -> Sequence[int]:
         return _native.motion_rows(len(example), example.fps)
 
@@ -76,6 +108,7 @@ class Motion(Method):
         weights: FloatArray,
         fps: float,
         longest_recording: int,
+        lacking: Lacking,
     ) -> _native.Pattern | None:
         sequence = example.sequence
         speeds = matching.speed or _windows.DEFAULT_SPEEDS
@@ -83,8 +116,19 @@ class Motion(Method):
         missing_costs = _features(sequence.skeleton, sequence.dimensions).missing_costs
         assert isinstance(example.descriptor, _native.MotionDescriptor)
         values = _without_uncertain_ends(example)
+        recipe = recipe_for(sequence.skeleton, sequence.dimensions)
+        on_a_body = recipe.hands_on_a_body()
+        of_hands = np.isin(recipe.feature_groups(), on_a_body).tolist() if on_a_body else []
         return _native.motion_pattern(
-            example.descriptor, values, weights, missing_costs, fps, shortest, longest
+            example.descriptor,
+            values,
+            weights,
+            missing_costs,
+            fps,
+            shortest,
+            longest,
+            of_hands,
+            lacking,
         )
 
     def usual_distance(self, to_stillness: float) -> float:
@@ -92,7 +136,11 @@ class Motion(Method):
 
     def moves(self, example: PoseSequence) -> bool:
         first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
-        return bool(np.any(np.abs(self.described(example).values[:, first_rate:]) > _MOVING))
+        described = self.described(example)
+        is_fast = np.abs(described.values[..., 0]) > _MOVING
+        if attention := self.attention(described, None):
+            is_fast &= attention.factors > 0
+        return bool(is_fast[:, first_rate:].any())
 
 
 @lru_cache(maxsize=256)

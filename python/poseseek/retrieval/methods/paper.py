@@ -10,7 +10,7 @@ from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek.pose import Setup, Skeleton
-from poseseek.retrieval.methods.base import Described, Features, Method
+from poseseek.retrieval.methods.base import Described, Features, Lacking, Method
 
 if TYPE_CHECKING:
     from poseseek.retrieval.options import Matching
@@ -25,7 +25,9 @@ class Paper(Method):
     def features(self, skeleton: Skeleton, dimensions: int) -> Features:
         return _features(skeleton, dimensions)
 
-    def new_descriptor(self, setup: Setup, joints: _native.JointLayout) -> _native.Descriptor:
+    def new_descriptor(
+        self, setup: Setup, joints: _native.JointLayout, skipped: frozenset[int]
+    ) -> _native.Descriptor:
         return _native.bone_descriptor(joints, setup.skeleton.bones)
 
     def check(self, matching: "Matching") -> None:
@@ -39,6 +41,7 @@ class Paper(Method):
         weights: FloatArray,
         fps: float,
         longest_recording: int,
+        lacking: Lacking,
     ) -> _native.Pattern | None:
         sequence = example.sequence
         lengths = _window_lengths(matching, len(sequence), fps / sequence.fps)
@@ -47,7 +50,7 @@ class Paper(Method):
             return None
         missing_costs = _features(sequence.skeleton, sequence.dimensions).missing_costs
         is_linear = matching.interpolation == "linear"
-        return _native.pyramid(example.values, weights, missing_costs, fitting, is_linear)
+        return _native.pyramid(example.values, weights, missing_costs, fitting, is_linear, lacking)
 
 
 @lru_cache(maxsize=256)

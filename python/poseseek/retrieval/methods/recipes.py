@@ -4,15 +4,16 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 
 from poseseek.pose import Skeleton
-from poseseek.pose.anatomy.kinds import LIMB_BONES, count_limb_bones
+from poseseek.pose.anatomy.kinds import LIMB_BONES, Hand, count_limb_bones
 from poseseek.pose.anatomy.words import SIDES
 from poseseek.pose.graph import far_apart_joints, longest_path
 from poseseek.pose.presets import FINGERS
 from poseseek.pose.together import individual_skeletons
-from poseseek.retrieval.methods.measurements import Link, Point, Recipe
+from poseseek.retrieval.methods.measurements import IncludedHand, Link, Point, Recipe
 from poseseek.retrieval.methods.together_recipe import together_recipe
 
 _SHOULDERS = ("left_shoulder", "right_shoulder")
+_LIMB_ENDS = ("arm", "leg", *FINGERS)
 _HIPS = ("left_hip", "right_hip")
 # Limb bones with their usual lengths, as shares of their mean in an adult.
 _LIMB_BONES = dict(zip(LIMB_BONES, (0.9, 0.75, 1.2, 1.15), strict=True))
@@ -25,12 +26,64 @@ def recipe_for(skeleton: Skeleton, dimensions: int) -> Recipe:
     if anatomy.individuals:
         own = [recipe_for(each, dimensions) for each in individual_skeletons(skeleton)]
         return together_recipe(skeleton, own)
+    hands = [hand for hand in anatomy.hands if _has_whole_fingers(hand)]
+    sided = [hand for hand in hands if hand.side]
     if anatomy.kind == "body" and count_limb_bones(anatomy.names) >= 2:
-        return _body(skeleton, dimensions)
-    whole_fingers = [f"{f}_mcp" in anatomy and f"{f}_tip" in anatomy for f in FINGERS[1:]]
-    if anatomy.kind == "hand" and sum(whole_fingers) >= 2:
+        recipe = _body(skeleton, dimensions, sided)
+        _include_hands(recipe, sided, dimensions)
+        return recipe
+    if sided and anatomy.kind != "animal":
+        return _hands_without_a_body(skeleton, dimensions, sided)
+    if hands and anatomy.kind == "hand":
         return _hand(skeleton, dimensions)
     return _by_bones(skeleton, dimensions)
+
+
+def _has_whole_fingers(hand: Hand) -> bool:
+    has = hand.joints.keys()
+    return sum(f"{f}_mcp" in has and bool({f"{f}_tip", f"{f}_dip"} & has) for f in FINGERS[1:]) >= 2
+
+
+def _finger_joints(hand: Hand) -> dict[str, int]:
+    return {name: place for name, place in hand.joints.items() if name.startswith(FINGERS)}
+
+
+def _include_hands(recipe: Recipe, hands: list[Hand], dimensions: int) -> None:
+    """Each is measured as it would be alone, and also in the axes of its body."""
+    names = recipe.anatomy.names
+    fingers = {place for hand in hands for place in _finger_joints(hand).values()}
+    body = {name: name for place, name in enumerate(names) if place not in fingers}
+    for hand in hands:
+        own = {name: names[place] for name, place in _finger_joints(hand).items()}
+        alone = Skeleton(own, [(0, 1)], kind="hand")  # a hand's recipe reads no bones
+        group = recipe.include(_hand(alone, dimensions), own)
+        if heading := recipe.groups[0].heading:
+            recipe.turn_with(group, heading)
+        root = [names[hand.joints["hand_root"]]] if "hand_root" in hand.joints else []
+        recipe.hands.append(IncludedHand(group, hand.side, (*root, *own.values()), body))
+
+
+def _hands_without_a_body(skeleton: Skeleton, dimensions: int, hands: list[Hand]) -> Recipe:
+    """Adds where one hand is from the other, and the bones of any forearms."""
+    recipe = Recipe(skeleton)
+    _include_hands(recipe, hands, dimensions)
+    axes = ("right", "up", "depth")[:dimensions]
+    recipe.groups[0].size_bones = [bone for group in recipe.groups for bone in group.size_bones]
+    apart = Link("left_middle_mcp", "right_middle_mcp", True)
+    recipe.add("offset", [apart], **dict.fromkeys(axes, 2 / dimensions))
+    bones = list(_bones_beside(skeleton, hands))
+    recipe.add("direction", bones, **dict.fromkeys(axes, 8 / dimensions))
+    return recipe
+
+
+def _bones_beside(skeleton: Skeleton, hands: list[Hand]) -> dict[Link, str]:
+    """The bones that end in no finger of these hands, each with its part."""
+    fingers = {place for hand in hands for place in _finger_joints(hand).values()}
+    return {
+        link: skeleton.anatomy.main_parts[end]
+        for link, (_, end) in zip(_bones(skeleton), skeleton.bones, strict=True)
+        if end not in fingers
+    }
 
 
 def _both(start: str, end: str) -> list[Link]:
@@ -41,7 +94,7 @@ def _to_both(start: Point | None, end: str) -> list[Link]:
     return [Link(start, f"{side}_{end}") for side in SIDES]
 
 
-def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
+def _body(skeleton: Skeleton, dimensions: int, hands: list[Hand]) -> Recipe:
     """Uses the twelve limb joints that every body tracker has, so skeletons agree."""
     recipe = Recipe(skeleton)
     for bone, usual in _LIMB_BONES.items():
@@ -70,12 +123,12 @@ def _body(skeleton: Skeleton, dimensions: int) -> Recipe:
 
     # The head, hands and feet count for little, unless they are asked for.
     further = {
-        link: skeleton.anatomy.main_parts[end]
-        for link, (_, end) in zip(_bones(skeleton), skeleton.bones, strict=True)
+        link: part
+        for link, part in _bones_beside(skeleton, hands).items()
         if not str(link.end).lower().endswith(("elbow", "wrist", "knee", "ankle"))
     }
     recipe.add("direction", [b for b in further if further[b] == "head"], up=0.15, along=0.1)
-    recipe.add("direction", [b for b in further if further[b].endswith(("arm", "leg"))], up=0.5)
+    recipe.add("direction", [b for b in further if further[b].endswith(_LIMB_ENDS)], up=0.5)
     return recipe
 
 
@@ -83,33 +136,34 @@ def _hand(skeleton: Skeleton, dimensions: int) -> Recipe:
     """Keeps the sensor's axes, since a swipe to the left is not one to the right."""
     recipe = Recipe(skeleton)
     fingers = FINGERS[1:]
+    # A rig often ends at the last joint of each finger.
+    tip = {finger: f"{finger}_{'ip' if finger == 'thumb' else 'dip'}" for finger in FINGERS}
+    tip |= {finger: f"{finger}_tip" for finger in FINGERS if f"{finger}_tip" in skeleton.anatomy}
     for (start, end), usual in zip(
         pairwise(("mcp", "pip", "dip", "tip")), (0.48, 0.28, 0.24), strict=True
     ):
         recipe.measure_size(
             (Link(f"{finger}_{start}", f"{finger}_{end}") for finger in fingers), usual
         )
-    lengths = [Link(f"{finger}_mcp", f"{finger}_tip") for finger in fingers]
+    lengths = [Link(f"{finger}_mcp", tip[finger]) for finger in fingers]
     if not recipe.groups[0].size_bones:
         recipe.measure_size(lengths, 1)
     knuckles = ("index_mcp", "little_mcp")
-    pinches = [Link("thumb_tip", f"{finger}_tip") for finger in fingers]
+    pinches = [Link(tip["thumb"], tip[finger]) for finger in fingers]
 
     def in_axes(quantity: str, links: list[Link], weight: float) -> None:
         axes = ("right", "up", "depth")[:dimensions]
         recipe.add(quantity, links, **dict.fromkeys(axes, weight / dimensions))
 
     in_axes("direction", [Link(*knuckles)], 1.5)
-    in_axes("direction", [Link(f"{finger}_mcp", f"{finger}_tip") for finger in FINGERS[:2]], 0.5)
+    in_axes("direction", [Link(f"{finger}_mcp", tip[finger]) for finger in FINGERS[:2]], 0.5)
     recipe.add("offset", lengths, length=1)
     recipe.add("offset", pinches, length=0.75)
-    recipe.add(
-        "offset", [Link(f"{a}_tip", f"{b}_tip", True) for a, b in pairwise(fingers)], length=1.25
-    )
-    recipe.add("offset", [Link(knuckle, "thumb_tip") for knuckle in knuckles], length=1.25)
+    recipe.add("offset", [Link(tip[a], tip[b], True) for a, b in pairwise(fingers)], length=1.25)
+    recipe.add("offset", [Link(knuckle, tip["thumb"]) for knuckle in knuckles], length=1.25)
     recipe.add("stretch", pinches + lengths, length=1)
     in_axes("velocity", [Link(None, knuckles)], 2)
-    in_axes("velocity", [Link(knuckles, f"{f}_tip") for f in ("thumb", "index", "ring")], 1.25)
+    in_axes("velocity", [Link(knuckles, tip[f]) for f in ("thumb", "index", "ring")], 1.25)
     return recipe
 
 

@@ -49,7 +49,7 @@ def together_recipe(skeleton: Skeleton, recipes: Sequence[Recipe]) -> Recipe:
     individuals = zip(individual_skeletons(skeleton), skeleton.anatomy.individuals, strict=True)
     for (own, span), own_recipe in zip(individuals, recipes, strict=True):
         names = dict(zip(own.anatomy.names, skeleton.anatomy.names[span.start :], strict=False))
-        weight = (1 - _BETWEEN) / len(recipes) / own_recipe.features().weights.sum()
+        weight = (1 - _BETWEEN) / len(recipes) / own_recipe.total_weight()
         groups.append(recipe.include(own_recipe, names, weight))
         landmarks.append(_landmarks(own, names))
     share = _BETWEEN / (len(recipes) * (len(recipes) - 1))
