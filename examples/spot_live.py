@@ -31,6 +31,7 @@ def spot(examples: datasets.LabelledClips, stream: ps.PoseSequence) -> None:
         [label] = model.predict([stream.replace(joints=frames)])
         print(f"{event.start_time:5.1f} to {event.stop_time:5.1f} s  {event.label}  ({label})")
 
+    # With a camera, poseseek.io.LiveLandmarks makes such frames of MediaPipe's results.
     # These frames come at the Spotter's rate. Any others need push(frame, time=seconds).
     for frame in stream.joints:  # (joints, 2 or 3), with NaN for what the tracker did not see
         recent.append(frame)

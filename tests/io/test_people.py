@@ -221,9 +221,10 @@ def test_live_results_of_both_apis():
         nobody = SimpleNamespace(pose_landmarks=absent, pose_world_landmarks=absent)
         loaded = ps.load(iter([nobody, *map(result, BODY)]), fps=30)
         assert (loaded.skeleton.name, loaded.up) == ("mediapipe33", "-y")
-        same(loaded.joints[1:], BODY)
+        in_picture = BODY + np.array([5, 5, 0])
+        same(loaded.joints[1:], in_picture)
         same(ps.load(result(BODY[0]), fps=30, dimensions=2).joints[0], BODY[0, :, :2] + 5)
-        same(landmarks_of(result(BODY[0])), BODY[0])
+        same(landmarks_of(result(BODY[0])), in_picture[0])
         assert landmarks_of(nobody) is None
 
 
@@ -236,7 +237,7 @@ def test_two_live_hands_are_told_apart_in_the_picture(rng):
         )
         for i in range(6)
     ]
-    same(ps.load(results, fps=30, person=1).joints, world[1])
+    same(ps.load(results, fps=30, person=1).joints[..., 2], world[1, ..., 2])
 
 
 def dictionaries(pose):

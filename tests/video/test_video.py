@@ -62,7 +62,7 @@ def test_a_body_is_found_quietly_with_progress_and_then_cached(body, capfd):
     shares = []
     loaded = ps.load(body, progress=shares.append)
     assert (loaded.skeleton.name, loaded.dimensions, loaded.fps, len(loaded)) == (
-        "mediapipe33",
+        "mediapipe33+hands",
         3,
         60,
         100,
@@ -71,7 +71,7 @@ def test_a_body_is_found_quietly_with_progress_and_then_cached(body, capfd):
     assert shares[-1] == 1
     assert capfd.readouterr() == ("", "")
     again = ps.load(body, progress=pytest.fail, skeleton="mediapipe33")
-    np.testing.assert_array_equal(again.joints, loaded.joints)
+    np.testing.assert_array_equal(again.joints, loaded.joints[:, :33])
     nose, ankle = np.nanmean(ps.load(body, dimensions=2).joints[:, [0, 27], 1], axis=0)
     assert 1 < nose < ankle
 
@@ -144,5 +144,63 @@ def test_live_results(body, hand_pictures):
         assert (loaded.skeleton.name, len(loaded), loaded.up) == (skeleton, 4, "-y")
         last = results[-1]
         world = getattr(last, "pose_world_landmarks", None) or last.multi_hand_world_landmarks[0]
-        assert loaded.joints[-1, 4, 1] == world.landmark[4].y
+        assert loaded.joints[-1, 4, 2] == world.landmark[4].z
         assert np.isnan(loaded.joints[0]).all()
+
+
+def test_swipes_are_told_apart(tmp_path, hand_pictures):
+    small = hand_pictures[0][::3, ::3]
+
+    def swipe(name, places):
+        frames = [np.pad(small, ((0, 0), (x, 433 - x), (0, 0)), "edge") for x in places]
+        video = write_video(tmp_path / f"{name}.mp4", frames, range(0, 40 * len(frames), 40))
+        return ps.load(video, skeleton="hand21", name=name)
+
+    right, left = swipe("right", range(0, 200, 10)), swipe("left", range(400, 200, -10))
+    still, further = swipe("still", [400] * 20), swipe("further", range(220, 420, 10))
+    best, *others = ps.search(right, [left, still, further], k=3, speed=(1, 1))
+    assert best.recording == "further"
+    assert min(match.distance for match in others) > 5 * best.distance
+    assert np.ptp(still.joints[5:, 9], axis=0).max() < 0.005
+
+
+def test_a_bodys_hands_are_at_its_wrists_and_of_the_right_side(body):
+    whole, flat = ps.load(body), ps.load(body, dimensions=2)
+
+    def at(poses, joint):
+        return poses.joints[:, poses.skeleton.joints.index(joint)]
+
+    for side, sign in ("left", -1), ("right", 1):
+        root, index, little, thumb = (
+            at(whole, f"{side}_{joint}")
+            for joint in ("hand_root", "index_mcp", "little_mcp", "thumb_tip")
+        )
+        seen = np.isfinite(root[:, 0])
+        assert seen.mean() > 0.5
+        assert np.nanmax(np.abs(root - at(whole, f"{side}_wrist"))) < 1e-5
+        assert np.nanmax(np.abs(at(flat, f"{side}_hand_root") - at(flat, f"{side}_wrist"))) < 75
+        out_of_palm = sign * np.cross(index - root, little - root)
+        assert (((thumb - root) * out_of_palm).sum(axis=1)[seen] > 0).mean() > 0.9
+
+
+def test_a_query_decides_what_videos_are_searched_for(body, tmp_path):
+    from poseseek.cli.inputs import Reader
+
+    for skeleton in None, "mediapipe33":
+        ps.save(tmp_path / "query.npz", ps.load(body, skeleton=skeleton)[10:40])
+        reader = Reader()
+        assert (
+            reader.query(tmp_path / "query.npz").skeleton == reader.recordings([body])[0].skeleton
+        )
+
+
+def test_two_people_keep_their_tracks_and_places(body, tmp_path):
+    frames = [np.hstack([one[:1500:3, ::3], one[:1500:3, ::-3]]) for one in pictures(body, 40)]
+    video = write_video(tmp_path / "two.mp4", frames, range(0, 1600, 40))
+    people = ps.load_all(video)
+    assert [one.skeleton.name for one in people] == ["mediapipe33"] * 2  # the hands are too small
+    left, right = sorted((one.joints[:, 23, 0] for one in people), key=np.nanmean)
+    assert min(np.isfinite(left).sum(), np.isfinite(right).sum()) > 35
+    assert np.nanmax(left) < -0.3 < 0.3 < np.nanmin(right)
+    with pytest.raises(ValueError, match="holds 2 people"):
+        ps.load(video)

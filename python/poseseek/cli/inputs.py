@@ -14,6 +14,7 @@ from typer import Option
 from poseseek.cli.terminal import complain, progress
 from poseseek.io import find_recordings, is_video, load, load_all
 from poseseek.io.errors import is_fault_of_file
+from poseseek.io.video.reading import video_skeleton
 from poseseek.pose import PoseSequence
 
 Threads = Annotated[int | None, Option("--threads", help="By default, one for each CPU.")]
@@ -81,8 +82,7 @@ class Reader:
 
     def query(self, path: str | Path) -> PoseSequence:
         query: PoseSequence = self.read(load, path)
-        skeleton = "hand21" if query.skeleton.kind == "hand" else "mediapipe33"
-        self.like_query.update(skeleton=skeleton, dimensions=query.dimensions)
+        self.like_query.update(skeleton=video_skeleton(query.skeleton), dimensions=query.dimensions)
         return query
 
     def recordings(self, paths: Sequence[Path]) -> list[PoseSequence]:

@@ -12,6 +12,7 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.confidence import confident, least_confidence
+from poseseek.io.formats.picture_path import POOLED_FRAMES, Size, measured, moved
 from poseseek.io.meaning.fields import coordinates_of
 from poseseek.io.parsed import Hints
 from poseseek.io.points import numbers, single
@@ -129,9 +130,40 @@ def aligned(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
     return [[points.get(name) for name in names] for points in by_name], names
 
 
-def first_body(result: Any, dimensions: int) -> FloatArray | None:
-    bodies = (dimensions == 3 and bodies_in(result, WORLD)) or bodies_in(result, IMAGE)
-    if not bodies:
+def _first_points(result: Any, keys: Sequence[str]) -> FloatArray | None:
+    """(1, points, 2 or 3)."""
+    if not (bodies := bodies_in(result, keys)):
         return None
     hints = Hints(min_confidence=least_confidence(Hints(), _tracker(bodies[0])))
-    return points_of(bodies[:1], hints)[0, :, :dimensions]
+    return points_of(bodies[:1], hints)
+
+
+class LiveLandmarks:
+    """`landmarks_of` for the results of one camera, in their order.
+
+    It remembers the picture's scale. That keeps a still body or hand still, also at the picture's
+    edge, where one result alone gives a place that trembles.
+
+    Args:
+        dimensions: 3 for world landmarks on their path through the picture, or 2 for the picture's.
+        image_size: the picture's (width, height), which makes the path in 3D more exact.
+    """
+
+    def __init__(self, *, dimensions: int = 3, image_size: Size = None) -> None:
+        self._dimensions, self._size = dimensions, Hints(image_size=image_size).image_size
+        self._pooled = np.zeros((1, 2, 2))
+
+    def push(self, result: Any) -> FloatArray | None:
+        """The first body or hand in the next result as (joints, dimensions), or None."""
+        image = _first_points(result, IMAGE)
+        world = _first_points(result, WORLD) if self._dimensions == 3 else None
+        if world is not None and image is not None and world.shape[1] == image.shape[1]:
+            centres, variances = measured(world, image, self._size)
+            self._pooled = self._pooled * (1 - 2 / POOLED_FRAMES) + variances
+            world = moved(world, centres, self._pooled, self._size)
+        points = image if world is None else world
+        return None if points is None else points[0, :, : self._dimensions]
+
+
+def first_body(result: Any, dimensions: int) -> FloatArray | None:
+    return LiveLandmarks(dimensions=dimensions).push(result)

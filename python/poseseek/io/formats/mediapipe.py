@@ -22,6 +22,7 @@ from poseseek.io.formats.landmarks import (
     is_point,
     points_of,
 )
+from poseseek.io.formats.picture_path import Size, along_path, mark_as_metres
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
@@ -100,7 +101,34 @@ def _set_times(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64]
     parsed.seconds = seconds_of(stamps_by_frame(frames, times), key)
 
 
-def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
+def _people(results: Sequence[Any], frames: NDArray[np.int64], hints: Hints, size: Size) -> Parsed:
+    """The world landmarks on their paths through the picture, or else whichever kind there is."""
+    image = _found(results, IMAGE)
+    world = _found(results if hints.dimensions != 2 else [], WORLD)
+    bodies, rows = world if world.bodies else image
+    if not bodies:
+        return Parsed({})
+    bodies, names = aligned(bodies)
+    points = without_lost(points_of(bodies, hints))
+    located = None
+    if world.bodies and np.array_equal(image.rows, rows):
+        located = without_lost(points_of(aligned(image.bodies)[0], hints))[..., :2]
+    has_path = located is not None and located.shape[1] == points.shape[1]
+    if located is not None and has_path:
+        points = np.concatenate([points, located], axis=2)
+    # World landmarks are centred on each body, so only the picture tells people apart.
+    parsed = tracked(points, frames[rows], length=int(frames.max()) + 1, located=located)
+    if has_path:
+        parsed.tracks = {
+            label: along_path(track[..., :-2], track[..., -2:], size)
+            for label, track in parsed.tracks.items()
+        }
+        mark_as_metres(parsed, hints)
+    parsed.points = names
+    return parsed
+
+
+def _from_frames(results: Sequence[Any], hints: Hints, size: Size) -> Parsed:
     frames, step = np.arange(len(results)), 1
     notes: list[str] = []
     are_numbered = _number(results[0], _FRAME) is not None
@@ -111,24 +139,14 @@ def _from_frames(results: Sequence[Any], hints: Hints) -> Parsed:
         notes = mend_strays(counts, _FRAME[0], _entry)
         frames = frame_indices(counts)
         step = frame_step(counts, frames)
-    length = int(frames.max()) + 1
     hands = [_found([{"hands": field_of(r, keys)} for r in results], IMAGE) for keys in _HANDS]
     if any(found.bodies for found in hands):
-        parsed = tracked(_holistic(results, hands, hints), frames, length=length)
+        parsed = tracked(_holistic(results, hands, hints), frames)
         parsed.points = with_hands_and_face(Skeleton.preset("mediapipe33"), 0, hands=True)
     else:
-        image = _found(results, IMAGE)
-        world = _found(results if hints.dimensions != 2 else [], WORLD)
-        bodies, rows = world if world.bodies else image
-        if not bodies:
-            return Parsed({})
-        # World landmarks are centred on each body, so only the picture tells people apart.
-        is_crowd = world.bodies and len(set(rows)) < len(rows) and np.array_equal(image.rows, rows)
-        located = points_of(aligned(image.bodies)[0], hints) if is_crowd else None
-        bodies, names = aligned(bodies)
-        points = without_lost(points_of(bodies, hints))
-        parsed = tracked(points, frames[rows], length=length, located=located)
-        parsed.points = names
+        parsed = _people(results, frames, hints, size)
+        if not parsed.tracks:
+            return parsed
     parsed.frame_step = step
     parsed.notes += notes
     _set_times(parsed, results, frames)
@@ -161,6 +179,9 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         results = [source] if _is_one_result(source) else source
     if not len(results):
         return Parsed({})
+    about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
+    width, height = _number(about, ["width"]) or 0, _number(about, ["height"]) or 0
+    size = (width, height) if 0 < width < 1e9 and 0 < height < 1e9 else None
     try:
         is_plain = isinstance(results[0], list) and isinstance(results[0][0], (list, int, float))
         array = numbers(results, "the frames") if is_plain else None
@@ -170,7 +191,7 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         parsed = from_array(array, hints)
         parsed.tracks = {"0": without_lost(single(parsed.tracks["0"]))}
     else:
-        parsed = _from_frames(results, hints)
+        parsed = _from_frames(results, hints, hints.image_size or size)
 
     counts = {track.shape[1] for track in parsed.tracks.values()}
     if counts & {21, 33, 75}:
@@ -178,11 +199,8 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         parsed.up, parsed.up_is = "-y", "usual"
     if counts == {33} and parsed.points is None:
         parsed.points = Skeleton.preset("mediapipe33")
-    about = {**about, **(about.get("metadata") or about.get("video_info") or {})}
-    rate = _number(about, ("fps", "frame_rate"))
-    width, height = _number(about, ["width"]), _number(about, ["height"])
-    if rate:
+    if rate := _number(about, ("fps", "frame_rate")):
         parsed.declare_rate(rate)
-    if width and height and 0 < width < 1e9 and 0 < height < 1e9:
-        parsed.image_size = width, height
+    if not parsed.is_exact:
+        parsed.image_size = size
     return parsed

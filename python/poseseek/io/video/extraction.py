@@ -20,7 +20,7 @@ from poseseek.io.parsed import Hints
 # The last release that carries its own models. Later ones fetch them, and report their use.
 _MEDIAPIPE = "0.10.21"
 # Raise it when the worker's output changes.
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 
 
 def _require_mediapipe() -> None:
@@ -83,13 +83,14 @@ def _keep(made: Path, cached: Path) -> None:
 
 
 def extracted(video: Path, subject: str, hints: Hints) -> dict[str, NDArray[Any]]:
-    """The arrays that worker.py writes, for the subject "body", "hands" or "auto"."""
+    """The arrays that worker.py writes, for the subject "body", "whole", "hands" or "auto"."""
     video = video.resolve()  # FFmpeg could take a relative name for an address
     use_cache = hints.cache is not False
-    for kept in (subject, "auto") if use_cache else ():
+    # A body is the same whether or not its hands were looked for.
+    for kept in (subject, "auto", *["whole"] * (subject == "body")) if use_cache else ():
         with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             arrays = _arrays(_cache_path(video, kept))
-            if subject in ("auto", "hands" if arrays["landmarks"].shape[2] == 21 else "body"):
+            if subject == "auto" or (subject == "hands") == (arrays["landmarks"].shape[2] == 21):
                 return arrays
     _require_mediapipe()
     cached = _cache_path(video, subject)
