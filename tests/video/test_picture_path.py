@@ -117,6 +117,13 @@ def test_a_picture_stands_until_the_next(monkeypatch, tmp_path):
     np.testing.assert_allclose(shown[[19, 23, 24, 40, 45, 69]], [19, 22, 25, 25, 60, 69], atol=0.01)
 
 
+def test_a_rate_that_falls_by_a_third_leaves_no_gaps(monkeypatch, tmp_path):
+    seconds = np.r_[np.arange(60) / 30, 2 + np.arange(40) / 20]
+    [person] = load_detections(monkeypatch, tmp_path, [[(0, 0.9)]] * 100, seconds)
+    assert person.duration == pytest.approx(4, abs=0.05)
+    assert np.isfinite(person.joints).all()
+
+
 def run_snippet(marker, monkeypatch, tmp_path, **modules):
     """Runs the documented code on a video of ten frames, with stand-ins for the libraries."""
     page = (Path(__file__).parents[2] / "docs/video.md").read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """From MediaPipe's output to a track for each person."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek.io import limits
 from poseseek.io.confidence import confident
 from poseseek.io.formats.picture_path import along_path, mark_as_metres
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import picked
-from poseseek.io.timing import at_steady_rate
+from poseseek.io.timing import at_steady_rate, steady
 from poseseek.io.video.extraction import extracted
 from poseseek.pose import Skeleton
 
@@ -25,8 +25,8 @@ _WRISTS = [15, 16]
 _LEAST_SECONDS = 0.5
 # Two bodies overlap if their centres are nearer than this share of the larger one's size.
 _OVERLAP = 0.4
-# In usual steps. A shorter one is the clock's jitter.
-_LONG_STEP = 1.7
+# A hand that is found in this share of its body's frames counts even with breaks.
+_LEAST_HAND_SHARE = 0.25
 
 Rows = NDArray[np.int64]
 
@@ -100,18 +100,11 @@ def _people(arrays: dict[str, NDArray[Any]], least_frames: float) -> Parsed:
     return _linked(np.sort(kept[kept >= 0]), arrays)
 
 
-def _held(seconds: NDArray[np.float64]) -> tuple[Rows, NDArray[np.float64]]:
-    """The picture on the screen and the time, at each usual step.
-
-    A picture stays until the next, so a video's long step is no gap as it is in a table.
-    """
-    steps = np.diff(seconds)
-    usual = np.quantile(steps[steps > 0], 0.5, method="lower")
-    places = np.r_[0, np.where(steps > _LONG_STEP * usual, np.rint(steps / usual), 1).cumsum()]
-    limits.check_count(int(places[-1]), 1_000_000 + 100 * len(seconds), "frames at a steady rate")
-    grid = np.arange(places[-1] + 1)
-    pictures = np.searchsorted((places[1:] + places[:-1]) / 2, grid)
-    return pictures, np.interp(grid, places, seconds)
+def _has_hands(arrays: dict[str, NDArray[Any]], rows: Rows, least_frames: float) -> bool:
+    """Whether one of this person's hands is tracked for a while, or is found often."""
+    is_seen = np.isfinite(arrays["hands"][rows, :, 0, 0, 0]).T & (rows >= 0)
+    often = _LEAST_HAND_SHARE * np.count_nonzero(rows >= 0)
+    return any(_longest_run(side) >= least_frames or side.sum() >= often for side in is_seen)
 
 
 def _hands(arrays: dict[str, NDArray[Any]], dimensions: int) -> FloatArray:
@@ -132,19 +125,16 @@ def read(path: Path, hints: Hints) -> Parsed:
         sought = {"auto": "a body or a hand", "hands": "a hand"}.get(subject, "a body")
         raise ValueError(f"expected {sought} in the video, but none was found")
     declared = float(arrays["declared_fps"])
-    has_times = bool((np.diff(seconds) > 0).any())
-    least_frames = _LEAST_SECONDS * ((len(seconds) - 1) / np.ptp(seconds) if has_times else 30)
+    duration = float(np.ptp(seconds))
+    least_frames = _LEAST_SECONDS * ((len(seconds) - 1) / duration if duration else 30)
     parsed = _people(arrays, least_frames)
     people = {label: _rows_of(track) for label, track in parsed.tracks.items()}
 
     if landmarks.shape[2] == 21:
         subject = "hands"
     elif subject == "auto":
-        is_seen = np.isfinite(arrays["hands"][:, :, 0, 0, 0]).T
-        runs = (
-            _longest_run(side[rows] & (rows >= 0)) for rows in people.values() for side in is_seen
-        )
-        subject = "whole" if max(runs) >= min(least_frames, len(seconds) / 2) else "body"
+        has_hands = any(_has_hands(arrays, rows, least_frames) for rows in people.values())
+        subject = "whole" if has_hands else "body"
     dimensions = hints.dimensions or 3
     pixels = landmarks[:, 0, :, :2]
     points = pixels if dimensions == 2 else landmarks[:, 1, :, :3]
@@ -161,11 +151,12 @@ def read(path: Path, hints: Hints) -> Parsed:
     if dimensions == 3:
         mark_as_metres(parsed, hints)
 
+    # A picture stays on the screen until the next. So each frame takes the nearest one, where
+    # `parsed.seconds` would leave a gap.
+    shown, parsed.fps = steady(seconds, reach=math.inf)
+    parsed.tracks = at_steady_rate(parsed.tracks, shown)
     # A declared rate is often wrong, so it counts only where the times say nothing.
-    if has_times:
-        pictures, parsed.seconds = _held(seconds)
-        parsed.tracks = at_steady_rate(parsed.tracks, pictures)
-    elif 0 < declared < 1000:
+    if parsed.fps is None and 0 < declared < 1000:
         parsed.fps = declared
     parsed.points = _skeleton(subject)
     parsed.up, parsed.up_is = "-y", "certain"
