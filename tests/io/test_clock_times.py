@@ -15,6 +15,7 @@ HEADER, *ROWS = (row[1:] for row in wide_rows(JOINTS, ps.Skeleton.preset("coco17
 FRAMES = np.r_[:60, 1560:1600]
 START = datetime(2024, 2, 29, 23, 59, 59, tzinfo=timezone.utc)
 TIMES = [START + timedelta(seconds=frame / 25) for frame in FRAMES.tolist()]
+LATER = timedelta(seconds=0.2)
 SPELLINGS = {
     "Python": lambda time: str(time.replace(tzinfo=None)),
     "ISO": lambda time: f"{time:%Y-%m-%dT%H:%M:%S.%f}Z",
@@ -23,6 +24,9 @@ SPELLINGS = {
     ).isoformat(),
     "clock": lambda time: f"{time:%H:%M:%S.%f}"[:-3],
     "milliseconds after a colon": lambda time: f"{time:%H:%M:%S:%f}"[:-3],
+    "milliseconds without zeros": lambda time: (
+        f"{time + LATER:%H:%M:%S}:{(time + LATER).microsecond // 1000}"
+    ),
     "German": lambda time: f"{time:%d.%m.%Y %H:%M:%S,%f}",
     "American": lambda time: f"{time:%m/%d/%Y %I:%M:%S.%f} {'AP'[time.hour // 12]}M",
     "minutes": lambda time: f"{time:%M:%S.%f}",
@@ -86,3 +90,26 @@ def test_a_fast_mover_within_one_second_is_one_person(tmp_path):
     joints = JOINTS + 200 * np.sin(np.arange(100)).round(2)[:, None, None]
     rows = [[f"10:00:{i // 25:02}", *pose.ravel()] for i, pose in enumerate(joints)]
     same(ps.load(write(tmp_path / "a.csv", [["time", *HEADER], *rows])).joints, joints)
+
+
+@pytest.mark.parametrize("spell", [str, datetime.timestamp])
+def test_a_long_table_whose_every_row_read_the_clock(tmp_path, spell):
+    names = ps.Skeleton.preset("coco17").joints
+    rows = [
+        [spell(time + timedelta(microseconds=20 * place)), names[place], *point]
+        for time, pose in zip(TIMES, JOINTS, strict=True)
+        for place, point in enumerate(pose)
+    ]
+    loaded = ps.load(write(tmp_path / "a.csv", [["timestamp", "joint", *"xyz"], *rows]))
+    assert loaded.fps == 25
+    same(loaded.joints[FRAMES], JOINTS)
+
+
+def test_people_who_were_recorded_days_apart_share_only_a_rate(tmp_path):
+    rows = [
+        [START + timedelta(days=day, seconds=frame / 25), day, *row]
+        for day in (0, 9)
+        for frame, row in enumerate(ROWS)
+    ]
+    loaded = ps.load_all(write(tmp_path / "a.csv", [["time", "subject", *HEADER], *rows]))
+    assert [(one.fps, len(one)) for one in loaded] == [(25, 100)] * 2

@@ -76,11 +76,9 @@ std::optional<double> clock_seconds(std::string_view cell) {
   do {
     if (!(fields[count++] = take_digits(text)).count) return std::nullopt;
   } while (count < 4 && take_one_of(text, ":"));
-  const Digits fraction = count == 4                ? fields[3]
-                          : take_one_of(text, ".,") ? take_digits(text)
-                                                    : Digits{};
-  if ((count == 2 && !fraction.count) || (count == 4 && fraction.count < 3)) return std::nullopt;
-  if (count == 3 && text.starts_with(';')) return std::nullopt;  // a drop-frame timecode
+  Digits fraction = take_one_of(text, ".,") ? take_digits(text) : Digits{};
+  if (count == 4) fraction = {fields[3].value, std::max(fields[3].count, 3)};
+  if (count == 2 && !fraction.count) return std::nullopt;
 
   double seconds = 0;
   for (int field = 0; field < std::min(count, 3); ++field)

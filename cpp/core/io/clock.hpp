@@ -10,8 +10,7 @@ namespace poseseek {
 //
 // Before the clock, a date with its year first or pandas' "2 days" is added. Other dates are passed
 // over, as the order of their day and month is unknown. After it, a zone such as +01:00 is taken
-// off. 14:05 could be hours or minutes, and a timecode such as 00:00:01:12 needs a frame rate, so
-// neither is a time.
+// off. A fourth field counts milliseconds. 14:05 is no time, as it could be hours or minutes.
 std::optional<double> clock_seconds(std::string_view cell);
 
 }  // namespace poseseek

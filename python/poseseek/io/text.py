@@ -16,6 +16,7 @@ from poseseek.io import limits
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
 _LOOKED_AT = 1 << 16
+_TIMECODE = re.compile(r"\d:\d+:\d+[:;]\d\d?$")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -85,8 +86,8 @@ def is_word(cell: str) -> bool:
 
 
 def is_clock(cell: str) -> bool:
-    """Whether a cell is a time such as 14:05:09.25, with or without a date."""
-    return clock_seconds(cell.encode(errors="replace")) is not None
+    """Whether a cell is a time such as 14:05:09.25. A timecode counts frames of an unknown rate."""
+    return clock_seconds(cell.encode(errors="replace")) is not None and not _TIMECODE.search(cell)
 
 
 def number_in(cell: str) -> float | None:

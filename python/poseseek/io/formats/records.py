@@ -20,6 +20,8 @@ from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, st
 from poseseek.pose.lost import without_lost
 
 _SHORTEST_TAKE = 5
+# In frames: people who are further apart than this are not in one recording.
+_LONGEST_BREAK = 1_000_000
 
 # A table's columns by their places. Those with a role are float64, and may be changed.
 Cells = NDArray[np.float64] | Mapping[int, NDArray[Any]]
@@ -97,6 +99,16 @@ def _mend_clocks(columns: Columns, rows: Records) -> list[str]:
     ]
 
 
+def _times_of_poses(joints: NDArray[np.intp], stamps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A script may read the clock anew for each point. A pose's rows then get its first's time."""
+    is_first = np.diff(joints, prepend=joints[0]) <= 0
+    firsts = stamps[is_first]
+    if len(firsts) < 2:
+        return stamps
+    own = firsts[is_first.cumsum() - 1]
+    return np.where(np.abs(stamps - own) < np.median(np.diff(firsts)) / 2, own, stamps)
+
+
 def _poses_of_long(
     columns: Columns, rows: Records, points: FloatArray, moments: NDArray[np.float64]
 ) -> tuple[FloatArray, list[str], NDArray[np.intp]]:
@@ -120,6 +132,8 @@ def _poses_of_long(
         for code in distinct[np.argsort(first)]
     ]
 
+    if "frame" not in columns.roles:
+        moments = _times_of_poses(joints, moments)
     poses = np.unique(moments, return_inverse=True)[1]
     if "person" in columns.roles:
         people = np.nan_to_num(rows.cells[columns.roles["person"]], nan=-1) + 1
@@ -153,6 +167,15 @@ def _within_ticks(ticks: NDArray[np.int64], labels: NDArray[np.str_]) -> NDArray
     if 2 * np.count_nonzero(again) < len(again):
         return ticks
     return np.unique(ticks * len(ticks) + again, return_inverse=True)[1]
+
+
+def _are_separate_takes(stamps: NDArray[np.float64], labels: NDArray[np.str_]) -> bool:
+    """Whether the people were recorded one after another, hours or days apart."""
+    steps, is_change = np.diff(stamps), labels[1:] != labels[:-1]
+    if not 0 < is_change.sum() < len(set(labels.tolist())) or (steps[~is_change] <= 0).any():
+        return False
+    usual = np.median(steps[~is_change]) if not is_change.all() else np.inf
+    return bool(np.abs(steps[is_change]).max() > _LONGEST_BREAK * usual)
 
 
 def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
@@ -227,7 +250,9 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None
 
     step = 1
-    if clock == "time" and unit_of(np.unique(moments), title):
+    if clock == "time" and labels is not None and _are_separate_takes(moments, labels):
+        frames = earlier_equals(labels)
+    elif clock == "time" and unit_of(np.unique(moments), title):
         frames = np.unique(moments, return_inverse=True)[1]
         if labels is not None and not columns.is_long:
             frames = _within_ticks(frames, labels)
