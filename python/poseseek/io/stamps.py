@@ -50,6 +50,12 @@ def _strays(values: Stamps) -> Iterator[tuple[int, float | None]]:
             yield at, None
 
 
+def _rise_evenly(values: Stamps) -> bool:
+    """Whether each is above the one before, and neither end lies far out."""
+    ends = max(values[1] - values[0], values[-1] - values[-2])
+    return bool((values[1:] > values[:-1]).all() and ends <= _END_SPANS * (values[-2] - values[1]))
+
+
 def mend_strays(
     stamps: Stamps, title: str, place: Callable[[int], str], owners: Stamps | None = None
 ) -> list[str]:
@@ -57,14 +63,14 @@ def mend_strays(
 
     Rows with one stamp count as one. `place` names a row, and `owners` has each row's person.
     """
+    if len(stamps) < _FEWEST or _rise_evenly(stamps):
+        return []
     rows = np.flatnonzero(np.abs(stamps) < 1e30)
     starts = np.flatnonzero(np.diff(stamps[rows], prepend=np.nan))
     values = stamps[rows[starts]]
-    if len(values) < _FEWEST:
+    if len(values) < _FEWEST or _rise_evenly(values):
         return []
     steps = np.diff(values)
-    if steps.min() > 0 and max(steps[0], steps[-1]) <= _END_SPANS * (values[-2] - values[1]):
-        return []
     sign = 1 if 2 * (steps > 0).sum() >= len(steps) else -1
     mended, ends = [], np.r_[starts[1:], len(rows)]
     for at, value in _strays(sign * values):

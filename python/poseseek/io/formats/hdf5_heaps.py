@@ -3,6 +3,7 @@
 import io
 import os
 import struct
+from pathlib import Path
 from typing import Any
 
 _SIGNATURE = b"GCOL\x01"
@@ -22,11 +23,17 @@ def _is_whole(heap: bytes) -> bool:
     return at <= len(heap)
 
 
-class CheckedFile(io.FileIO):
-    """A file for h5py. Only the heaps that it reads are checked, just before it sees them."""
+class CheckedFile(io.BufferedReader):
+    """A file for h5py. Only the heaps that it reads are checked, just before it sees them.
+
+    It is buffered because h5py takes each read to be whole, and a raw one stops at 2 GiB.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path))
 
     def readinto(self, buffer: Any) -> int:
-        count = super().readinto(buffer) or 0
+        count = super().readinto(buffer)
         opening = bytes(memoryview(buffer)[: _HEADER.size])
         if opening.startswith(_SIGNATURE) and count >= _HEADER.size:
             end, size = self.tell(), _HEADER.unpack(opening)[1]

@@ -270,7 +270,7 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
         frames, step = np.arange(len(points)), 1
 
     owners: NDArray[np.generic] | None = None
-    if is_alone and np.diff(np.sort(frames, kind="stable")).all():
+    if is_alone and ((frames[1:] > frames[:-1]).all() or np.diff(np.sort(frames)).all()):
         parsed = _split_people(columns, spread(points, frames), names)
     else:
         owners = _takes(frames) if labels is None else labels
