@@ -146,6 +146,38 @@ def hand(dimensions):
     return Measured(size, None, features)
 
 
+def animal(skeleton, dimensions):
+    """For one with a nose, ears, a neck, a spine and a tail, and without hips."""
+    rear, ears = "tail_base", "left_ear right_ear"
+    size = {(rear, "nose"): 2, (rear, ears): 1.55, (rear, "spine"): 0.95, ("spine", "nose"): 1.05}
+    heading = (rear, "nose")
+    main = [heading, (ears, "nose"), ("spine", "nose"), ("spine", rear)]
+    main += [(rear, point) for point in ("left_ear", "right_ear", "neck")]
+    others = set(skeleton.joints) - {"nose", "left_ear", "right_ear", "neck", "spine", rear}
+    lines = []
+    for link in main + [(rear, point) for point in sorted(others)]:
+        weight = 0.22 if link in main else 0.12
+        lines += [
+            ("offset", [link], {"length": 1.5 * weight}),
+            ("stretch", [link], {"length": 0.5 * weight}),
+        ]
+        if link != heading:
+            lines += [
+                ("direction", [link], {"along": 0.75 * weight, "side": 0.75 * weight}),
+                ("velocity", [link], {"side": 0.5 * weight}),
+            ]
+        if dimensions == 3:
+            lines += [
+                ("direction", [link], {"up": 1.5 * weight}),
+                ("tilt", [link], {"up": 0.5 * weight}),
+            ]
+    speeds = {"horizontal": 0.8, "along": 0.2, "side": 0.1} | (
+        {"up": 0.3} if dimensions == 3 else {}
+    )
+    lines += [("velocity", [("", point)], speeds) for point in ("nose", ears, "spine", rear)]
+    return Measured(size, heading, table(*lines), from_above=dimensions == 2)
+
+
 def other(skeleton, dimensions):
     """For a skeleton that is a tree. Its spine is its longest path."""
     bones = named_bones(skeleton)
@@ -195,7 +227,9 @@ def paths_from(joint, bones):
 
 
 def measured(skeleton, dimensions):
-    """For a whole body, a whole hand, or a skeleton with the names of neither."""
+    """For a whole body, a whole hand, an animal, or a skeleton with the names of none."""
+    if "tail_base" in skeleton:
+        return animal(skeleton, dimensions)
     if "left_knee" in skeleton:
         return body(skeleton, dimensions)
     return hand(dimensions) if "index_tip" in skeleton else other(skeleton, dimensions)

@@ -16,7 +16,7 @@ from tests.reference import motion as reference
 from tests.reference.search import best_paths, elastic_matches, step_ranges
 
 MOUSE = ps.Skeleton(
-    ["nose", "neck", "back", "hips", "tail_base", "tail_tip", "left_ear", "right_ear"],
+    ["nose", "neck", "spine", "rump", "tail_base", "tail_tip", "left_ear", "right_ear"],
     [(1, 0), (2, 1), (2, 3), (3, 4), (4, 5), (1, 6), (1, 7)],
 )
 STICK = ps.Skeleton(["a", "b"], [(0, 1)])

@@ -13,6 +13,7 @@ from poseseek.cli import inputs
 from poseseek.cli.terminal import plain, print_table
 from poseseek.io import Description, describe, find_recordings
 from poseseek.pose import PRESETS, PoseSequence
+from poseseek.pose.anatomy.words import run_together
 
 _FRAMES_AT_ONCE = 1 << 16
 
@@ -29,7 +30,7 @@ def _presence(person: PoseSequence) -> dict[str, Any]:
 
 def _facts(found: Description) -> dict[str, Any]:
     first = found.people[0]
-    joints = first.skeleton.joints
+    joints, anatomy = first.skeleton.joints, first.skeleton.anatomy
     return {
         "recording": first.name,
         "format": found.format,
@@ -39,7 +40,15 @@ def _facts(found: Description) -> dict[str, Any]:
         "dimensions": first.dimensions,
         "up": first.up,
         "skeleton": first.skeleton.name,
+        "kind": first.skeleton.kind,
         "joints": joints,
+        "labels": first.skeleton.labels,
+        "standard_names": anatomy.names,
+        "parts": {part: [joints[at] for at in places] for part, places in anatomy.parts.items()},
+        "hands": [
+            {"side": hand.side or None, "joints": len(set(hand.joints.values()))}
+            for hand in anatomy.hands
+        ],
         "bones": [(joints[start], joints[end]) for start, end in first.skeleton.bones],
         "people": [_presence(person) for person in found.people],
         "notes": found.notes,
@@ -50,13 +59,23 @@ def _print_facts(facts: dict[str, Any]) -> None:
     joints = facts["joints"]
     tied = {joint for bone in facts["bones"] for joint in bone}
     loose = [joint for joint in joints if joint not in tied]
+    spellings = zip(facts["standard_names"], facts["labels"], strict=True)
+    hands = (f"{hand['side'] or 'one'} ({hand['joints']} joints)" for hand in facts["hands"])
     lines = {
         "format": facts["format"],
         "frames": f"{facts['frames']} at {facts['fps']:g} fps ({facts['seconds']:.2f} s)",
         "skeleton": f"{facts['skeleton'] or 'derived from the file'}, {len(joints)} joints, "
         f"{len(facts['bones'])} bones, {facts['dimensions']}D",
+        "kind": facts["kind"],
         "up": facts["up"],
         "joints": ", ".join(joint for joint in joints if joint in tied),
+        "understood": ", ".join(
+            f"{label} as {name}"
+            for (name, label), joint in zip(spellings, joints, strict=True)
+            if joint in tied and run_together(name) != run_together(label)
+        ),
+        "parts": ", ".join(facts["parts"]),
+        "hands": ", ".join(hands),
         "in no bone": ", ".join(loose[:20]) + (f" and {len(loose) - 20} more" * (len(loose) > 20)),
         "note": "; ".join(facts["notes"]),
     }

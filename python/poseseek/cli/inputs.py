@@ -21,6 +21,18 @@ Threads = Annotated[int | None, Option("--threads", help="By default, one for ea
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 
+def _listed(values: list[str] | None) -> list[str]:
+    """An option may be repeated, and each value may be a list with commas."""
+    return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
+
+
+def _old_and_new(text: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in text.rpartition("="))
+    if not old or not new:
+        raise ValueError(f"--rename must be like M7=left_knee, got {text!r}")
+    return old, new
+
+
 def _hints(
     skeleton: Annotated[
         str | None, Option(help="A preset, such as kinect20, if files don't say.")
@@ -40,6 +52,13 @@ def _hints(
     together: Annotated[
         bool, Option("--together", help="Take the people or animals of a file two by two.")
     ] = False,
+    pick: Annotated[
+        list[str] | None, Option(help="Joints or parts to keep, with commas between them.")
+    ] = None,
+    drop: Annotated[list[str] | None, Option(help="Joints or parts to leave out.")] = None,
+    rename: Annotated[
+        list[str] | None, Option(help="New names for joints, such as M7=left_knee,M8=left_ankle.")
+    ] = None,
 ) -> dict[str, Any]:
     sides = re.fullmatch(r"(\d{1,9})[x×,:](\d{1,9})", (image_size or "").strip().lower())
     if image_size is not None and not sides:
@@ -54,6 +73,9 @@ def _hints(
         "image_size": sides and (int(sides[1]), int(sides[2])),
         "key": key,
         "together": together or None,
+        "pick": _listed(pick) or None,
+        "drop": _listed(drop) or None,
+        "rename": dict(map(_old_and_new, _listed(rename))) or None,
         "cache": None if cache else False,
     }
 

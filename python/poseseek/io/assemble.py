@@ -54,7 +54,7 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
     limits.check_count(fullest.shape[1], limits.MAX_POINTS, "points")
     if hints.dimensions == 3 and fullest.shape[2] == 2:
         raise ValueError("dimensions=3 was asked for, but the points have only x and y")
-    skeleton, points = choose_skeleton(parsed, fullest, hints.skeleton)
+    skeleton, points = choose_skeleton(parsed, fullest, hints)
     if points is not None:
         tracks = {label: picked(joints, points) for label, joints in tracks.items()}
     tracks = in_true_shape(tracks, parsed, skeleton, hints)

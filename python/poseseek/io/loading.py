@@ -117,6 +117,7 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
         up: the axis that points up, such as "+z".
         name: what matches call the recording; by default the path as given.
         person: the label of one of several people.
+        pick, drop, rename: as in `PoseSequence.select`, but a name that the file lacks only warns.
         together: gives the people two by two, as `together` does; `person` is then like "ann+bo".
         format: the format's name, where the file's name and content mislead.
         dimensions: 2 keeps x and y only; 3 says that a third value is z and not a confidence.

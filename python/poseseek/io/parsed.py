@@ -1,6 +1,6 @@
 """What goes into a reader, and what comes out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray, positive_number
 from poseseek.pose import Skeleton, as_skeleton
+from poseseek.pose.selection import Names, Selection
 
 # In `Format.suffixes`: the recording is a folder.
 FOLDER = "/"
@@ -31,6 +32,9 @@ class FileKeywords(TypedDict, total=False):
     key: str | None
     cache: bool | None
     together: bool | None
+    pick: Names | None
+    drop: Names | None
+    rename: Mapping[str, str] | None
 
 
 class HintKeywords(FileKeywords, total=False):
@@ -55,6 +59,9 @@ class Hints:
     key: str | None = None
     cache: bool | None = None
     together: bool | None = None
+    pick: Names | None = None
+    drop: Names | None = None
+    rename: Mapping[str, str] | None = None
     progress: Callable[[float], object] | None = None
 
     # Whether the poses are the beginning of a stream, and not a whole recording.
@@ -63,6 +70,7 @@ class Hints:
     def __post_init__(self) -> None:
         if self.skeleton is not None:
             self.skeleton = as_skeleton(self.skeleton)
+        self.pick, self.drop, _ = Selection.of(self.pick, self.drop, self.rename)
         if self.fps is not None:
             self.fps = positive_number(self.fps, "fps")
         if self.person is not None:

@@ -22,6 +22,10 @@ _PATIENCE = 60
 _FLICKER = 5
 _NO_ID = ("None", "-1", "nan")
 _PREFIXED = re.compile(r"((?:[^\W_]|\\)+(?:[_ .-]?\d+)?)[_ .-](.+)")
+_NUMBERED = re.compile(r"(.*[^\W\d_])[_ .-]?(\d{1,2})")
+_BOTH_ENDS = [
+    re.compile(words, re.IGNORECASE) for words in ("nose|snout|beak", "tail|hip|cent(er|re)")
+]
 _WHOLE_BODY = re.compile(r"nose|head|snout|neck|tail|spine|thorax|cent(er|re)|body", re.IGNORECASE)
 _SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
 
@@ -155,11 +159,36 @@ def tracked(
     return parsed
 
 
-def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
-    """(person, point) for names such as "Ann:LASI" or "mouse1_nose", if they show several people.
+def _numbered_owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
+    """Clusters of markers and the points of a face are numbered too, so each number must have the
+    same points, with a nose and a trunk among them."""
+    found = [_NUMBERED.fullmatch(name) for name in names]
+    by_number = [(m[2], m[1]) if m else ("", name) for m, name in zip(found, names, strict=True)]
+    # SimBA also puts the animals' names in front, as in "Simon_Nose_1" and "JJ_Nose_2".
+    by_name = [
+        (m[1], m[2]) if number and (m := _PREFIXED.fullmatch(point)) else ("", point)
+        for number, point in by_number
+    ]
+    for split in (by_number, by_name):
+        points = defaultdict(list)
+        for owner, point in split:
+            points[owner].append(point)
+        points.pop("", None)
+        first = sorted(next(iter(points.values()), ()))
+        is_whole = all(any(map(end.search, first)) for end in _BOTH_ENDS)
+        are_alike = all(sorted(set(own)) == sorted(own) == first for own in points.values())
+        if len(points) > 1 and is_whole and are_alike:
+            return split
+    return None
 
-    Points that belong to nobody get the person "".
+
+def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
+    """(person, point) for names such as "Ann:LASI", "mouse1_nose" or SimBA's "Nose_1".
+
+    It is None unless they show several people. Points that belong to nobody get the person "".
     """
+    if numbered := _numbered_owners(names):
+        return numbered
     for split in (
         [name.rpartition(":")[::2] for name in names],
         [(m[1], m[2]) if (m := _PREFIXED.fullmatch(name)) else ("", name) for name in names],

@@ -13,7 +13,9 @@ from poseseek.files import FileKind, whole_file
 from poseseek.pose import PoseSequence
 
 VERSION = 1
-_MEMBER = r"(poseseek_version|joints(_\d+)?|people|skeleton|kind|joint_names|bones|fps|up)\.npy"
+_MEMBER = (
+    r"(poseseek_version|joints(_\d+)?|people|skeleton|kind|joint_(names|labels)|bones|fps|up)\.npy"
+)
 
 
 def save(path: str | PathLike[str], sequence: PoseSequence | Sequence[PoseSequence]) -> None:
@@ -67,6 +69,8 @@ def write(path: Path, sequence: PoseSequence | Sequence[PoseSequence], kind: Fil
     }
     if "kind" in first.skeleton.arguments():
         arrays["kind"] = first.skeleton.kind
+    if first.skeleton.labels != first.skeleton.joints:
+        arrays["joint_labels"] = first.skeleton.labels
     with whole_file(path, kind) as partial, partial.open("xb") as file:
         np.savez(file, **arrays)
 

@@ -131,7 +131,7 @@ class Stream:
             message = f"the stream: {'; '.join(notes)}".replace("fps= or --fps", "--stream-fps")
             warnings.warn(message, LoadWarning, stacklevel=2)
 
-        self.skeleton, self._order = choose_skeleton(parsed, points, hints.skeleton)
+        self.skeleton, self._order = choose_skeleton(parsed, points, hints)
         shaped = in_true_shape({"0": points}, parsed, self.skeleton, hints)["0"]
         self._scale = np.ones(like.dimensions)
         if hints.image_size:
@@ -157,7 +157,7 @@ class Stream:
                 return parsed, hints
             if all(name[-1].isdigit() for name in names):
                 return parsed, alike
-            own = choose_skeleton(parsed, next(iter(parsed.tracks.values())), None).skeleton
+            own = choose_skeleton(parsed, next(iter(parsed.tracks.values())), Hints()).skeleton
             return parsed, alike if set(own.joints).isdisjoint(like.skeleton.joints) else hints
         try:
             return table.parse(text, start, alike), alike

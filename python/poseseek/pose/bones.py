@@ -1,7 +1,7 @@
 """Bones for points that come without a skeleton.
 
-Only the names are used, never their order or the motion, so that files with the same points get
-the same bones.
+The names decide, never their order or the motion, so that files with the same points get the same
+bones. Only markers that are not seen are left out.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from poseseek._ordering import natural_order
 from poseseek.pose.anatomy import Anatomy, anatomy_of
+from poseseek.pose.anatomy.animals import outline
 from poseseek.pose.anatomy.names import is_standard
 from poseseek.pose.anatomy.regions import Region, is_boneless
 from poseseek.pose.anatomy.words import side_and_rest
@@ -79,7 +80,7 @@ def _anatomical(joints: Sequence[str]) -> list[Bone]:
 def _between_markers(places: dict[str, Region], attached: set[str]) -> Iterator[Bone]:
     """Ties each marker to one in the nearest region towards the trunk, taking those in turn."""
     members = defaultdict(list)
-    for joint, (side, region) in places.items():
+    for joint, (side, region, _) in places.items():
         members["" if region in _TRUNK else side, region].append(joint)
     for (side, region), joints in members.items():
         chain = next(chain for chain in _CHAINS if region in chain)
@@ -125,22 +126,27 @@ def _rig_bones(joints: Sequence[str], given: Sequence[Bone], human: list[Bone]) 
     return human + [bone for bone in given if bone[1] not in between]
 
 
-def derived_bones(joints: Sequence[str], given: Sequence[Bone] = ()) -> list[Bone]:
-    """Bones between named points. `given` are the file's own, if it has any."""
-    anatomy = anatomy_of(tuple(joints))
+def derived_bones(
+    joints: Sequence[str], given: Sequence[Bone] = (), unused: frozenset[int] = frozenset()
+) -> list[Bone]:
+    """Bones between named points. `given` are the file's own, and the `unused` places get none."""
+    anatomy = anatomy_of(tuple(joints), None, unused)
     standard = dict(zip(joints, anatomy.names, strict=True))
-    bones = _derived(anatomy, [(standard[a], standard[b]) for a, b in given])
+    bones = _derived(anatomy, [(standard[a], standard[b]) for a, b in given], unused)
     return [(joints[anatomy.index(start)], joints[anatomy.index(end)]) for start, end in bones]
 
 
-def _derived(anatomy: Anatomy, given: list[Bone]) -> list[Bone]:
+def _derived(anatomy: Anatomy, given: list[Bone], unused: frozenset[int]) -> list[Bone]:
     """In standard names."""
     joints = anatomy.names
-    ordered = sorted((j for j in joints if not is_boneless(j)), key=lambda j: (natural_order(j), j))
+    used = (j for at, j in enumerate(joints) if at not in unused and not is_boneless(j))
+    ordered = sorted(used, key=lambda j: (natural_order(j), j))
     if len(ordered) < 2:
         ordered = sorted(joints, key=natural_order)
     bones = _anatomical(ordered) if anatomy.is_like_a_person else []
-    if given:
+    if anatomy.kind == "animal" and not given and (drawn := list(outline(ordered))):
+        bones = drawn
+    elif given:
         is_human = {("left_hip", "left_knee"), ("left_shoulder", "left_elbow")} <= set(bones)
         bones = _rig_bones(ordered, given, bones) if is_human else list(given)
     else:

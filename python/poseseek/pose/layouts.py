@@ -2,11 +2,14 @@
 
 import math
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, permutations
+
+import numpy as np
 
 from poseseek._checks import FloatArray, one_of
 from poseseek._core import survey as _core
-from poseseek.pose.anatomy.words import side_and_rest
+from poseseek.pose.anatomy.names import face_names, hand_names
+from poseseek.pose.anatomy.words import SIDES, side_and_rest
 from poseseek.pose.presets import FINGERS, PRESETS
 from poseseek.pose.skeleton import Skeleton
 
@@ -55,6 +58,8 @@ _PLAUSIBLE = 0.40
 # Joints in another order are further off than this.
 _REFUTED = 0.6
 _CLEARLY_BETTER = 1.3
+# MediaPipe Holistic's body and two hands, and the points of its face: none, without or with irises.
+_HOLISTIC_POINTS, _HOLISTIC_FACES = 33 + 2 * 21, (0, 468, 478)
 
 
 def _chained(name: str, joints: str, *chains: str) -> Skeleton:
@@ -120,7 +125,9 @@ def _rest_position(joint: str, is_hand: bool) -> tuple[float, float, float]:
 @cache
 def _rest_bones(skeleton: Skeleton) -> list[tuple[int, int, float]]:
     # Leap's fingers start from one point, which lies at the wrist although it is called the palm.
-    joints = (j if j != "palm" or "wrist" in skeleton else "wrist" for j in skeleton.anatomy.names)
+    joints = (
+        j if j != "palm" or "wrist" in skeleton.joints else "wrist" for j in skeleton.anatomy.names
+    )
     rest = [_rest_position(joint, skeleton.kind == "hand") for joint in joints]
     return [(start, end, math.dist(rest[start], rest[end])) for start, end in skeleton.bones]
 
@@ -153,3 +160,48 @@ def recognised(joints: FloatArray) -> Skeleton | None:
     candidates = with_count(joints.shape[1])
     winner = clear_winner([misfit(skeleton, joints) for skeleton in candidates])
     return None if winner is None else candidates[winner]
+
+
+def _misfit_in_any_depth(layout: Skeleton, joints: FloatArray) -> float:
+    """MediaPipe's depth may be on another scale than x and y."""
+    flat = np.ascontiguousarray(joints[..., :2])
+    return float(np.fmin(misfit(layout, np.ascontiguousarray(joints)), misfit(layout, flat)))
+
+
+def _hand_misfit(body: FloatArray, hand: FloatArray, side: str) -> float:
+    """How unlike a hand the points are, and how far from that wrist, in lengths of the arm."""
+    places = map(Skeleton.preset("mediapipe33").index, (f"{side}_wrist", f"{side}_shoulder"))
+    wrist, shoulder = (body[:, place] for place in places)
+    arm = np.fmax.reduce(np.linalg.norm(wrist - shoulder, axis=1))
+    # The hand's depth may have an origin of its own, so x and y count by themselves as well.
+    gaps = sum(
+        np.minimum(np.linalg.norm((hand[:, 0] - wrist)[:, :axes], axis=1) / arm, 1)
+        for axes in (2, 3)
+    )
+    seen = np.extract(np.isfinite(gaps), gaps)
+    if not len(seen):  # it fits anywhere, though less well than a hand at its wrist
+        return 1.0
+    return float(np.median(seen) + np.fmin(_misfit_in_any_depth(layout("hand21"), hand), 1))
+
+
+def holistic_names(joints: FloatArray) -> tuple[str, ...] | None:
+    """Names for MediaPipe Holistic's body, face and hands, if the points are those end to end.
+
+    Programs join them in any order, so the proportions find the body and the hands, and each hand
+    goes to the nearer wrist.
+    """
+    face = joints.shape[1] - _HOLISTIC_POINTS
+    if face not in _HOLISTIC_FACES:
+        return None
+    body, sample = layout("mediapipe33"), joints[:: max(1, len(joints) // 64)]
+    groups = {"body": list(body.joints), "face": face_names(face)}
+    groups |= {side: hand_names(side) for side in SIDES}
+    best, least = None, math.inf
+    for order in permutations(groups):
+        ends = np.cumsum([len(groups[group]) for group in order])
+        points = dict(zip(order, np.split(sample, ends[:-1], axis=1), strict=True))
+        if (total := _misfit_in_any_depth(body, points["body"])) < _PLAUSIBLE:
+            total += sum(_hand_misfit(points["body"], points[side], side) for side in SIDES)
+            if total < least:
+                best, least = tuple(name for group in order for name in groups[group]), total
+    return best

@@ -1,6 +1,6 @@
 """One person's poses over time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from poseseek._checks import FloatArray, float_array, positive_number
 from poseseek.pose.axes import checked_up
 from poseseek.pose.lost import without_lost
+from poseseek.pose.selection import Names, Selection
 from poseseek.pose.skeleton import Skeleton, as_skeleton
 from poseseek.pose.upright import likely_up
 
@@ -135,6 +136,36 @@ class PoseSequence:
             "keep_zeros": self._keep_zeros and "joints" not in changes,
         }
         return PoseSequence(**(current | changes))
+
+    def select(
+        self,
+        pick: Names | None = None,
+        *,
+        drop: Names | None = None,
+        rename: Mapping[str, str] | None = None,
+    ) -> "PoseSequence":
+        """A sequence with some of the joints, or with other names for them. The bones follow.
+
+        Args:
+            pick: the joints or parts to keep, in their new order; by default all.
+            drop: the joints or parts to leave out.
+            rename: new names by old ones. A standard name, such as "left_knee", says what a point
+                is. `pick` and `drop` use the old names.
+
+        Example:
+            >>> walk = PoseSequence(np.ones((90, 17, 2)), "coco17")
+            >>> walk.select("left arm", rename={"left_wrist": "bat"}).skeleton.joints
+            ('left_elbow', 'bat')
+        """
+        selection = Selection.of(pick, drop, rename)
+        if unknown := selection.unknown_to(self.skeleton):
+            raise ValueError(
+                f"expected a joint ({', '.join(self.skeleton.joints)}) or, to pick or drop, a part "
+                f"({', '.join(self.skeleton.anatomy.parts) or 'it has none'}), got {unknown[0]!r}"
+            )
+        skeleton, kept = selection.of_skeleton(self.skeleton)
+        joints = self._joints.take(kept, axis=1)
+        return self.replace(joints=joints, skeleton=skeleton, keep_zeros=self._keep_zeros)
 
     def without_lost(self) -> "PoseSequence":
         """As search and the classifiers see it: with NaN for joints that were lost as 0, 0, 0."""

@@ -16,12 +16,13 @@ from poseseek.pose.presets import PRESETS
 class Skeleton:
     """Joint names, and bones as pairs of names or indices. Immutable and hashable.
 
-    Two skeletons are equal when their joints and bones are; `name` is only a label. Joints are
-    found whatever the case of their letters, since file formats do not agree on it.
+    Two skeletons are equal when their joints and bones are; `name` and `labels` may differ. Joints
+    are found whatever the case of their letters, since file formats do not agree on it.
 
     Args:
         kind: "body", "hand", "animal" or "other", where the joints' names would mislead. It decides
             what search measures, and is part of the skeleton's equality.
+        labels: what a file calls the joints, where that differs. They can be found by these too.
 
     Example:
         >>> mouse = Skeleton(["nose", "neck", "tail"], [("neck", "nose"), ("neck", "tail")])
@@ -29,7 +30,16 @@ class Skeleton:
         ('animal', ((1, 0), (1, 2)))
     """
 
-    __slots__ = ("_anatomy", "_bones", "_hash", "_indices", "_joints", "_name", "_stated_kind")
+    __slots__ = (
+        "_anatomy",
+        "_bones",
+        "_hash",
+        "_indices",
+        "_joints",
+        "_labels",
+        "_name",
+        "_stated_kind",
+    )
 
     def __init__(
         self,
@@ -38,6 +48,7 @@ class Skeleton:
         *,
         name: str | None = None,
         kind: Kind | None = None,
+        labels: Iterable[str] | None = None,
     ) -> None:
         if isinstance(joints, str) or not isinstance(joints, Iterable):
             raise TypeError(f"joints must be a list of names, got {joints!r}")
@@ -49,6 +60,9 @@ class Skeleton:
         if len(set(self._joints)) < len(names):
             repeated, count = Counter(self._joints).most_common(1)[0]
             raise ValueError(f"joint names must be unique, got {repeated!r} {count} times")
+        self._labels = self._joints if labels is None else tuple(map(str, labels))
+        if len(self._labels) != len(names):
+            raise ValueError(f"expected {len(names)} labels, got {len(self._labels)}")
         self._indices = places_by_name(self._joints)
         self._bones = tuple(map(self._bone, bones))
         if not self._bones:
@@ -63,7 +77,7 @@ class Skeleton:
     def _bone(self, ends: Sequence[str | int]) -> tuple[int, int]:
         if isinstance(ends, str) or not hasattr(ends, "__len__") or len(ends) != 2:
             raise ValueError(f"a bone must be a pair of joints, got {ends!r}")
-        start, end = map(self.index, ends)
+        start, end = map(self._own_index, ends)
         if start == end:
             raise ValueError(f"a bone must join two different joints, got {tuple(ends)!r}")
         return start, end
@@ -80,6 +94,11 @@ class Skeleton:
         return self._joints
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        """What the file that it was read from calls the joints; else their names."""
+        return self._labels
+
+    @property
     def bones(self) -> tuple[tuple[int, int], ...]:
         """Pairs of joint indices; a bone points from the first to the second."""
         return self._bones
@@ -93,7 +112,9 @@ class Skeleton:
         """What the joints are: their standard names, sides and parts."""
         if self._anatomy is None:
             several = several_of(self._joints, self._stated_kind)
-            self._anatomy = several or anatomy_of(self._joints, self._stated_kind)
+            boneless = frozenset(range(len(self._joints))).difference(*self._bones)
+            labels = () if self._labels == self._joints else self._labels
+            self._anatomy = several or anatomy_of(self._joints, self._stated_kind, boneless, labels)
         return self._anatomy
 
     @property
@@ -107,8 +128,17 @@ class Skeleton:
         return {"joints": self._joints, "bones": self._bones, "name": self._name, **stated}
 
     def index(self, joint: str | int) -> int:
-        """The position of a joint that is given by name or by index."""
-        if isinstance(joint, str) and joint in self:
+        """The position of a joint, by its name, its standard name, its label or its index."""
+        if isinstance(joint, str) and not self._is_own(joint):
+            found = self.anatomy.find(joint)
+            joint = joint if found is None else found
+        return self._own_index(joint)
+
+    def _is_own(self, joint: str) -> bool:
+        return joint in self._indices or joint.lower() in self._indices
+
+    def _own_index(self, joint: str | int) -> int:
+        if isinstance(joint, str) and self._is_own(joint):
             return self._indices.get(joint, self._indices.get(joint.lower(), 0))
         if isinstance(joint, Integral) and 0 <= int(joint) < len(self._joints):
             return int(joint)
@@ -118,7 +148,9 @@ class Skeleton:
         )
 
     def __contains__(self, joint: object) -> bool:
-        return isinstance(joint, str) and (joint in self._indices or joint.lower() in self._indices)
+        return isinstance(joint, str) and (
+            self._is_own(joint) or self.anatomy.find(joint) is not None
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Skeleton):
@@ -134,7 +166,7 @@ class Skeleton:
 
     def __reduce__(self) -> tuple[object, ...]:
         # The hash of a string differs between processes, so it must not travel.
-        return _rebuild, (self._joints, self._bones, self._name, self._stated_kind)
+        return _rebuild, (self._joints, self._bones, self._name, self._stated_kind, self._labels)
 
     def __repr__(self) -> str:
         label = f"{self._name}: " if self._name else ""
@@ -146,8 +178,9 @@ def _rebuild(
     bones: Iterable[Sequence[int]],
     name: str | None,
     kind: Kind | None = None,
+    labels: Iterable[str] | None = None,
 ) -> Skeleton:
-    return Skeleton(joints, bones, name=name, kind=kind)
+    return Skeleton(joints, bones, name=name, kind=kind, labels=labels)
 
 
 @cache

@@ -76,7 +76,8 @@ def _read_own(archive: _Archive) -> Parsed:
     name = archive.texts("skeleton")[0] or None
     kind: Any = archive.texts("kind")[0] if "kind" in archive.names else None
     joints, bones = archive.texts("joint_names"), archive["bones"].tolist()
-    skeleton = Skeleton(joints, bones, name=name, kind=kind)
+    in_file = archive.texts("joint_labels") if "joint_labels" in archive.names else None
+    skeleton = Skeleton(joints, bones, name=name, kind=kind, labels=in_file)
     labels = archive.texts("people")
     tracks = {
         label or "0": PoseSequence(archive[track_key(i)], skeleton, up="+y").joints

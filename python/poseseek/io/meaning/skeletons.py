@@ -5,20 +5,28 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from poseseek._checks import FloatArray
 from poseseek._ordering import series_and_number
 from poseseek.io.meaning.evidence import is_motion, sample_of
-from poseseek.io.parsed import Parsed
+from poseseek.io.parsed import Hints, Parsed, listed
 from poseseek.pose import PRESETS, Skeleton, layouts
-from poseseek.pose.anatomy.names import face_names, hand_names, translated
+from poseseek.pose.anatomy.markers import is_marker_set, seldom_seen
+from poseseek.pose.anatomy.names import face_names, hand_names
+from poseseek.pose.anatomy.rigs import Bones, by_hierarchy
+from poseseek.pose.anatomy.spellings import understood
 from poseseek.pose.anatomy.words import words
 from poseseek.pose.bones import derived_bones
+from poseseek.pose.selection import Selection
 
 # What tables call points that have only a number.
 _ANONYMOUS = {"", "point", "pt", "p", "joint", "j", "keypoint", "kp", "kpt", "landmark", "lm"}
 _ANONYMOUS |= {"pose", "body", "hand", "landmarks", "keypoints", "world"}
 
 _SHORT = {"lh": "left", "rh": "right", "l": "left", "r": "right"}
+_HAND_POINTS = 21
+_FRAMES_LOOKED_AT = 1024
 
 
 class Choice(NamedTuple):
@@ -63,7 +71,7 @@ def _holistic_names(groups: dict[str, list[int]], count: int) -> list[str] | Non
     bodies = {33: "mediapipe33", 25: "body25", 17: "coco17"}
     names = [""] * count
     for group, places in groups.items():
-        if group in ("left", "right") and len(places) == 21:
+        if group in ("left", "right") and len(places) == _HAND_POINTS:
             spelled: Sequence[str] = hand_names(group)
         elif group == "" and len(places) in bodies:
             spelled = PRESETS[bodies[len(places)]].joints
@@ -77,22 +85,50 @@ def _holistic_names(groups: dict[str, list[int]], count: int) -> list[str] | Non
 
 
 @lru_cache(maxsize=64)
-def _named(
+def _understood(labels: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
+    """The points' names, and whether they are markers."""
+    names = understood(labels)
+    return tuple(names), is_marker_set(names)
+
+
+@lru_cache(maxsize=64)
+def _derived(
+    labels: tuple[str, ...],
     names: tuple[str, ...],
-    bones: tuple[tuple[int, int], ...] = (),
+    bones: Bones = (),
     same_place: tuple[int, ...] = (),
+    unused: frozenset[int] = frozenset(),
 ) -> Choice:
     if len(names) < 2:
         raise ValueError(f"expected at least two points, got {len(names)}")
-    ours = translated(names)
-    same = [s for s in layouts.with_count(len(ours)) if set(s.joints) in (set(ours), set(names))]
+    same = [s for s in layouts.with_count(len(names)) if set(s.joints) in (set(names), set(labels))]
     if same:
-        skeleton = next((s for s in same if list(s.joints) == ours), same[0])
-        spelled = names if set(skeleton.joints) == set(names) else ours
-        return _ordered(skeleton, _by_name(skeleton, spelled), len(ours))
-    place = dict(zip(ours, same_place or range(len(ours)), strict=True))
-    derived = derived_bones(ours, [(ours[a], ours[b]) for a, b in bones])
-    return Choice(Skeleton(ours, [(a, b) for a, b in derived if place[a] != place[b]]))
+        skeleton = next((s for s in same if s.joints == names), same[0])
+        spelled = labels if set(skeleton.joints) == set(labels) else names
+        return _ordered(skeleton, _by_name(skeleton, spelled), len(names))
+    place = dict(zip(names, same_place or range(len(names)), strict=True))
+    derived = derived_bones(names, [(names[a], names[b]) for a, b in bones], unused)
+    apart = [(a, b) for a, b in derived if place[a] != place[b]]
+    return Choice(Skeleton(names, apart, labels=labels))
+
+
+def _named(labels: tuple[str, ...], parsed: Parsed, joints: FloatArray) -> Choice:
+    names, are_markers = _understood(labels)
+    bones, unused = tuple(parsed.bones), frozenset[int]()
+    if parsed.same_place:
+        names = tuple(by_hierarchy(labels, names, bones, joints))
+    elif are_markers and len(joints):
+        is_seen = np.isfinite(joints[:: max(1, len(joints) // _FRAMES_LOOKED_AT), :, 0])
+        unused = seldom_seen(names, is_seen.mean(axis=0).tolist())
+    return _derived(labels, names, bones, tuple(parsed.same_place), unused)
+
+
+def _labelled(skeleton: Skeleton, labels: Sequence[str]) -> Skeleton:
+    return Skeleton(skeleton.joints, skeleton.bones, name=skeleton.name, labels=labels)
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"point_{i}" for i in range(count))
 
 
 def presets_for(joints: FloatArray, are_moving: bool) -> list[Skeleton]:
@@ -105,6 +141,8 @@ def presets_for(joints: FloatArray, are_moving: bool) -> list[Skeleton]:
 def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
     if found := layouts.recognised(joints):
         return found
+    if names := layouts.holistic_names(joints):
+        return _labelled(_derived(names, names).skeleton, _numbered(len(names)))
     count, are_moving = joints.shape[1], is_motion(sample_of(joints))
     same_size = layouts.with_count(count)
     usual = next((s for s in same_size if s.name in parsed.usual), None)
@@ -124,7 +162,7 @@ def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
             f"{' or '.join(str(s.name) for s in same_size)}, so they stay unnamed "
             "(name them with skeleton= or a header)"
         )
-    return _named(tuple(f"point_{i}" for i in range(count))).skeleton
+    return _derived(_numbered(count), _numbered(count)).skeleton
 
 
 def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
@@ -141,7 +179,7 @@ def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
 
 def _hinted(hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 0) -> Choice:
     """The hint's joints by name where the file names them, else by position."""
-    readings = [_by_name(hint, spelled) for spelled in (names, translated(names))]
+    readings = [_by_name(hint, spelled) for spelled in (names, understood(names))]
     points = min(readings, key=lambda found: found.count(-1))
     lacking = points.count(-1)
     are_names_enough = lacking <= may_lack * len(points)
@@ -156,14 +194,19 @@ def _hinted(hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 
     )
 
 
-def choose_skeleton(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -> Choice:
-    """`joints` is the most complete track."""
+def _of_file(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -> Choice:
     count, names = joints.shape[1], parsed.points
     if isinstance(names, Skeleton):
         return _hinted(hint, names.joints, count) if hint else Choice(names)
     if names is not None and len(names) != count:
         raise ValueError(f"expected a name for each of {count} points, got {len(names)}")
     groups = _numbered_groups(names) if names and not parsed.bones else None
+    if groups and list(groups) == ["left"] and count != _HAND_POINTS:
+        # Without a right side, the L of L0, L1, ... is for "landmark".
+        ordered = joints[:, groups["left"]]
+        if not hint and names and (found := layouts.recognised(ordered)):
+            labels = [names[place] for place in groups["left"]]
+            return _ordered(_labelled(found, labels), tuple(groups["left"]), count)
     if groups and list(groups) == [""] and not (hint and set(hint.joints) <= set(names or ())):
         order = tuple(groups[""])
         ordered = joints[:, order]
@@ -173,5 +216,19 @@ def choose_skeleton(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -
     if hint:
         return _hinted(hint, names, count, 0.5) if names else Choice(_by_position(hint, joints))
     if names:
-        return _named(tuple(names), tuple(parsed.bones), tuple(parsed.same_place))
+        return _named(tuple(names), parsed, joints)
     return Choice(_unnamed(parsed, joints))
+
+
+def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:
+    """`joints` is the most complete track."""
+    choice = _of_file(parsed, joints, hints.skeleton)
+    if hints.pick is None and not hints.drop and not hints.rename:
+        return choice
+    selection = Selection.of(hints.pick, hints.drop, hints.rename)
+    # One command's hints go to all its files, whose joints may differ.
+    if unknown := selection.unknown_to(choice.skeleton):
+        parsed.notes.append(f"has no {listed(unknown)} to pick, drop or rename")
+    skeleton, kept = selection.of_skeleton(choice.skeleton)
+    points = choice.points or range(joints.shape[1])
+    return _ordered(skeleton, tuple(points[place] for place in kept), joints.shape[1])

@@ -1,44 +1,55 @@
 """Where on a body a point is, as far as its name tells."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from poseseek.pose.anatomy.words import side_and_rest
+from poseseek.pose.anatomy.names import is_standard
+from poseseek.pose.anatomy.words import readings
 
 # The usual marker sets (Plug-in Gait, Helen Hayes, IOR, CAST) and plain words. The first that
-# fits wins. Each is matched at the start of a name, less its side.
+# fits wins. Each is matched at the start of a name, less its side. Plug-in Gait's HEDA, PELP and
+# the like are the tips of axes, and not on the body.
 _REGIONS = {
-    region: re.compile(pattern)
+    region: re.compile(f"(?:outer|inner|lat(?:eral)?|med(?:ial)?)?(?:{pattern})")
     for region, pattern in {
-        "head": r"(fore|front|back|top)?head|hed|[fb]hd|hd[fb]|temple|nose$|eye$|ear$",
-        "pelvis": r"as(i|\d)|ps(i|\d)|i[ap]s$|sacr|pel|(front|back)?waist|[fb]wt|root$|lowerback",
-        "chest": r"clav|strn|ster|snj|sxs|xiph|bak$|topspine|scap|chest|thorax|neck",
-        "shoulder": r"f?sho|acr|saj|sjc",
-        "elbow": r"(outer|inner|lat|med|m)?elb|epi|h[lm]e$|ejc",
-        "forearm": r"fr[am]$|larm|forearm|fa\d",
-        "upper_arm": r"upa|bicep|arm|ua\d|hum|delt",
-        "wrist": r"wr[abi]|styl|[ru]sp$|uhe|wjc",
-        "hand": r"fin$|hm\d|hand$",
-        "hip": r"ftc|troc|gtr?$|hip$|hjc",
-        "thigh": r"thi|th?\d",
-        "knee": r"(outer|inner|lat|med|m)?kne|f[lm]e$|[lm]fc$|patel|kjc",
-        "shank": r"tib|tb\d|shank|shi?n|fax|ttc|sk?\d",
-        "ankle": r"ank|[lm]?mal|fal$|tam$|ajc",
-        "foot": r"(big|small)?toe|hee|cal|fcc|mt\d|fm\d|(outer|inner)?meta|foot",
+        "head": r"(fore|front|back|top|[ft])?head|hed(?![alp]$)|[fb]hd|hd[fb]"
+        r"|temple|nose$|eye$|ear$",
+        "pelvis": r"as(i|\d)|ps(i|\d)|i[ap]s$|v?sacr|pel(?![alp]$)|(front|back)?waist"
+        r"|[fb]wt|root$|lowerback|iliac|mid[ap]si",
+        "chest": r"clav|strn|ster|snj|sjn|sxs|x[iy]ph|bak$|topspine|spinetop|scap|chest|thorax|neck"
+        r"|back(top)?$",
+        "shoulder": r"[fb]?sho|acr|saj|sae$|caj$|sjc|hup$",
+        "elbow": r"[lm]?elb|epi|h[lm]e$|ejc|huo$|[lm]e[le]$",
+        "forearm": r"fr[am]$|[lf]arm|forearm|fa(\d|sup)",
+        "upper_arm": r"upa|upperarm|uarm|[bt]r?icep|arm|ua\d|hum|delt",
+        "wrist": r"[lm]?wr[abier]|[io]wr$|[lm]w$|styl|(radial|ulnar)styl|[ru]sp$|uhe|wjc|rao$"
+        r"|fa(radius|ulna)",
+        "hand": r"fin$|hm[\dl]|hand(in|out|\d)?$|glove",
+        "hip": r"ftc|(greater)?troc|gt(ro?)?$|hip(jc|front|back|out)?$|hjc|fep$",
+        "thigh": r"thi|th$|th?\d",
+        "knee": r"[lm]?kn[ei]|f[lm]e$|[lm]f[ce]v?$|lek$|patel|kjc|feo$",
+        "shank": r"tib|tb\d|shank|shi?n|sh\d|fax|fib|ttc|sk$|sk?\d",
+        "ankle": r"[lm]?ank|[lm]?mal|[lm]m$|fal$|tam$|ajc|tio$",
+        "foot": r"(big|small)?toe|hee|cal|fcc|mth?\d|fm\d|\d?meta|(fore|mid)?foot",
     }.items()
 }
 # A vertebra has no side, so RT1 is a marker on the right thigh and T1 is on the spine.
 _VERTEBRAE = {"chest": re.compile(r"cv?7|tv?\d+$"), "pelvis": re.compile(r"s\d$")}
-_SIDES = {"l": "left", "r": "right"}
-_MARKED_LAST = re.compile(r".*(?:[\W_]|[a-z](?=[LR]))([lrLR])")
 _SCENERY = re.compile(
     r"^\*\d+$|corner|arena|floor|wall|maze|cage|^box|^object|^unlabel|^unnamed|^face_\d+$"
 )
+_END_OF_A_PREFIX = re.compile(r"(?<=[\W_])(?=[^\W_])|(?<=[a-z\d])(?=[A-Z])|(?<=\d)(?=[a-z])")
+_LONGEST_PREFIX = 64
 
 
 class Region(NamedTuple):
     side: str  # "left", "right" or ""
     name: str  # such as "thigh"
+    # The label without its side and separators, in lower case: "kneeout" for "LKneeOut".
+    landmark: str
 
 
 def is_boneless(joint: str) -> bool:
@@ -46,16 +57,30 @@ def is_boneless(joint: str) -> bool:
     return bool(_SCENERY.search(joint.lower()))
 
 
-def region_of(joint: str) -> Region | None:
-    side, part = side_and_rest(joint)
-    name = re.sub(r"[\W_]", "", part.lower())
-    readings = [(side, name)]
-    if not side and (marked := _MARKED_LAST.fullmatch(part)):
-        readings.insert(0, (_SIDES[marked[1].lower()], name[:-1]))
-    elif not side and name[:1] in _SIDES:
-        readings.insert(part[1:2].isalnum(), (_SIDES[name[0]], name[1:]))
-    for side, rest in readings:
+def _region_of(label: str) -> Region | None:
+    for side, rest in sorted(readings(label), key=lambda reading: not reading[0]):
         for region, pattern in [*(() if side else _VERTEBRAE.items()), *_REGIONS.items()]:
             if pattern.match(rest):
-                return Region(side, region)
+                return Region(side, region, rest)
     return None
+
+
+def _shared_prefixes(labels: Sequence[str]) -> list[str]:
+    """The beginnings that most labels have, such as a subject's name."""
+    own = [label for label in labels if not is_standard(label) and not is_boneless(label)]
+    counts = Counter(
+        label[: end.start()]
+        for label in own
+        for end in _END_OF_A_PREFIX.finditer(label[:_LONGEST_PREFIX])
+    )
+    return [prefix for prefix, count in counts.items() if count >= max(3, 0.6 * len(own))]
+
+
+@lru_cache(maxsize=64)
+def regions_of(labels: tuple[str, ...]) -> tuple[Region | None, ...]:
+    """For each label. A prefix that they share is left out if more is understood without it."""
+    found = (
+        tuple(_region_of(label.removeprefix(prefix)) for label in labels)
+        for prefix in ("", *_shared_prefixes(labels))
+    )
+    return max(found, key=lambda regions: len({(at.side, at.name) for at in regions if at}))

@@ -9,6 +9,7 @@ from poseseek.pose.anatomy.words import SIDES
 from poseseek.pose.graph import far_apart_joints, longest_path
 from poseseek.pose.presets import FINGERS
 from poseseek.pose.together import individual_skeletons
+from poseseek.retrieval.methods.animal_recipe import animal_recipe
 from poseseek.retrieval.methods.measurements import IncludedHand, Link, Point, Recipe
 from poseseek.retrieval.methods.together_recipe import together_recipe
 
@@ -36,7 +37,7 @@ def recipe_for(skeleton: Skeleton, dimensions: int) -> Recipe:
         return _hands_without_a_body(skeleton, dimensions, sided)
     if hands and anatomy.kind == "hand":
         return _hand(skeleton, dimensions)
-    return _by_bones(skeleton, dimensions)
+    return animal_recipe(skeleton, dimensions) or _by_bones(skeleton, dimensions)
 
 
 def _has_whole_fingers(hand: Hand) -> bool:
