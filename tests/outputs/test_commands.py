@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import poseseek as ps
+from tests.io.bodies import trc_text, walker
 from tests.outputs.scenes import take
 
 
@@ -90,3 +91,11 @@ def test_outputs_are_imported_only_when_asked_for():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "poseseek.cli.outputs" in loaded
     assert not {"poseseek.viz", "poseseek.outputs", "matplotlib", "pandas"} & set(loaded)
+
+
+@pytest.mark.parametrize(("options", "ending"), [([], ".trc"), (["--npz-clips"], ".npz")])
+def test_clips_keep_their_format_unless_told_otherwise(run, tmp_path, options, ending):
+    source = tmp_path / "a.trc"
+    source.write_text(trc_text(walker("h36m17"), ps.Skeleton.preset("h36m17").joints))
+    run("search", f"{source}@5:25", source, "-k", 1, "--clips", tmp_path / "cut", *options)
+    assert [path.suffix for path in (tmp_path / "cut").iterdir()] == [ending]

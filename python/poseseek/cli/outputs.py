@@ -19,7 +19,11 @@ Files = Annotated[
     Option("-o", "--output", help="Write the matches as .csv, .json or ELAN .eaf. Repeatable."),
 ]
 Clips = Annotated[
-    Path | None, Option("--clips", help="Cut each match's video, or its poses, into this folder.")
+    Path | None,
+    Option("--clips", help="Cut each match from its video or file, into this folder."),
+]
+NpzClips = Annotated[
+    bool, Option("--npz-clips", help="Save every clip as .npz, not in its recording's format.")
 ]
 
 
@@ -34,6 +38,7 @@ class Outputs:
     files: Sequence[Path] | None = None
     clips: Path | None = None
     fps: float | None = None
+    npz_clips: bool = False
 
     def __post_init__(self) -> None:
         if self.report:
@@ -64,5 +69,11 @@ class Outputs:
 
             with progress("Cutting clips") as advance:
                 by_frames = self.fps is not None
-                save_clips(self.clips, matches, by_frames=by_frames, progress=advance)
+                save_clips(
+                    self.clips,
+                    matches,
+                    by_frames=by_frames,
+                    format="npz" if self.npz_clips else None,
+                    progress=advance,
+                )
             complain("wrote", f"{len(matches)} clip(s) in {self.clips}")

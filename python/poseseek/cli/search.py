@@ -56,13 +56,14 @@ def search(
     report: outputs.Report = None,
     files: outputs.Files = None,
     clip_folder: outputs.Clips = None,
+    npz_clips: outputs.NpzClips = False,
 ) -> None:
     """Find the query's movement in recordings."""
     if frames and seconds:
         raise ValueError("give the query's range with --frames or with --seconds, got both")
     if every and max_distance is not None:
         raise ValueError("give either --all or --max-distance, got both")
-    wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"))
+    wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"), npz_clips)
     comparing = matching.matching_options(parts, weights, mirror, speed)
     own = reader.given(skeleton=query_skeleton, fps=query_fps, up=query_up, person=person)
     example = _read_example(query, own)

@@ -146,6 +146,7 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
 def landmarks_of(result: Any, *, dimensions: int = 3) -> FloatArray | None:
     """The first body or hand in one live MediaPipe result as (joints, dimensions), or None.
 
-    In 3D these are the world landmarks if the result has them, as with `load`.
+    In 3D these are the world landmarks if the result has them, moved along their path through the
+    picture as with `load`. For a stream, `LiveLandmarks` is steadier.
     """
     return first_body(result, dimensions)

@@ -116,8 +116,9 @@ class Parsed:
     leading: FloatArray | None = None
     # The label of a lone track that is known to be one person of several.
     person: str | None = None
-    # Whether its tracker may give x and y as shares of the picture's width and height.
-    may_be_shares: bool = False
+    # Whether its tracker may give x and y as shares of the picture's width and height. None
+    # leaves that to the skeleton and the hints. False is for metres, which can look like shares.
+    may_be_shares: bool | None = None
     # Width and height, where x and y may be shares of them.
     image_size: tuple[float, float] | None = None
     format: str = ""

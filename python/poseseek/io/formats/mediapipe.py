@@ -22,7 +22,7 @@ from poseseek.io.formats.landmarks import (
     is_point,
     points_of,
 )
-from poseseek.io.formats.picture_path import Size, along_path, mark_as_metres
+from poseseek.io.formats.picture_path import Size, along_path
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
@@ -123,7 +123,7 @@ def _people(results: Sequence[Any], frames: NDArray[np.int64], hints: Hints, siz
             label: along_path(track[..., :-2], track[..., -2:], size)
             for label, track in parsed.tracks.items()
         }
-        mark_as_metres(parsed, hints)
+        parsed.may_be_shares = False
     parsed.points = names
     return parsed
 

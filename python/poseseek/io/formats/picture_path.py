@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek.io.parsed import Hints, Parsed
 
 Doubles = NDArray[np.float64]
 Size = tuple[float, float] | None
@@ -72,8 +71,3 @@ def along_path(world: FloatArray, image: FloatArray, size: Size = None) -> Float
     frames, reach = np.arange(len(world)), POOLED_FRAMES // 2
     pooled = sums[np.minimum(frames + reach + 1, len(world))] - sums[np.maximum(frames - reach, 0)]
     return moved(world, centres, pooled, size)
-
-
-def mark_as_metres(parsed: Parsed, hints: Hints) -> None:
-    """Poses right of and below the camera's axis look like shares of a picture, but are none."""
-    parsed.is_exact, parsed.image_size, hints.image_size = True, None, None

@@ -30,6 +30,8 @@ def in_true_shape(tracks: Tracks, parsed: Parsed, skeleton: Skeleton, hints: Hin
     may_be_2d = not (parsed.is_exact or hints.dimensions or "z" in str(hints.up).lower())
     if may_be_2d and _is_flat(tracks):
         tracks = {label: joints[..., :2] for label, joints in tracks.items()}
+    if parsed.may_be_shares is False:
+        return tracks
     fullest = next(iter(tracks.values()))
     is_mediapipe = "left_eye_inner" in skeleton or "left_hand_root" in skeleton
     is_mediapipe |= skeleton.name == "hand21"

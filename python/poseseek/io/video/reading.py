@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io.confidence import confident
-from poseseek.io.formats.picture_path import along_path, mark_as_metres
+from poseseek.io.formats.picture_path import along_path
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import tracked
@@ -149,7 +149,7 @@ def read(path: Path, hints: Hints) -> Parsed:
             track = along_path(track, picked(pixels, rows, axis=0), (width, height))
         parsed.tracks[label] = track
     if dimensions == 3:
-        mark_as_metres(parsed, hints)
+        parsed.may_be_shares = False
 
     # A picture stays on the screen until the next. So each frame takes the nearest one, where
     # `parsed.seconds` would leave a gap.
