@@ -193,3 +193,16 @@ def handshape_accuracy(alphabets, **parameters):
         model = ps.GestureClassifier(**parameters).fit(clips, letters)
         scores[name] = float(model.score(list(own.values()), list(own)))
     return scores
+
+
+def limb_hidden(sequence, rng, gestures):
+    """An arm, a leg or a finger, for the middle third of each gesture."""
+    parts = sequence.skeleton.anatomy.parts
+    limbs = [p for p in parts if p.endswith((" arm", " leg")) or p in ps.pose.presets.FINGERS]
+    joints = sequence.joints.copy()
+    for gesture in gestures:
+        if gesture.recording == sequence.name:
+            third = (gesture.stop - gesture.start) // 3
+            hidden = list(parts[rng.choice(limbs)])
+            joints[gesture.start + third : gesture.stop - third, hidden] = np.nan
+    return sequence.replace(joints=joints)

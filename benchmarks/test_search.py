@@ -66,6 +66,37 @@ def test_other_inputs(race, report, motion, threads, shape):
     )
 
 
+@pytest.mark.parametrize("face_points", [0, 68])
+def test_a_body_with_both_hands(race, report, motion, threads, face_points):
+    """The fingers bend, and count in full when they are asked for."""
+    rng = np.random.default_rng(0)
+
+    def with_hands(body):
+        whole = collection.with_idle_fingers(body, rng, noise=0.001, drift=0.3)
+        names = [*whole.skeleton.joints, *(f"face_{point}" for point in range(face_points))]
+        joints = np.concatenate([whole.joints, whole.joints[:, [3] * face_points]], 1)
+        return whole.replace(joints=joints, skeleton=ps.Skeleton(names, whole.skeleton.bones))
+
+    body, query = (
+        motion[1].replace(joints=collection.one_long(motion[2], 100_003)),
+        motion[1][300:327],
+    )
+    whole, whole_query = with_hands(body), with_hands(query)
+    seconds = race(
+        lambda: ps.search(whole_query, whole, weights={"hands": 1.01}),
+        default=lambda: ps.search(whole_query, whole),
+        body=lambda: ps.search(query, body),
+    )
+    report(
+        f"search, top 10 in 100,003 frames of a body with both hands, M frames/s ({motion[0]})",
+        threads=threads,
+        joints=len(whole.skeleton.joints),
+        body_alone=len(body) / seconds["body"] / 1e6,
+        by_default=len(body) / seconds["default"] / 1e6,
+        comparing_both_hands=len(body) / seconds["ours"] / 1e6,
+    )
+
+
 def test_spotter_push(race, report, sfinge3d, sfinge3d_dictionary):
     templates = {label: clips[0] for label, clips in sfinge3d_dictionary.items()}
     stream = sfinge3d.recordings["1"]

@@ -7,7 +7,7 @@ import pytest
 
 import poseseek as ps
 from benchmarks import quality
-from benchmarks.collection import missing_at_random
+from benchmarks.collection import missing_at_random, with_idle_fingers
 from poseseek.io.datasets import LabelledRecordings
 from poseseek.retrieval import plan
 from poseseek.retrieval.methods import base, measurements, motion, recipes
@@ -96,25 +96,12 @@ def turned(sequence, rng):
     return sequence.replace(joints=sequence.joints @ [[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
 
 
-def limb_hidden(sequence, rng, gestures):
-    """An arm, a leg or a finger, for the middle third of each gesture."""
-    parts = sequence.skeleton.anatomy.parts
-    limbs = [p for p in parts if p.endswith((" arm", " leg")) or p in ps.pose.presets.FINGERS]
-    joints = sequence.joints.copy()
-    for gesture in gestures:
-        if gesture.recording == sequence.name:
-            third = (gesture.stop - gesture.start) // 3
-            hidden = list(parts[rng.choice(limbs)])
-            joints[gesture.start + third : gesture.stop - third, hidden] = np.nan
-    return sequence.replace(joints=joints)
-
-
 @pytest.mark.parametrize("method", ["motion", "paper"])
 def test_robustness(report, tasks, utkinect, sfinge3d, method):
     def same(sequence, rng):
         return sequence
 
-    hidden = functools.partial(limb_hidden, gestures=utkinect.gestures + sfinge3d.gestures)
+    hidden = functools.partial(quality.limb_hidden, gestures=utkinect.gestures + sfinge3d.gestures)
     for name, of_query, of_recording in [
         ("10% of joints missing on both sides", missing_at_random, missing_at_random),
         ("each recording turned", same, turned),
@@ -137,6 +124,41 @@ def test_robustness(report, tasks, utkinect, sfinge3d, method):
             change=name,
             **scores(changed, method=method),
         )
+
+
+def test_handshape(report, fingerspelling):
+    bodies, hands = fingerspelling, quality.each_letter(fingerspelling, quality.right_hand)
+    for name, found in {
+        "search, whole bodies": quality.handshape_top1(bodies, bodies),
+        'search, parts="right hand"': quality.handshape_top1(bodies, bodies, parts="right hand"),
+        "search, the hand cut out": quality.handshape_top1(hands, hands),
+        "search, a hand among whole bodies": quality.handshape_top1(hands, bodies),
+        "GestureClassifier, whole bodies": quality.handshape_accuracy(bodies),
+        "GestureClassifier, the hand cut out": quality.handshape_accuracy(hands),
+    }.items():
+        mean = float(np.mean(list(found.values())))
+        report("Fingerspelled letters of another alphabet", how=name, **found, mean=mean)
+
+
+def test_idle_fingers(report, utkinect):
+    def tasks_with(**fingers):
+        rng, bodies = np.random.default_rng(0), utkinect.recordings
+        recordings = {name: with_idle_fingers(r, rng, **fingers) for name, r in bodies.items()}
+        return quality.utkinect_tasks(LabelledRecordings(recordings, utkinect.gestures))
+
+    kinds = {
+        "set": tasks_with(),
+        "noisy": tasks_with(noise=0.015),
+        "drifting": tasks_with(noise=0.002, drift=0.15),
+    }
+    for name, ours in kinds.items():
+        found = {
+            f"{other}_in_recordings": quality.mean_average_precision(
+                task._replace(examples=own.examples) for own, task in zip(ours, theirs, strict=True)
+            )
+            for other, theirs in kinds.items()
+        }
+        report("Mean average precision on UTKinect with idle fingers", in_query=name, **found)
 
 
 def without(*quantities):

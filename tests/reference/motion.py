@@ -356,12 +356,12 @@ def hand_factors(query):
     factors = {"": 1}
     for side, other_side in ("left", "right"), ("right", "left"):
         shape = values[:, [f.hand == side and f.quantity == "offset" for f in what.features]]
-        jitter = 1.2 * np.median(abs(np.diff(shape, 2, axis=0))) if len(shape) > 2 else 0
-        bending = ramp(spread(shape).mean() - 2 * jitter, 0.1, 0.3)
+        jitter = np.median(abs(np.diff(shape, 2, axis=0))) if len(shape) > 2 else 0
+        bending = ramp(spread(shape).mean() - 2.4 * jitter, 0.1, 0.3)
         below = (height(other_side) - height(side)) / (3 * mean_length(size_links(what, side)))
         factor = (
             8
-            * (1 - ramp(jitter, 0.12, 0.3))
+            * (1 - ramp(jitter, 0.1, 0.25))
             * (1 - ramp(travel("shoulder", "hip", "knee", "ankle"), 0.25, 0.8))
             / (1 + (travel("wrist") / (0.25 + 0.75 * bending)) ** 2)
             * max(0.02, 1 - ramp(below, 1, 3), bending)
@@ -381,6 +381,7 @@ class Rows(NamedTuple):
     centres: np.ndarray  # where a missing value stands
     missing_costs: np.ndarray
     of_hands: np.ndarray
+    when_empty: float  # the factor of the missing costs in a frame with nobody
 
 
 def rows_of(query):
@@ -405,8 +406,11 @@ def rows_of(query):
         emphasised = weights[group] * (variation[group] + 0.1) ** EMPHASIS
         weights[group] = emphasised * weights[group].sum() / emphasised.sum()
     weights = weights * present / (weights * present).sum()
-    missing_costs = [MISSING_COSTS[feature.quantity] for feature in features] + ~is_rate * variation
-    return Rows(frames, values, weights, is_rate, centres, missing_costs, of_hands)
+    whole = np.array([MISSING_COSTS[feature.quantity] for feature in features])
+    moving = np.interp(np.average(variation, weights=weights.max(0)), (0.05, 0.2), (0, 1))
+    missing_costs = whole * (1 - moving * np.where(is_rate, 1, 0.7))
+    when_empty = 3 * (whole @ weights.max(0)) / (missing_costs @ weights.max(0))
+    return Rows(frames, values, weights, is_rate, centres, missing_costs, of_hands, when_empty)
 
 
 def costs(query, recording):
@@ -418,11 +422,11 @@ def costs(query, recording):
     in_a_bone = np.unique(recording.skeleton.bones)
     bridging = BRIDGE_COST * was_bridged[:, in_a_bone].mean(1) / len(rows.frames)
     due = rows.missing_costs * rows.weights.max(0)
-    tolerated = np.clip(due[rows.of_hands].sum() / due.sum(), 0.5, 0.95)
+    tolerated = (1 + due[rows.of_hands].sum() / due.sum()) / 2
     each = []
     for row, weights in zip(rows.values, rows.weights, strict=True):
         difference = abs(series - row) + STILLNESS * rows.is_rate * (abs(row) - abs(series))
         lacking, most = (missing * rows.missing_costs) @ weights, rows.missing_costs @ weights
-        absence = 2 * np.maximum(lacking - tolerated * most, 0) / (1 - tolerated)
+        absence = 2 * (rows.when_empty - 1) * np.maximum(lacking - tolerated * most, 0)
         each.append(difference @ weights + lacking + absence + bridging)
     return rows.frames * recording.fps / query.fps, each

@@ -183,3 +183,17 @@ def test_other_up_axes_and_a_tilt(method, take, examples, performed):
     cos, sin = np.cos(np.radians(15)), np.sin(np.radians(15))
     tilted = take.replace(joints=take.joints @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
     assert performed(ps.search(examples["wave"], tilted, k=3, method=method)) == ["wave"] * 3
+
+
+@pytest.mark.parametrize("limb", ["right arm", "arms", "legs", "upper body"])
+def test_hiding_a_limb_makes_no_other_movement_a_match(
+    take, examples, performance, performed, limb
+):
+    hidden = take.replace(joints=take.joints.copy())
+    for gesture in performance.gestures:
+        if gesture.label != "wave":
+            hidden.joints[gesture.start : gesture.stop, take.skeleton.anatomy.parts[limb]] = np.nan
+    found = ps.search(examples["wave"], hidden, k=None, max_distance="auto")
+    assert performed(found) == ["wave"] * 3
+    spotter = ps.Spotter({"wave": examples["wave"]})
+    assert performed(spotter.push(hidden) + spotter.flush()) == ["wave"] * 3

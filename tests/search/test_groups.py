@@ -4,6 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 import poseseek as ps
+from poseseek._core.patterns import Quantity
 from poseseek.retrieval.methods import motion
 from poseseek.retrieval.methods.measurements import Link, Recipe
 from poseseek.retrieval.methods.recipes import recipe_for
@@ -25,10 +26,10 @@ def test_each_group_has_its_own_size_and_heading(isa, monkeypatch):
     recipe.add("offset", [Link("point0", "point8")], groups[1], length=1)
     monkeypatch.setattr(motion, "recipe_for", lambda *_: recipe)
     joints = np.hstack([small.joints, large.joints])
-    found, of = features(small.replace(joints=joints, skeleton=skeleton)), recipe.feature_groups()
+    found, of = features(small.replace(joints=joints, skeleton=skeleton)), recipe.table.groups
 
     assert_array_equal(found[:, of == groups[0]], alone[0])
-    joining = recipe.count("direction", "offset") - 1
+    joining = np.flatnonzero(recipe.table.of(Quantity.offset))[-1]
     assert_array_equal(found[:, (of == groups[1]) & (np.arange(len(of)) != joining)], alone[1])
     apart, unit = (np.linalg.norm(joints[:, 8] - joints[:, end], axis=1) for end in (0, 9))
     assert_allclose(found[:, of == 0][:, 0], apart / unit, rtol=1e-5)

@@ -185,6 +185,16 @@ def test_legs_that_bow_lose_to_a_wave(faults_dir, take, examples):
     assert ps.search(examples["wave"], legs, k=1)[0].coverage < 0.5
 
 
+def test_a_spelling_hand_out_of_view_loses_to_the_letter(fingerspelling):
+    for letter, query in fingerspelling["mfs"].items():
+        shown = fingerspelling["sgg"][letter]
+        hidden = shown.replace(joints=shown.joints.copy())
+        hidden.joints[:, -21:] = np.nan
+        same, unseen = (ps.search(query, each, k=1)[0] for each in (shown, hidden))
+        assert same.distance < unseen.distance
+        assert unseen.coverage < 0.6 * same.coverage
+
+
 def test_fingerspelling(fingerspelling):
     def top1(queries, recordings, **options):
         return np.mean(list(quality.handshape_top1(queries, recordings, **options).values()))

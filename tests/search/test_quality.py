@@ -4,6 +4,7 @@ The figures are those of docs/benchmarks.md. A change that moves one must be mea
 update that page.
 """
 
+import numpy as np
 import pytest
 
 from benchmarks import quality
@@ -22,6 +23,17 @@ def test_mean_average_precision_on_sfinge3d(sfinge3d, sfinge3d_dictionary, optio
     tasks = quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary)
     found = quality.mean_average_precision(tasks, **options)
     assert found == pytest.approx(expected, abs=TOLERANCE)
+
+
+def test_mean_average_precision_with_a_limb_hidden(utkinect, sfinge3d, sfinge3d_dictionary):
+    rng = np.random.default_rng(0)
+    for data, tasks, least in [
+        (utkinect, quality.utkinect_tasks(utkinect), 0.65),
+        (sfinge3d, quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary), 0.70),
+    ]:
+        hidden = {n: quality.limb_hidden(r, rng, data.gestures) for n, r in data.recordings.items()}
+        tasks = [t._replace(recordings=[hidden[r.name] for r in t.recordings]) for t in tasks]
+        assert quality.mean_average_precision(tasks) >= least
 
 
 @pytest.mark.parametrize(("examples", "expected"), [(1, 0.652), (3, 0.818)])

@@ -17,10 +17,12 @@ constexpr double kMostFps = 1e5;
 // Gestures hold little above this rate, so faster examples give only some frames as rows.
 constexpr double kRowsPerSecond = 20;
 constexpr Size kFewestRows = 12;
-// A frame with nobody in it pays its missing costs so many times.
+// A frame with nobody in it pays so many times the whole missing costs, hands on a body aside.
 constexpr double kAbsence = 3;
-// The share of a frame's missing costs that can be due while somebody is still in it.
-constexpr double kLeastTolerated = 0.5, kMostTolerated = 0.95;
+// The mean variation of a query that holds a pose, and of one that clearly moves.
+constexpr double kHeld = 0.05, kMoving = 0.2;
+// The share of its missing costs of pose that a moving query keeps.
+constexpr double kKeptWhenMoving = 0.3;
 
 std::vector<Tap> velocity_taps(double fps) {
   const double reach = std::max(kSmoothingSeconds * fps, 1.5);
@@ -46,6 +48,36 @@ void choose_axes(const UpAxis& up, bool from_above, MotionProgram& program) {
     program.axes[slot] = exists ? axes[slot].source : 0;
     program.signs[slot] = exists ? axes[slot].sign : 0;
   }
+}
+
+// A missing value stands at the query's mean, which fits a held pose perfectly, so that needs the
+// whole missing costs. A movement is already far from its mean, and the more so the less it needs.
+void set_missing_costs(Weighting& weighting, const std::vector<double>& variation,
+                       const std::vector<bool>& of_hands) {
+  const auto total = [&](auto value) {
+    double sum = 0;
+    for (Size f = 0; f < std::ssize(variation); ++f) {
+      if (!std::isnan(variation[f])) sum += weighting.weights[f] * value(f);
+    }
+    return sum;
+  };
+  std::vector<double>& costs = weighting.missing_costs;
+  const double weight = total([](Size) { return 1; });
+  if (!(weight > 0)) return;  // Query refuses it
+  const double varied = total([&](Size f) { return variation[f]; }) / weight;
+  const double moving = std::clamp((varied - kHeld) / (kMoving - kHeld), 0.0, 1.0);
+  const double whole = total([&](Size f) { return costs[f]; });
+  for (Size f = 0; f < std::ssize(costs); ++f) {
+    costs[f] *= std::lerp(1.0, f < weighting.first_motion ? kKeptWhenMoving : 0.0, moving);
+  }
+  const double kept = total([&](Size f) { return costs[f]; });
+  if (!(kept > 0)) return;
+  const double hands =
+      total([&](Size f) { return f < std::ssize(of_hands) && of_hands[f] ? costs[f] : 0; });
+  // Somebody is there as long as half of the body is. With next to no body to compare, a frame
+  // without the hand is as good as empty.
+  weighting.tolerated = hands < 0.999 * kept ? (1 + hands / kept) / 2 : 0.5;
+  weighting.absence = 2 * (kAbsence * whole / kept - 1);
 }
 
 }  // namespace
@@ -211,22 +243,10 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descripto
       if (std::isnan(variation[f])) continue;
       before += weighting.weights[f];
       after += weighting.weights[f] *= std::pow(variation[f] + 0.1, settings.emphasis);
-      // Where the query moves much, an unrelated pose is further from its mean.
-      if (f < pose) weighting.missing_costs[f] += variation[f];
     }
     for (Size f = first; f < stop && after > 0; ++f) weighting.weights[f] *= before / after;
   }
-  double of_hands = 0, all = 0;
-  for (Size f = 0; f < std::ssize(settings.of_hands); ++f) {
-    const double cost =
-        std::isnan(variation[f]) ? 0 : weighting.weights[f] * weighting.missing_costs[f];
-    all += cost;
-    if (settings.of_hands[f]) of_hands += cost;
-  }
-  // With no body to compare, a frame without the hand is as good as empty.
-  weighting.tolerated = of_hands < all ? std::clamp(of_hands / all, kLeastTolerated, kMostTolerated)
-                                       : kLeastTolerated;
-  weighting.absence = (kAbsence - 1) / (1 - weighting.tolerated);
+  set_missing_costs(weighting, variation, settings.of_hands);
   return std::make_shared<Elastic<float>>(Query<float>(rows, weighting), times, shortest, longest,
                                           settings.pace_penalty);
 }

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._core.patterns import Quantity
 from poseseek.pose.anatomy.kinds import LIMB_BONES
 from poseseek.pose.anatomy.words import SIDES
 from poseseek.pose.axes import axis_and_sign
@@ -20,12 +21,14 @@ from poseseek.retrieval.methods.measurements import IncludedHand, Recipe
 _FULL, _NEGLIGIBLE = 8.0, 0.1
 # Each pair is where a rule begins to apply and where it applies wholly.
 _LEGS_TRAVEL = (0.25, 0.8)  # in limb bones
-_JITTER = (0.12, 0.3)  # in finger lengths
+_JITTER = (0.1, 0.25)  # the median second difference of the shape, in finger lengths
 _ARTICULATION = (0.1, 0.3)  # in finger lengths
 _BELOW_THE_OTHER = (1.0, 3.0)  # in finger lengths
 # The travel of a wrist, in limb bones, that halves the factor: with set fingers, with moving ones.
 _WRIST_TRAVEL = (0.25, 1.0)
 _RESTING = 0.02
+_LIMB_BONES = [(f"{side}_{start}", f"{side}_{end}") for side in SIDES for start, end in LIMB_BONES]
+_LIMB_JOINTS = {joint for bone in _LIMB_BONES for joint in bone}
 _TRUNK_AND_LEGS = ("shoulder", "hip", "knee", "ankle")
 
 
@@ -69,10 +72,12 @@ def _beside_the_body(
     recipe: Recipe, example: Described, hand: IncludedHand, own: _Seen, chosen: FloatArray
 ) -> float:
     """The more the body moves, the less the movement is about the fingers."""
-    places = {name: recipe.anatomy.index(there) for name, there in hand.body.items()}
+    places = {
+        name: recipe.anatomy.index(hand.body[name]) for name in _LIMB_JOINTS if name in hand.body
+    }
     joints = example.sequence.joints
-    bones = [(f"{side}_{start}", f"{side}_{end}") for side in SIDES for start, end in LIMB_BONES]
-    size = _usual_length(joints, [(places[a], places[b]) for a, b in bones if {a, b} <= {*places}])
+    bones = [(places[a], places[b]) for a, b in _LIMB_BONES if a in places and b in places]
+    size = _usual_length(joints, bones)
     if not size > 0:
         return _FULL
 
@@ -92,20 +97,19 @@ def _beside_the_body(
 def _seen(recipe: Recipe, example: Described, hand: IncludedHand) -> _Seen | None:
     """None for a hand that is out of view."""
     values, joints = example.values[..., 0], example.sequence.joints
-    own = recipe.feature_groups() == hand.group
+    own = recipe.table.groups == hand.group
     bones = [recipe.ends_of(link) for link, _ in recipe.groups[hand.group].size_bones]
     usual = np.mean([usual for _, usual in recipe.groups[hand.group].size_bones])
     finger_length = _usual_length(joints, bones) / usual
     if np.isnan(values[:, own]).all() or not finger_length > 0:
         return None
     # The offsets within a hand are the distances that make its shape.
-    offsets = slice(recipe.count("direction"), recipe.count("direction", "offset"))
-    shape = values[:, offsets][:, own[offsets]]
+    shape = values[:, own & recipe.table.of(Quantity.offset)]
     jerks = np.abs(np.diff(shape, 2, axis=0))
     jerks = jerks[~np.isnan(jerks)]
-    jitter = 1.2 * float(np.median(jerks)) if len(jerks) else 0.0
-    # Noise alone spreads a distance over up to twice its jitter.
-    bending = float(np.mean(_spread(shape))) - 2 * jitter if shape.size else 0.0
+    jitter = float(np.median(jerks)) if len(jerks) else 0.0
+    # Noise alone spreads a distance over about two and a half times its jitter.
+    bending = float(np.mean(_spread(shape))) - 2.4 * jitter if shape.size else 0.0
     axis, sign = axis_and_sign(example.sequence.up)
     height = sign * float(np.nanmean(joints[:, np.unique(bones), axis]))
     return _Seen(1 - _ramp(jitter, _JITTER), _ramp(bending, _ARTICULATION), height, finger_length)

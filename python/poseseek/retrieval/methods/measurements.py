@@ -7,6 +7,7 @@ components are defined in cpp/kernels/search/motion.hpp, and `recipes.py` choose
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,23 @@ class Group:
 
     size_bones: list[tuple[Link, float]] = field(default_factory=list)
     heading: Link | None = None
+
+
+class FeatureTable(NamedTuple):
+    """What each of a recipe's features is."""
+
+    quantities: NDArray[np.intp]
+    components: NDArray[np.intp]
+    groups: NDArray[np.intp]
+
+    def of(self, *kinds: Quantity | Component) -> NDArray[np.bool_]:
+        """For each feature, whether it is any of these."""
+        found = np.zeros(len(self.groups), bool)
+        for kind in kinds:
+            found |= (
+                self.quantities if isinstance(kind, Quantity) else self.components
+            ) == kind.value
+        return found
 
 
 class IncludedHand(NamedTuple):
@@ -136,19 +154,10 @@ class Recipe:
         joints = _joints(link)
         return self.anatomy.index(joints[0]), self.anatomy.index(joints[-1])
 
-    def features_of(self, *components: Component) -> NDArray[np.bool_]:
-        """For each feature, whether it is one of these components."""
-        return np.array([c in components for each in self.measurements() for c in each.weights])
-
     def measurements(self) -> list[Measurement]:
         """In the order of their features, which puts pose before motion."""
         unsorted = [Measurement(*key, weights) for key, weights in self._weights.items()]
         return sorted(unsorted, key=lambda measurement: measurement.quantity.value)
-
-    def count(self, *quantities: str) -> int:
-        """How many features measure these quantities."""
-        wanted = [Quantity[name] for name in quantities]
-        return sum(len(weights) for (kind, *_), weights in self._weights.items() if kind in wanted)
 
     def total_weight(self) -> float:
         """Without that of the hands on a body, which depends on the example."""
@@ -160,9 +169,15 @@ class Recipe:
         """Their groups."""
         return [hand.group for hand in self.hands if self.groups[hand.group].heading]
 
-    def feature_groups(self) -> NDArray[np.intp]:
-        """Each feature's group."""
-        return np.array([each.group for each in self.measurements() for _ in each.weights])
+    @cached_property
+    def table(self) -> FeatureTable:
+        """It is made once, so only a finished recipe may be asked."""
+        rows = [
+            (each.quantity.value, component.value, each.group)
+            for each in self.measurements()
+            for component in each.weights
+        ]
+        return FeatureTable(*np.array(rows, np.intp).reshape(-1, 3).T)
 
     def size_joints(self, group: int) -> list[int]:
         """The joints on which a group's measured size depends."""

@@ -9,7 +9,7 @@ import numpy as np
 from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
-from poseseek._core.patterns import Component
+from poseseek._core.patterns import Component, Quantity
 from poseseek._core.search import glitches, has_gap
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.retrieval.methods.attention import hand_factors
@@ -81,10 +81,10 @@ class Motion(Method):
         recipe = recipe_for(example.sequence.skeleton, example.sequence.dimensions)
         if not recipe.hands:
             return None
-        groups = recipe.feature_groups()
+        groups = recipe.table.groups
         factors, seen = np.ones(len(groups)), ~np.isnan(example.values[..., 0])
-        in_body_axes = recipe.features_of(Component.along, Component.side)
-        in_sensor_axes = recipe.features_of(Component.right, Component.depth)
+        in_body_axes = recipe.table.of(Component.along, Component.side)
+        in_sensor_axes = recipe.table.of(Component.right, Component.depth)
         ignored: list[str] = []
         for hand, factor in zip(
             recipe.hands, hand_factors(recipe, example, joint_weights), strict=True
@@ -118,7 +118,7 @@ class Motion(Method):
         values = _without_uncertain_ends(example)
         recipe = recipe_for(sequence.skeleton, sequence.dimensions)
         on_a_body = recipe.hands_on_a_body()
-        of_hands = np.isin(recipe.feature_groups(), on_a_body).tolist() if on_a_body else []
+        of_hands = np.isin(recipe.table.groups, on_a_body).tolist() if on_a_body else []
         return _native.motion_pattern(
             example.descriptor,
             values,
@@ -135,12 +135,14 @@ class Motion(Method):
         return 0.125 + 0.45 * to_stillness
 
     def moves(self, example: PoseSequence) -> bool:
-        first_rate = recipe_for(example.skeleton, example.dimensions).count("direction", "offset")
+        is_pose = recipe_for(example.skeleton, example.dimensions).table.of(
+            Quantity.direction, Quantity.offset
+        )
         described = self.described(example)
         is_fast = np.abs(described.values[..., 0]) > _MOVING
         if attention := self.attention(described, None):
             is_fast &= attention.factors > 0
-        return bool(is_fast[:, first_rate:].any())
+        return bool(is_fast[:, ~is_pose].any())
 
 
 @lru_cache(maxsize=256)
@@ -161,8 +163,7 @@ def _without_uncertain_ends(example: Described) -> FloatArray:
     values = values.copy()
     for group in range(len(recipe.groups)):
         seen = ~np.isnan(sequence.joints[:, recipe.size_joints(group)].sum(2))
-        sized = recipe.feature_groups() == group
-        sized[: recipe.count("direction")] = False
+        sized = (recipe.table.groups == group) & ~recipe.table.of(Quantity.direction)
         for inwards in slice(None), slice(None, None, -1):
             gaps = seen[inwards].argmax(0)
             frames = gaps[gaps <= longest_bridge(sequence.fps)].max(initial=0)
