@@ -14,7 +14,8 @@ JOINTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 SETS = {
     "Plug-in Gait": "*SHO *ELB *WRA *ASI *KNE *ANK *THI *TIB",
     "CMU": "*SHO *ELB *WRB *FWT *KNE *ANK *THI *SHN",
-    "Vicon Shogun": "*SHO *ELB *IWR *FWT *KNE *ANK *THI *SHN",
+    "IOR, short": "*A *ELB *WRA *GT *LE *LM *TH *SK",
+    "Vicon Shogun": "*BSH *ELB *IWR *FWT *KNE *ANK *THI *SHN",
     "CAST": "*_SAE *_HLE *_RSP *_IAS *_FLE *_FAL *_TH1 *_SK1",
     "IOR": "*_CAJ *_HLE *_USP *_FTC *_FLE *_FAL *_TH *_SK",
     "Qualisys": "*ShoulderTop *ElbowOut *WristOut Waist*Front *KneeOut *AnkleOut *Thigh *Shin",
@@ -64,6 +65,12 @@ def test_a_kinect_clip_finds_its_movement_among_markers(tmp_path, labels, prefix
     found = ps.search(TAKE.clip(kick), take)[0]
     assert abs(found.start - kick.start) <= 3
     assert found.distance < 0.1
+
+
+def test_a_preset_as_a_hint_takes_the_markers_at_its_joints(tmp_path):
+    points, names = markers(SETS["Qualisys"])
+    take = loaded(tmp_path, points, names, skeleton="kinect20")
+    np.testing.assert_allclose(take.select("left leg").joints[:, :2], points[:, 4:6], atol=1e-5)
 
 
 def test_a_mirrored_clip_of_markers_is_found(tmp_path):

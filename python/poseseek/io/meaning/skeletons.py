@@ -177,9 +177,17 @@ def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
     return skeleton
 
 
-def _hinted(hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 0) -> Choice:
-    """The hint's joints by name where the file names them, else by position."""
-    readings = [_by_name(hint, spelled) for spelled in (names, understood(names))]
+def _hinted(
+    hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 0, own: Choice | None = None
+) -> Choice:
+    """The hint's joints by name where the file names them, else by position.
+
+    `own` is the skeleton that the file has without a hint.
+    """
+    readings = [_by_name(hint, spelled) for spelled in (names, _understood(tuple(names))[0])]
+    if own:
+        places, in_file = own.skeleton.anatomy.places_of(hint.anatomy), own.points or range(count)
+        readings.append(tuple(-1 if place is None else in_file[place] for place in places))
     points = min(readings, key=lambda found: found.count(-1))
     lacking = points.count(-1)
     are_names_enough = lacking <= may_lack * len(points)
@@ -213,11 +221,10 @@ def _of_file(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -> Choic
         skeleton = _by_position(hint, ordered) if hint else _unnamed(parsed, ordered)
         return _ordered(skeleton, order, count)
     names = (groups and _holistic_names(groups, count)) or names
-    if hint:
-        return _hinted(hint, names, count, 0.5) if names else Choice(_by_position(hint, joints))
-    if names:
-        return _named(tuple(names), parsed, joints)
-    return Choice(_unnamed(parsed, joints))
+    if not names:
+        return Choice(_by_position(hint, joints) if hint else _unnamed(parsed, joints))
+    own = _named(tuple(names), parsed, joints)
+    return _hinted(hint, names, count, 0.5, own) if hint else own
 
 
 def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from poseseek.pose.anatomy.names import is_standard
 from poseseek.pose.anatomy.regions import regions_of
@@ -28,32 +29,34 @@ def _landmarks(table: dict[str, str]) -> dict[str, list[re.Pattern[str]]]:
 _LIMB_JOINTS = _landmarks(
     {
         "shoulder": "sjc|hup sho|acr|acromi(on|um)|saj|sae|caj|shoulder(top)? "
-        "shoulder(back|front)|[fb]sho(ulder)?",
+        "shoulder(back|front)|[fb]sh(o(ulder)?)?|a",
         "elbow": f"ejc|huo elb(ow)?|hle|le[le]|lat(eral)?epicondyle|{_beside('elb(ow)?', _OUTER)} "
-        f"hme|me[le]|med(ial)?epicondyle|{_beside('elb(ow)?', _INNER)}",
+        f"hme|me[le]|iel|med(ial)?epicondyle|{_beside('elb(ow)?', _INNER)}",
         "wrist": f"wjc|rao wri(st)? wr[ar]|iwr|rsp|radialstyloid|wrist(thumb|rad(ial|ius)?)|lw|"
         f"faradius wr[be]|owr|usp|uhe|ulnarstyloid|wrist(pinky|uln(ar?)?)|mw|faulna "
         f"{_beside('wri(st)?', _OUTER)} {_beside('wri(st)?', _INNER)}",
         "hip": "hjc|fep|hipjc ftc|gt(ro?)?|(greater)?troc(h(anter)?)?|hip(out)? "
         "asis?|as\\d|ias|fwt|frontwaist|waistfront|hipfront waist|iliac(crest)? "
         "psis?|ps\\d|ips|bwt|backwaist|waistback|hipback",
-        "knee": f"kjc|feo knee?|fle|lf[ce]|lek|{_beside('knee?', _OUTER)} "
-        f"fme|mf[ce]|kni|{_beside('knee?', _INNER)} patella|fax|fibula(head)?|ttc",
+        "knee": f"kjc|feo knee?|fle|lf[ce]|lek?|{_beside('knee?', _OUTER)} "
+        f"fme|mf[ce]|me|kni|{_beside('knee?', _INNER)} "
+        "patella|fax|hf|fibula(head)?|ttc?",
         "ankle": f"ajc|tio ank(le)?|fal|lm|mal|{_beside('ank(le)?|mal(leolus)?', _OUTER)} "
         f"tam|mm|{_beside('ank(le)?|mal(leolus)?', _INNER)}",
     }
 )
 _EXTREMITIES = _landmarks(
     {
-        "hand": "fin|hm2|hand handout|handin|hm[5l]",
-        "heel": "heel?(back)?|cal(c(a(neus)?)?)?|fcc",
-        "foot": "toe(tip)?|fm2|mth?2|forefoot2 toe(in|med)|fm1|mth?1 toe(out|lat)|fm5|mth?5|5meta",
+        "hand": "fin|hm2|hand handout|handin|[io]hand|hm[5l]",
+        "heel": "heel?(back)?|hel|ca|cal(c(a(neus)?)?)?|fcc",
+        "foot": "toe(tip)?|sm|fm2|mth?2|forefoot2 toe(in|med)|fm1|mth?1 "
+        "toe(out|lat)|fm5|mth?5|5meta",
     }
 )
 _MIDDLE = _landmarks(
     {
         "pelvis": "pelo|midasis?",
-        "neck": "cv?7|topspine|spinetop clav|snj|sjn",
+        "neck": "cv?7|topspine|spinetop|spinethoracic2 clav|snj|sjn",
         "head": "headtop|tophead|thead hedo forehead|headfront|fronthead|fhead",
     }
 )
@@ -62,10 +65,11 @@ _LAST_RESORTS = {"wrist": "hand", "ankle": "heel"}
 _FEWEST_LANDMARKS = 2
 
 
-def candidates(labels: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+@lru_cache(maxsize=64)
+def _candidates(labels: tuple[str, ...]) -> dict[str, list[tuple[int, int]]]:
     """For each standard joint, the (rank, place) of the markers that could stand for it."""
     found: dict[str, list[tuple[int, int]]] = {}
-    for place, at in enumerate(regions_of(tuple(labels))):
+    for place, at in enumerate(regions_of(labels)):
         if at is None or is_standard(labels[place]):
             continue
         for joint, patterns in (_LIMB_JOINTS | _EXTREMITIES if at.side else _MIDDLE).items():
@@ -80,7 +84,9 @@ def candidates(labels: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
 
 def is_marker_set(names: Sequence[str]) -> bool:
     """Whether, beside the names that are ours, there are markers on the landmarks of limbs."""
-    of_limbs = [joint for joint in candidates(names) if side_and_rest(joint)[1] in _LIMB_JOINTS]
+    of_limbs = [
+        joint for joint in _candidates(tuple(names)) if side_and_rest(joint)[1] in _LIMB_JOINTS
+    ]
     return len(of_limbs) >= _FEWEST_LANDMARKS
 
 
@@ -106,7 +112,7 @@ def with_stand_ins(names: Sequence[str], unused: Collection[int]) -> list[str]:
         return list(names)
     usable = {
         joint: [(rank, place) for rank, place in found if place not in unused]
-        for joint, found in candidates(names).items()
+        for joint, found in _candidates(tuple(names)).items()
     }
     renamed = list(names)
     for joint in _MIDDLE:
@@ -129,7 +135,7 @@ def seldom_seen(names: Sequence[str], shares: Sequence[float]) -> frozenset[int]
     `shares` are of the frames in which each is seen. Markers for calibration are often taken off.
     """
     seldom = {place for place, share in enumerate(shares) if not share}
-    for found in candidates(names).values():
+    for found in _candidates(tuple(names)).values():
         most = max(shares[place] for _, place in found)
         seldom.update(place for _, place in found if shares[place] < most / 2)
     return frozenset(seldom)

@@ -15,25 +15,25 @@ from poseseek.pose.anatomy.words import readings
 _REGIONS = {
     region: re.compile(f"(?:outer|inner|lat(?:eral)?|med(?:ial)?)?(?:{pattern})")
     for region, pattern in {
-        "head": r"(fore|front|back|top|[ft])?head|hed(?![alp]$)|[fb]hd|hd[fb]"
-        r"|temple|nose$|eye$|ear$",
+        "head": r"(fore|front|back|rear|top|[ft])?head|hed(?![alp]$)|[fb]hd|hd[fb]"
+        r"|temple|ariel$|nose$|eye$|ear$",
         "pelvis": r"as(i|\d)|ps(i|\d)|i[ap]s$|v?sacr|pel(?![alp]$)|(front|back)?waist"
-        r"|[fb]wt|root$|lowerback|iliac|mid[ap]si",
+        r"|[fmb]wt|root$|lowerback|iliac|mid[ap]si",
         "chest": r"clav|strn|ster|snj|sjn|sxs|x[iy]ph|bak$|topspine|spinetop|scap|chest|thorax|neck"
-        r"|back(top)?$",
-        "shoulder": r"[fb]?sho|acr|saj|sae$|caj$|sjc|hup$",
-        "elbow": r"[lm]?elb|epi|h[lm]e$|ejc|huo$|[lm]e[le]$",
+        r"|back(top)?$|spinethor",
+        "shoulder": r"[fb]?sho|[fb]sh$|a$|acr|saj|sae$|caj$|sjc|hup$",
+        "elbow": r"[lm]?elb|epi|h[lm]e$|ejc|huo$|[lm]e[le]$|iel$",
         "forearm": r"fr[am]$|[lf]arm|forearm|fa(\d|sup)",
-        "upper_arm": r"upa|upperarm|uarm|[bt]r?icep|arm|ua\d|hum|delt",
+        "upper_arm": r"upa|upperarm|uarm|[bt]r?icep|arm|ua$|ua\d|hum|delt",
         "wrist": r"[lm]?wr[abier]|[io]wr$|[lm]w$|styl|(radial|ulnar)styl|[ru]sp$|uhe|wjc|rao$"
         r"|fa(radius|ulna)",
-        "hand": r"fin$|hm[\dl]|hand(in|out|\d)?$|glove",
+        "hand": r"fin$|hm[\dl]|[io]?hand(in|out|\d)?$|glove",
         "hip": r"ftc|(greater)?troc|gt(ro?)?$|hip(jc|front|back|out)?$|hjc|fep$",
         "thigh": r"thi|th$|th?\d",
-        "knee": r"[lm]?kn[ei]|f[lm]e$|[lm]f[ce]v?$|lek$|patel|kjc|feo$",
-        "shank": r"tib|tb\d|shank|shi?n|sh\d|fax|fib|ttc|sk$|sk?\d",
+        "knee": r"[lm]?kn[ei]|f[lm]e$|[lm]f[ce]v?$|lek$|[lm]e$|patel|kjc|feo$",
+        "shank": r"tib|tb\d|shank|shi?n|sh\d|fax|fib|hf$|tt$|ttc|sk$|sk?\d",
         "ankle": r"[lm]?ank|[lm]?mal|[lm]m$|fal$|tam$|ajc|tio$",
-        "foot": r"(big|small)?toe|hee|cal|fcc|mth?\d|fm\d|\d?meta|(fore|mid)?foot",
+        "foot": r"(big|small)?toe|hee|hel$|ca$|cal|[fsv]m$|fcc|mth?\d|fm\d|\d?meta|(fore|mid)?foot",
     }.items()
 }
 # A vertebra has no side, so RT1 is a marker on the right thigh and T1 is on the spine.
