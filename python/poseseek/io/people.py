@@ -162,6 +162,8 @@ def tracked(
 def _numbered_owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
     """Clusters of markers and the points of a face are numbered too, so each number must have the
     same points, with a nose and a trunk among them."""
+    if not _BOTH_ENDS[0].search(" ".join(names)):
+        return None
     found = [_NUMBERED.fullmatch(name) for name in names]
     by_number = [(m[2], m[1]) if m else ("", name) for m, name in zip(found, names, strict=True)]
     # SimBA also puts the animals' names in front, as in "Simon_Nose_1" and "JJ_Nose_2".
