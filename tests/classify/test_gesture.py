@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import poseseek as ps
 from poseseek import synthetic
-from poseseek.classify.gesture import bank, estimator, ridge
+from poseseek.classify.gesture import bank, estimator, ridge, scorer
 from poseseek.classify.inputs import checked_clips
 from poseseek.classify.store import read_model, write_model
 from poseseek.pose import PRESETS
@@ -250,7 +250,7 @@ def test_large_sets_are_streamed_to_the_same_ridge(monkeypatch, rng, unseen):
     np.testing.assert_allclose(fitted.scores, features[fitted.held_out] @ without, atol=1e-4)
 
     monkeypatch.setattr(estimator, "_MOST_CLIPS_IN_MEMORY", 10)
-    monkeypatch.setattr(estimator, "NARROW", bank.Shape(13, 8, 20))
+    monkeypatch.setattr(scorer, "NARROW", bank.Shape(13, 8, 20))
     shares = []
     model = ps.GestureClassifier().fit(*synthetic_set(24), progress=shares.append)
     assert model.score(*unseen) == 1

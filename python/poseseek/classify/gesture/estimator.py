@@ -1,5 +1,8 @@
 """GestureClassifier."""
 
+import copy
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,19 +13,16 @@ from poseseek._core import classify as _core
 from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
 from poseseek.classify.blas import blas_threads
-from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
+from poseseek.classify.gesture import parts
 from poseseek.classify.gesture.calibration import class_gains, learn_calibration, logits_of
-from poseseek.classify.gesture.figure import learn_figure
-from poseseek.classify.gesture.ridge import fit_by_clips, fit_by_features
+from poseseek.classify.gesture.ridge import Indices, held_out_order
+from poseseek.classify.gesture.scorer import Scorer, Settings, threads_for
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.classify.store import Arrays, stored
 from poseseek.pose import Skeleton
 
 MOST_JOINTS = 1000
 _MOST_CLIPS_IN_MEMORY = 6000
-_SAMPLE = 256  # clips that decide the build and the principal components
-# NumPy and SciPy each have a BLAS, whose idle threads spin and get in the way of short work.
-_LEAST_CLIPS_FOR_BLAS_THREADS = 500
 
 
 class GestureClassifier(ClipClassifier):
@@ -73,43 +73,6 @@ class GestureClassifier(ClipClassifier):
     def _fit(
         self, clips: Clips, targets: NDArray[np.intp], rng: np.random.Generator, progress: Progress
     ) -> None:
-        in_memory = len(clips) <= _MOST_CLIPS_IN_MEMORY
-        # Rounding that depends on the threads could flip a principal axis, and so the features.
-        with blas_threads(1):
-            sample = self._draw_features(clips, in_memory, rng)
-        mirrored = bool(self._arrays["mirrored"])
-        wanted = np.eye(len(self.classes_), dtype=np.float32)[targets]
-        shares = wanted.mean(axis=0)
-        wanted -= shares
-        counts = np.bincount(targets)
-        gains = class_gains(counts)
-        described = 0.4 if in_memory else 0.01
-        features = self._learn_scales(
-            clips if in_memory else sample, part_of(progress, 0, described)
-        )
-        solving = part_of(progress, described, 0.9 - described)
-
-        def features_of(chosen: NDArray[np.intp]) -> Floats:
-            return self._features(clips.subset(chosen))
-
-        with blas_threads(1 if len(clips) < _LEAST_CLIPS_FOR_BLAS_THREADS else 0):
-            if in_memory:
-                fitted = fit_by_clips(features, wanted, mirrored, rng, solving)
-            else:
-                fitted = fit_by_features(features_of, wanted, rng, solving)
-            solving(1)
-            scores = (fitted.scores + shares) * gains
-            self._arrays |= learn_calibration(scores, targets[fitted.held_out], counts)
-        # Prediction reads raw features, so the steps of _features are folded into the weights.
-        weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self._arrays["scales"]
-        self._arrays["intercepts"] = gains * (
-            shares + fitted.intercepts - weights[:, 0] @ self._arrays["means"]
-        )
-        weights *= gains[:, None, None]
-        self._arrays["weights"] = _joined(weights)
-
-    def _draw_features(self, clips: Clips, in_memory: bool, rng: np.random.Generator) -> Clips:
-        """Learn the figure and draw the filters. Returns the sample that they suit."""
         view = one_of(self.view, "view", ("auto", "any", "fixed"))
         joints, threads = len(clips.skeleton.joints), thread_count(self.threads)
         if joints > MOST_JOINTS:
@@ -117,69 +80,109 @@ class GestureClassifier(ClipClassifier):
         for batch in clips.batches(self._batch):  # names a bad clip before they are shuffled
             _core.resample(batch.views, joints, 1, 0, batch.first, threads)
         any_view = view == "any" or (view == "auto" and clips.skeleton.kind != "hand")
-        sample = clips.subset(rng.permutation(len(clips))[: min(_SAMPLE, 64 * _SAMPLE // joints)])
-        self._arrays = learn_figure(sample, any_view, rng, threads)
-        figure = _core.Figure(self._arrays, joints)
-        has_sides = (self._arrays["mirrors"] != np.arange(len(self._arrays["joints"]))).any()
-        mirrored = bool(in_memory and any_view and has_sides)
-        self._arrays |= draw_bank(
-            figure.measure(sample.views, threads),
-            figure.groups(),
-            rng,
-            shape=WIDE if in_memory and not mirrored else NARROW,
-            any_view=any_view,
-            mirrored=mirrored,
+        counts = np.bincount(targets)
+        settings = Settings(
+            class_gains(counts), any_view, len(clips) <= _MOST_CLIPS_IN_MEMORY, threads
         )
-        self._compile()
-        return sample
+        fitting = part_of(progress, 0, 0.9)
+        if shown := parts.shown_in(clips):
+            arrays, held, scores = self._fit_parts(clips, targets, shown, settings, rng, fitting)
+        else:
+            scorer = Scorer(joints, self._batch)
+            held, scores = scorer.fit(clips, targets, settings, rng, fitting)
+            arrays = scorer.arrays
+        with blas_threads(threads_for(clips)):
+            self._restore(arrays | learn_calibration(scores, targets[held], counts))
 
-    def _learn_scales(self, clips: Clips, progress: Progress) -> Floats:
-        """Learn the features' means and scales. Returns the clips' features."""
-        sides = clips.rows_from(self._sides, self._batch, progress)
-        self._arrays["means"] = sides.mean(axis=(0, 1))
-        sides -= self._arrays["means"]
-        variances = np.einsum("csf,csf->f", sides, sides) / (len(sides) * sides.shape[1])
-        self._arrays["scales"] = feature_gains(self._arrays, variances)
-        sides *= self._arrays["scales"]
-        return _joined(sides)
+    def _fit_parts(
+        self,
+        clips: Clips,
+        targets: Indices,
+        shown: list[tuple[parts.Part, NDArray[np.bool_]]],
+        settings: Settings,
+        rng: np.random.Generator,
+        progress: Progress,
+    ) -> tuple[dict[str, NDArray[Any]], Indices, Floats]:
+        """What the parts learned, the clips that all of them held out, and their blended scores."""
+        arrays: dict[str, NDArray[Any]] = {}
+        classes = len(self.classes_)
+        seen = np.array([each for _, each in shown])
+        parts.require_some(seen, clips.first)
+        scores, is_held = np.zeros((*seen.shape, classes), np.float32), ~seen
+        for number, (part, chosen) in enumerate(shown):
+            own = replace(parts.cut_out(clips, part.places)[0], skeleton=part.skeleton)
+            # A hand in a picture cannot be turned to face one way.
+            any_view = settings.any_view and not (part.side and clips.dimensions == 2)
+            scorer = Scorer(len(part.places), self._batch)
+            held, own_scores = scorer.fit(
+                own,
+                targets[chosen],
+                settings._replace(any_view=any_view),
+                copy.deepcopy(rng),  # each draws what it would alone, and holds out the same clips
+                part_of(progress, number / len(shown), 1 / len(shown)),
+            )
+            held = np.flatnonzero(chosen)[held]
+            scores[number, held], is_held[number, held] = own_scores, True
+            learned = scorer.arrays | {"places": part.places}
+            arrays |= {f"part{number}/{name}": array for name, array in learned.items()}
+        held = held_out_order(targets, rng)
+        held = held[is_held[:, held].all(axis=0)]
+        scores, seen = scores[:, held], seen[:, held]
+        wanted = np.eye(classes, dtype=np.float32)[targets[held]]
+        prior = parts.prior_shares(clips, [part.side for part, _ in shown])
+        arrays["shares"] = parts.learn_shares(scores, seen, wanted, prior)
+        return arrays, held, parts.blended(scores, seen, arrays["shares"])
 
-    def _compile(self) -> None:
-        figure = _core.Figure(self._arrays, len(self.skeleton_.joints))
-        self._describer = _core.Describer(figure, self._arrays)
-
-    def _describe_clips(self, clips: Clips, weights: Floats | None) -> Floats:
-        threads = thread_count(self.threads)
-        return self._describer.describe(clips.views, clips.first, weights, threads)
-
-    def _sides(self, clips: Clips) -> Floats:
-        """Raw `(clips, sides, features)`. The second side, if there is one, is the mirror image."""
-        raw, sides = self._describe_clips(clips, None), 1 + bool(self._arrays["mirrored"])
-        return raw.reshape(len(raw), sides, raw.shape[1] // sides)
+    def _of_each_part(
+        self, clips: Clips, step: Callable[[Scorer, Clips, int], Floats]
+    ) -> tuple[list[Floats], NDArray[np.bool_]]:
+        """Each part's row for each clip, which is 0 if it is out of view, and where it is seen."""
+        threads, rows, seen = thread_count(self.threads), [], []
+        _core.resample(clips.views, len(self.skeleton_.joints), 1, 0, clips.first, threads)
+        for number, scorer in enumerate(self._scorers):
+            own, shown = parts.cut_out(clips, self._arrays[f"part{number}/places"])
+            found = step(scorer, own, threads)
+            rows.append(np.zeros((len(clips), found.shape[1]), np.float32))
+            rows[-1][shown] = found
+            seen.append(shown)
+        parts.require_some(np.array(seen), clips.first)
+        return rows, np.array(seen)
 
     def _features(self, clips: Clips) -> Floats:
-        sides = self._sides(clips)
-        sides -= self._arrays["means"]
-        sides *= self._arrays["scales"]
-        return _joined(sides)
+        if "shares" not in self._arrays:
+            return self._scorers[0].features(clips, thread_count(self.threads))
+        rows, _ = self._of_each_part(clips, Scorer.features)
+        gains = np.sqrt(self._arrays["shares"])
+        return np.hstack([each * gain for each, gain in zip(rows, gains, strict=True)])
 
     def _logits(self, clips: Clips) -> Floats:
-        scores = self._describe_clips(clips, self._arrays["weights"]) + self._arrays["intercepts"]
-        return logits_of(scores, self._arrays)
+        if "shares" not in self._arrays:
+            return logits_of(
+                self._scorers[0].scores(clips, thread_count(self.threads)), self._arrays
+            )
+        rows, seen = self._of_each_part(clips, Scorer.scores)
+        return logits_of(parts.blended(np.array(rows), seen, self._arrays["shares"]), self._arrays)
 
     def _state(self) -> Arrays:
         return self._arrays
 
     def _restore(self, arrays: Arrays) -> None:
         self._arrays = {name: stored(arrays, name, *array.shape) for name, array in arrays.items()}
-        self._compile()
-        classes, features = len(self.classes_), self._describer.features()
-        side = features // (2 if arrays["mirrored"] else 1)
+        classes, joints = len(self.classes_), len(self.skeleton_.joints)
+        if "shares" not in arrays:
+            self._scorers = [Scorer(joints, self._batch).restore(self._arrays, classes)]
+        else:
+            shares, self._scorers = stored(arrays, "shares", None), []
+            if (shares <= 0).any() or not np.isclose(shares.sum(), 1):
+                raise ValueError("shares must be positive and add up to 1")
+            for prefix in (f"part{number}/" for number in range(len(shares))):
+                own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+                places = stored(own, "places", None)
+                if places.dtype.kind != "i" or not np.isin(places, range(joints)).all():
+                    raise ValueError("places must be those of the skeleton's joints")
+                self._scorers.append(Scorer(len(places), self._batch).restore(own, classes))
         landmarks = len(stored(arrays, "landmarks", None, classes))
         for name, shape in {
-            "means": (side,),
-            "scales": (side,),
-            "weights": (classes, features),
-            "intercepts": (classes,),
             "corrections": (landmarks, classes),
             "gamma": (),
             "sharpness": (),
@@ -192,18 +195,9 @@ class GestureClassifier(ClipClassifier):
         self._arrays["scarce"] = scarce
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_describer"}
+        return {key: value for key, value in super().__getstate__().items() if key != "_scorers"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_arrays" in state:
             self._restore(self._arrays)
-
-
-def _joined(sides: Floats) -> Floats:
-    """A row for each clip. Two sides become half their sum and half their difference, in place."""
-    if sides.shape[1] == 2:
-        sides[:, 0] += sides[:, 1]
-        sides[:, 0] *= 0.5
-        np.subtract(sides[:, 0], sides[:, 1], out=sides[:, 1])
-    return sides.reshape(len(sides), sides.shape[1] * sides.shape[2])

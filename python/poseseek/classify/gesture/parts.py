@@ -1,0 +1,119 @@
+"""A body and each of its hands are read apart, and their scores are blended.
+
+Read as one figure, the fingers are small beside the limbs and the handshape is lost.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import nnls
+
+from poseseek.classify.inputs import Clips, Floats
+from poseseek.pose import PRESETS, PoseSequence, Skeleton
+from poseseek.pose.anatomy.regions import is_boneless
+from poseseek.retrieval.methods import METHODS
+from poseseek.retrieval.methods.attention import hand_factors
+from poseseek.retrieval.methods.recipes import recipe_for
+
+_CLIPS_FOR_THE_PRIOR = 48
+# The prior counts as much as a few clips do.
+_PRIOR_STRENGTH = 1.0
+# So that a clip which shows only one part is still judged by it.
+_LEAST_SHARE = 0.01
+
+
+class Part(NamedTuple):
+    """Some joints of a skeleton, as a skeleton of their own."""
+
+    places: NDArray[np.intp]
+    skeleton: Skeleton
+    side: str = ""  # of a hand
+
+
+def shown_in(clips: Clips) -> list[tuple[Part, NDArray[np.bool_]]]:
+    """The parts that enough clips show to learn from, each with those clips.
+
+    Empty for a skeleton that is read as one figure.
+    """
+    found = [(part, cut_out(clips, part.places)[1]) for part in _parts_of(clips.skeleton)]
+    return [(part, seen) for part, seen in found if seen.sum() >= 2]
+
+
+def _parts_of(skeleton: Skeleton) -> list[Part]:
+    """All but the fingers and the face, and then each hand. Empty if there is nothing to split."""
+    anatomy = skeleton.anatomy
+    hands = [hand for hand in anatomy.hands if hand.side]
+    parts = [_part(skeleton, _own_joints(hand.joints), hand.side) for hand in hands]
+    # Without a body, the first part tells where the hands are from one another.
+    fingers = {at for hand in hands for name, at in hand.joints.items() if name != "wrist"}
+    left_out = fingers if anatomy.kind == "body" else set()
+    rest = {n: at for at, n in enumerate(skeleton.joints) if not (at in left_out or is_boneless(n))}
+    first, others = _part(skeleton, rest, ""), [part for part in parts if part]
+    return [first, *others] if first and others else []
+
+
+def _own_joints(joints: dict[str, int]) -> dict[str, int]:
+    """In the order of `hand21`, so that a hand is read alike on every skeleton."""
+    return {name: joints[name] for name in (*PRESETS["hand21"].joints, "palm") if name in joints}
+
+
+def _part(skeleton: Skeleton, joints: dict[str, int], side: str) -> Part | None:
+    """None if no bone joins two of the joints."""
+    names = {place: name for name, place in joints.items()}
+    bones = [(names[a], names[b]) for a, b in skeleton.bones if a in names and b in names]
+    if not bones:
+        return None
+    bones.sort(key=lambda bone: list(joints).index(bone[1]))
+    own = Skeleton(joints, bones, kind="hand" if side else skeleton.kind)
+    return Part(np.array(list(joints.values()), np.intp), own, side)
+
+
+def cut_out(clips: Clips, places: NDArray[np.intp]) -> tuple[Clips, NDArray[np.bool_]]:
+    """Those joints in the clips that show them, and which clips those are."""
+    views = [(joints[:, places], axis, sign, fps) for joints, axis, sign, fps in clips.views]
+    # A hand may share its wrist with the body, so one joint does not show it.
+    seen = np.array([np.count_nonzero((~np.isnan(v[0].sum(2))).any(0)) > 1 for v in views], bool)
+    return replace(clips, views=[v for v, keep in zip(views, seen, strict=True) if keep]), seen
+
+
+def require_some(seen: NDArray[np.bool_], first: int) -> None:
+    """`seen` is `(parts, clips)`, and `first` the number of the first clip."""
+    if len(empty := np.flatnonzero(~seen.any(axis=0))):
+        raise ValueError(f"clip {first + empty[0]} shows none of the joints that the model reads")
+
+
+def prior_shares(clips: Clips, sides: list[str]) -> NDArray[np.float64]:
+    """For the part of each side ("" is the body), its mean share if the clips were searched for."""
+    recipe = recipe_for(clips.skeleton, clips.dimensions)
+    shares = []
+    for joints, axis, sign, fps in clips.views[:: -(-len(clips) // _CLIPS_FOR_THE_PRIOR)]:
+        up = ("+" if sign > 0 else "-") + "xyz"[axis]
+        described = METHODS["motion"].described(
+            PoseSequence(joints, clips.skeleton, fps=fps, up=up)
+        )
+        factors = hand_factors(recipe, described, None)
+        by_side = {hand.side: f for hand, f in zip(recipe.hands, factors, strict=True)}
+        weights = np.array([by_side.get(side, 1.0) for side in sides]) + _LEAST_SHARE
+        shares.append(weights / weights.sum())
+    return np.asarray(np.mean(shares, axis=0))
+
+
+def learn_shares(
+    scores: Floats, seen: NDArray[np.bool_], wanted: Floats, prior: NDArray[np.float64]
+) -> Floats:
+    """The blend of the parts' held-out `(parts, clips, classes)` scores that fits best."""
+    # Where a part is out of view the others stand in for it, so it is judged only where it is seen.
+    scores = np.where(seen[..., None], scores, blended(scores, seen, prior.astype(np.float32)))
+    pull = _PRIOR_STRENGTH * np.eye(len(prior))
+    system = np.vstack([scores.reshape(len(prior), wanted.size).T, pull])
+    shares = nnls(system, np.append(wanted, pull @ prior))[0] + _LEAST_SHARE
+    return np.asarray(shares / shares.sum(), np.float32)
+
+
+def blended(scores: Floats, seen: NDArray[np.bool_], shares: Floats) -> Floats:
+    """`(clips, classes)`. A part that is out of view in a clip has no say in it."""
+    weights = shares[:, None] * seen
+    weights /= np.maximum(weights.sum(axis=0), 1e-9)
+    return np.asarray(np.einsum("pc,pck->ck", weights, scores))
