@@ -9,7 +9,7 @@ import pytest
 
 import poseseek as ps
 from poseseek._index_files import CATALOGUE, JOURNAL
-from poseseek.index import journalling
+from poseseek.index import journal_writer
 from tests.index.conftest import make_format_1
 from tests.index.test_storage import contents, flip
 
@@ -144,14 +144,14 @@ def test_an_outdated_catalogue_is_brought_up_to_date(used, wave):
 
 
 def test_a_change_that_was_never_committed_stays_out(used, wave, monkeypatch):
-    write = journalling.Journalling.write
+    write = journal_writer.JournalWriter.write
 
     def interrupted(self, change):
         write(self, change)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(journalling.Journalling, "write", interrupted)
+        patch.setattr(journal_writer.JournalWriter, "write", interrupted)
         with pytest.raises(KeyboardInterrupt):
             used.add(wave, name="never")
     assert ps.Index.repair(used.path).set_aside is None

@@ -71,7 +71,7 @@ def test_what_earlier_readers_misread_is_read_again(project, monkeypatch):
 
     describe = sources.describe
     monkeypatch.setattr(sources, "describe", mended)
-    monkeypatch.setattr(sources.stamps, "READERS", 3)
+    monkeypatch.setattr(sources.source_stamps, "READERS", 3)
     result = ps.Index("lib").add_files("takes")
     assert (result.added, len(result.unchanged)) == (["takes/1.npz"], 2)
     monkeypatch.setattr(sources, "describe", None)

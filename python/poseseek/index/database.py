@@ -115,7 +115,7 @@ class Database:
         idle = self._idle.setdefault(os.getpid() if self._folder else 0, [])
         lock = nullcontext() if self._folder else self._memory_lock
         with between_forks(self._folder or self), lock, self._clear_errors():
-            sql = patiently(lambda: self._begin(idle, write))
+            sql = retry_while_locked(lambda: self._begin(idle, write))
             try:
                 if check and sql.version not in (1, FORMAT_VERSION):
                     check_not_newer(sql, self._folder)
@@ -124,7 +124,7 @@ class Database:
                 yield sql
                 if write:
                     self.check_in_place()
-                patiently(lambda: sql.execute("COMMIT"))
+                retry_while_locked(lambda: sql.execute("COMMIT"))
             except Exception:
                 if write:  # a swap is the cause of whatever else went wrong
                     self._check_identity(sql)
@@ -262,7 +262,7 @@ def _is_blank(sql: sqlite3.Connection) -> bool:
     return not sql.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
 
 
-def patiently(attempt: Callable[[], _Result]) -> _Result:
+def retry_while_locked(attempt: Callable[[], _Result]) -> _Result:
     """Tries again for as long as the catalogue is locked."""
     deadline, pause = time.monotonic() + _LOCK_SECONDS, 0.001
     while True:

@@ -16,8 +16,8 @@ from poseseek.index import catalogue, cluster, upkeep, writer
 from poseseek.index.records import Entry, Label, plain
 from poseseek.index.repair import Repaired, repair
 from poseseek.index.selection import Selection, chosen_rows
+from poseseek.index.source_stamps import Stamp
 from poseseek.index.sources import Added, Amendment, FileAdder
-from poseseek.index.stamps import Stamp
 from poseseek.index.store import Labelled, Store
 from poseseek.io.parsed import FileKeywords, Hints
 from poseseek.pose import PoseSequence
@@ -100,7 +100,7 @@ class Index:
         is_chosen = person is not None or isinstance(name, _NameOfPerson)
         person = getattr(name, "person", None) if person is None else person
 
-        def read() -> PoseSequence:
+        def read(_: object) -> PoseSequence:
             with self._store.database.transaction() as sql:
                 state, rows = catalogue.read_state(sql), catalogue.named(sql, name)
             if is_chosen or len(rows) > 1:
@@ -219,13 +219,13 @@ class Index:
         chosen = dataclasses.replace(chosen, progress=rising(chosen.progress))
         requests = [Request.of(q, chosen.matching, chosen.counter_examples) for q in queries]
         found = self._store.retrying(
-            lambda: driver.run(requests, Selection.of(self._store, chosen), chosen)
+            lambda state: driver.run(requests, Selection.of(self._store, state, chosen), chosen)
         )
         return [Matches(own, request, self) for own, request in zip(found, requests, strict=True)]
 
     def verify(self, *, progress: Progress | None = None) -> None:
         """Check every checksum. Raises DamagedIndexError, which names all that is damaged."""
-        self._store.retrying(lambda: upkeep.verify(self._store, or_silent(progress)))
+        self._store.retrying(lambda _: upkeep.verify(self._store, or_silent(progress)))
 
     def compact(self, *, threads: int | None = None, progress: Progress | None = None) -> None:
         """Free the space of removed recordings, join small shards, and rebuild unusable caches."""

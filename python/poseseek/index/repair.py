@@ -15,7 +15,7 @@ from poseseek.index.database import FORMAT_VERSION, SCHEMA, UPGRADE, Connection
 from poseseek.index.errors import DamagedIndexError
 from poseseek.index.files import Folder, sync_path
 from poseseek.index.journal import Contents
-from poseseek.index.journalling import is_ahead
+from poseseek.index.journal_writer import is_ahead
 from poseseek.index.records import FILE_NAME, POSES, text_checksum
 from poseseek.index.salvage import Salvage
 from poseseek.index.store import Store
@@ -85,7 +85,7 @@ def _locked_contents(folder: Path, locks: ExitStack) -> tuple[Contents | None, i
     if not (folder / CATALOGUE).exists():
         return None, 0
     try:
-        sql = database.patiently(begin)
+        sql = database.retry_while_locked(begin)
         database.check_not_newer(sql, folder)
         [version] = sql.execute("PRAGMA user_version").fetchone()
         if _is_well_formed(sql, version):

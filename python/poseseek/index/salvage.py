@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from poseseek.index import carving
+from poseseek.index import sqlite_recovery
 from poseseek.index.files import Folder
 from poseseek.index.journal import Contents, Head
 from poseseek.index.records import (
@@ -26,12 +26,14 @@ class Salvage:
         """`logged` is what is left of the journal."""
         self._files, self.contents = files, Contents()
         self.losses: list[str] = []
-        carved = list(carving.rows_in(catalogue))
-        labelled = {row.id for row, _ in carved} | logged.rows.keys()
-        carved += [each for each in carving.bare_rows_in(catalogue) if each[0].id not in labelled]
-        known = [row for row, _ in carved] + list(logged.rows.values())
-        removed = {row.id for row, is_removed in carved if is_removed} | logged.removed
-        shards = self._latest([*carving.shards_in(catalogue), *logged.shards.values()])
+        recovered = list(sqlite_recovery.rows_in(catalogue))
+        labelled = {row.id for row, _ in recovered} | logged.rows.keys()
+        recovered += [
+            each for each in sqlite_recovery.bare_rows_in(catalogue) if each[0].id not in labelled
+        ]
+        known = [row for row, _ in recovered] + list(logged.rows.values())
+        removed = {row.id for row, is_removed in recovered if is_removed} | logged.removed
+        shards = self._latest([*sqlite_recovery.shards_in(catalogue), *logged.shards.values()])
         shards = {name: shard for name, shard in shards.items() if name not in logged.dropped}
         rows = {row.id: row for row in known if row.shard in shards and row.id in labelled}
         rows |= _fitting([row for row in known if row.id not in labelled], rows.values(), shards)
@@ -59,7 +61,10 @@ class Salvage:
         self.contents.head = Head(*head, text_checksum(*head, records))
 
     def _latest(self, records: Iterable[Shard]) -> dict[str, Shard]:
-        """Of those whose poses are there. Frames only grow, and then live frames only fall."""
+        """The newest record of each shard whose poses still exist.
+
+        A newer record has more frames, or as many with fewer in use.
+        """
         sound = sorted(filter(_is_plausible, records), key=lambda s: (s.frames, -s.live_frames))
         return {s.name: s for s in sound if not s.frames or len(self._poses(s, 1))}
 
@@ -101,7 +106,7 @@ class Salvage:
             self._store(dataclasses.replace(shard, name=name), size, rows)
 
     def _store(self, shard: Shard, frames: int, rows: list[Row]) -> None:
-        """With new checksums, and without caches."""
+        """Record a recovered shard with new checksums. Its codes are left out."""
         data, size = self._poses(shard, frames), frames * shard.frame_bytes
         whole = size // BLOCK_BYTES
         *blocks, tail = (

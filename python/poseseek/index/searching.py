@@ -12,7 +12,7 @@ from poseseek._core import search as _native
 from poseseek._progress import Progress
 from poseseek.index.cache import cache_for
 from poseseek.index.reader import ShardReader
-from poseseek.index.stamps import present_source
+from poseseek.index.source_stamps import present_source
 from poseseek.pose import PoseSequence, Setup
 from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.plan import Plan, Request
@@ -113,7 +113,7 @@ class Searcher:
                     self._threads,
                     None if bounds else progress,
                 )
-                self.keep(number, (self._placed(match, part) for match in matches))
+                self.keep(number, (self._with_id_and_source(match, part) for match in matches))
 
     def keep(self, number: int, matches: Iterable[Match]) -> None:
         """Merge matches into those of one query."""
@@ -136,7 +136,7 @@ class Searcher:
         full = len(found) == wanted.most
         return wanted._replace(max_distance=found[-1].distance) if full else wanted
 
-    def _placed(self, match: Match, part: ShardPart) -> Match:
+    def _with_id_and_source(self, match: Match, part: ShardPart) -> Match:
         row = part.reader.row(int(part.places[match.position, 0]))
         match.position, match.source = row.id, present_source(row.label, self._folder)
         return match

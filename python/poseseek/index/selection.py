@@ -49,9 +49,8 @@ class Selection:
     options: SearchOptions
 
     @staticmethod
-    def of(store: Store, options: SearchOptions) -> "Selection":
+    def of(store: Store, state: State, options: SearchOptions) -> "Selection":
         if options.include is None and not options.exclude and options.where is None:
-            state = store.state()
             filled = (name for name, shard in state.shards.items() if shard.recordings)
             return Selection(store, state, dict.fromkeys(filled), options)
         state, rows = store.listing()

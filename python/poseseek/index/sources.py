@@ -3,7 +3,6 @@
 import json
 import os
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from poseseek._progress import Progress, part_of
-from poseseek.index import catalogue, cluster, stamps, writer
+from poseseek._warn import warn
+from poseseek.index import catalogue, cluster, source_stamps, writer
 from poseseek.index.catalogue import Change, State
 from poseseek.index.errors import DamagedIndexError
-from poseseek.index.recognition import Known, Recogniser, Source, rows_from
+from poseseek.index.known_files import Known, KnownFiles, Source, rows_from
 from poseseek.index.records import Label, Row
-from poseseek.index.stamps import Stamp
+from poseseek.index.source_stamps import Stamp
 from poseseek.index.store import Labelled, Store
 from poseseek.index.writer import Written
 from poseseek.io import LoadWarning, describe, find_recordings
@@ -84,7 +84,7 @@ class FileAdder:
     def add(self, paths: Any, client: Any, progress: Progress) -> Added:
         sources = list(self._sources(find_recordings(paths)))
         state = self.store.state()
-        Recogniser(self.store, lambda s, known: self._trial(s, known, state)).recognise(sources)
+        KnownFiles(self.store, lambda s, known: self._trial(s, known, state)).recognise(sources)
         relabelled: list[_Job] = []
         jobs = [job for source in sources if (job := self._job(source, state, relabelled))]
         if relabelled:
@@ -113,19 +113,25 @@ class FileAdder:
         if known is None:
             return {}
         shard = state.shards.get(known.rows[0].shard)
-        return stamps.completed(known.stamp.hints, shard.setup) if shard else known.stamp.hints
+        return (
+            source_stamps.completed(known.stamp.hints, shard.setup) if shard else known.stamp.hints
+        )
 
     def _trial(self, source: Source, known: Known, state: State) -> list[PoseSequence]:
         with _reported(source.name, _Outcome()):
-            return describe(source.path, **stamps.usable(self._stored_hints(known, state))).people
+            return describe(
+                source.path, **source_stamps.usable(self._stored_hints(known, state))
+            ).people
         return []
 
     def _job(self, source: Source, state: State, relabelled: list[_Job]) -> _Job | None:
         """None if the file need not be read. It is then reported, or put in `relabelled`."""
         known, rows = source.known, source.known.rows if source.known else []
         stored_hints = self._stored_hints(known, state)
-        hints = self.hints.applied_to(stamps.usable(stored_hints))
-        stamp = source.stamp._replace(readers=stamps.READERS, hints=stamps.storable(hints))
+        hints = self.hints.applied_to(source_stamps.usable(stored_hints))
+        stamp = source.stamp._replace(
+            readers=source_stamps.READERS, hints=source_stamps.storable(hints)
+        )
         may_be_same = bool(known and (known.stamp.size, stored_hints) == (stamp.size, stamp.hints))
         is_current = may_be_same and source.is_up_to_date
         name = source.name
@@ -200,7 +206,7 @@ class FileAdder:
         self, change: Change, written: Written, jobs: Iterable[_Job], outcome: _Outcome
     ) -> None:
         for note in outcome.notes:
-            warnings.warn(note, LoadWarning, stacklevel=5)
+            warn(note, LoadWarning)
         self.report.failed |= outcome.failed
         for job in jobs:
             if job.name in outcome.same:
@@ -231,7 +237,7 @@ def _reported(name: str, outcome: _Outcome) -> Iterator[None]:
 def _load(store: Store, job: _Job, outcome: _Outcome) -> list[Labelled]:
     with _reported(job.name, outcome):
         # The digest comes first, so that a file that changes meanwhile counts as changed.
-        stamp = job.stamp._replace(digest=stamps.digest_of(job.path))
+        stamp = job.stamp._replace(digest=source_stamps.digest_of(job.path))
         _, people, notes = describe(job.path, **job.hints)
         people = [person.without_lost() for person in people]  # as a search of the file has them
         for person in people:

@@ -13,7 +13,7 @@ from poseseek.index.catalogue import Change, State
 from poseseek.index.database import FORMAT_VERSION, Database
 from poseseek.index.errors import DamagedIndexError, ReplacedIndexError, catalogue_error
 from poseseek.index.files import Files, Folder, Memory
-from poseseek.index.journalling import Journalling
+from poseseek.index.journal_writer import JournalWriter
 from poseseek.index.reader import ShardReader
 from poseseek.index.records import Label, Row, Shard
 from poseseek.index.writer import Kind, ShardWriter, Written
@@ -64,7 +64,7 @@ class Store:
         return reader
 
     def sequences(self, rows: list[Row]) -> list[PoseSequence]:
-        """Checked, and memory-mapped."""
+        """The recordings, memory-mapped, with their checksums verified."""
         state = self.state()
         return [self.sequence(row, state) for row in rows]
 
@@ -75,13 +75,16 @@ class Store:
         reader.check_frames([row.first, row.first + row.frames])
         return reader.sequence(row, reader.joints())
 
-    def retrying(self, read: Callable[[], _Result]) -> _Result:
-        """A shard that is compacted or swapped away in mid-read looks damaged: start again."""
+    def retrying(self, read: Callable[[State], _Result]) -> _Result:
+        """Call `read` with the present state.
+
+        A shard that is compacted or swapped away meanwhile looks damaged, so it starts again then.
+        """
         tries = 0
         while True:
             before = self.state()
             try:
-                return read()
+                return read(before)
             except DamagedIndexError:
                 now = self.state()
                 tries += now.shards.keys() == before.shards.keys()
@@ -93,14 +96,14 @@ class Store:
         """Holds the write lock. After a failure, what was written to shards is swept away."""
         began = False
         try:
-            with self._locked() as (change, journalling):
-                if journalling:
-                    journalling.upgrade(change)
+            with self._locked() as (change, journal_writer):
+                if journal_writer:
+                    journal_writer.upgrade(change)
                 began = True
                 yield change
-                if change.finish() and journalling:
+                if change.finish() and journal_writer:
                     self.database.check_in_place()
-                    journalling.write(change)
+                    journal_writer.write(change)
         except Exception as error:
             if began and not isinstance(error, ReplacedIndexError):
                 with suppress(OSError, ValueError):
@@ -108,16 +111,16 @@ class Store:
             raise
 
     @contextmanager
-    def _locked(self) -> Iterator[tuple[Change, Journalling | None]]:
+    def _locked(self) -> Iterator[tuple[Change, JournalWriter | None]]:
         if not isinstance(self.files, Folder):
             with self.database.transaction(write=True) as sql:
                 yield Change(sql), None
             return
-        with closing(Journalling(self.files)) as journalling:
+        with closing(JournalWriter(self.files)) as journal_writer:
             with self.database.transaction(write=True) as sql:
-                journalling.begin(change := Change(sql))
-                yield change, journalling
-            journalling.confirm()
+                journal_writer.begin(change := Change(sql))
+                yield change, journal_writer
+            journal_writer.confirm()
 
     def sweep(self) -> None:
         with self._locked() as (change, _):
@@ -128,9 +131,9 @@ class Store:
 
     def shorten_journal(self) -> None:
         """Leaves out the history, and with it the names and metadata of removed recordings."""
-        with self._locked() as (change, journalling):
-            if journalling:
-                journalling.restart(change)
+        with self._locked() as (change, journal_writer):
+            if journal_writer:
+                journal_writer.restart(change)
 
     def upgrade(self) -> None:
         """Brings an index of an earlier format up to date, as any change does."""

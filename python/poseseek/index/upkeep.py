@@ -9,7 +9,7 @@ from poseseek.index.catalogue import Change, State
 from poseseek.index.database import FORMAT_VERSION, Connection
 from poseseek.index.errors import DamagedIndexError, catalogue_error
 from poseseek.index.files import Folder
-from poseseek.index.journalling import mismatch_error
+from poseseek.index.journal_writer import mismatch_error
 from poseseek.index.reader import ShardReader
 from poseseek.index.records import Shard
 from poseseek.index.store import Labelled, Store
@@ -57,7 +57,7 @@ def _shard_problems(store: Store, shard: Shard, state: State, suffixes: list[str
 def compact(store: Store, threads: int, progress: Progress) -> None:
     """Commits about a shard's worth at a time, so it needs little space and can be stopped."""
     store.upgrade()
-    groups = store.retrying(lambda: list(_groups(store, store.state())))
+    groups = store.retrying(lambda state: list(_groups(store, state)))
     steps = list(cluster.runs(groups, _live_frames, writer.SHARD_FRAMES))
     for number, step in enumerate(steps):
         progress(number / len(steps))

@@ -67,7 +67,7 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
     up = hints.up
     if up is None:
         up, is_guess = up_axis(parsed, next(iter(tracks.values())), skeleton)
-        if is_guess:
+        if is_guess and len(fullest):
             parsed.notes.append(
                 f"does not show which way is up, so {up} is assumed (set up= or --up)"
             )

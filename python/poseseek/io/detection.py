@@ -2,13 +2,13 @@
 
 import importlib.util
 import os
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
 from poseseek._ordering import natural_order
+from poseseek._warn import warn
 from poseseek.io.errors import LoadWarning, is_fault_of_file
 from poseseek.io.parsed import FOLDER, Format
 from poseseek.io.registry import all_formats, format_named, formats_with_suffix
@@ -105,11 +105,10 @@ def _with_their_libraries(folder: Path, found: dict[Path, Format]) -> list[Path]
         return list(found)
     counts = Counter((f.name, f.needs[1]) for f in found.values() if f.needs and f.needs in lacking)
     for (name, extra), count in counts.items():
-        warnings.warn(
+        warn(
             f"{folder}: {count} {name} file(s) were passed over; to read them, "
             f'pip install "poseseek[{extra}]"',
             LoadWarning,
-            stacklevel=3,
         )
     return readable
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._warn import warn
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
 from poseseek.io.detection import format_of
@@ -76,7 +76,7 @@ def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
     return format.name, format.read(path, hints)
 
 
-def _describe(source: Any, hints: Hints, *, warn: bool) -> Description:
+def _describe(source: Any, hints: Hints, *, warns: bool) -> Description:
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     name = path if hints.name is None else hints.name
     where = path or name or "the data"
@@ -88,19 +88,19 @@ def _describe(source: Any, hints: Hints, *, warn: bool) -> Description:
             people = assemble(parsed, hints, name)
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from None
-    if warn and parsed.notes:
-        warnings.warn(f"{where}: {'; '.join(parsed.notes)}", LoadWarning, stacklevel=3)
+    if warns and parsed.notes:
+        warn(f"{where}: {'; '.join(parsed.notes)}", LoadWarning)
     return Description(parsed.format, people, parsed.notes)
 
 
 def describe(path: Any, **hints: "Unpack[HintKeywords]") -> Description:
     """As `load_all`, with the format's name, and with notes in place of the warning."""
-    return _describe(path, _checked(hints), warn=False)
+    return _describe(path, _checked(hints), warns=False)
 
 
 def load_all(path: Any, **hints: "Unpack[HintKeywords]") -> list[PoseSequence]:
     """Read every person in a recording, the most complete track first. See `load`."""
-    return _describe(path, _checked(hints), warn=True).people
+    return _describe(path, _checked(hints), warns=True).people
 
 
 def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
@@ -133,7 +133,7 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
         >>> ps.load(joints[:60, :, [0, 2, 1]], fps=30)  # or a path, such as "take1.bvh"
         <PoseSequence: 60 frames at 30 fps, kinect20, 3D, up +z>
     """
-    people = _describe(path, _checked(hints), warn=True).people
+    people = _describe(path, _checked(hints), warns=True).people
     if len(people) > 1:
         raise ValueError(
             f"{people[0].name or 'the recording'} holds {len(people)} people: choose one of "

@@ -4,7 +4,7 @@ import numpy as np
 
 from poseseek.io.clocks import seconds_of, time_column
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.stamps import mend_strays
+from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.timing import at_steady_rate, steady
 
 # Poses are hardly ever recorded at other rates, so those suggest a mistaken unit.

@@ -6,7 +6,6 @@ axis and the rate, and each later row is then passed on as it arrives.
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -15,6 +14,7 @@ from typing import TextIO
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._warn import warn
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
 from poseseek.io.clocks import time_column, unit_of
@@ -129,7 +129,7 @@ class Stream:
         untold = (*_TAKEN_FROM_LIKE, *cut_short)
         if notes := [note for note in parsed.notes if not note.startswith(untold)]:
             message = f"the stream: {'; '.join(notes)}".replace("fps= or --fps", "--stream-fps")
-            warnings.warn(message, LoadWarning, stacklevel=2)
+            warn(message, LoadWarning)
 
         self.skeleton, self._order = choose_skeleton(parsed, points, hints)
         shaped = in_true_shape({"0": points}, parsed, self.skeleton, hints)["0"]

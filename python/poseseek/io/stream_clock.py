@@ -1,11 +1,11 @@
 """The frame of each row of a stream: the model of time in `timing`, without looking ahead."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from poseseek._checks import FloatArray
+from poseseek._warn import warn
 from poseseek.io.errors import LoadWarning
 
 # In frames: a row follows the one before unless its stamp is further than this from there.
@@ -54,7 +54,7 @@ def placed(rows: Iterable[Stamped]) -> Iterator[tuple[int, FloatArray]]:
                 clock.frame = following
             elif frame < following:
                 message = f"line {held.line}: the stream's clock goes back, so times count on"
-                warnings.warn(message, LoadWarning, stacklevel=2)
+                warn(message, LoadWarning)
                 clock.move_to(following, held, is_new_start=True)
             else:
                 clock.move_to(frame, held)

@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import re
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
@@ -11,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from poseseek._warn import warn
 from poseseek.files import check_folder
 from poseseek.io.detection import is_video
 from poseseek.io.registry import format_named, formats_with_suffix
@@ -76,9 +76,8 @@ def save_clips(
         by_file.setdefault((match.recording, match.source), []).append(place)
     videos = {} if format else {file: video_of(listed[at[0]]) for file, at in by_file.items()}
     if any(videos.values()) and importlib.util.find_spec("cv2") is None:
-        warnings.warn(
+        warn(
             'the clips hold poses only; to cut the videos, pip install "poseseek[video]"',
-            stacklevel=2,
         )
         videos = {}
     folder.mkdir(parents=True, exist_ok=True)

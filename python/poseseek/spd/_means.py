@@ -1,11 +1,10 @@
 """Means of positive definite matrices, with pyRiemann's names and argument order."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek._checks import FloatArray, float_array, non_negative_number, whole_number
+from poseseek._warn import warn
 from poseseek.spd import _codes as codes
 from poseseek.spd._engine import apply
 from poseseek.spd._geometry import EXP, INVSQRT, SQRT, log_vectors, whitened_log
@@ -64,7 +63,7 @@ def mean_riemann(
     for index in np.ndindex(X.shape[:-3]):
         means[index], converged = _descend(X[index], weights, init, tol, maxiter, threads)
         if not converged:
-            warnings.warn(f"Convergence not reached in {maxiter} steps", stacklevel=2)
+            warn(f"Convergence not reached in {maxiter} steps")
     return means
 
 

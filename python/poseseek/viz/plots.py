@@ -1,11 +1,11 @@
 """Matplotlib plots. Each draws on `ax`, or on a new figure, and returns the axes."""
 
-import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from poseseek._warn import warn
 from poseseek.io.errors import extra_module
 from poseseek.pose import PoseSequence
 from poseseek.pose.sequence import Sequences, as_sequences
@@ -82,10 +82,9 @@ def _own_matches(comparison: Comparison, matches: list[Match]) -> list[tuple[int
         if all(comparison.gives(matches[at]) for at in places):
             return [(at + 1, matches[at]) for at in places]
     if any(map(has_same_name, tracks)):
-        warnings.warn(
+        warn(
             f"the matches in {recording.name!r} are not shaded: they come from another recording "
             "of that name, or from another query or other options than these",
-            stacklevel=3,
         )
     return []
 

@@ -5,15 +5,20 @@ from collections import Counter
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from poseseek._warn import warn
 from poseseek.io.detection import find_recordings, format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.loading import load_all
+from poseseek.io.parsed import FileKeywords
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import LabelledClips
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def subfolders(folder: Path) -> list[Path]:
@@ -28,10 +33,10 @@ def train_and_test(folder: Path) -> tuple[Path, Path] | None:
     return (parts["train"], parts["test"]) if "train" in parts and "test" in parts else None
 
 
-def _clip(path: Path, class_folder: Path, hints: dict[str, Any]) -> PoseSequence:
+def _clip(path: Path, class_folder: Path, hints: FileKeywords) -> PoseSequence:
     clip, *others = load_all(path, **hints)
     if others:
-        warnings.warn(f"{path}: of several people, the most complete is used", LoadWarning, 2)
+        warn(f"{path}: of several people, the most complete is used", LoadWarning)
     if np.isnan(clip.joints).any(axis=2).all():
         raise ValueError(f"{path}: expected a clip, but no joint is ever seen")
     between = path.relative_to(class_folder).parts[:-1]
@@ -50,7 +55,10 @@ def _with_one_up_axis(clips: list[PoseSequence], formats: list[str]) -> list[Pos
 
 
 def load_class_folders(
-    folder: str | PathLike[str], *, progress: Callable[[float], object] | None = None, **hints: Any
+    folder: str | PathLike[str],
+    *,
+    progress: Callable[[float], object] | None = None,
+    **hints: "Unpack[FileKeywords]",
 ) -> LabelledClips:
     """Read `folder/<class>/<clip>`, or `folder/<class>/<person>/<clip>`, in any format of `load`.
 
@@ -62,7 +70,7 @@ def load_class_folders(
     if not files:
         raise ValueError(f"expected a folder of clips for each class in {folder}, found none")
     if empty := [path.name for path, paths in found.items() if not paths]:
-        warnings.warn(f"{folder}: there are no clips in {', '.join(empty)}", LoadWarning, 2)
+        warn(f"{folder}: there are no clips in {', '.join(empty)}", LoadWarning)
     clips = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LoadWarning)
@@ -74,7 +82,7 @@ def load_class_folders(
     kinds = {str(each.message).rpartition(": ")[2]: str(each.message) for each in caught}
     if kinds:
         examples = "; ".join(list(kinds.values())[:3])
-        warnings.warn(f"{len(caught)} notes on {len(files)} clips, like {examples}", LoadWarning, 2)
+        warn(f"{len(caught)} notes on {len(files)} clips, like {examples}", LoadWarning)
     clips = _with_one_up_axis(
         clips, [hints.get("format") or format_of(path).name for path, _ in files]
     )

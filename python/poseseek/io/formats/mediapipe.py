@@ -27,7 +27,7 @@ from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
 from poseseek.io.points import numbers, single
-from poseseek.io.stamps import mend_strays
+from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.text import number_in
 from poseseek.io.timing import frame_indices, frame_step
 from poseseek.pose import Skeleton
@@ -189,7 +189,7 @@ def from_results(source: Any, hints: Hints) -> Parsed:
         array = None
     if array is not None and array.ndim in (2, 3):
         parsed = from_array(array, hints)
-        parsed.tracks = {"0": without_lost(single(parsed.tracks["0"]))}
+        parsed.tracks = {"0": single(parsed.tracks["0"])}
     else:
         parsed = _from_frames(results, hints, hints.image_size or size)
 

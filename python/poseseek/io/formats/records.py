@@ -15,7 +15,7 @@ from poseseek.io.formats.columns import TEXT_ROLES, Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
 from poseseek.io.points import sampled
-from poseseek.io.stamps import mend_strays
+from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
 from poseseek.pose.lost import without_lost
 

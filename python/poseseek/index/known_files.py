@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from poseseek.index import catalogue, stamps
+from poseseek.index import catalogue, source_stamps
 from poseseek.index.errors import DamagedIndexError
 from poseseek.index.records import Row, checksum
-from poseseek.index.stamps import Stamp
+from poseseek.index.source_stamps import Stamp
 from poseseek.index.store import Store
 from poseseek.io.errors import is_fault_of_file
 from poseseek.pose import PoseSequence
@@ -47,7 +47,7 @@ class Source:
     def digest(self) -> str:
         """Empty if the file cannot be read, which loading it will then report."""
         try:
-            return stamps.digest_of(self.path)
+            return source_stamps.digest_of(self.path)
         except OSError as error:
             if not is_fault_of_file(error):
                 raise
@@ -56,7 +56,7 @@ class Source:
     @property
     def is_up_to_date(self) -> bool:
         """Whether the index has what today's readers make of this content."""
-        if self.known is None or (earlier := self.known.stamp).readers != stamps.READERS:
+        if self.known is None or (earlier := self.known.stamp).readers != source_stamps.READERS:
             return False
         if (earlier.size, earlier.time, self.known.path) == (
             self.stamp.size,
@@ -95,7 +95,7 @@ def _checksum_of(people: Sequence[PoseSequence]) -> int:
     return sum(checksum(one.joints.tobytes()) for one in people)
 
 
-class Recogniser:
+class KnownFiles:
     """Sets `known` for each source. `read` gives a file's people under an earlier file's hints."""
 
     def __init__(self, store: Store, read: Callable[[Source, Known], list[PoseSequence]]) -> None:
@@ -139,7 +139,7 @@ class Recogniser:
         return iter(self._select("source = ?", json.dumps(os.fspath(path))))
 
     def _of_the_same_name(self, source: Source) -> Iterator[Known]:
-        """As when a whole project has been moved or copied."""
+        """Recordings of this name from another path, as after a project has moved."""
         for known in self._select("name = ?", json.dumps(source.name)):
             is_in_its_place = known.stamp.relative and known.stamp.relative == source.stamp.relative
             if (is_in_its_place and not known.path.exists()) or self._is_equal(source, known):
@@ -179,7 +179,9 @@ class Recogniser:
         return self._groups[first]
 
     def _present(self, known: Known) -> Path:
-        return Path(stamps.present_source(known.rows[0].label, self._store.folder) or known.path)
+        return Path(
+            source_stamps.present_source(known.rows[0].label, self._store.folder) or known.path
+        )
 
     def _beside(self, source: Source, moves: dict[Path, Path]) -> Iterator[Known]:
         if earlier := moves.get(source.path.parent):
@@ -193,7 +195,7 @@ class Recogniser:
         # Format 1 kept no digest. The earlier file itself, its time or its poses must do.
         with suppress(OSError):
             if Stamp.of(known.path, None).time == known.stamp.time:
-                return stamps.digest_of(known.path) == source.digest
+                return source_stamps.digest_of(known.path) == source.digest
         if (known.stamp.time, known.path.name) == (source.stamp.time, source.path.name):
             return True
         stored = self._fingerprint(known, lambda: self._store.sequences(known.rows))

@@ -25,7 +25,7 @@ def is_ahead(logged: Contents, listed: Contents | catalogue.State, files: Folder
     return (is_related and is_later) or not files.holds(listed.shards.values())
 
 
-class Journalling:
+class JournalWriter:
     def __init__(self, files: Folder) -> None:
         self._files = files
         self._descriptor: int | None = None
