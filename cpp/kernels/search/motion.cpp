@@ -6,6 +6,9 @@ namespace poseseek {
 namespace {
 
 template <class T>
+constexpr T kTiny = std::numeric_limits<T>::min();
+
+template <class T>
 struct Triple {
   Vec<T> right, up, depth;
 
@@ -115,7 +118,8 @@ POSESEEK_INLINE Vec<T> component_of(const Triple<T>& vector, Component component
   if (component == Component::right) return vector.right;
   if (component == Component::up) return vector.up;
   if (component == Component::depth) return vector.depth;
-  if (component == Component::length) return xsimd::sqrt(vector.dot(vector));
+  if (component == Component::length || component == Component::nearness)
+    return xsimd::sqrt(vector.dot(vector));
   if (component == Component::horizontal) {
     return xsimd::sqrt(vector.right * vector.right + vector.depth * vector.depth);
   }
@@ -125,47 +129,80 @@ POSESEEK_INLINE Vec<T> component_of(const Triple<T>& vector, Component component
   return component == Component::side ? side : xsimd::abs(side);
 }
 
+// What turns the measured vector into features.
 template <class T, Quantity quantity>
-void measure(const Measurement measurement, const Body<T> body, Size count, T* features,
-             Size stride) {
-  const Vec<T> tiny(std::numeric_limits<T>::min());
+POSESEEK_INLINE Vec<T> scale_of(Vec<T> square, const Body<T>& body, Size column) {
+  if constexpr (quantity == Quantity::direction || quantity == Quantity::tilt) {
+    return xsimd::select(square >= Vec<T>(kTiny<T>), T(1) / xsimd::sqrt(square), Vec<T>(kNan<T>));
+  }
+  const Vec<T> scale = load(body.per_size + column);
+  if constexpr (quantity != Quantity::velocity) return scale;
+  return scale * compression<T>(xsimd::sqrt(square) * scale);
+}
+
+// Stretch and tilt.
+template <class T, Quantity quantity>
+[[gnu::flatten]] void measure_rate(const Measurement& measurement, const Body<T>& shared,
+                                   Size count, T* features, Size) {
+  // Copies, which the stores cannot be suspected of changing.
+  const Body<T> body = shared;
+  const Size from = measurement.from, to = measurement.to;
   for (Size column = 0; column < count; column += kLanes<T>) {
-    const T* rows = quantity == Quantity::velocity ? body.velocities : body.positions;
-    const Triple<T> vector = body.between(rows, measurement.from, measurement.to, column);
-    const Vec<T> square = vector.dot(vector);
-    Vec<T> scale = load(body.per_size + column);
-    if constexpr (quantity == Quantity::direction || quantity == Quantity::tilt) {
-      scale = xsimd::select(square >= tiny, T(1) / xsimd::sqrt(square), Vec<T>(kNan<T>));
-    } else if constexpr (quantity == Quantity::velocity) {
-      scale *= compression<T>(xsimd::sqrt(square) * scale);
-    }
-    if constexpr (quantity == Quantity::stretch || quantity == Quantity::tilt) {
-      const Triple<T> change =
-          body.between(body.velocities, measurement.from, measurement.to, column);
-      Vec<T> rate;
-      if constexpr (quantity == Quantity::stretch) {
-        rate = vector.dot(change) * scale / xsimd::sqrt(square + tiny);
-      } else {
-        // A very short bone would turn noise into a wild rate.
-        const Vec<T> most = T(4) * load(body.per_size + column);
-        rate = (change.up - (vector.up * scale) * (vector.dot(change) * scale)) *
-               xsimd::select(most < scale, most, scale);
-      }
-      store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
+    const Triple<T> vector = body.between(body.positions, from, to, column);
+    const Triple<T> change = body.between(body.velocities, from, to, column);
+    const Vec<T> square = vector.dot(vector), scale = scale_of<T, quantity>(square, body, column);
+    Vec<T> rate;
+    if constexpr (quantity == Quantity::stretch) {
+      rate = vector.dot(change) * scale / xsimd::sqrt(square + Vec<T>(kTiny<T>));
     } else {
-      for (Size p = 0; p < measurement.component_count; ++p) {
-        if (measurement.skipped >> p & 1) continue;
-        if (quantity == Quantity::offset && measurement.components[p] == Component::nearness) {
-          store(features + p * stride + column, T(1) / (T(1) + xsimd::sqrt(square) * scale));
-          continue;
-        }
-        const Vec<T> component =
-            component_of(vector, measurement.components[p], body, column) * scale;
-        store(features + p * stride + column,
-              quantity == Quantity::direction ? component : capped<T>(component));
+      // A very short bone would turn noise into a wild rate.
+      const Vec<T> most = T(4) * load(body.per_size + column);
+      rate = (change.up - (vector.up * scale) * (vector.dot(change) * scale)) *
+             xsimd::select(most < scale, most, scale);
+    }
+    store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
+  }
+}
+
+// `count` is the number of components that are read, which lets the loop over them unroll.
+template <class T, Quantity quantity, int count>
+POSESEEK_INLINE void measure_components(const Measurement& measurement, const Body<T> body,
+                                        Size frames, const Component* chosen, T* const* targets) {
+  const T* const rows = quantity == Quantity::velocity ? body.velocities : body.positions;
+  const Size from = measurement.from, to = measurement.to;
+  Component components[count];
+  T* features[count];
+  for (int p = 0; p < count; ++p) components[p] = chosen[p], features[p] = targets[p];
+  for (Size column = 0; column < frames; column += kLanes<T>) {
+    const Triple<T> vector = body.between(rows, from, to, column);
+    const Vec<T> scale = scale_of<T, quantity>(vector.dot(vector), body, column);
+#pragma GCC unroll 3
+    for (int p = 0; p < count; ++p) {
+      const Vec<T> value = component_of(vector, components[p], body, column) * scale;
+      if (quantity == Quantity::offset && components[p] == Component::nearness) {
+        store(features[p] + column, T(1) / (T(1) + value));
+      } else {
+        store(features[p] + column, quantity == Quantity::direction ? value : capped<T>(value));
       }
     }
   }
+}
+
+template <class T, Quantity quantity>
+[[gnu::flatten]] void measure(const Measurement& measurement, const Body<T>& body, Size frames,
+                              T* features, Size stride) {
+  Component chosen[kMostComponents];
+  T* targets[kMostComponents];
+  Size count = 0;
+  for (Size p = 0; p < measurement.component_count; ++p) {
+    if (measurement.skipped >> p & 1) continue;
+    chosen[count] = measurement.components[p];
+    targets[count++] = features + p * stride;
+  }
+  for_blocks<3>(count, [&]<int size>(Size first) {
+    measure_components<T, quantity, size>(measurement, body, frames, chosen + first,
+                                          targets + first);
+  });
 }
 
 template <class T>
@@ -183,7 +220,7 @@ template <class T>
   }
   static constexpr decltype(&measure<T, Quantity::offset>) kMeasure[] = {
       measure<T, Quantity::direction>, measure<T, Quantity::offset>, measure<T, Quantity::velocity>,
-      measure<T, Quantity::stretch>, measure<T, Quantity::tilt>};
+      measure_rate<T, Quantity::stretch>, measure_rate<T, Quantity::tilt>};
   for (const Measurement* measurement = program.measurements;
        measurement < program.measurements + program.measurement_count; ++measurement) {
     if (measurement->skipped + 1 != 1u << measurement->component_count) {

@@ -30,6 +30,7 @@ from poseseek.retrieval.options import Matching
 _LEAST_SHARED = 0.25
 # What is left must still tell places apart.
 _MOST_LACKING = 0.99
+_NOTHING_LACKING = Lacking()
 
 
 class UnsuitedError(ValueError):
@@ -164,9 +165,8 @@ class Plan:
                 )
         # Bridging is free in joints where an example has gaps too, or it could miss its own place.
         self.costly_to_bridge = joints - with_gaps
-        self.descriptor = method.descriptor(
-            setup, self.costly_to_bridge, frozenset.intersection(*unread)
-        )
+        self.unread = frozenset.intersection(*unread)
+        self.descriptor = method.descriptor(setup, self.costly_to_bridge, self.unread)
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
         return self.descriptor, [variant.pattern for variant in self.variants]
@@ -190,9 +190,9 @@ def _lacking(
     request: Request, example: PoseSequence, flipped: bool, joints: tuple[int, ...]
 ) -> tuple[Lacking, dict[str, float]]:
     """What it costs the example, on its own skeleton, to meet itself with these joints hidden."""
-    method, skeleton, frames = request.method, example.skeleton, len(example)
     if not joints:
-        return Lacking(), {}
+        return _NOTHING_LACKING, {}
+    method, skeleton, frames = request.method, example.skeleton, len(example)
     features = method.features(skeleton, example.dimensions)
     hidden = np.asarray(features.needs[:, joints].any(1))
     matching, described = request.for_example(example).matching, method.described(example)
@@ -200,8 +200,8 @@ def _lacking(
     compared = _compared(matching, skeleton, skeleton, itself, example.dimensions, flipped)
     weights = _attended(method, described, compared).weights
     if np.isnan(described.values[:, hidden & (weights > 0)]).all():
-        return Lacking(), {}
-    pattern = method.pattern(matching, described, weights, example.fps, frames, Lacking())
+        return _NOTHING_LACKING, {}
+    pattern = method.pattern(matching, described, weights, example.fps, frames, _NOTHING_LACKING)
     assert pattern is not None
     window = np.where(hidden[:, None], np.float32("nan"), described.values)
     _, shares, distance = pattern.explain(window, np.zeros(frames, np.float32))

@@ -119,16 +119,20 @@ class Spotter:
         self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
         self._variants: list[tuple[str, Variant]] = []
         templates, costly_to_bridge = [], frozenset[int]()
+        unread = []
         for number, (label, request) in enumerate(self._requests.items()):
             with _naming_template(label):
                 plan = Plan(request, self._setup, 0)
             costly_to_bridge |= plan.costly_to_bridge
+            unread.append(plan.unread)
             for variant in plan.variants:
                 self._variants.append((label, variant))
                 templates.append((variant.pattern, number, *self._limits[label][variant.example]))
         frames = round(self._patience * self._setup.fps)
         request = next(iter(self._requests.values()))  # they differ only in their examples
-        descriptor = request.method.descriptor(self._setup, costly_to_bridge)
+        descriptor = request.method.descriptor(
+            self._setup, costly_to_bridge, frozenset.intersection(*unread)
+        )
         self._native = _native.Spotter(descriptor, templates, frames)
         slowest, _ = request.matching.speed or _windows.DEFAULT_SPEEDS
         longest = max(variant.sequence.duration for _, variant in self._variants) / slowest

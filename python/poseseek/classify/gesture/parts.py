@@ -37,14 +37,21 @@ def shown_in(clips: Clips) -> list[tuple[Part, NDArray[np.bool_]]]:
 
     Empty for a skeleton that is read as one figure.
     """
-    found = [(part, cut_out(clips, part.places)[1]) for part in _parts_of(clips.skeleton)]
+    found = [
+        (part, cut_out(clips, part.places)[1])
+        for part in _parts_of(clips.skeleton, clips.dimensions)
+    ]
     return [(part, seen) for part, seen in found if seen.sum() >= 2]
 
 
-def _parts_of(skeleton: Skeleton) -> list[Part]:
+def _parts_of(skeleton: Skeleton, dimensions: int) -> list[Part]:
     """All but the fingers and the face, and then each hand. Empty if there is nothing to split."""
     anatomy = skeleton.anatomy
-    hands = [hand for hand in anatomy.hands if hand.side]
+    if not any(hand.side for hand in anatomy.hands):
+        return []
+    # A stub of one finger and a thumb, as many rigs have, stays with the body.
+    sides = {hand.side for hand in recipe_for(skeleton, dimensions).hands}
+    hands = [hand for hand in anatomy.hands if hand.side in sides]
     parts = [_part(skeleton, _own_joints(hand.joints), hand.side) for hand in hands]
     # Without a body, the first part tells where the hands are from one another.
     fingers = {at for hand in hands for name, at in hand.joints.items() if name != "wrist"}
