@@ -70,3 +70,15 @@ def test_the_alignment_is_drawn_on_given_axes():
     why = ps.explain(wave(), recordings[match.position], match)
     np.testing.assert_allclose(ax.collections[0].get_offsets()[:, 1], why.frames / 30)
     np.testing.assert_allclose(ax.collections[0].get_array(), why.costs)
+
+
+def test_markers_on_the_floor_do_not_shrink_the_figure():
+    body = wave()
+    corners = [[x, 0, z] for x in (-9, 9) for z in (-9, 9)]
+    names = [*body.skeleton.joints, "Floor1", "Floor2", "Floor3", "Floor4"]
+    in_a_room = body.replace(
+        joints=np.concatenate([body.joints, np.tile(corners, (len(body), 1, 1))], axis=1),
+        skeleton=ps.Skeleton(names, body.skeleton.bones),
+    )
+    alone, beside = (ps.viz.plot_strip(each).lines[0].get_xydata() for each in (body, in_a_room))
+    np.testing.assert_allclose(beside, alone, atol=1e-5)

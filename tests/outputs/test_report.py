@@ -7,7 +7,16 @@ import pytest
 
 import poseseek as ps
 from poseseek.pose.transform import mirrored
-from tests.outputs.scenes import MARKUP, SCENES, data_of, poses_of, scene, take, wave, wiggling
+from tests.outputs.scenes import (
+    MARKUP,
+    SCENES,
+    data_of,
+    poses_of,
+    scene,
+    take,
+    wave,
+    wiggling,
+)
 
 
 def reported(query, recordings, k=3, **options):
@@ -25,6 +34,7 @@ def test_the_page_holds_each_match_in_step_with_the_query(kind, method):
         why = ps.explain(query, recording, match, method=method)
         assert card["frames"] == why.frames[data["queries"][0]["frames"]].tolist()
         missing = np.isnan(recording.joints[card["frames"]]).any(2)
+        missing |= ~np.isin(np.arange(missing.shape[1]), recording.skeleton.bones)
         assert (np.isnan(poses_of(card, data)).any(2) == missing).all()
     assert card["parts"][0][0] == next(iter(why.parts))
     curve = [value for value in data["timelines"][0]["curve"] if value is not None]
@@ -181,3 +191,16 @@ def test_results_are_still_a_list():
 def test_any_sequence_can_be_displayed(fill, frames):
     sequence = ps.PoseSequence(np.full((frames, 17, 2), fill), "coco17")
     assert ("<img" in sequence._repr_html_()) == bool(frames)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_lone_hand_lies_on_the_hand_that_matched(side, dimensions):
+    body, lone = wiggling("wholebody133", dimensions), ps.Skeleton.preset("hand21")
+    hand = next(hand for hand in body.skeleton.anatomy.hands if hand.side == side)
+    places = [hand.joints[name] for name in lone.joints]
+    query = body.replace(joints=body.joints[50:80, places], skeleton=lone)
+    data = data_of(ps.report(ps.search(query, body, k=1)))
+    ours, theirs = (poses_of(data[kind][0], data) for kind in ("queries", "matches"))
+    np.testing.assert_allclose(theirs[:, places], ours, atol=0.01)
+    assert np.isnan(np.delete(theirs, places, axis=1)).all()

@@ -12,6 +12,7 @@ from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence
 from poseseek.pose.sequence import Sequences
+from poseseek.pose.transform import Places
 from poseseek.retrieval.options import MatchingKeywords, SearchKeywords, SearchOptions
 from poseseek.retrieval.plan import Plan, Request, Variant
 from poseseek.retrieval.results import Match, Matches
@@ -77,6 +78,10 @@ class Comparison:
         except ValueError:
             return False
         return True
+
+    def places(self, match: Match) -> Places:
+        """For each of the recording's joints, the example's joint that it meets in this match."""
+        return self._aligned(match)[0].compared.places
 
     def explain(self, match: Match) -> Explanation:
         variant, path, shares = self._aligned(match)

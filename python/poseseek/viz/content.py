@@ -82,7 +82,8 @@ class _Content:
         why, recording = comparison.explain(match), comparison.recording
         number, steps, model = self.query(match.example, match.mirrored)
         skeleton = self._examples[match.example].skeleton
-        poses = stage.staged_like(recording, why.frames[steps], model, skeleton)
+        places = comparison.places(match)
+        poses = stage.staged_like(recording, why.frames[steps], model, skeleton, places)
         parts = [(readable(part), round(share, 3)) for part, share in why.parts.items() if share]
         return self._figure(poses, recording.skeleton) | {
             "query": number,

@@ -1,7 +1,7 @@
 """Poses made ready to draw.
 
 A stage is `(frames, joints, 3)` with x to the right, y up and z towards the viewer. It is centred,
-NaN where a joint is missing, and has z = 0 for 2D poses.
+NaN where a joint is missing or not drawn, and has z = 0 for 2D poses.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from poseseek._checks import whole_number
 from poseseek._core.patterns import upright_axes
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import axis_and_sign
-from poseseek.pose.together import in_every_order
+from poseseek.pose.transform import Places
 
 Stage = NDArray[np.float64]
 
@@ -43,8 +43,11 @@ def _radius(stage: Stage) -> float:
     return float(np.median(radii[radii > 0])) if (radii > 0).any() else 1.0
 
 
-def _upright(sequence: PoseSequence, frames: NDArray[np.intp]) -> Stage:
+def _upright(sequence: PoseSequence, frames: NDArray[np.intp], hidden: Sequence[int]) -> Stage:
     joints = sequence.joints[frames].astype(np.float64)
+    # Points without a bone, such as markers on the floor, must not set the size or the centre.
+    boneless = set(range(joints.shape[1])).difference(*sequence.skeleton.bones)
+    joints[:, [*boneless, *hidden]] = np.nan
     joints[~np.isfinite(joints).all(2)] = np.nan
     joints /= np.nanmax(np.abs(joints), initial=1e-300)  # so that no square overflows
     axes = upright_axes(sequence.dimensions, *axis_and_sign(sequence.up))
@@ -92,28 +95,30 @@ def _followed(stage: Stage) -> Stage:
     return np.asarray(stage - np.nanmedian(stage, (0, 1)))
 
 
-def staged(sequence: PoseSequence, frames: NDArray[np.intp]) -> Stage:
+def staged(sequence: PoseSequence, frames: NDArray[np.intp], hidden: Sequence[int] = ()) -> Stage:
     """These frames, with a joint usually at 1 from its pose's centre."""
-    stage = _followed(_upright(sequence, frames))
+    stage = _followed(_upright(sequence, frames, hidden))
     stage /= _radius(stage)
     return _facing(stage, sequence.skeleton) if sequence.dimensions == 3 else stage
 
 
 def staged_like(
-    sequence: PoseSequence, frames: NDArray[np.intp], model: Stage, model_skeleton: Skeleton
+    sequence: PoseSequence,
+    frames: NDArray[np.intp],
+    model: Stage,
+    model_skeleton: Skeleton,
+    places: Places,
 ) -> Stage:
-    """These frames, turned about the up axis, scaled and moved to lie on as many of a model's."""
-    # Of several individuals, any may stand for the model's first.
-    fits = (_fitted(each, frames, model, model_skeleton) for each in in_every_order(sequence))
-    return min(fits, key=lambda fit: fit[0])[1]
+    """These frames, turned about the up axis, scaled and moved to lie on as many of a model's.
 
-
-def _fitted(
-    sequence: PoseSequence, frames: NDArray[np.intp], model: Stage, model_skeleton: Skeleton
-) -> tuple[float, Stage]:
-    """The difference that is left, and the stage."""
-    stage = staged(sequence, frames)
-    places = model_skeleton.anatomy.places_of(sequence.skeleton.anatomy)
+    `places` has for each joint the model's joint that it was compared with.
+    """
+    # At the size of a lone hand, the rest of a body would only be lines across the picture.
+    unplaced = [joint for joint, place in enumerate(places) if place is None]
+    is_cut_out = model_skeleton.kind == "hand" and any(
+        h.side for h in sequence.skeleton.anatomy.hands
+    )
+    stage = staged(sequence, frames, unplaced if is_cut_out else ())
     own = [joint for joint, place in enumerate(places) if place is not None]
     theirs = model[:, [place for place in places if place is not None]]
     ours, theirs = stage[:, own] + 0 * theirs, theirs + 0 * stage[:, own]  # NaN where either is
@@ -122,8 +127,7 @@ def _fitted(
     if sequence.dimensions == 3 and not both_face:
         agreement = np.nansum(_from_above(_centred(theirs)) * _from_above(_centred(ours)).conj())
         stage = _turned(stage, float(np.angle(agreement)))
-    stage = stage + _mean(theirs - stage[:, own], (0, 1))
-    return float(np.nansum(np.abs(theirs - stage[:, own]))), stage
+    return stage + _mean(theirs - stage[:, own], (0, 1))
 
 
 def bounds(*stages: Stage) -> tuple[Stage, Stage]:
