@@ -86,3 +86,23 @@ def test_info_says_which_point_is_which_joint(faults_dir, run):
     said = run("info", faults_dir / "made/plug_in_gait.trc", faults_dir / "made/holistic.npy")[1]
     for fact in ("kind: body", "LKNE as left_knee", "right arm", "hands: left (21 joints), right"):
         assert fact in said
+
+
+def test_of_several_individuals_each_is_picked_and_renamed():
+    other = BODY.replace(joints=BODY.joints[::-1] + 1)
+    pair = ps.together([BODY, other])
+    options = {"pick": ["legs", "trunk", "head"], "rename": {"left_foot": "left_big_toe"}}
+    expected = ps.together([each.select(**options) for each in (BODY, other)])
+    assert pair.select(**options).skeleton.joints == expected.skeleton.joints
+    assert ps.search(pair.select(**options)[50:90], expected)[0].distance < 1e-3
+    assert (pair.select(**options).joints == expected.joints).all()
+    assert "2/bat" in pair.select(rename={"2/left_hand": "bat"}).skeleton.joints
+    with pytest.raises(ValueError, match="two or more joints, or none, got only 2/head"):
+        pair.select(["1", "2/head"])
+
+
+def test_one_picked_from_a_pair_is_alone_again():
+    other = BODY.replace(joints=BODY.joints[::-1] + 1)
+    second = ps.together([BODY, other]).select("2")
+    assert second.skeleton == BODY.skeleton
+    assert (second.joints == other.joints).all()

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from poseseek.pose.anatomy.individuals import without_number
 from poseseek.pose.bones import derived_bones
+from poseseek.pose.joining import individual_skeletons, joined
 from poseseek.pose.layouts import with_count
 from poseseek.pose.skeleton import Skeleton
 
@@ -31,7 +33,7 @@ class Selection(NamedTuple):
     def unknown_to(self, skeleton: Skeleton) -> list[str]:
         """The names in it that the skeleton lacks."""
         named = [name for name in (*(self.pick or ()), *self.drop) if not _places(skeleton, name)]
-        return named + [old for old, _ in self.rename if old not in skeleton]
+        return named + [old for old, _ in self.rename if not _called(skeleton, old)]
 
     def of_skeleton(self, skeleton: Skeleton) -> tuple[Skeleton, list[int]]:
         """The new skeleton, and where its joints are in the old one. Unknown names are ignored."""
@@ -45,9 +47,11 @@ class Selection(NamedTuple):
                 f"pick and drop must leave two or more of the joints "
                 f"({', '.join(skeleton.joints)}), got {len(kept)}"
             )
-        renamed = {skeleton.index(old): new for old, new in self.rename if old in skeleton}
+        renamed = {at: new for old, new in self.rename for at in _called(skeleton, old)}
         if not renamed and kept == list(range(len(skeleton.joints))):
             return skeleton, kept
+        if skeleton.anatomy.individuals:
+            return _of_several(skeleton, kept, renamed)
         names = {place: renamed.get(place, skeleton.joints[place]) for place in kept}
         return _skeleton_of(names, skeleton), kept
 
@@ -59,10 +63,41 @@ def _texts(names: str | Iterable[str], what: str) -> tuple[str, ...]:
     return listed
 
 
+def _called(skeleton: Skeleton, name: str) -> list[int]:
+    """The joint of this name, or among several individuals that of each."""
+    if name in skeleton:
+        return [skeleton.index(name)]
+    individuals = zip(individual_skeletons(skeleton), skeleton.anatomy.individuals, strict=True)
+    return [span[own.index(name)] for own, span in individuals if name in own]
+
+
+def _of_several(
+    old: Skeleton, kept: list[int], renamed: dict[int, str]
+) -> tuple[Skeleton, list[int]]:
+    """Each individual's joints stay side by side. One who is left alone loses its number."""
+    skeletons, places = [], []
+    for own, span in zip(individual_skeletons(old), old.anatomy.individuals, strict=True):
+        names = {at - span.start: own.joints[at - span.start] for at in kept if at in span}
+        if len(names) == 1:
+            raise ValueError(
+                "pick and drop must leave an individual two or more joints, or none, got only "
+                + old.joints[span[next(iter(names))]]
+            )
+        for at in names:
+            if new := renamed.get(span[at]):
+                names[at] = without_number(new) or new
+        if names:
+            skeletons.append(_skeleton_of(names, own))
+            places += [span[at] for at in names]
+    return joined(tuple(skeletons)) if len(skeletons) > 1 else skeletons[0], places
+
+
 def _places(skeleton: Skeleton, name: str) -> tuple[int, ...]:
     """A joint's own name wins over a part's: "head" is one joint where there is one."""
     if name in skeleton.joints:
         return (skeleton.index(name),)
+    if any(name in own.joints for own in individual_skeletons(skeleton)):
+        return tuple(_called(skeleton, name))
     try:
         return skeleton.anatomy.joints_of(name)
     except ValueError:

@@ -6,8 +6,9 @@ from itertools import permutations
 
 import numpy as np
 
-from poseseek.pose.anatomy import Kind
 from poseseek.pose.anatomy.individuals import numbered, without_number
+from poseseek.pose.joining import individual_skeletons as individual_skeletons
+from poseseek.pose.joining import joined
 from poseseek.pose.sequence import PoseSequence, as_sequences
 from poseseek.pose.skeleton import Skeleton
 
@@ -45,47 +46,11 @@ def together(individuals: Iterable[PoseSequence]) -> PoseSequence:
     people = [each.person for each in listed if each.person is not None]
     return listed[0].replace(
         joints=np.concatenate([each.joints for each in listed], axis=1),
-        skeleton=_joined(tuple(each.skeleton for each in listed)),
+        skeleton=joined(tuple(each.skeleton for each in listed)),
         name="+".join(names) or None,
         person="+".join(people) if len(people) == len(listed) else None,
         keep_zeros=True,
     )
-
-
-@lru_cache(maxsize=64)
-def _joined(skeletons: tuple[Skeleton, ...]) -> Skeleton:
-    joints: list[str] = []
-    bones: list[tuple[int, int]] = []
-    for number, skeleton in enumerate(skeletons):
-        bones += [(len(joints) + start, len(joints) + end) for start, end in skeleton.bones]
-        joints += [numbered(number, name) for name in skeleton.anatomy.names]
-    labels = [skeleton.name for skeleton in skeletons if skeleton.name]
-    kinds = {skeleton.kind for skeleton in skeletons}
-    is_stated = any("kind" in skeleton.arguments() for skeleton in skeletons)
-    return Skeleton(
-        joints,
-        bones,
-        name=" & ".join(labels) if len(labels) == len(skeletons) else None,
-        kind=kinds.pop() if is_stated and len(kinds) == 1 else None,
-    )
-
-
-@lru_cache(maxsize=64)
-def individual_skeletons(skeleton: Skeleton) -> list[Skeleton]:
-    """Those that `together` joined."""
-    kind: Kind | None = skeleton.arguments().get("kind")
-    return [
-        Skeleton(
-            [without_number(skeleton.joints[place]) for place in span],
-            [
-                (a - span.start, b - span.start)
-                for a, b in skeleton.bones
-                if a in span and b in span
-            ],
-            kind=kind,
-        )
-        for span in skeleton.anatomy.individuals
-    ]
 
 
 @lru_cache(maxsize=64)
