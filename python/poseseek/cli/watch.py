@@ -69,6 +69,7 @@ def watch(
         up=stream_up,
         min_confidence=reader.hints.get("min_confidence"),
         image_size=reader.hints.get("image_size"),
+        rename=reader.hints.get("rename"),
     )
     # Bad options are reported before the stream is waited for.
     spotter_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up)

@@ -15,6 +15,7 @@ from poseseek._core.io import link_tracks
 from poseseek.io import limits
 from poseseek.io.parsed import Parsed
 from poseseek.io.points import picked
+from poseseek.pose.anatomy.markers import is_marker_set
 
 # Frames for which a person may be hidden and still keep their track.
 _PATIENCE = 60
@@ -184,6 +185,11 @@ def _numbered_owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
     return None
 
 
+def _is_body(points: set[str]) -> bool:
+    has_middle = any(map(_WHOLE_BODY.search, points))
+    return len(points) > 2 and (has_middle or is_marker_set(sorted(points)))
+
+
 def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
     """(person, point) for names such as "Ann:LASI", "mouse1_nose" or SimBA's "Nose_1".
 
@@ -202,8 +208,9 @@ def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
         fullest = max(points.values(), key=len, default=set())
         people = {o for o, own in points.items() if 2 * len(own & fullest) > len(fullest) > 1}
         is_explicit = any(":" in name for name in names)
-        are_bodies = len(fullest) > 2 and any(map(_WHOLE_BODY.search, fullest))
-        if len(people) > 1 and (is_explicit or (are_bodies and min(people).lower() not in _SIDES)):
+        if len(people) > 1 and (
+            is_explicit or (_is_body(fullest) and min(people).lower() not in _SIDES)
+        ):
             return [(owner if owner in people else "", point) for owner, point in split]
     return None
 

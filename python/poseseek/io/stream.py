@@ -20,17 +20,19 @@ from poseseek.io.assemble import assemble
 from poseseek.io.clocks import time_column, unit_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import table
-from poseseek.io.formats.columns import Start
-from poseseek.io.formats.records import PointReader
+from poseseek.io.formats.columns import Columns, Start
+from poseseek.io.formats.records import PointReader, split_people
 from poseseek.io.meaning.evidence import sample_of
 from poseseek.io.meaning.fields import fields_of
 from poseseek.io.meaning.picture import in_true_shape
-from poseseek.io.meaning.skeletons import choose_skeleton
+from poseseek.io.meaning.skeletons import Choice, choose_skeleton
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import picked, single
 from poseseek.io.stream_clock import Stamped, placed
 from poseseek.io.text import Line, Rows, filled_lines, is_word, number_in, parse_rows
 from poseseek.pose import PoseSequence
+from poseseek.pose.anatomy.individuals import individuals_among
+from poseseek.pose.joining import joined
 
 _LONGEST_LINE = 1 << 20
 # Rows with somebody in them. A short gesture and the wait after it take as long.
@@ -85,8 +87,29 @@ def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[FloatArray]
     return lambda cells: fields.points(cells.T[:, columns], hints)
 
 
+def _renamed(hints: Hints) -> set[str]:
+    """In lower case, as a table's names are."""
+    return {old.lower() for old in hints.rename or ()}
+
+
+def _places_of_each(columns: Columns) -> list[FloatArray]:
+    """For each individual, where its points are among the table's: (1, points, 1), or NaN."""
+    names = [name for _, name in columns.points]
+    places = np.arange(len(names), dtype=np.float32).reshape(1, -1, 1)
+    return list(split_people(columns, places, names).tracks.values())
+
+
+def _side_by_side(one: Choice, individuals: list[FloatArray]) -> Choice:
+    """Several individuals, who each have the skeleton and the points of this one."""
+    own = individuals if one.points is None else [picked(at, one.points) for at in individuals]
+    places = np.nan_to_num(np.concatenate(own, axis=None), nan=-1).astype(int)
+    return Choice(joined((one.skeleton,) * len(own)), tuple(places.tolist()))
+
+
 class Stream:
     """One person's poses, from a table with a row for each frame or from JSON arrays.
+
+    If `like` is several individuals together, the stream must have as many.
 
     Making it waits for the head. What that does not show is taken from `like`, and the hints win
     over both. `null`, `[]` or an unnumbered row of empty cells is a frame with nobody.
@@ -123,16 +146,26 @@ class Stream:
             raise ValueError("expected x, y and z in the stream, as the templates have, got no z")
         parsed.up = parsed.up or like.up
         first, *others = assemble(parsed, hints, None)
-        if others or next(iter(parsed.tracks.values())).shape[1] != points.shape[1]:
-            raise ValueError("expected one person in the stream, got several: watch each apart")
+        individuals = _places_of_each(columns) if columns else []
+        wanted = like.skeleton.anatomy.individuals
+        track = next(iter(parsed.tracks.values()))
+        are_together = len(individuals) == len(wanted) > 1
+        if not are_together and (others or track.shape[1] != points.shape[1]):
+            raise ValueError(
+                f"expected {len(wanted)} individuals in each row, as the templates have"
+                if wanted
+                else "expected one person in the stream, got several: watch each apart"
+            )
         self.up, self.fps = first.up, hints.fps or parsed.fps or like.fps
         untold = (*_TAKEN_FROM_LIKE, *cut_short)
         if notes := [note for note in parsed.notes if not note.startswith(untold)]:
             message = f"the stream: {'; '.join(notes)}".replace("fps= or --fps", "--stream-fps")
             warn(message, LoadWarning)
 
-        self.skeleton, self._order = choose_skeleton(parsed, points, hints)
-        shaped = in_true_shape({"0": points}, parsed, self.skeleton, hints)["0"]
+        points = track if are_together else points
+        choice = choose_skeleton(parsed, points, hints)
+        self.skeleton, self._order = _side_by_side(choice, individuals) if are_together else choice
+        shaped = in_true_shape({"0": points}, parsed, choice.skeleton, hints)["0"]
         self._scale = np.ones(like.dimensions)
         if hints.image_size:
             before, after = (np.nansum(np.abs(one), (0, 1), float) for one in (points, shaped))
@@ -150,12 +183,15 @@ class Stream:
         text: str, start: Start, like: PoseSequence, hints: Hints
     ) -> tuple[Parsed, Hints]:
         """The head, and the hints to read it by: unnamed points are those of `like` if they fit."""
-        alike = replace(hints, skeleton=hints.skeleton or like.skeleton)
+        # The joints of `like` have their new names already.
+        alike = replace(hints, skeleton=hints.skeleton or like.skeleton, rename=None)
         if start.columns:
             parsed, names = table.parse(text, start, hints), [n for _, n in start.columns.points]
             if hints.skeleton or len(names) != len(like.skeleton.joints) or not parsed.tracks:
                 return parsed, hints
-            if all(name[-1].isdigit() for name in names):
+            if len(_places_of_each(start.columns)) > 1 or set(names) & _renamed(hints):
+                return parsed, hints
+            if all(name[-1].isdigit() for name in names) or individuals_among(names):
                 return parsed, alike
             own = choose_skeleton(parsed, next(iter(parsed.tracks.values())), Hints()).skeleton
             return parsed, alike if set(own.joints).isdisjoint(like.skeleton.joints) else hints

@@ -192,7 +192,7 @@ def _labels(columns: Columns, rows: Records, codes: NDArray[np.float64]) -> NDAr
     return np.array([label[:100] for label in rows.labels])[codes.astype(np.intp)]
 
 
-def _split_people(columns: Columns, points: FloatArray, names: list[str]) -> Parsed:
+def split_people(columns: Columns, points: FloatArray, names: list[str]) -> Parsed:
     people = {person for person, _ in columns.points}
     if people == {""}:
         return named(points, names)
@@ -271,7 +271,7 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
 
     owners: NDArray[np.generic] | None = None
     if is_alone and ((frames[1:] > frames[:-1]).all() or np.diff(np.sort(frames)).all()):
-        parsed = _split_people(columns, spread(points, frames), names)
+        parsed = split_people(columns, spread(points, frames), names)
     else:
         owners = _takes(frames) if labels is None else labels
         parsed = tracked(without_lost(points), frames, owners)  # they would mislead the linking

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from poseseek._checks import FloatArray
 from poseseek.files import FileKind, whole_file
 from poseseek.io.assemble import assemble
 from poseseek.io.detection import format_of
@@ -33,17 +34,23 @@ def _poses(parsed: Parsed, frames: slice = slice(None)) -> set[bytes]:
     return {pose.tobytes() for track in tracks for pose in track if pose.any()}
 
 
-def _shows(held: PoseSequence, found: PoseSequence) -> bool:
-    """Whether the points that were searched are the file's. Hints may have left some out."""
-    places = {joint: place for place, joint in enumerate(held.skeleton.joints)}
-    names = found.skeleton.joints
-    shared = [place for place, joint in enumerate(names) if joint in places]
-    if len(held) != len(found) or 2 * len(shared) < len(names):
+def _shows(held: FloatArray, found: FloatArray) -> bool:
+    """Whether each point that was searched is one of the file's.
+
+    They are told by their coordinates, since hints pick and rename points and join people.
+    """
+    is_seen = np.isfinite(found[..., 0])
+    if len(held) != len(found) or not is_seen.any():
         return False
-    searched = found.joints[:, shared]
-    own = held.joints[:, [places[names[place]] for place in shared], : found.dimensions]
-    is_seen = np.isfinite(searched)
-    return bool(is_seen.any() and np.allclose(searched[is_seen], own[is_seen], 1e-6, 0))
+    held = held[..., : found.shape[2]]
+    for point in np.flatnonzero(is_seen.any(axis=0)):
+        frames = np.flatnonzero(is_seen[:, point])
+        searched = found[frames, point]
+        start_alike = np.isclose(searched[0], held[frames[0]], 1e-6, 0).all(axis=1)
+        others = (held[frames, other] for other in np.flatnonzero(start_alike))
+        if not any(np.allclose(searched, other, 1e-6, 0) for other in others):
+            return False
+    return True
 
 
 class Source:
@@ -69,7 +76,8 @@ class Source:
     def cut(self, found: PoseSequence, start: int, target: Path) -> bool:
         """Write the frames from `start` on, if they are the poses that were found."""
         frames = slice(start, start + len(found))
-        if not any(_shows(person[frames], found) for person in self._people):
+        held = np.concatenate([person.joints[frames] for person in self._people], axis=1)
+        if not _shows(held, found.joints):
             return False
         # Nothing in such a file tells that it was cut here, so a clip replaces none.
         kind = FileKind("a clip", (self.suffix,), lambda path: False)

@@ -30,8 +30,9 @@ _LIMB_JOINTS = _landmarks(
     {
         "shoulder": "sjc|hup sho|acr|acromi(on|um)|saj|sae|caj|shoulder(top)? "
         "shoulder(back|front)|[fb]sh(o(ulder)?)?|a",
-        "elbow": f"ejc|huo elb(ow)?|hle|le[le]|lat(eral)?epicondyle|{_beside('elb(ow)?', _OUTER)} "
-        f"hme|me[le]|iel|med(ial)?epicondyle|{_beside('elb(ow)?', _INNER)}",
+        "elbow": f"ejc|huo elb(ow)?|hle|le[lep]|(arm)?lat(eral)?epicondyle|"
+        f"{_beside('elb(ow)?', _OUTER)} "
+        f"hme|me[lep]|iel|(arm)?med(ial)?epicondyle|{_beside('elb(ow)?', _INNER)}",
         "wrist": f"wjc|rao wri(st)? wr[ar]|iwr|rsp|radialstyloid|wrist(thumb|rad(ial|ius)?)|lw|"
         f"faradius wr[be]|owr|usp|uhe|ulnarstyloid|wrist(pinky|uln(ar?)?)|mw|faulna "
         f"{_beside('wri(st)?', _OUTER)} {_beside('wri(st)?', _INNER)}",
@@ -49,8 +50,8 @@ _EXTREMITIES = _landmarks(
     {
         "hand": "fin|hm2|hand handout|handin|[io]hand|hm[5l]",
         "heel": "heel?(back)?|hel|ca|cal(c(a(neus)?)?)?|fcc",
-        "foot": "toe(tip)?|sm|fm2|mth?2|forefoot2 toe(in|med)|fm1|mth?1 "
-        "toe(out|lat)|fm5|mth?5|5meta",
+        "foot": "toe(tip)?|sm|fm2|mth?2|forefoot2 toe(in|med)|fm1?|mth?1 "
+        "toe(out|lat)|vm|fm5|mth?5|5meta",
     }
 )
 _MIDDLE = _landmarks(

@@ -22,7 +22,7 @@ _REGIONS = {
         "chest": r"clav|strn|ster|snj|sjn|sxs|x[iy]ph|bak$|topspine|spinetop|scap|chest|thorax|neck"
         r"|back(top)?$|spinethor",
         "shoulder": r"[fb]?sho|[fb]sh$|a$|acr|saj|sae$|caj$|sjc|hup$",
-        "elbow": r"[lm]?elb|epi|h[lm]e$|ejc|huo$|[lm]e[le]$|iel$",
+        "elbow": r"[lm]?elb|(arm(lat|med))?epi|h[lm]e$|ejc|huo$|[lm]e[lep]$|iel$",
         "forearm": r"fr[am]$|[lf]arm|forearm|fa(\d|sup)",
         "upper_arm": r"upa|upperarm|uarm|[bt]r?icep|arm|ua$|ua\d|hum|delt",
         "wrist": r"[lm]?wr[abier]|[io]wr$|[lm]w$|styl|(radial|ulnar)styl|[ru]sp$|uhe|wjc|rao$"
@@ -73,7 +73,7 @@ def _shared_prefixes(labels: Sequence[str]) -> list[str]:
         for label in own
         for end in _END_OF_A_PREFIX.finditer(label[:_LONGEST_PREFIX])
     )
-    return [prefix for prefix, count in counts.items() if count >= max(3, 0.6 * len(own))]
+    return [prefix for prefix, count in counts.items() if count >= max(2, 0.6 * len(own))]
 
 
 @lru_cache(maxsize=64)
