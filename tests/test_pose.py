@@ -101,7 +101,8 @@ def test_sides_are_paired_however_they_are_spelled():
 
 def test_a_part_is_read_from_the_whole_name():
     expected = {
-        "left arm": "left_upper_arm left_forearm left_middle_tip left_hand_index_1 wrist_left",
+        "left arm": "left_upper_arm left_forearm left_thumb left_hand_index_1 wrist_left",
+        "left middle": "left_middle_tip",
         "left leg": "left_upper_leg left_middle_leg left_middle_toe left_back_knee left_big_toe",
         "trunk": "middle_back upper_back upper_body upper_neck middle_spine left_hip",
         "middle": "middle middle_tip middle_finger_2 middle_3",

@@ -82,3 +82,12 @@ def test_the_parts_are_stored(speller, tmp_path):
 
 def test_fingerspelling(fingerspelling):
     assert np.mean(list(quality.handshape_accuracy(fingerspelling).values())) >= 0.78
+
+
+def test_clips_of_a_body_alone_mix_with_those_that_have_hands():
+    labels = ["wave", "kick", "bow"]
+    rng = np.random.default_rng(0)
+    hands = [a_hand(rng.normal(0.3, 0.03, (60, 5))) for _ in range(2)]
+    with_them = [with_hands(clip, *hands) for clip in performed(labels, 1)]
+    model = ps.GestureClassifier().fit(with_them + performed(labels, 2), labels * 2)
+    assert model.predict(performed(labels, 3)).tolist() == labels

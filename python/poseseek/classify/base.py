@@ -119,10 +119,12 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         """The `(clips, features)` that the last layer sees."""
         return self._apply(self._features, X)
 
-    def fit_transform(self, X: ClipsLike, y: ArrayLike, **options: Any) -> Floats:
+    def fit_transform(
+        self, X: ClipsLike, y: ArrayLike, *, progress: Progress | None = None
+    ) -> Floats:
         """`fit`, then `transform`. An iterator is read once, so it is kept for the second step."""
         clips = list(X) if isinstance(X, Iterator) else X
-        return self.fit(clips, y, **options)._apply(self._features, clips)
+        return self.fit(clips, y, progress=progress)._apply(self._features, clips)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Names for `transform`'s columns, which scikit-learn's `set_output` needs."""

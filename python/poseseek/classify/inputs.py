@@ -14,6 +14,7 @@ from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
 from poseseek.pose.graph import steps_between
 from poseseek.pose.together import liveliest_first
+from poseseek.pose.transform import on_skeleton
 
 Floats = NDArray[np.float32]
 ClipsLike = Iterable[PoseSequence | ArrayLike]
@@ -102,6 +103,19 @@ def _sequences(
                 raise type(error)(f"X must be a list of clips; in clip {number}, {error}") from None
 
 
+def _check_joints(clip: PoseSequence, wanted: Skeleton, number: int) -> None:
+    """A body may lack its hands, which a video gives only where they are large enough."""
+    places, anatomy = clip.skeleton.anatomy.places_of(wanted.anatomy), wanted.anatomy
+    hands = anatomy.hands if anatomy.kind == "body" else ()
+    optional = {place for hand in hands for place in hand.joints.values()}
+    lacking = [at for at, place in enumerate(places) if place is None and at not in optional]
+    if lacking:
+        raise ValueError(
+            f"clip {number} must have the joints of {wanted!r}, got {clip!r}, "
+            f"which lacks {', '.join(wanted.joints[at] for at in lacking)}"
+        )
+
+
 def checked_clips(
     clips: ClipsLike,
     skeleton: Skeleton | str | None,
@@ -123,13 +137,8 @@ def checked_clips(
             raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")
         joints = clip.without_lost().joints
         if clip.skeleton.joints != wanted.joints:
-            places = clip.skeleton.anatomy.places_of(wanted.anatomy)
-            if lacking := [j for j, at in zip(wanted.joints, places, strict=True) if at is None]:
-                raise ValueError(
-                    f"clip {number} must have the joints of {wanted!r}, got {clip!r}, "
-                    f"which lacks {', '.join(lacking)}"
-                )
-            joints = joints[:, np.array(places)]
+            _check_joints(clip, wanted, number)
+            joints = on_skeleton(clip.without_lost(), wanted).joints
         views.append((joints, *axis_and_sign(clip.up), clip.fps))
     if wanted is None or dimensions is None:
         raise ValueError("X must hold at least one clip, got none")

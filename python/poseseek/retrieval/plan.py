@@ -41,12 +41,12 @@ class UnsuitedError(ValueError):
 class Request:
     """Checked and cleaned examples, and how they are to be matched."""
 
-    given: tuple[PoseSequence, ...]  # the examples before cleaning
+    original_examples: tuple[PoseSequence, ...]  # before cleaning
     examples: tuple[PoseSequence, ...]
     counter_examples: tuple[PoseSequence, ...]
     matching: Matching
-    # For the plain example and its mirror image, as far as each is looked for: is it mirrored?
-    flips: tuple[bool, ...]
+    # (False,), or (False, True) if the mirror image is searched for too.
+    mirror_states: tuple[bool, ...]
 
     @staticmethod
     def of(
@@ -74,19 +74,23 @@ class Request:
 
     def for_example(self, example: PoseSequence) -> "Request":
         """For one of the examples, without the mirror and the limits on the pace."""
-        free = replace(self.matching, speed=None, scales=None, interpolation="nearest")
-        return replace(self, examples=(example,), matching=free, flips=(False,))
+        free = self.method.at_any_speed(self.matching)
+        return replace(self, examples=(example,), matching=free, mirror_states=(False,))
 
     def for_counter_examples(self, flipped: bool) -> "Request":
         """The search for what could overrule a plain or a mirrored match."""
         # With parts, a counter-example of the other flip would be judged on the other limb.
-        flips = (flipped,) if self.matching.parts or self.matching.weights else self.flips
-        return replace(self, examples=self.counter_examples, counter_examples=(), flips=flips)
+        mirror_states = (
+            (flipped,) if self.matching.parts or self.matching.weights else self.mirror_states
+        )
+        return replace(
+            self, examples=self.counter_examples, counter_examples=(), mirror_states=mirror_states
+        )
 
-    def compared(self, setup: Setup) -> Iterator[tuple[int, PoseSequence, bool, "Compared"]]:
-        """For each example, each order of its individuals, each flip and each placement.
+    def compared(self, setup: Setup) -> Iterator[tuple[int, PoseSequence, bool, "SharedFeatures"]]:
+        """What each example shares with this setup: in each order, mirror image and placement.
 
-        Raises UnsuitedError if there is too little.
+        Raises UnsuitedError if that is too little.
         """
         for number, example in enumerate(self.examples):
             if example.dimensions != setup.dimensions:
@@ -94,7 +98,7 @@ class Request:
                     f"the query is {example.dimensions}D, so the recordings must be too, "
                     f"got one in {setup.dimensions}D"
                 )
-            for ordered, flipped in product(in_every_order(example), self.flips):
+            for ordered, flipped in product(in_every_order(example), self.mirror_states):
                 skeletons = ordered.skeleton, setup.skeleton
                 for places in placements(*skeletons):
                     compared = _compared(
@@ -103,7 +107,7 @@ class Request:
                     yield number, ordered, flipped, compared
 
 
-class Compared(NamedTuple):
+class SharedFeatures(NamedTuple):
     """What is compared between an example and the recordings, on their skeleton."""
 
     weights: FloatArray  # of each feature
@@ -121,7 +125,7 @@ class Variant(NamedTuple):
     example: int
     mirrored: bool
     sequence: PoseSequence
-    compared: Compared
+    compared: SharedFeatures
     has_gap: bool
     pattern: _native.Pattern
     lacking: Lacking
@@ -172,7 +176,7 @@ class Plan:
         return self.descriptor, [variant.pattern for variant in self.variants]
 
 
-def _attended(method: Method, example: Described, compared: Compared) -> Compared:
+def _attended(method: Method, example: Described, compared: SharedFeatures) -> SharedFeatures:
     """With the weights that the example itself calls for."""
     attention = method.attention(example, compared.joint_weights)
     if attention is None or not (weights := compared.weights * attention.factors).any():
@@ -234,7 +238,7 @@ def _compared(
     places: Places,
     dimensions: int,
     flipped: bool,
-) -> Compared:
+) -> SharedFeatures:
     method = METHODS[matching.method]
     counts = [len(skeleton.anatomy.individuals) or 1 for skeleton in (ours, theirs)]
     if counts[0] != counts[1]:
@@ -265,6 +269,6 @@ def _compared(
     joints = np.flatnonzero(is_compared | features.needs[weights > 0].any(0))
     unread = frozenset(np.flatnonzero(weights == 0).tolist())
     unplaced = lacking_joints(ours, theirs, places)
-    return Compared(
+    return SharedFeatures(
         weights, joints, frozenset(joints.tolist()), places, of_theirs, unread, unplaced
     )

@@ -75,7 +75,7 @@ class Ranking:
 
     def _overruled(self, found: list[Match]) -> Iterator[Match]:
         """The matches of which a nearer match of a counter-example covers at least half."""
-        for flipped in self._request.flips:
+        for flipped in self._request.mirror_states:
             if not (matches := [match for match in found if match.mirrored == flipped]):
                 continue
             firsts = [max(0, m.start - (m.stop - m.start) // 2) for m in matches]

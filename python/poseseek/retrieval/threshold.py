@@ -20,7 +20,7 @@ from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.results import Match
 
 # A match this near is the query's own place or a copy, and says nothing about other performances.
-COPY = 1e-3
+COPY_DISTANCE = 1e-3
 # Recordings whose skeleton lacks more of the query than this cannot show that it occurs.
 _MOST_EXCUSED = 0.5
 _EXCERPTS = 48
@@ -40,9 +40,9 @@ def nearest_other(best: Callable[[int], Sequence[Match]]) -> float:
     """The distance of the best match that is no copy, or 0. best(n) gives the first n matches."""
     for count in 8, 64, 1024:
         matches = best(count)
-        if len(matches) < count or matches[-1].distance > COPY:
+        if len(matches) < count or matches[-1].distance > COPY_DISTANCE:
             break
-    return next((match.distance for match in matches if match.distance > COPY), 0.0)
+    return next((match.distance for match in matches if match.distance > COPY_DISTANCE), 0.0)
 
 
 def for_collection(request: Request, excerpts: Excerpts, nearest: float) -> float:
@@ -57,14 +57,14 @@ def for_collection(request: Request, excerpts: Excerpts, nearest: float) -> floa
     nearest, median = (max(each - floor, 0) / (1 - share) for each in (nearest, median))
     ordinary = max(median, min(stills))
     cap = 1.15 * request.method.usual_distance(max(stills))
-    limit = max(COPY, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
+    limit = max(COPY_DISTANCE, min(0.6 * nearest + 0.4 * ordinary, 0.8 * ordinary, cap))
     return floor + (1 - share) * limit
 
 
 def for_template(method: Method, example: PoseSequence, to_stillness: float) -> float:
     """For the Spotter, from one example alone. For a movement it stays below standing still."""
     below_stillness = 0.9 * to_stillness if method.moves(example) else math.inf
-    return max(COPY, min(method.usual_distance(to_stillness), below_stillness))
+    return max(COPY_DISTANCE, min(method.usual_distance(to_stillness), below_stillness))
 
 
 def _curve(plan: Plan, joints: FloatArray) -> FloatArray:
@@ -73,7 +73,7 @@ def _curve(plan: Plan, joints: FloatArray) -> FloatArray:
 
 
 def distance_to_stillness(request: Request, example: PoseSequence) -> float:
-    """To the nearest of a few of the example's own poses, held without moving."""
+    """The least distance between the example and one of five of its own poses, held still."""
     frames = len(example)
     plan = Plan(request.for_example(example), example.setup, frames)
     poses = example.joints[np.linspace(0, frames - 1, 5).astype(int)]

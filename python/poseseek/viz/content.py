@@ -14,7 +14,7 @@ from poseseek.retrieval import Match
 from poseseek.retrieval.explanation import Comparison
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Searched, by_track, recording_of
-from poseseek.retrieval.threshold import COPY
+from poseseek.retrieval.threshold import COPY_DISTANCE
 from poseseek.viz import curves, stage
 from poseseek.viz.style import label, readable
 
@@ -95,7 +95,7 @@ class _Content:
             "coverage": match.coverage,
             "frames": why.frames[steps].tolist(),
             "costs": _rounded(np.maximum.reduceat(why.costs, steps)),
-            "parts": parts[:_MOST_PARTS] if match.distance > COPY else [],
+            "parts": parts[:_MOST_PARTS] if match.distance > COPY_DISTANCE else [],
             "box": [_rounded(corner) for corner in stage.bounds(model, poses)],
         }
 

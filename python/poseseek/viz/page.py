@@ -100,7 +100,7 @@ def report(
     if isinstance(query, Matches):
         recordings = query.recordings if recordings is None else recordings
         matches = query if matches is None else matches
-        query = query.request.given
+        query = query.request.original_examples
     if recordings is None or matches is None:
         raise TypeError("report takes a search's result, or else a query, recordings and matches")
     listed = matches if isinstance(matches, Matches) else list(matches)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from poseseek._core import classify as _core
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.pose import PRESETS, Skeleton
+from poseseek.pose.anatomy import Anatomy
 from poseseek.pose.graph import steps_between
 from poseseek.pose.presets import FINGERS
 
@@ -41,7 +42,9 @@ def _steadiest_lines(poses: Floats, pairs: NDArray[np.intp]) -> tuple[list[int],
     return pairs[across].tolist(), pairs[along].tolist()
 
 
-def _axes(names: dict[str, int], poses: Floats, pairs: NDArray[np.intp]) -> dict[str, NDArray[Any]]:
+def _axes(
+    names: dict[str, int], anatomy: Anatomy, poses: Floats, pairs: NDArray[np.intp]
+) -> dict[str, NDArray[Any]]:
     """The trunk or palm and the lines across it: by name, or else from how the joints move."""
 
     def found(*joints: str) -> list[int]:
@@ -55,7 +58,11 @@ def _axes(names: dict[str, int], poses: Floats, pairs: NDArray[np.intp]) -> dict
         across, along = _steadiest_lines(poses, pairs)
         sides = sides or [across]
         base, top = (base, top) if base and top else (along[:1], along[1:])
-    limbs = [found(joint, f"right_{joint[5:]}") for joint in names if joint.startswith("left_")]
+    limbs = [
+        found(name, anatomy.names[twin])
+        for name, side, twin in zip(anatomy.names, anatomy.sides, anatomy.twins, strict=True)
+        if side == "left" and anatomy.names[twin] != name
+    ]
     limbs = [line for line in limbs if len(line) == 2]
     trunk = np.zeros(len(names), np.float32)
     trunk[base], trunk[top] = -1 / len(base), 1 / len(top)
@@ -94,7 +101,7 @@ def learn_figure(
         "bones": bones,
         "pairs": rng.permutation(pairs)[:_MOST_PAIRS].astype(np.int32),
         "bone_lengths": _mean(lengths / sizes[:, None]),
-        **_axes(names, some_poses, rng.permutation(pairs)[: 16 * _MOST_PAIRS]),
+        **_axes(names, skeleton.anatomy, some_poses, rng.permutation(pairs)[: 16 * _MOST_PAIRS]),
         "rest": np.zeros((len(used), 3), np.float32),
         "size": np.array(size, np.float32),
         "flat": np.array(sample.dimensions == 2),

@@ -22,7 +22,7 @@ def _amount_shown(names: Sequence[str]) -> int:
 
 
 def _standard_names(joints: Sequence[str]) -> list[str]:
-    """Translating names that are ours already can spoil them, so it must show more to be kept."""
+    """Keep the skeleton's own names, unless translating them identifies more limbs or fingers."""
     places = places_by_name(joints)
     lowered = [
         joint.lower()
@@ -90,26 +90,26 @@ class Anatomy:
         self._places = places_by_name(names)
         self.sides, self.twins = sides_and_twins(names, self._places)
         self.regions = regions if self.is_like_a_person else (None,) * len(names)
-        telling = list(map(self._telling_name, joints, names, self.regions))
+        for_parts = list(map(self._name_for_parts, joints, names, self.regions))
         self.main_parts = tuple(
             "tail" if name == "tail" and self.kind == "animal" else main_part(name) or own
-            for name, own in zip(telling, joints, strict=True)
+            for name, own in zip(for_parts, joints, strict=True)
         )
         parts: dict[str, list[int]] = {}
-        for place, spellings in enumerate(zip(telling, joints, strict=True)):
+        for place, spellings in enumerate(zip(for_parts, joints, strict=True)):
             for part in dict.fromkeys(part for name in spellings for part in parts_with(name)):
                 parts.setdefault(part, []).append(place)
             if self.main_parts[place] == "tail" and self.kind == "animal":
                 parts.setdefault("tail", []).append(place)
         self.parts = {part: tuple(places) for part, places in parts.items()}
 
-    def _telling_name(self, own: str, standard: str, region: Region | None) -> str:
+    def _name_for_parts(self, own: str, standard: str, region: Region | None) -> str:
         """The name that tells a joint's part.
 
         The words of its own name come first: a rig's "left_upper_arm" is at the shoulder, yet its
-        user means the arm. On a lone hand the fingers are the parts, whatever its side.
+        user means the arm. A finger's joints go by their standard names.
         """
-        if self.kind == "hand":
+        if self.kind == "hand" or (is_standard(standard) and standard.count("_") > 1):
             return standard
         if self.kind == "animal" and (human := animals.counterpart(standard)):
             return human

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -113,6 +113,10 @@ class Method(ABC):
     def check(self, matching: "Matching") -> None:
         """Raise ValueError for options that this method does not take."""
 
+    def at_any_speed(self, matching: "Matching") -> "Matching":
+        """The same options without those that limit the pace of a match."""
+        return replace(matching, speed=None)
+
     def cleaned(self, example: PoseSequence) -> PoseSequence:
         """An example without what would mislead this method."""
         return example
@@ -129,7 +133,10 @@ class Method(ABC):
         return range(len(example))
 
     def usual_distance(self, to_stillness: float) -> float:
-        """What other people's performances stay within, for an example this far from stillness."""
+        """The distance within which other people's performances usually lie.
+
+        `to_stillness` is the example's distance from standing still.
+        """
         return math.inf
 
     def moves(self, example: PoseSequence) -> bool:
@@ -158,7 +165,7 @@ class Method(ABC):
 
 
 def longest_bridge(fps: float) -> int:
-    """In frames."""
+    """The longest gap that is bridged, in frames."""
     return int(min(max(1.0, _BRIDGED_SECONDS * fps + 0.5), 1e4))
 
 

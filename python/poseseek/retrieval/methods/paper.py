@@ -1,6 +1,7 @@
 """The published method: bone directions, compared in a pyramid of window lengths."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,9 @@ class Paper(Method):
     def check(self, matching: "Matching") -> None:
         if matching.scales is not None and matching.speed is not None:
             raise ValueError("give either scales or speed, got both")
+
+    def at_any_speed(self, matching: "Matching") -> "Matching":
+        return replace(matching, speed=None, scales=None, interpolation="nearest")
 
     def pattern(
         self,
