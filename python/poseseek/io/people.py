@@ -15,7 +15,7 @@ from poseseek._core.io import link_tracks
 from poseseek.io import limits
 from poseseek.io.parsed import Parsed
 from poseseek.io.points import picked
-from poseseek.pose.anatomy.markers import is_marker_set
+from poseseek.pose.anatomy import anatomy_of
 
 # Frames for which a person may be hidden and still keep their track.
 _PATIENCE = 60
@@ -186,8 +186,13 @@ def _numbered_owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
 
 
 def _is_body(points: set[str]) -> bool:
-    has_middle = any(map(_WHOLE_BODY.search, points))
-    return len(points) > 2 and (has_middle or is_marker_set(sorted(points)))
+    """Whether these are a whole body's points. Those of one side are not, or of one cluster."""
+    if len(points) <= 2 or any(map(_WHOLE_BODY.search, points)):
+        return len(points) > 2
+    anatomy = anatomy_of(tuple(sorted(points)))
+    return anatomy.kind == "body" and any(
+        f"left_{joint}" in anatomy and f"right_{joint}" in anatomy for joint in ("elbow", "knee")
+    )
 
 
 def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
