@@ -106,3 +106,15 @@ def test_one_picked_from_a_pair_is_alone_again():
     second = ps.together([BODY, other]).select("2")
     assert second.skeleton == BODY.skeleton
     assert (second.joints == other.joints).all()
+
+
+@pytest.mark.parametrize("part", ["right arm", "legs"])
+def test_the_whole_body_tells_a_picked_part_s_up_axis(part):
+    assert ps.load(BODY.joints[..., [0, 2, 1]], fps=30, pick=part).up == "+z"
+
+
+def test_a_picked_hand_loses_a_void_depth_as_its_body_does(data_dir):
+    if not (path := data_dir / "fingerspelling/ase/A.pose").exists():
+        pytest.skip("needs the fingerspelling data")
+    hand = ps.load(path).select("right hand")
+    np.testing.assert_array_equal(ps.load(path, pick="right hand").joints, hand.joints)

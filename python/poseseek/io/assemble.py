@@ -3,13 +3,13 @@
 from poseseek._core.survey import prominence
 from poseseek.io import limits
 from poseseek.io.meaning.picture import Tracks, in_true_shape
-from poseseek.io.meaning.skeletons import choose_skeleton
+from poseseek.io.meaning.skeletons import Choice, choose_skeleton, selected
 from poseseek.io.meaning.up import up_axis
 from poseseek.io.pairs import in_pairs
 from poseseek.io.parsed import Hints, Parsed, listed
 from poseseek.io.points import picked
 from poseseek.io.steadying import put_on_steady_rate
-from poseseek.pose import PoseSequence
+from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.lost import without_lost
 
 _ASSUMED_FPS = 30.0
@@ -45,6 +45,10 @@ def _chosen(tracks: Tracks, person: str | None) -> Tracks:
     return {person: tracks[person]}
 
 
+def _up_of(tracks: Tracks, parsed: Parsed, skeleton: Skeleton) -> tuple[str, bool]:
+    return up_axis(parsed, next(iter(tracks.values())), skeleton)
+
+
 def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequence]:
     """The chosen people, most complete first. What had to be assumed is added to the notes."""
     put_on_steady_rate(parsed, hints)
@@ -64,13 +68,15 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
     if fps is None:
         fps = _ASSUMED_FPS
         parsed.notes.append(f"has no frame rate, so {fps:g} fps is assumed (set fps= or --fps)")
-    up = hints.up
-    if up is None:
-        up, is_guess = up_axis(parsed, next(iter(tracks.values())), skeleton)
-        if is_guess and len(fullest):
-            parsed.notes.append(
-                f"does not show which way is up, so {up} is assumed (set up= or --up)"
-            )
+    # The whole body shows which way is up, where a picked arm would not.
+    up, is_guess = (hints.up, False) if hints.up else _up_of(tracks, parsed, skeleton)
+    skeleton, kept = selected(Choice(skeleton), parsed, hints)
+    if kept is not None:
+        tracks = {label: picked(joints, kept) for label, joints in tracks.items()}
+        if is_guess and hints.rename:  # new names may have made a body of the points
+            up, is_guess = _up_of(tracks, parsed, skeleton)
+    if is_guess and len(fullest):
+        parsed.notes.append(f"does not show which way is up, so {up} is assumed (set up= or --up)")
     several = len(people) > 1
     sequences = [
         PoseSequence(

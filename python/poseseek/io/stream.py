@@ -25,7 +25,7 @@ from poseseek.io.formats.records import PointReader, split_people
 from poseseek.io.meaning.evidence import sample_of
 from poseseek.io.meaning.fields import fields_of
 from poseseek.io.meaning.picture import in_true_shape
-from poseseek.io.meaning.skeletons import Choice, choose_skeleton
+from poseseek.io.meaning.skeletons import Choice, choose_skeleton, selected
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import picked, single
 from poseseek.io.stream_clock import Stamped, placed
@@ -163,7 +163,7 @@ class Stream:
             warn(message, LoadWarning)
 
         points = track if are_together else points
-        choice = choose_skeleton(parsed, points, hints)
+        choice = selected(choose_skeleton(parsed, points, hints), parsed, hints)
         self.skeleton, self._order = _side_by_side(choice, individuals) if are_together else choice
         shaped = in_true_shape({"0": points}, parsed, choice.skeleton, hints)["0"]
         self._scale = np.ones(like.dimensions)

@@ -202,8 +202,9 @@ def _hinted(
     )
 
 
-def _of_file(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -> Choice:
-    count, names = joints.shape[1], parsed.points
+def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:
+    """`joints` is the most complete track."""
+    count, names, hint = joints.shape[1], parsed.points, hints.skeleton
     if isinstance(names, Skeleton):
         return _hinted(hint, names.joints, count) if hint else Choice(names)
     if names is not None and len(names) != count:
@@ -227,15 +228,13 @@ def _of_file(parsed: Parsed, joints: FloatArray, hint: Skeleton | None) -> Choic
     return _hinted(hint, names, count, 0.5, own) if hint else own
 
 
-def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:
-    """`joints` is the most complete track."""
-    choice = _of_file(parsed, joints, hints.skeleton)
+def selected(whole: Choice, parsed: Parsed, hints: Hints) -> Choice:
+    """What is left after the hints pick, drop and rename."""
     if hints.pick is None and not hints.drop and not hints.rename:
-        return choice
+        return whole
     selection = Selection.of(hints.pick, hints.drop, hints.rename)
     # One command's hints go to all its files, whose joints may differ.
-    if unknown := selection.unknown_to(choice.skeleton):
+    if unknown := selection.unknown_to(whole.skeleton):
         parsed.notes.append(f"has no {listed(unknown)} to pick, drop or rename")
-    skeleton, kept = selection.of_skeleton(choice.skeleton)
-    points = choice.points or range(joints.shape[1])
-    return _ordered(skeleton, tuple(points[place] for place in kept), joints.shape[1])
+    skeleton, kept = selection.of_skeleton(whole.skeleton)
+    return Choice(skeleton, tuple(whole.points[at] if whole.points else at for at in kept))
