@@ -158,15 +158,15 @@ def freezing(least: float) -> float:
     return float(np.mean(scores))
 
 
-def rats(least: float) -> float:
+def rats(least: float | None, numbers: range = range(1, 24, 4), together: bool = False) -> float:
     """The share of a second's 20 best matches in other recordings that have its label.
 
     Queries are the middles of the first bouts of each label. One that cannot be searched scores 0.
     """
     people, labels, queries = {}, {}, []
-    for name in map(str, range(1, 24, 4)):
+    for name in map(str, numbers):
         path = folder("DATA") / f"rats/poses/{name}.csv"
-        people[name] = ps.load_all(path, fps=30, min_confidence=least, name=name)
+        people[name] = ps.load_all(path, fps=30, min_confidence=least, name=name, together=together)
         labels[name] = np.full(len(people[name][0]), "", object)
         first_channel = (folder("DATA") / f"rats/labels/{name}.txt").read_text().split("S2:")[0]
         for label in ("aggression", "social", "nonsocial"):

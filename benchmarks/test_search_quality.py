@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from benchmarks import quality
+from benchmarks import confidence, quality
 from benchmarks.collection import missing_at_random, with_idle_fingers
 from poseseek.io.datasets import LabelledRecordings
 from poseseek.retrieval import plan
@@ -230,3 +230,11 @@ def test_suggested_threshold(report, tasks, examples):
 def test_spotter(report, sfinge3d, sfinge3d_dictionary, examples):
     found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
     report("Spotter on SFINGE 3D, 13 gestures", examples=examples, **found)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pairs_of_rats(report, data_dir):
+    """On other recordings than those that chose the weights. Chance is about a third."""
+    for label, together in ("one by one", False), ("together", True):
+        share = confidence.rats(None, range(3, 24, 4), together)
+        report("Share of the 20 best matches with the query's behaviour", rats=label, share=share)
