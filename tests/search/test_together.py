@@ -88,6 +88,8 @@ def test_a_classifier_does_not_mind_the_order():
     clips = [pair(scene, seed) for scene in SCENES for seed in range(4)]
     model = ps.GestureClassifier().fit(clips, [clip.name for clip in clips])
     assert model.predict([pair(scene, 9, swapped=True) for scene in SCENES]).tolist() == [*SCENES]
+    with pytest.raises(ValueError, match=r"2 individual.*--together"):
+        model.predict([next(mice("meet", 0))])
 
 
 def test_a_person_and_an_animal_meet_in_either_order():

@@ -106,6 +106,11 @@ def _sequences(
 def _check_joints(clip: PoseSequence, wanted: Skeleton, number: int) -> None:
     """A body may lack its hands, which a video gives only where they are large enough."""
     places, anatomy = clip.skeleton.anatomy.places_of(wanted.anatomy), wanted.anatomy
+    if len(anatomy.individuals) != len(clip.skeleton.anatomy.individuals):
+        raise ValueError(
+            f"clip {number} must show {len(anatomy.individuals) or 1} individual(s), got {clip!r}: "
+            "use together or --together on all clips, or on none"
+        )
     hands = anatomy.hands if anatomy.kind == "body" else ()
     optional = {place for hand in hands for place in hand.joints.values()}
     lacking = [at for at, place in enumerate(places) if place is None and at not in optional]

@@ -7,8 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from poseseek.pose.anatomy.individuals import numbered, without_number
-from poseseek.pose.joining import individual_skeletons as individual_skeletons
-from poseseek.pose.joining import joined
+from poseseek.pose.joining import individual_skeletons, joined
 from poseseek.pose.sequence import PoseSequence, as_sequences
 from poseseek.pose.skeleton import Skeleton
 

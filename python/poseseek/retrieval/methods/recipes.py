@@ -7,8 +7,8 @@ from poseseek.pose import Skeleton
 from poseseek.pose.anatomy.kinds import LIMB_BONES, Hand, count_limb_bones
 from poseseek.pose.anatomy.words import SIDES
 from poseseek.pose.graph import far_apart_joints, longest_path
+from poseseek.pose.joining import individual_skeletons
 from poseseek.pose.presets import FINGERS
-from poseseek.pose.together import individual_skeletons
 from poseseek.retrieval.methods.animal_recipe import animal_recipe
 from poseseek.retrieval.methods.measurements import IncludedHand, Link, Point, Recipe
 from poseseek.retrieval.methods.together_recipe import together_recipe

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from poseseek.pose import Skeleton
 from poseseek.pose.graph import longest_path
-from poseseek.pose.together import individual_skeletons
+from poseseek.pose.joining import individual_skeletons
 from poseseek.retrieval.methods.measurements import Link, Point, Recipe
 
 # The share of the weight that lies between the individuals. Their own movements have the rest.
