@@ -93,6 +93,14 @@ def test_outputs_are_imported_only_when_asked_for():
     assert not {"poseseek.viz", "poseseek.outputs", "matplotlib", "pandas"} & set(loaded)
 
 
+def test_the_readers_leave_slow_imports_until_they_are_needed():
+    code = "import sys, numpy; before = set(sys.modules); import poseseek.io.registry; "
+    code += "print(*set(sys.modules) - before)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "poseseek.io.formats.yolo" in loaded
+    assert not {"numpy.ma", "importlib.metadata", "h5py", "pyarrow"} & set(loaded)
+
+
 @pytest.mark.parametrize(("options", "ending"), [([], ".trc"), (["--npz-clips"], ".npz")])
 def test_clips_keep_their_format_unless_told_otherwise(run, tmp_path, options, ending):
     source = tmp_path / "a.trc"

@@ -44,7 +44,7 @@ class _Reading(NamedTuple):
         stop = _FIRST_POINT + self.points * self.values
         return lines[:, _FIRST_POINT:stop].reshape(-1, self.points, self.values)
 
-    def offsets(self, lines: NDArray[np.float64]) -> np.ma.MaskedArray:
+    def offsets(self, lines: NDArray[np.float64]) -> "np.ma.MaskedArray":
         """x and y of the points that were seen, where their box reaches from -0.5 to 0.5."""
         values = self.of(lines)
         offsets = (values[..., :2] - lines[:, None, 1:3]) / np.maximum(lines[:, None, 3:5], 1e-6)

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -24,6 +23,8 @@ _CACHE_VERSION = 3
 
 
 def _require_mediapipe() -> None:
+    import importlib.metadata  # slow to import, and only videos need it
+
     try:
         found = importlib.metadata.version("mediapipe")
     except importlib.metadata.PackageNotFoundError:

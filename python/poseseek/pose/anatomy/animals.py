@@ -13,8 +13,9 @@ _FRONT, _HIND = "(front|fore|f)", "(hind|back|rear|b|h)"
 _PAW = "(paw|foot|hoof)"
 
 
-def _patterns(table: dict[str, str]) -> dict[str, list[re.Pattern[str]]]:
-    return {name: list(map(re.compile, patterns.split())) for name, patterns in table.items()}
+def _patterns(table: dict[str, str]) -> dict[str, list[str]]:
+    """The patterns stay text, since compiling them would slow every import."""
+    return {name: patterns.split() for name, patterns in table.items()}
 
 
 # Each standard name, and what else it is called, the surest first. Names are without their side
@@ -55,7 +56,7 @@ _VERTEBRA = re.compile(r"(spine|back|body)\d+")
 _TAIL = re.compile(r"tail\d+")
 # Where other points hang: from the first of these that the animal has, on their side if it can.
 _ANCHORS = {
-    re.compile(pattern): anchors.split()
+    pattern: anchors.split()
     for pattern, anchors in {
         r"ear": "ear head neck nose",
         r"eye|jaw|mouth|whisker|antenna|antler|horn|chin|head|nose": "head nose",
@@ -84,12 +85,12 @@ def animal_names(names: Sequence[str], is_like_a_person: bool) -> list[str]:
     }
     renamed = list(names)
 
-    def take(standard: str, side: str, patterns: Sequence[re.Pattern[str]]) -> None:
+    def take(standard: str, side: str, patterns: Sequence[str]) -> None:
         if standard in names:
             free.pop(names.index(standard), None)
             return
         spelled = sorted((rest, at) for at in free for own, rest in free[at] if own == side)
-        found = (at for pattern in patterns for rest, at in spelled if pattern.fullmatch(rest))
+        found = (at for pattern in patterns for rest, at in spelled if re.fullmatch(pattern, rest))
         if (place := next(found, None)) is not None:
             del free[place]
             renamed[place] = standard
@@ -97,7 +98,7 @@ def animal_names(names: Sequence[str], is_like_a_person: bool) -> list[str]:
     for name, patterns in _MIDDLE.items():
         take(name, "", patterns)
     if "tail_base" not in renamed:
-        take("tail_base", "", [re.compile("tail0*1")])
+        take("tail_base", "", ["tail0*1"])
     for side in SIDES:
         for name, patterns in _PAIRED.items():
             take(f"{side}_{name}", side, patterns)
@@ -167,7 +168,9 @@ def outline(names: Sequence[str]) -> Iterator[tuple[str, str]]:
     last: dict[str, str] = {}
     for name in sorted(present - placed, key=lambda name: (natural_order(name), name)):
         side, rest = side_and_rest(name)
-        anchors = next(found for kind, found in _ANCHORS.items() if kind.search(run_together(rest)))
+        anchors = next(
+            found for kind, found in _ANCHORS.items() if re.search(kind, run_together(rest))
+        )
         anchor = next((n for n in having(*anchors, side=side) if n in placed), back[middle])
         series = name.rstrip("0123456789")
         yield last.get(series, anchor), name

@@ -15,10 +15,13 @@ def _beside(joint: str, side: str) -> str:
     return f"{side}({joint})(epicondyle)?|({joint}){side}(epicondyle)?"
 
 
-def _landmarks(table: dict[str, str]) -> dict[str, list[re.Pattern[str]]]:
-    """A label may end in a number, in "v" for a virtual marker, or in OpenCap's "study"."""
+def _landmarks(table: dict[str, str]) -> dict[str, list[str]]:
+    """A label may end in a number, in "v" for a virtual marker, or in OpenCap's "study".
+
+    The patterns stay text, since compiling them would slow every import.
+    """
     return {
-        joint: [re.compile(f"(?:{pattern})(\\d|v|study|marker)?") for pattern in patterns.split()]
+        joint: [f"(?:{pattern})(\\d|v|study|marker)?" for pattern in patterns.split()]
         for joint, patterns in table.items()
     }
 
@@ -74,7 +77,7 @@ def _candidates(labels: tuple[str, ...]) -> dict[str, list[tuple[int, int]]]:
         if at is None or is_standard(labels[place]):
             continue
         for joint, patterns in (_LIMB_JOINTS | _EXTREMITIES if at.side else _MIDDLE).items():
-            ranks = (rank for rank, one in enumerate(patterns) if one.fullmatch(at.landmark))
+            ranks = (rank for rank, one in enumerate(patterns) if re.fullmatch(one, at.landmark))
             if (rank := next(ranks, None)) is not None:
                 name = f"{at.side}_{joint}" if at.side else joint
                 found.setdefault(name, []).append((rank, place))
