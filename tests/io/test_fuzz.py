@@ -87,10 +87,15 @@ def mutated(data, rng):
 
 def survives(path, data, rounds=ROUNDS):
     path.write_bytes(data)
+    survives_damage(path, lambda rng: path.write_bytes(mutated(data, rng)), rounds)
+
+
+def survives_damage(path, damage, rounds=ROUNDS):
+    """`path` holds a sound file, which `damage(rng)` replaces with a damaged copy."""
     assert describe(path).people
     rng, errors = random.Random(path.name), []
     for _ in range(rounds):
-        path.write_bytes(mutated(data, rng))
+        damage(rng)
         try:
             describe(path)
         except ValueError as error:

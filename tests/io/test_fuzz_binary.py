@@ -1,6 +1,5 @@
 """Damaged HDF5 and Parquet files either load or get a ValueError that names them."""
 
-import random
 import re
 import struct
 
@@ -9,7 +8,7 @@ import pytest
 
 from poseseek.io import describe, find_recordings
 from tests.io import stored
-from tests.io.test_fuzz import ROUNDS
+from tests.io.test_fuzz import survives_damage
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -52,18 +51,14 @@ def test_a_damaged_heap_of_strings_does_not_hang(tmp_path, name, size):
 def test_damaged_files(tmp_path, name):
     """Bytes are replaced and none is moved, since the libraries refuse a shifted file at once."""
     WRITERS[name](path := tmp_path / name)
-    assert describe(path).people
     data = np.fromfile(path, np.uint8)
-    filled, rng, errors = np.flatnonzero(data), random.Random(name), []
-    for _ in range(ROUNDS):
+    filled = np.flatnonzero(data)
+
+    def damage(rng):
         damaged = data.copy()
         for _ in range(rng.choice([1, 4, 30])):
             damaged[rng.choice(filled)] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
         damaged.tofile(path)
         assert find_recordings(tmp_path) in ([], [path])
-        try:
-            describe(path)
-        except ValueError as error:
-            errors.append(str(error))
-    assert errors
-    assert all(error.startswith(f"{path}: ") for error in errors)
+
+    survives_damage(path, damage)
