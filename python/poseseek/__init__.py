@@ -7,9 +7,11 @@ from poseseek import kernels as kernels
 from poseseek import runtime as runtime
 from poseseek.pose import PoseSequence as PoseSequence
 from poseseek.pose import Skeleton as Skeleton
+from poseseek.pose.labels import Annotation as Annotation
 from poseseek.pose.together import together as together
 from poseseek.retrieval import Event as Event
 from poseseek.retrieval import Explanation as Explanation
+from poseseek.retrieval import FalseAlarms as FalseAlarms
 from poseseek.retrieval import Match as Match
 from poseseek.retrieval import Matches as Matches
 from poseseek.retrieval import Spotter as Spotter

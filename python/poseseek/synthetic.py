@@ -6,7 +6,7 @@ import numpy as np
 
 from poseseek._checks import FloatArray, one_of, positive_number
 from poseseek.pose import PoseSequence, Skeleton
-from poseseek.pose.labels import Gesture, LabelledRecordings
+from poseseek.pose.labels import Annotation, LabelledRecordings
 
 # Each bone's length in metres and its angles at rest, by the joint at which it ends. The first
 # angle swings it from hanging down towards the front, the second out to its own side.
@@ -59,7 +59,7 @@ def perform(
     gestures, frames = [], round(rng.uniform(1, 2) * fps)
     for label, speed in script:
         stop = frames + max(2, round(_GESTURE_SECONDS / positive_number(speed, "speed") * fps))
-        gestures.append(Gesture(one_of(label, "a gesture", GESTURES), name, frames, stop))
+        gestures.append(Annotation(one_of(label, "a gesture", GESTURES), name, frames, stop))
         frames = stop + round(rng.uniform(1, 3) * fps)
     skeleton = Skeleton.preset("kinect20")
     seconds = np.arange(frames) / fps

@@ -11,10 +11,16 @@ from poseseek.pose.sequence import PoseSequence
 
 
 @dataclass(frozen=True)
-class Gesture:
-    """A labelled stretch of a recording: rows `[start, stop)`."""
+class Annotation:
+    """A labelled stretch of a recording.
 
-    label: str
+    Attributes:
+        label: the gesture, or None for a stretch that holds no gesture.
+        recording: the recording's name.
+        start, stop: the half-open range of frames.
+    """
+
+    label: str | None
     recording: str
     start: int
     stop: int
@@ -25,9 +31,9 @@ class LabelledRecordings:
     """Recordings by name, and their gestures. Each recording's `person` is set if it is known."""
 
     recordings: dict[str, PoseSequence]
-    gestures: list[Gesture]
+    gestures: list[Annotation]
 
-    def clip(self, gesture: Gesture) -> PoseSequence:
+    def clip(self, gesture: Annotation) -> PoseSequence:
         return self.recordings[gesture.recording][gesture.start : gesture.stop]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from poseseek.io.datasets._files import number_rows, required, text_lines
 from poseseek.pose import PoseSequence
-from poseseek.pose.labels import Gesture, LabelledRecordings
+from poseseek.pose.labels import Annotation, LabelledRecordings
 
 _CLASSES = (
     *("one", "two", "three", "four", "ok", "pinch", "grab", "expand", "tap"),
@@ -40,7 +40,7 @@ def load_sfinge3d(folder: str | PathLike[str]) -> LabelledRecordings:
         name = str(fields[0])
         recordings[name] = _read(required(sequences / f"{name}.txt", "SFINGE 3D"), name)
         for label, first, last in zip(fields[2::3], fields[3::3], fields[4::3], strict=True):
-            gestures.append(Gesture(_CLASSES[label - 1], name, first - 1, last))
+            gestures.append(Annotation(_CLASSES[label - 1], name, first - 1, last))
     return LabelledRecordings(recordings, gestures)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from poseseek.io.datasets._files import number_rows, required, text_lines
 from poseseek.pose import PoseSequence
-from poseseek.pose.labels import Gesture, LabelledRecordings
+from poseseek.pose.labels import Annotation, LabelledRecordings
 
 # The rows carry no times, and come at about this rate.
 _FPS = 15.0
@@ -52,5 +52,5 @@ def load_utkinect(folder: str | PathLike[str]) -> LabelledRecordings:
             inside = np.flatnonzero((rows[:, 0] >= first) & (rows[:, 0] <= last))
             if not inside.size:
                 raise ValueError(f"{labels}, line {number}: {name} has no frames {first} to {last}")
-            gestures.append(Gesture(action[1], name, int(inside[0]), int(inside[-1]) + 1))
+            gestures.append(Annotation(action[1], name, int(inside[0]), int(inside[-1]) + 1))
     return LabelledRecordings(recordings, gestures)
