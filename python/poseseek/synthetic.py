@@ -74,7 +74,7 @@ def perform(
         moved = joint.replace("hand", "wrist")
         for gesture, style in zip(gestures, styles, strict=True):
             phase = np.linspace(0, 1, gesture.stop - gesture.start)
-            turns = _GESTURES[gesture.label](phase)
+            turns = _GESTURES[str(gesture.label)](phase)
             height = (
                 style * np.sin(np.pi / 2 * np.minimum(1, 4 * np.minimum(phase, 1 - phase))) ** 2
             )
