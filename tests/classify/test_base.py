@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import poseseek as ps
 from poseseek import classify
 from poseseek.classify.evaluation import Confusion
-from poseseek.classify.store import stored
+from poseseek.model_file import stored
 
 
 class NearestMean(classify.ClipClassifier):

@@ -138,7 +138,7 @@ def test_mistakes_are_told_in_one_line(run, model, data, tmp_path):
         (["train", body, "-o", model], "folder of labelled clips"),
         (["train", data, "-o", model, "--classes", 28], "--classes is for"),
         (["train", data, "-o", model, "--method", "svm"], "--method must be one of"),
-        (["classify", body, body], "not a poseseek classifier"),
+        (["classify", body, body], "not a poseseek model"),
         (["classify", model, body], "body.npz: clip 0 must have the joints"),
         (["classify", model, tmp_path / "absent.npz"], "no such file"),
         (["evaluate", model, tmp_path / "other"], "none of those"),

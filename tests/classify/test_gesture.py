@@ -14,7 +14,7 @@ import poseseek as ps
 from poseseek import synthetic
 from poseseek.classify.gesture import bank, estimator, ridge, scorer
 from poseseek.classify.inputs import checked_clips
-from poseseek.classify.store import read_model, write_model
+from poseseek.model_file import read_model, write_model
 from poseseek.pose import PRESETS
 from poseseek.pose.transform import mirrored
 from tests.classify.conftest import synthetic_clip, synthetic_set

@@ -8,7 +8,7 @@ import pytest
 import poseseek as ps
 from benchmarks import quality
 from benchmarks.collection import a_hand, with_hands, with_idle_fingers
-from poseseek.classify.store import read_model, write_model
+from poseseek.model_file import read_model, write_model
 from tests.search.test_hands import FORMS, SHAPES, only
 
 

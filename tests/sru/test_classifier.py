@@ -16,7 +16,7 @@ import poseseek as ps
 from poseseek.classify.sru import estimator
 from poseseek.classify.sru.hand import finger_grid
 from poseseek.classify.sru.network import Design
-from poseseek.classify.store import read_model, write_model
+from poseseek.model_file import read_model, write_model
 from tests.classify.conftest import MOVES, synthetic_set
 
 TRAINING, UNSEEN = synthetic_set(4), synthetic_set(3, seed=1)

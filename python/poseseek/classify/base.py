@@ -18,7 +18,7 @@ from poseseek._checks import positive_number, thread_count
 from poseseek._progress import Progress, or_silent
 from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
-from poseseek.classify.store import Arrays, damaged, read_model, write_model
+from poseseek.model_file import Arrays, damaged, read_model, write_model
 from poseseek.pose import Skeleton
 from poseseek.pose.axes import checked_up
 from poseseek.runtime import default_threads

@@ -24,7 +24,7 @@ def train(
     threads: inputs.Threads = None,
 ) -> None:
     """Train a classifier on labelled clips, and save it. A test split is left out."""
-    from poseseek.classify.store import MODEL
+    from poseseek.model_file import MODEL
 
     check_file(output, MODEL)
     model = labelled.new_classifier(method, view, random_state=seed, threads=threads)

@@ -17,7 +17,7 @@ from scipy.special import log_softmax
 
 from poseseek.classify.gesture.ridge import MOST_HELD_OUT, Indices, out_of_fold, solve
 from poseseek.classify.inputs import Floats
-from poseseek.classify.store import Arrays
+from poseseek.model_file import Arrays
 
 _PENALTY = 0.3
 _LEAST_EXAMPLES = 5  # a class, on average; with fewer the corrections do harm

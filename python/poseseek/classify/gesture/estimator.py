@@ -18,7 +18,7 @@ from poseseek.classify.gesture.calibration import class_gains, learn_calibration
 from poseseek.classify.gesture.ridge import Indices, held_out_order
 from poseseek.classify.gesture.scorer import Scorer, Settings, threads_for
 from poseseek.classify.inputs import Clips, Floats
-from poseseek.classify.store import Arrays, stored
+from poseseek.model_file import Arrays, stored
 from poseseek.pose import Skeleton
 
 MOST_JOINTS = 1000

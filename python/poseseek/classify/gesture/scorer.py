@@ -12,7 +12,7 @@ from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gain
 from poseseek.classify.gesture.figure import learn_figure
 from poseseek.classify.gesture.ridge import Indices, fit_by_clips, fit_by_features
 from poseseek.classify.inputs import Clips, Floats
-from poseseek.classify.store import stored
+from poseseek.model_file import stored
 
 _SAMPLE = 256  # clips that decide the build and the principal components
 # NumPy and SciPy each have a BLAS, whose idle threads spin and get in the way of short work.

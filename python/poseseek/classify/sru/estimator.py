@@ -11,7 +11,7 @@ from poseseek.classify.inputs import Clips, Floats
 from poseseek.classify.sru.hand import finger_grid, fingers_of
 from poseseek.classify.sru.network import Design, Network
 from poseseek.classify.sru.training import fit_svm, train_cells
-from poseseek.classify.store import Arrays, stored
+from poseseek.model_file import Arrays, stored
 from poseseek.pose import Skeleton
 
 MOST_CLIPS = 20_000

@@ -37,7 +37,7 @@ def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
 
 def damaged(path: Path, cause: Exception) -> ValueError:
     detail = f"{cause} is missing" if isinstance(cause, KeyError) else cause
-    return ValueError(f"{path} is damaged or is not a poseseek classifier: {detail}")
+    return ValueError(f"{path} is damaged or is not a poseseek model: {detail}")
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
