@@ -33,6 +33,16 @@ def test_csv_json_and_the_data_frame_agree(tmp_path):
     assert ps.matches_frame([]).dtypes["distance"] == np.float64
 
 
+def test_a_table_without_probabilities_is_still_ours_to_replace(tmp_path):
+    columns = "recording,start,stop,start_time,stop_time,distance,speed,coverage,mirrored,person"
+    (path := tmp_path / "m.csv").write_bytes(f"\ufeff{columns},example\r\n".encode())
+    ps.save_matches(path, [dataclasses.replace(MATCHES[1], probability=0.25)])
+    assert [row["probability"] for row in rows_of(path)] == ["0.25"]
+    path.write_bytes(f"\ufeff{columns},example,my notes\r\n".encode())
+    with pytest.raises(FileExistsError):
+        ps.save_matches(path, MATCHES)
+
+
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " \r=1"])
 def test_a_name_is_no_formula(tmp_path, name):
     match = dataclasses.replace(MATCHES[0], recording=name, person=name)

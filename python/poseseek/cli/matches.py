@@ -22,6 +22,7 @@ def print_matches(matches: Sequence[Match], as_json: bool) -> None:
         "frames": [f"{m.start}:{m.stop}" for m in matches],
         "seconds": [f"{m.start_time:.2f}:{m.stop_time:.2f}" for m in matches],
         "distance": [f"{m.distance:.4f}" for m in matches],
+        "probability": [f"{m.probability:.2f}" for m in matches],
         "speed": [f"{m.speed:.2f}" for m in matches],
         "coverage": any(m.coverage < 1 for m in matches) and [f"{m.coverage:.2f}" for m in matches],
         "mirrored": any(m.mirrored for m in matches) and ["yes" * m.mirrored for m in matches],

@@ -72,6 +72,7 @@ def eaf_text(matches: Sequence[Match], folder: Path) -> str:
             SubElement(span, "ANNOTATION_VALUE").text = (
                 f"match {rank}: distance {match.distance:.4f}, speed {match.speed:.2f}"
                 + ", mirrored" * match.mirrored
+                + f", probability {match.probability:.2f}" * (match.probability < 1)
             )
             start = round(1000 * match.start_time)
             stop = max(round(1000 * match.stop_time), start + 1)

@@ -18,7 +18,8 @@ COLUMNS = [field.name for field in _FIELDS]
 _row = attrgetter(*COLUMNS)
 # The mark tells a spreadsheet that the file is UTF-8.
 _HEADER = "\ufeff" + ",".join(COLUMNS) + "\r\n"
-CSV_OPENING = _HEADER.encode()
+# Columns are only ever added at the end, so the files of every release begin alike.
+CSV_OPENING = _HEADER[: _HEADER.index(",probability")].encode() + rb"(,probability)?\r\n"
 JSON_OPENING = rb'\[\]\n$|\[\n  \{\n    "recording": .*\n    "start": \d+,\n    "stop": '
 
 

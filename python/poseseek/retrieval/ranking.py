@@ -10,6 +10,9 @@ from poseseek.pose import PoseSequence, Setup
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.results import Match, name_at
 
+# A match at this distance is the gesture about half the time.
+_EVEN_ODDS, _STEEPNESS = 0.25, 8
+
 
 class Ranking:
     """Turns the core's windows into matches, and drops those that a counter-example overrules.
@@ -69,6 +72,8 @@ class Ranking:
             recording.person,
             variant.example,
             position,
+            None,
+            1 / (1 + (max(distance, 0.0) / _EVEN_ODDS) ** _STEEPNESS),
         )
         match.matching = self._request.matching  # type: ignore[misc]  # a slot of its base
         return match

@@ -37,6 +37,7 @@ class Match(_HasMatching):
         example: which of the query's examples matched.
         position: the recording's place among those searched.
         source: in a search of an index, where the recording's file is; its name may not say.
+        probability: that this is the query's gesture; 1 for a match that was made by hand.
         matching: the options that gave its distance; None for a match that was made by hand.
 
     Example:
@@ -60,6 +61,7 @@ class Match(_HasMatching):
     example: int = 0
     position: int = field(default=0, compare=False, repr=False)
     source: str | None = field(default=None, compare=False, repr=False)
+    probability: float = 1.0
 
 
 class ByName(Protocol):

@@ -67,11 +67,12 @@ def matches_html(matches: Sequence[Match]) -> str:
             f"{match.start_time:.2f}:{match.stop_time:.2f}",
             f"{match.distance:.4f}",
             f'<div style="background:{LIGHT_BLUE};height:8px;width:{width:.0f}px"></div>',
+            f"{match.probability:.2f}",
             f"{match.speed:.2f}",
             ", ".join(notes),
         ]
         rows.append("<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>")
-    titles = ("", "recording", "frames", "seconds", "distance", "", "speed", "")
+    titles = ("", "recording", "frames", "seconds", "distance", "", "probability", "speed", "")
     head = "".join(f"<th>{title}</th>" for title in titles)
     rest = f"<p>and {len(matches) - len(shown):,} more</p>" * (len(matches) > len(shown))
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>{rest}"
