@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from poseseek import load
+from poseseek import load, load_annotations
 from poseseek.io import datasets
 
 
@@ -63,3 +63,20 @@ def fingerspelling(data_dir):
         folder.name: {file.stem: load(file) for file in sorted(folder.glob("*.pose"))}
         for folder in folders
     }
+
+
+@pytest.fixture(scope="session")
+def rats(data_dir):
+    """Pairs of rats, named by their numbers. The labels' two channels overlap."""
+    files = sorted((data_dir / "rats/poses").glob("*.csv"), key=lambda file: int(file.stem))
+    pairs = {file.stem: load(file, fps=30, together=True, name=file.stem) for file in files}
+    labels = data_dir / "rats/labels"
+    bouts = [load_annotations(labels / f"{name}.txt", pair) for name, pair in pairs.items()]
+    return datasets.LabelledRecordings(pairs, [bout for own in bouts for bout in own])
+
+
+@pytest.fixture(scope="session")
+def freezing(data_dir):
+    mouse = load(data_dir / "freezing/mouse.csv", fps=50, name="mouse")
+    bouts = load_annotations(data_dir / "freezing/bouts.csv", mouse)
+    return datasets.LabelledRecordings({"mouse": mouse}, bouts)

@@ -32,11 +32,14 @@ if TYPE_CHECKING:
     from poseseek import viz as viz
     from poseseek.classify import GestureClassifier as GestureClassifier
     from poseseek.classify import SRUHOSClassifier as SRUHOSClassifier
+    from poseseek.detect.scoring import Score as Score
+    from poseseek.detect.scoring import score as score
     from poseseek.index import DamagedIndexError as DamagedIndexError
     from poseseek.index import Index as Index
     from poseseek.io import load as load
     from poseseek.io import load_all as load_all
     from poseseek.io import save as save
+    from poseseek.io.annotations import load_annotations as load_annotations
     from poseseek.outputs import matches_frame as matches_frame
     from poseseek.outputs import save_clips as save_clips
     from poseseek.outputs import save_matches as save_matches
@@ -46,8 +49,10 @@ else:
         name: module
         for module, names in {
             "classify": "classify GestureClassifier SRUHOSClassifier",
+            "detect.scoring": "Score score",
             "index": "DamagedIndexError Index",
             "io": "io load load_all save",
+            "io.annotations": "load_annotations",
             "outputs": "matches_frame save_clips save_matches",
             "spd": "spd",
             "synthetic": "synthetic",

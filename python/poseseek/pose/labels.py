@@ -1,13 +1,18 @@
 """Poses with labels: gestures that were marked in recordings, and clips with one label each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from poseseek.pose.naming import Recordings, Roster, named
 from poseseek.pose.sequence import PoseSequence
+
+# A video often has a few more frames than its poses, so a label may end this far past them.
+SPARE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -16,14 +21,73 @@ class Annotation:
 
     Attributes:
         label: the gesture, or None for a stretch that holds no gesture.
-        recording: the recording's name.
+        recording: the recording's name. One of a file's several people is "take.csv, person 2".
         start, stop: the half-open range of frames.
+
+    Example:
+        >>> Annotation("wave", "take1.csv", 40, 70).stop
+        70
     """
 
     label: str | None
     recording: str
     start: int
     stop: int
+
+
+def checked_annotations(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """The annotations as a list. Each must be a range of whole frames that is not empty."""
+    if isinstance(annotations, str) or not isinstance(annotations, Iterable):
+        raise TypeError(
+            f"annotations must be a list of Annotation, got {type(annotations).__name__}; "
+            "use load_annotations for a file"
+        )
+    listed = list(annotations)
+    for each in listed:
+        if not isinstance(each, Annotation):
+            raise TypeError(f"annotations must be a list of Annotation, got {type(each).__name__}")
+        is_whole = isinstance(each.start, Integral) and isinstance(each.stop, Integral)
+        if not (is_whole and 0 <= each.start < each.stop < 2**53):
+            raise ValueError(f"expected whole frames with 0 <= start < stop, got {each}")
+    return listed
+
+
+def clipped(start: int, stop: int, recording: PoseSequence) -> tuple[int, int]:
+    """The part of a range that is in the recording, which may be empty. Far past it is an error."""
+    frames = len(recording)
+    if stop - frames >= SPARE_SECONDS * recording.fps:
+        raise ValueError(
+            f"it ends at frame {stop} ({stop / recording.fps:.2f} s), but the recording has "
+            f"{frames} frames ({recording.duration:.2f} s at {recording.fps:g} fps)"
+        )
+    return min(start, frames), min(stop, frames)
+
+
+def annotations_by_recording(
+    recordings: Recordings, annotations: Iterable[Annotation]
+) -> list[list[Annotation]]:
+    """For each recording, its annotations in their given order, clipped to its frames.
+
+    `Roster` says how a name finds its recording. A name that finds none or several is an error,
+    and so is a range that ends a second or more past the last frame.
+
+    Example:
+        >>> take = PoseSequence(np.ones((90, 17, 2)), "coco17", name="day1/take.csv")
+        >>> annotations_by_recording([take], [Annotation("wave", "take", 60, 95)])
+        [[Annotation(label='wave', recording='day1/take.csv', start=60, stop=90)]]
+    """
+    listed = named(recordings)
+    roster = Roster.of(listed)
+    found: list[list[Annotation]] = [[] for _ in listed]
+    for each in checked_annotations(annotations):
+        place = roster.place_of(str(each.recording))
+        try:
+            start, stop = clipped(int(each.start), int(each.stop), listed[place])
+        except ValueError as error:
+            raise ValueError(f"{each} does not fit its recording: {error}") from None
+        if start < stop:
+            found[place].append(Annotation(each.label, roster.names[place], start, stop))
+    return found
 
 
 @dataclass(frozen=True)

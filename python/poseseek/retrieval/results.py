@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, SupportsIndex, overload, runtime_checkable
 
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import track_name as track_name
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Request
 
@@ -137,12 +138,6 @@ def by_track(matches: Iterable[Match]) -> list[list[int]]:
     for place, match in enumerate(matches):
         tracks.setdefault((match.recording, match.person, match.position), []).append(place)
     return list(tracks.values())
-
-
-def track_name(recording: str, person: str | None) -> str:
-    """A caption such as "take.csv, person 2"."""
-    who = "" if person is None else f"person {person}"
-    return ", ".join(filter(None, (recording, who)))
 
 
 def recording_of(match: Match, recordings: Searched) -> PoseSequence:

@@ -1,0 +1,366 @@
+"""How well what was found agrees with what was marked."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek import _checks
+from poseseek.pose.labels import Annotation, annotations_by_recording, checked_annotations
+from poseseek.pose.naming import Recordings, Roster, named, some_of, track_name
+from poseseek.retrieval.results import Matches
+
+DEFAULT_OVERLAP = 0.3
+
+_Range = tuple[int, int]
+
+
+class Stretch(Protocol):
+    """A Detection, an Event, a Match or an Annotation."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def stop(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Events or frames. A share of nothing is 0."""
+
+    hits: int = 0
+    false_alarms: int = 0
+    misses: int = 0
+
+    @property
+    def precision(self) -> float:
+        return self.hits / max(self.hits + self.false_alarms, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.hits / max(self.hits + self.misses, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.hits / max(2 * self.hits + self.false_alarms + self.misses, 1)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.hits + other.hits,
+            self.false_alarms + other.false_alarms,
+            self.misses + other.misses,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """What `score` gives. Adding the scores of different recordings pools them.
+
+    Attributes:
+        events, frames: each has `precision`, `recall`, `f1`, `hits`, `false_alarms` and `misses`.
+            The score's own `precision`, `recall` and `f1` are those of the events.
+        minutes: how long the scored frames last; NaN if nothing gave their rate.
+        by_label: a Score for each label.
+    """
+
+    events: Counts = Counts()
+    frames: Counts = Counts()
+    minutes: float = 0.0
+    by_label: Mapping[str, "Score"] = field(default_factory=dict)
+
+    @property
+    def precision(self) -> float:
+        return self.events.precision
+
+    @property
+    def recall(self) -> float:
+        return self.events.recall
+
+    @property
+    def f1(self) -> float:
+        return self.events.f1
+
+    @property
+    def false_alarms_per_minute(self) -> float:
+        return self.events.false_alarms / self.minutes if self.events.false_alarms else 0.0
+
+    def __add__(self, other: "Score") -> "Score":
+        by_label = {
+            label: self.by_label.get(label, Score(minutes=self.minutes))
+            + other.by_label.get(label, Score(minutes=other.minutes))
+            for label in sorted({*self.by_label, *other.by_label}, key=str)
+        }
+        minutes = self.minutes + other.minutes
+        return Score(self.events + other.events, self.frames + other.frames, minutes, by_label)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every figure, ready for JSON. One that is unknown is None."""
+        figures: dict[str, Any] = {
+            name: {"precision": own.precision, "recall": own.recall, "f1": own.f1, **vars(own)}
+            for name, own in (("events", self.events), ("frames", self.frames))
+        }
+        for name in ("false_alarms_per_minute", "minutes"):
+            figures[name] = None if math.isnan(getattr(self, name)) else getattr(self, name)
+        if self.by_label:
+            figures["by_label"] = {label: own.as_dict() for label, own in self.by_label.items()}
+        return figures
+
+    def table(self) -> list[list[str]]:
+        """A header, a row for each label and one for all of them."""
+        shares = ["precision", "recall", "F1"]
+        header = ["label", "marked", "found", *shares, "false/min"]
+        rows = [header + [f"frame {share}" for share in shares]]
+        for label, own in [*self.by_label.items(), ("all", self)]:
+            events, frames, rate = own.events, own.frames, own.false_alarms_per_minute
+            counts = label, events.hits + events.misses, events.hits + events.false_alarms
+            rows.append(
+                [
+                    *map(str, counts),
+                    *(f"{share:.3f}" for share in (events.precision, events.recall, events.f1)),
+                    "?" if math.isnan(rate) else f"{rate:.2f}",
+                    *(f"{share:.3f}" for share in (frames.precision, frames.recall, frames.f1)),
+                ]
+            )
+        return rows
+
+    def __repr__(self) -> str:
+        rows = self.table()
+        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        return "\n".join(
+            "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows
+        )
+
+
+class _Found(NamedTuple):
+    # None where it does not say.
+    label: str | None
+    recording: str
+    person: str | None
+    frames: _Range
+    fps: float
+
+
+@dataclass
+class _Track:
+    """One recording's ranges by label. Its length is None if only the ranges hint at it."""
+
+    length: int | None = None
+    fps: float = math.nan
+    found: dict[str | None, list[_Range]] = field(default_factory=lambda: defaultdict(list))
+    marked: dict[str | None, list[_Range]] = field(default_factory=lambda: defaultdict(list))
+
+
+def score(
+    found: Iterable[Stretch] | Mapping[str, Iterable[Stretch]],
+    annotations: Iterable[Annotation],
+    *,
+    recordings: Recordings | None = None,
+    label: str | None = None,
+    complete: bool = True,
+    overlap: float = DEFAULT_OVERLAP,
+) -> Score:
+    """Precision, recall and F1 by event and by frame, and false alarms a minute.
+
+    An event is a hit if it has the right label and overlaps a marked gesture that no other event
+    claimed. The counts of all recordings are pooled.
+
+    Args:
+        found: a detector's Detections, a Spotter's Events, a search's Matches or other
+            annotations. Events have no recording, so those of several go in a dict by name.
+        annotations: the truth.
+        recordings: those that were looked through. Without them, each is taken to end with its
+            last mark or event, which can only raise the false alarms a minute.
+        label: score only this label. Matches have none of their own, and by default get the label
+            that most of them hit.
+        complete: whether unmarked frames hold no gesture. Otherwise only marked frames are scored,
+            and an event is a false alarm only if half of it or more lies on them.
+        overlap: the least intersection over union of a hit. With 0, one shared frame is enough.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1), ("wave", 1.5)])
+        >>> matches = ps.search(take.clip(take.gestures[0]), take.recordings, k=2)
+        >>> result = ps.score(matches, take.gestures, label="wave")
+        >>> result.f1, result.false_alarms_per_minute, result.frames.recall > 0.8
+        (1.0, 0.0, True)
+    """
+    if _checks.non_negative_number(overlap, "overlap") > 1:
+        raise ValueError(f"overlap must lie between 0 and 1, got {overlap!r}")
+    events, marks = list(_listed(found)), checked_annotations(annotations)
+    if recordings is None:
+        tracks = _tracks_by_name(events, marks, found)
+    else:
+        tracks = _tracks_of(recordings, events, marks)
+    if label is None and (isinstance(found, Matches) or any(e.label is None for e in events)):
+        label = _most_hit_label(tracks, overlap)
+    for track in tracks:
+        track.found[label] += track.found.pop(None, [])
+    known = {own for t in tracks for by in (t.found, t.marked) for own in by if own is not None}
+    if (
+        label is not None
+        and marks
+        and label not in {m.label for m in marks} | {e.label for e in events}
+    ):
+        others = some_of(sorted(map(str, known - {label}))) or "none"
+        raise ValueError(f"nothing has the label {label!r}: the labels are {others}")
+    labels = sorted(known, key=str) if label is None else [label]
+    return _pooled(tracks, labels, complete, overlap)
+
+
+def _listed(found: Iterable[Stretch] | Mapping[str, Iterable[Stretch]]) -> Iterator[_Found]:
+    groups = found.items() if isinstance(found, Mapping) else [(None, found)]
+    for name, group in groups:
+        for each in group:
+            if not (hasattr(each, "start") and hasattr(each, "stop")):
+                raise TypeError(
+                    f"expected Detections, Events or Matches, got {type(each).__name__}"
+                )
+            if not 0 <= each.start < each.stop < 2**53:
+                raise ValueError(f"expected frames with 0 <= start < stop, got {each}")
+            if isinstance(each, Annotation) and each.label is None:
+                continue
+            seconds = getattr(each, "stop_time", 0) - getattr(each, "start_time", 0)
+            yield _Found(
+                getattr(each, "label", None),
+                str(getattr(each, "recording", "") if name is None else name),
+                getattr(each, "person", None),
+                (int(each.start), int(each.stop)),
+                (each.stop - each.start) / seconds if seconds > 0 else math.nan,
+            )
+
+
+def _place(roster: Roster, event: _Found) -> int:
+    if not event.recording and len(roster.tracks) > 1:
+        raise ValueError(
+            f"events do not say which of {some_of(roster.names)} they are in: give a dict from "
+            "each recording's name to its events"
+        )
+    own = track_name(event.recording, event.person)
+    return roster.place_of(own if roster.places_of(own) else event.recording)
+
+
+def _tracks_of(
+    recordings: Recordings, events: list[_Found], marks: list[Annotation]
+) -> list[_Track]:
+    listed = named(recordings)
+    roster, tracks = Roster.of(listed), [_Track(len(each), each.fps) for each in listed]
+    for track, own in zip(tracks, annotations_by_recording(listed, marks), strict=True):
+        for mark in own:
+            track.marked[mark.label].append((mark.start, mark.stop))
+    for event in events:
+        tracks[_place(roster, event)].found[event.label].append(event.frames)
+    return tracks
+
+
+def _tracks_by_name(events: list[_Found], marks: list[Annotation], found: object) -> list[_Track]:
+    """The recordings that the events and marks name. A search's result knows their lengths."""
+    tracks: dict[tuple[str, str | None], _Track] = {}
+    if isinstance(searched := getattr(found, "recordings", None), list):
+        tracks = {(str(r.name), r.person): _Track(len(r), r.fps) for r in named(searched)}
+    for event in events:
+        if event.recording:
+            tracks.setdefault((event.recording, event.person), _Track())
+    with_events = Roster(tracks)
+    for mark in marks:
+        if not with_events.places_of(str(mark.recording)):
+            tracks.setdefault((str(mark.recording), None), _Track())
+    roster, listed = Roster(tracks or [("", None)]), list(tracks.values()) or [_Track()]
+    for mark in marks:
+        name = str(mark.recording)
+        place = (with_events if with_events.places_of(name) else roster).place_of(name)
+        listed[place].marked[mark.label].append((int(mark.start), int(mark.stop)))
+    for event in events:
+        track = listed[_place(roster, event)]
+        track.found[event.label].append(event.frames)
+        if math.isnan(track.fps):
+            track.fps = event.fps
+    usual = next((track.fps for track in listed if not math.isnan(track.fps)), math.nan)
+    for track in listed:
+        if math.isnan(track.fps):
+            track.fps = usual
+    return listed
+
+
+def _most_hit_label(tracks: list[_Track], overlap: float) -> str:
+    hits: Counter[str] = Counter()
+    for track in tracks:
+        for label, marked in track.marked.items():
+            if label is not None:
+                hits[label] += len(_hits(track.found.get(None, []), marked, overlap))
+    return max(sorted(hits, key=str), key=hits.__getitem__, default="match")
+
+
+def _hits(found: list[_Range], marked: list[_Range], overlap: float) -> set[int]:
+    """The indices of the events that are hits. The pairs that overlap most are made first."""
+    marked = sorted(marked)
+    starts = [start for start, _ in marked]
+    furthest = list(accumulate((stop for _, stop in marked), max))
+    pairs = []
+    for event, (start, stop) in enumerate(found):
+        for mark in range(bisect_right(furthest, start), bisect_left(starts, stop)):
+            first, end = marked[mark]
+            share = (min(stop, end) - max(start, first)) / (max(stop, end) - min(start, first))
+            if share > 0 and share >= overlap:
+                pairs.append((-share, start, mark, event))
+    hits, claimed = set(), set()
+    for _, _, mark, event in sorted(pairs):
+        if event not in hits and mark not in claimed:
+            hits.add(event)
+            claimed.add(mark)
+    return hits
+
+
+class _Pieces:
+    """A recording cut at the ends of all its ranges, so that the work is not by the frame."""
+
+    def __init__(self, track: _Track, complete: bool) -> None:
+        marked = [each for own in track.marked.values() for each in own]
+        found = [each for own in track.found.values() for each in own]
+        self._edges = np.unique([(0, track.length or 0), *marked, *found])
+        self._scored = np.diff(self._edges) * (complete or self.covered(marked))
+        self._scored_before = np.r_[0, self._scored.cumsum()]
+        self.scored_frames = int(self._scored_before[-1])
+
+    def covered(self, ranges: list[_Range]) -> NDArray[np.bool_]:
+        starts, stops = self._edges.searchsorted(np.reshape(ranges, (-1, 2))).T
+        count = len(self._edges)
+        depth = (
+            np.bincount(starts, minlength=count) - np.bincount(stops, minlength=count)
+        ).cumsum()
+        return depth[:-1] > 0
+
+    def frame_counts(self, found: list[_Range], marked: list[_Range]) -> Counts:
+        is_found, is_marked = self.covered(found), self.covered(marked)
+        kinds = is_found & is_marked, is_found & ~is_marked, ~is_found & is_marked
+        return Counts(*(int(self._scored[kind].sum()) for kind in kinds))
+
+    def count_mostly_scored(self, ranges: list[_Range]) -> int:
+        ends = np.reshape(ranges, (-1, 2))
+        scored = np.diff(self._scored_before[self._edges.searchsorted(ends)])
+        return int((2 * scored >= np.diff(ends)).sum())
+
+
+def _pooled(tracks: list[_Track], labels: list[str], complete: bool, overlap: float) -> Score:
+    events, frames = dict.fromkeys(labels, Counts()), dict.fromkeys(labels, Counts())
+    minutes = 0.0
+    for track in tracks:
+        pieces = _Pieces(track, complete)
+        if pieces.scored_frames:
+            minutes += pieces.scored_frames / track.fps / 60
+        for label in {*track.found, *track.marked}:
+            if label is None or label not in events:
+                continue
+            found, marked = track.found[label], track.marked[label]
+            hits = _hits(found, marked, overlap)
+            others = [each for place, each in enumerate(found) if place not in hits]
+            alarms = pieces.count_mostly_scored(others)
+            events[label] += Counts(len(hits), alarms, len(marked) - len(hits))
+            frames[label] += pieces.frame_counts(found, marked)
+    by_label = {label: Score(events[label], frames[label], minutes) for label in labels}
+    return Score(sum(events.values(), Counts()), sum(frames.values(), Counts()), minutes, by_label)
