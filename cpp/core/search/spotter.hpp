@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "core/search/descriptor.hpp"
+#include "core/search/live_frames.hpp"
 #include "core/search/stream.hpp"
 
 namespace poseseek {
@@ -44,9 +44,7 @@ class Spotter {
     float distance, ratio;  // to its threshold
   };
 
-  template <class T>
-  void append(const Frames<T>& frames, Size first, Size count);
-  void scan_until(Size stop, std::vector<Event>& events);
+  void scan(const RawTile<float>& raw, std::vector<Event>& events);
   void decide(Size frame, Size column, std::vector<Event>& events);
   bool better_under_way(Size frame) const;
   void report(Size decided, std::vector<Event>& events);
@@ -54,14 +52,11 @@ class Spotter {
 
   std::shared_ptr<const Descriptor> descriptor_;
   std::vector<Template> templates_;
-  Size patience_, values_per_frame_, history_;
-  std::unique_ptr<Describer> describer_;
+  Size patience_;
+  LiveFrames frames_;
   std::vector<ElasticStream> streams_;
 
-  std::vector<double> poses_;      // frames [kept_from_, arrived_)
-  std::vector<Size> missing_for_;  // for each joint, the frames since it was last seen
-  std::vector<Size> ready_at_;  // for each frame from scanned_ on, `arrived_` when it became final
-  Size kept_from_, arrived_, scanned_, last_stop_;
+  Size last_stop_;
   std::optional<Candidate> pending_;  // the best match so far that has not been reported
   // A ratio is a distance divided by its template's threshold. For each label: its least ratio at
   // this frame, and the highest that this has been since the label was last the pending event's.

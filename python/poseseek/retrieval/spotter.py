@@ -1,6 +1,5 @@
 """Spotting gestures in a live stream."""
 
-import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,11 +12,11 @@ from numpy.typing import ArrayLike
 from poseseek import _checks, _windows
 from poseseek._checks import FloatArray
 from poseseek._core import spotter as _native
-from poseseek._core.intake import Intake
 from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
 from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.retrieval import threshold
+from poseseek.retrieval.live_input import LiveInput
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Plan, Request, Variant
 
@@ -136,20 +135,9 @@ class Spotter:
         self._native = _native.Spotter(descriptor, templates, frames)
         slowest, _ = request.matching.speed or _windows.DEFAULT_SPEEDS
         longest = max(variant.sequence.duration for _, variant in self._variants) / slowest
-        # Matches and pending decisions are affected by at most this many frames at either end of a
-        # pause. The middle of a longer pause is skipped, so that a pause takes bounded time.
-        self._pause_margin = (
-            frames + math.ceil((longest + _LOOKAHEAD_SECONDS) * self._setup.fps) + 8
-        )
-        self._begin_stream()
-
-    def _begin_stream(self) -> None:
-        self._intake = Intake(self._shape[0], self._shape[1], self._setup.fps)
-        self._is_timed: bool | None = None
-        self._first_time = 0.0
-        # For a stream with times: the number of the next frame, and how many frames have been
-        # skipped in pauses. The C++ spotter never sees those, so its frame numbers lack them.
-        self._next_frame = self._skipped = 0
+        self._input = LiveInput(self._setup, self._patience + longest + _LOOKAHEAD_SECONDS)
+        # The C++ spotter never sees the frames skipped in pauses, so its numbers lack them.
+        self._skipped = 0
 
     @property
     def thresholds(self) -> dict[str, list[float]]:
@@ -175,73 +163,23 @@ class Spotter:
             time: in seconds, for the frame or for each of a chunk. Frames may then come at any
                 rate, and with pauses. Without times, push every frame at the Spotter's rate.
         """
-        frames = self._frames(frame, time is not None)
-        times = None if time is None else _times(time, len(frames))
+        events: list[Event] = []
         with self._lock:
-            if self._is_timed is (times is None):
-                raise ValueError(
-                    "give a time with every frame of a stream or with none: call flush() to begin "
-                    "a new stream"
-                )
             try:
-                if times is not None:
-                    return self._push_timed(frames, times)
-                events = self._native.push(self._intake.without_lost(frames))
+                for skipped, frames in self._input.take(frame, time):
+                    self._skipped += skipped
+                    if found := self._native.push(frames):
+                        events += [self._event(*event) for event in found]
             except OverflowError:
-                raise _checks.overflow_error(frames, "the chunk") from None
-            self._is_timed = False
-            return [self._event(*event) for event in events] if events else []
-
-    def _frames(self, frame: ArrayLike | PoseSequence | None, is_timed: bool) -> FloatArray:
-        if frame is None:
-            return self._empty_frames(1)
-        if isinstance(frame, PoseSequence):
-            own = frame.setup
-            if (own._replace(fps=self._setup.fps) if is_timed else own) != self._setup:
-                raise ValueError(f"the stream was set up as {self._setup}, got {own}")
-            frame = frame.joints
-        frames = _checks.float_array(frame, "the frame")
-        if frames.shape == self._shape:
-            return frames[None]
-        if frames.shape[1:] != self._shape:
-            raise ValueError(
-                f"expected a frame of shape {self._shape} or a chunk of them, got {frames.shape}"
-            )
-        return frames
-
-    def _empty_frames(self, count: int) -> FloatArray:
-        return np.broadcast_to(np.nan, (count, *self._shape))
-
-    def _push_timed(self, frames: FloatArray, times: FloatArray) -> list[Event]:
-        poses, places = self._intake.paced(frames, times)
-        if not len(places):
-            return []
-        if self._is_timed is None:
-            self._is_timed, self._first_time = True, float(times[0])
-        starts = [0]
-        if places[-1] - places[0] >= len(places):
-            starts += (np.flatnonzero(np.diff(places) > 1) + 1).tolist()
-        events = []
-        for start, stop in zip(starts, [*starts[1:], len(places)], strict=True):
-            if gap := int(places[start]) - self._next_frame:
-                events += self._scan(self._empty_frames(min(gap, self._pause_margin)))
-                self._skipped += max(gap - 2 * self._pause_margin, 0)
-            if gap > self._pause_margin:
-                events += self._scan(
-                    self._empty_frames(min(gap - self._pause_margin, self._pause_margin))
-                )
-            events += self._scan(poses[start:stop])
-            self._next_frame = int(places[stop - 1]) + 1
+                raise self._input.overflow_error(frame) from None
         return events
-
-    def _scan(self, frames: FloatArray) -> list[Event]:
-        return [self._event(*event) for event in self._native.push(frames)]
 
     def flush(self) -> list[Event]:
         """End the stream and return what was still undecided. The next frame is frame 0."""
         with self._lock:
             events = [self._event(*event) for event in self._native.finish()]
-            self._begin_stream()
+            self._input.restart()
+            self._skipped = 0
             return events
 
     def _event(
@@ -256,8 +194,8 @@ class Spotter:
             label,
             start,
             stop,
-            self._first_time + start / fps,
-            self._first_time + stop / fps,
+            self._input.first_time + start / fps,
+            self._input.first_time + stop / fps,
             distance,
             speed,
             coverage,
@@ -271,16 +209,6 @@ class Spotter:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._requests, self._setup, self._patience, self._limits = state
         self._start()
-
-
-def _times(time: ArrayLike, count: int) -> FloatArray:
-    times = _checks.float_array(time, "time").reshape(-1)
-    if len(times) != count:
-        raise ValueError(
-            f"expected a time for each of {count} frames, got {len(times)}: if these are several "
-            "people in one frame, give each person a Spotter"
-        )
-    return times
 
 
 def _by_label(templates: Templates) -> dict[str, list[PoseSequence]]:

@@ -1,0 +1,107 @@
+#include "core/search/live_frames.hpp"
+
+#include <cmath>
+
+#include "core/coordinates.hpp"
+
+namespace poseseek {
+namespace {
+
+template <class T, class Visit>
+void for_values(const Frames<T>& frames, Size frame, Visit visit) {
+  for (Size joint = 0; joint < frames.groups; ++joint) {
+    const T* values = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
+    for (Size axis = 0; axis < frames.values; ++axis) {
+      visit(static_cast<double>(values[axis * frames.value_stride]));
+    }
+  }
+}
+
+}  // namespace
+
+LiveFrames::LiveFrames(const Descriptor& descriptor, Size history)
+    : descriptor_(descriptor),
+      values_per_frame_(descriptor.layout().joints * descriptor.layout().up.dimensions),
+      history_(history + descriptor.context() + descriptor.layout().longest_bridge + 2),
+      describer_(descriptor.describer()) {
+  restart();
+}
+
+void LiveFrames::restart() {
+  poses_.clear();
+  ready_at_.clear();
+  // A gap at the very start has nothing to be bridged from.
+  missing_for_.assign(descriptor_.layout().joints, descriptor_.layout().longest_bridge + 1);
+  kept_from_ = arrived_ = scanned_ = 0;
+}
+
+template <class T>
+void LiveFrames::append(const Frames<T>& frames, Size first, Size count) {
+  if (const Size old = scanned_ - history_ - kept_from_; old > history_ + kTileFrames) {
+    poses_.erase(poses_.begin(), poses_.begin() + old * values_per_frame_);
+    kept_from_ += old;
+  }
+  for (Size frame = first; frame < first + count; ++frame) {
+    for_values(frames, frame, [&](double value) { poses_.push_back(value); });
+    ++arrived_;
+    // Frames in a gap that may yet be bridged have to wait for its end.
+    Size waiting = 0;
+    const double* pose = &poses_[poses_.size() - values_per_frame_];
+    for (Size& run : missing_for_) {
+      run = std::isnan(pose[0] + pose[1] + pose[frames.values - 1]) ? run + 1 : 0;
+      if (run <= descriptor_.layout().longest_bridge) waiting = std::max(waiting, run);
+      pose += frames.values;
+    }
+    const Size settled = arrived_ - waiting - descriptor_.context();
+    ready_at_.resize(std::max(std::ssize(ready_at_), settled - scanned_), arrived_);
+  }
+}
+
+void LiveFrames::push(const Joints& joints, Execution& execution, const Scan& scan) {
+  descriptor_.check(joints, descriptor_.features());
+  std::visit(
+      [&](const auto& frames) {
+        for (Size frame = 0; frame < frames.count; ++frame) {
+          for_values(frames, frame, [](double value) {
+            if (std::abs(value) > kLargestCoordinate) {
+              throw std::overflow_error("a coordinate is infinite or too large");
+            }
+          });
+        }
+        for (Size first = 0; first < frames.count; first += kTileFrames) {
+          if (first > 0) execution.checkpoint();
+          append(frames, first, std::min(kTileFrames, frames.count - first));
+          scan_ready(scan);
+        }
+      },
+      joints);
+}
+
+void LiveFrames::finish(const Scan& scan) {
+  ready_at_.resize(arrived_ - scanned_, arrived_);
+  scan_ready(scan);
+}
+
+void LiveFrames::scan_ready(const Scan& scan) {
+  const JointLayout& layout = descriptor_.layout();
+  const Frames<double> kept{poses_.data(),
+                            arrived_ - kept_from_,
+                            layout.joints,
+                            layout.up.dimensions,
+                            values_per_frame_,
+                            layout.up.dimensions,
+                            1};
+  while (!ready_at_.empty()) {
+    const Size count = std::min(kTileFrames, std::ssize(ready_at_));
+    scan(describer_->describe(kept, scanned_ - kept_from_, count));
+    ready_at_.erase(ready_at_.begin(), ready_at_.begin() + count);
+    scanned_ += count;
+  }
+}
+
+std::span<const double> LiveFrames::poses(Size start, Size stop) const {
+  return std::span(poses_).subspan((start - kept_from_) * values_per_frame_,
+                                   (stop - start) * values_per_frame_);
+}
+
+}  // namespace poseseek
