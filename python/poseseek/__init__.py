@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from poseseek.io import load_all as load_all
     from poseseek.io import save as save
     from poseseek.io.annotations import load_annotations as load_annotations
+    from poseseek.io.annotations import save_annotations as save_annotations
     from poseseek.outputs import matches_frame as matches_frame
     from poseseek.outputs import save_clips as save_clips
     from poseseek.outputs import save_matches as save_matches
@@ -52,7 +53,7 @@ else:
             "detect.scoring": "Score score",
             "index": "DamagedIndexError Index",
             "io": "io load load_all save",
-            "io.annotations": "load_annotations",
+            "io.annotations": "load_annotations save_annotations",
             "outputs": "matches_frame save_clips save_matches",
             "spd": "spd",
             "synthetic": "synthetic",

@@ -13,3 +13,18 @@ def blank():
         return ps.PoseSequence(joints, "coco17", fps=fps, name=name, person=person)
 
     return make
+
+
+@pytest.fixture
+def read(tmp_path, blank):
+    """Loads text as a file of labels, by default for ten seconds at 30 fps."""
+
+    def load(text, recording=None, **options):
+        path = tmp_path / "labels.txt"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        found = ps.load_annotations(path, blank() if recording is None else recording, **options)
+        if isinstance(recording, list):
+            return [(each.recording, each.label, each.start, each.stop) for each in found]
+        return [(each.label, each.start, each.stop) for each in found]
+
+    return load

@@ -20,6 +20,16 @@ def is_video(path: str | PathLike[str]) -> bool:
     return Path(path).suffix.lower() in format_named("video").suffixes
 
 
+def video_beside(path: str) -> Path | None:
+    """The video that a file is, or that lies beside it under the same name."""
+    stem, suffix = os.path.splitext(path)
+    candidates = [path] if is_video(path) else []
+    if not candidates and (os.path.exists(path) or formats_with_suffix(suffix.lower())):
+        endings = " ".join(format_named("video").suffixes)
+        candidates = [stem + ending for ending in f"{endings} {endings.upper()}".split()]
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
+
+
 def _candidates(path: Path) -> list[Format]:
     return formats_with_suffix(FOLDER if os.path.isdir(path) else path.suffix.lower())
 
@@ -62,6 +72,11 @@ def _recording_format(path: Path) -> Format | None:
         if not is_fault_of_file(error):
             raise
         return candidates[-1]  # loading it will report that it cannot be read
+
+
+def holds_poses(path: Path) -> bool:
+    """Whether a file would count as a recording if it were found in a folder."""
+    return _recording_format(path) is not None
 
 
 def _recordings_in(folder: Path, visited: set[str]) -> Iterator[tuple[Path, Format]]:

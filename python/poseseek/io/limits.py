@@ -1,6 +1,7 @@
 """The sizes past which a file is refused. docs/formats.md states them."""
 
 MAX_FILE_BYTES = 8 << 30
+MAX_LABEL_BYTES = 256 << 20
 MAX_POINTS = 4096
 MAX_COLUMNS = 16 * MAX_POINTS
 MAX_HEADER_LINES = 100

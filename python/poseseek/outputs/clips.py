@@ -12,8 +12,7 @@ from typing import Literal
 
 from poseseek._warn import warn
 from poseseek.files import check_folder
-from poseseek.io.detection import is_video
-from poseseek.io.registry import format_named, formats_with_suffix
+from poseseek.io.detection import video_beside
 from poseseek.io.saving import save
 from poseseek.outputs.excerpts.source import Source
 from poseseek.retrieval.results import Match, Matches, Searched, recording_of
@@ -25,12 +24,7 @@ def video_of(match: Match) -> Path | None:
     # The name is kept where it leads to the file, since a link may have the video beside it.
     if match.source and not (os.path.exists(path) and os.path.realpath(path) == match.source):
         path = match.source
-    stem, suffix = os.path.splitext(path)
-    candidates = [path] if is_video(path) else []
-    if not candidates and (os.path.exists(path) or formats_with_suffix(suffix.lower())):
-        endings = " ".join(format_named("video").suffixes)
-        candidates = [stem + ending for ending in f"{endings} {endings.upper()}".split()]
-    return next(map(Path, filter(os.path.isfile, candidates)), None)
+    return video_beside(path)
 
 
 def _free_path(folder: Path, rank: str, match: Match, suffix: str) -> Path:

@@ -1,13 +1,12 @@
 """Matches as rows."""
 
-import csv
 import dataclasses
-import io
 import json
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from poseseek.io.spreadsheet import header_text, table_text
 from poseseek.retrieval.results import Match
 
 if TYPE_CHECKING:
@@ -16,8 +15,7 @@ if TYPE_CHECKING:
 _FIELDS = [field for field in dataclasses.fields(Match) if field.compare]
 COLUMNS = [field.name for field in _FIELDS]
 _row = attrgetter(*COLUMNS)
-# The mark tells a spreadsheet that the file is UTF-8.
-_HEADER = "\ufeff" + ",".join(COLUMNS) + "\r\n"
+_HEADER = header_text(COLUMNS)
 # Columns are only ever added at the end, so the files of every release begin alike.
 CSV_OPENING = _HEADER[: _HEADER.index(",probability")].encode() + rb"(,probability)?\r\n"
 JSON_OPENING = rb'\[\]\n$|\[\n  \{\n    "recording": .*\n    "start": \d+,\n    "stop": '
@@ -31,16 +29,8 @@ def matches_frame(matches: Iterable[Match]) -> "pd.DataFrame":
     return pd.DataFrame(list(map(_row, matches)), columns=COLUMNS).astype(numeric)
 
 
-def _inert(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from taking a name for a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
-    return f"'{cell}" if is_formula else cell
-
-
 def csv_text(matches: Sequence[Match]) -> str:
-    rows = io.StringIO()
-    csv.writer(rows, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, _row(m)) for m in matches)
-    return _HEADER + rows.getvalue()
+    return table_text(COLUMNS, map(_row, matches))
 
 
 def json_text(matches: Sequence[Match]) -> str:

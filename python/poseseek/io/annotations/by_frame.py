@@ -1,0 +1,140 @@
+"""Tables with a row for each frame: a column of 0 and 1 for each label, or one column of names."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek.io import limits
+from poseseek.io.annotations.grid import (
+    LABEL,
+    RECORDING,
+    SUBJECT,
+    Grid,
+    Row,
+    is_time,
+    rows_of,
+    time_in,
+    unit_of,
+)
+from poseseek.io.annotations.marks import FILLERS, Mark, NotLabelsError, Sheet, Unit, label_of
+from poseseek.io.spreadsheet import unguarded
+from poseseek.io.text import filled_lines
+
+# DeepEthogram writes -1 where nobody has looked.
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "x"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "", "-1", "na", "nan"), False),
+}
+_UNMARKED = {*FILLERS, "", "0", "-", "na", "nan"}
+# What pandas and R call a column of row numbers.
+_INDEX = ["", "index", "unnamed0"]
+_ROWS_LOOKED_AT = 20
+
+
+def _flag_columns(grid: Grid) -> list[int]:
+    """Those that are left when the known ones are taken out."""
+    known = {grid.column(RECORDING), grid.column(SUBJECT)}
+    known |= {column.place for column in grid.time_columns("moment")}
+    return [
+        place
+        for place, name in enumerate(grid.names)
+        if place not in known and name not in _INDEX and not name.endswith("probability")
+    ]
+
+
+def grid_of_flags(text: str) -> Grid | None:
+    """The table, if it has a header over columns of 0 and 1, or only a column of labels."""
+    for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
+        # Under a lone name, a space belongs to the label.
+        delimiter = line.delimiter() if len(line.cells()) > 1 else "\t"
+        grid = Grid(line.cells(delimiter), [])
+        if all(map(is_time, filter(None, grid.titles))):
+            return None
+        rows = rows_of(text, line.start + len(line.text), delimiter)
+        first, columns = list(islice(rows, _ROWS_LOOKED_AT)), _flag_columns(grid)
+        has_flags = columns and all(
+            len(row.cells) == len(grid.titles)
+            and all(row.at(place).lower() in _FLAGS for place in columns)
+            for row in first
+        )
+        if first and (has_flags or (len(grid.names) == 1 and grid.names[0] in LABEL)):
+            grid.rows = [*first, *rows]
+            return grid
+    return None
+
+
+def _flags(row: Row, place: int) -> bool:
+    if (flag := _FLAGS.get(row.at(place).lower())) is None:
+        raise ValueError(f"{row.where}, column {place + 1}: expected 0 or 1, got {row.at(place)!r}")
+    return flag
+
+
+def _masks(grid: Grid, rows: list[Row]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """For each label, the rows that have it."""
+    place = grid.column(LABEL)
+    if place is not None and not all(row.at(place).lower() in _FLAGS for row in grid.rows):
+        cells = np.array([row.at(place) for row in rows], object)
+        yield from ((name, cells == name) for name in set(cells) if name.lower() not in _UNMARKED)
+        return
+    for place in _flag_columns(grid):
+        if grid.names[place] not in FILLERS:
+            yield unguarded(grid.titles[place]), np.array([_flags(row, place) for row in rows])
+
+
+def _spans(
+    moments: NDArray[np.float64], in_frames: bool
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """From when until when each row holds. After a skipped row, the one before has ended."""
+    steps = np.diff(moments)
+    step = float(np.median(steps)) if len(steps) else 0.0
+    is_steady = bool(len(steps)) and np.mean(np.abs(steps - step) <= 0.25 * step) >= 0.75
+    if (steps <= 0).any() or not (is_steady or (in_frames and step <= 1)):
+        raise NotLabelsError(
+            "expected a row for every frame, or else a start and a stop for each label, "
+            "got single times at uneven steps"
+        )
+    if in_frames and moments[0] == 1 and (steps == 1).all():
+        moments = moments - 1  # it counts from 1
+    stops = moments + step
+    stops[:-1] = np.where(steps <= 1.5 * step, moments[1:], stops[:-1])
+    return moments, stops
+
+
+def read(grid: Grid, given: Unit | None) -> Sheet:
+    recording, subject = grid.column(RECORDING), grid.column(SUBJECT)
+    times = grid.time_columns("moment")[:1]
+    unit = unit_of([], times, given)[0] if times else "frames"
+    moment = times[0].place if times else grid.column(_INDEX)
+    if moment is not None and not (times or any(row.at(moment) for row in grid.rows)):
+        moment = None
+    tracks: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in grid.rows:
+        tracks[row.at(recording), row.at(subject)].append(row)
+    marks = []
+    for (_, person), rows in tracks.items():
+        # An empty line is a frame too, where only its place numbers a row.
+        moments = [
+            row.number - rows[0].number if moment is None else time_in(row, moment, unit)
+            for row in rows
+        ]
+        if moment is None and len(grid.titles) > 1:
+            moments = list(range(len(rows)))
+        starts, stops = _spans(np.array(moments, float), unit == "frames")
+        follows = starts[1:] == stops[:-1]
+        own = []
+        for label, mask in _masks(grid, rows):
+            continues = mask[1:] & mask[:-1] & follows
+            firsts = np.flatnonzero(mask & np.r_[True, ~continues])
+            lasts = np.flatnonzero(mask & np.r_[~continues, True])
+            own += [
+                Mark(label_of(label), starts[first], stops[last], rows[first].where)
+                for first, last in zip(firsts, lasts, strict=True)
+            ]
+        marks += [
+            mark._replace(sources=rows[0].sources(recording), subject=person or None)
+            for mark in sorted(own, key=lambda mark: (mark.start, mark.label or ""))
+        ]
+    return Sheet(marks, unit == "frames", names_recordings=recording is not None)
