@@ -101,6 +101,7 @@ def test_the_readmes_code_runs(python):
 
 MAIN_NAMES = "PoseSequence Skeleton load search suggest_threshold explain distance_curve Spotter"
 MAIN_NAMES += " Index report save save_matches GestureClassifier SRUHOSClassifier spd.logm"
+MAIN_NAMES += " view viz.report_groups"
 MAIN_NAMES += " Match Matches runtime.use_isa viz.plot_strip viz.plot_distance viz.plot_alignment"
 MAIN_NAMES += " kernels.bd_descriptor kernels.resample kernels.ps_distance kernels.pyramid_profile"
 MAIN_NAMES += " kernels.elastic_profile spd.eigh spd.reeig spd.sqrtm spd.log_vector spd.backward"

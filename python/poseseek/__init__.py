@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from poseseek.outputs import save_clips as save_clips
     from poseseek.outputs import save_matches as save_matches
     from poseseek.viz import report as report
+    from poseseek.viz import view as view
 else:
     _LAZY = {
         name: module
@@ -57,7 +58,7 @@ else:
             "outputs": "matches_frame save_clips save_matches",
             "spd": "spd",
             "synthetic": "synthetic",
-            "viz": "viz report",
+            "viz": "viz report view",
         }.items()
         for name in names.split()
     }

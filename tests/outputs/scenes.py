@@ -61,6 +61,10 @@ def data_of(report):
 
 
 def poses_of(figure, data):
+    """As (frames, drawn joints, axes). Of a match, only the frames that meet the query's."""
+    if "path" in figure:
+        steps = np.searchsorted(figure["figure"]["frames"], figure["path"])
+        return poses_of(figure["figure"], data)[steps]
     whole = np.frombuffer(base64.b64decode(figure["poses"]), "<i2")
     poses = np.where(whole == data["missing"], np.nan, whole / data["unit"])
-    return poses.reshape(len(figure["frames"]), -1, 3)
+    return poses.reshape(len(figure["frames"]), -1, figure["axes"])

@@ -30,11 +30,11 @@ def test_the_page_holds_each_match_in_step_with_the_query(kind, method):
     query, recording = scene(kind)
     matches, data = reported(query, recording, method=method)
     assert len(matches) == 3
-    for match, card in zip(matches, data["matches"], strict=True):
+    for match, card in zip(matches, data["clips"], strict=True):
         why = ps.explain(query, recording, match, method=method)
-        assert card["frames"] == why.frames[data["queries"][0]["frames"]].tolist()
-        missing = np.isnan(recording.joints[card["frames"]]).any(2)
-        missing |= ~np.isin(np.arange(missing.shape[1]), recording.skeleton.bones)
+        assert card["path"] == why.frames[data["queries"][0]["frames"]].tolist()
+        missing = np.isnan(recording.joints[card["path"]]).any(2)
+        missing = missing[:, np.unique(recording.skeleton.bones)]
         assert (np.isnan(poses_of(card, data)).any(2) == missing).all()
     assert card["parts"][0][0] == next(iter(why.parts))
     curve = [value for value in data["timelines"][0]["curve"] if value is not None]
@@ -49,7 +49,7 @@ def test_any_up_axis_unit_and_place_is_drawn_alike(up, axes, signs):
     query = wave()
     other = query.replace(joints=1000 * query.joints[..., axes] * signs + 5000, up=up)
     _, data = reported(query, other, k=1)
-    ours, theirs = poses_of(data["queries"][0], data), poses_of(data["matches"][0], data)
+    ours, theirs = poses_of(data["queries"][0], data), poses_of(data["clips"][0], data)
     np.testing.assert_allclose(theirs, ours, atol=0.02)
     head, foot, left, right = map(
         query.skeleton.index, ["head", "left_foot", "left_hip", "right_hip"]
@@ -61,7 +61,7 @@ def test_any_up_axis_unit_and_place_is_drawn_alike(up, axes, signs):
 def test_a_hand_is_turned_to_lie_on_the_query():
     query = wiggling("hand21", 3, 30)
     _, data = reported(query, query.replace(joints=query.joints * [-1, 1, -1]), k=1)
-    ours, theirs = poses_of(data["queries"][0], data), poses_of(data["matches"][0], data)
+    ours, theirs = poses_of(data["queries"][0], data), poses_of(data["clips"][0], data)
     np.testing.assert_allclose(theirs, ours, atol=0.1)
 
 
@@ -69,13 +69,13 @@ def test_a_walker_stays_in_view():
     query = wave()
     walker = query.replace(joints=query.joints + np.arange(len(query))[:, None, None] * [1, 0, 0])
     _, data = reported(walker, walker, k=1)
-    assert np.abs(poses_of(data["matches"][0], data)).max() < 4
+    assert np.abs(poses_of(data["clips"][0], data)).max() < 4
 
 
 def test_each_match_plays_beside_the_example_and_mirror_image_that_it_matched():
     recording = take()
     _, data = reported([wave(), mirrored(recording[170:230])], recording, k=1, mirror=True)
-    [card] = data["matches"]
+    [card] = data["clips"]
     query = data["queries"][card["query"]]
     assert query["title"] == "Example 2, mirrored"
     np.testing.assert_allclose(poses_of(card, data), poses_of(query, data), atol=0.02)
@@ -99,10 +99,9 @@ def test_only_the_recordings_that_are_shown_are_fetched():
 def test_unnamed_recordings_and_keys_that_are_no_strings(keys):
     takes = [take(seed).replace(name=None) for seed in (3, 4)]
     matches, data = reported(wave(), dict(zip(keys, takes, strict=True)) if keys else takes, k=6)
-    assert sorted(line["seconds"] for line in data["timelines"]) == sorted(
-        t.duration for t in takes
-    )
-    assert [card["name"] for card in data["matches"]] == [match.recording for match in matches]
+    assert sorted(track["frames"] for track in data["tracks"]) == sorted(map(len, takes))
+    names = [data["tracks"][clip["track"]]["name"] for clip in data["clips"]]
+    assert names == [match.recording for match in matches]
 
 
 @pytest.mark.parametrize("wrong", [take(name="other"), [take()[:30]], {}])
@@ -127,7 +126,7 @@ def test_every_match_of_a_search_or_an_index_is_accepted(kind, options):
     index.add(recording)
     for search in (partial(ps.search, query, recording), partial(index.search, query)):
         matches = search(k=None, **options)
-        assert len(data_of(ps.report(query, recording, matches, **options))["matches"]) > 2
+        assert len(data_of(ps.report(query, recording, matches, **options))["clips"]) > 2
 
 
 def test_the_method_and_the_mirror_follow_from_the_matches():
@@ -201,6 +200,7 @@ def test_a_lone_hand_lies_on_the_hand_that_matched(side, dimensions):
     places = [hand.joints[name] for name in lone.joints]
     query = body.replace(joints=body.joints[50:80, places], skeleton=lone)
     data = data_of(ps.report(ps.search(query, body, k=1)))
-    ours, theirs = (poses_of(data[kind][0], data) for kind in ("queries", "matches"))
+    ours, theirs = (poses_of(data[kind][0], data) for kind in ("queries", "clips"))
+    places = np.searchsorted(np.unique(body.skeleton.bones), places)
     np.testing.assert_allclose(theirs[:, places], ours, atol=0.01)
     assert np.isnan(np.delete(theirs, places, axis=1)).all()

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from poseseek.cli import classify, demo, evaluate, extract, index, info, search, train, watch
+from poseseek.cli import classify, demo, evaluate, extract, index, info, search, train, view, watch
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(view.view)
 app.command()(search.search)
 app.command()(train.train)
 app.command()(classify.classify)

@@ -9,6 +9,7 @@ from typer import Option
 
 from poseseek.cli.terminal import complain, progress
 from poseseek.files import check_folder
+from poseseek.pose.labels import Annotation
 from poseseek.retrieval import Matches
 
 Report = Annotated[
@@ -53,7 +54,14 @@ class Outputs:
             if self.clips:
                 check_folder(self.clips)
 
-    def write(self, matches: Matches, title: str | None = None, threads: int | None = None) -> None:
+    def write(
+        self,
+        matches: Matches,
+        title: str | None = None,
+        threads: int | None = None,
+        marks: Sequence[Annotation] = (),
+    ) -> None:
+        """The report begins with `marks`, so that the file which it saves holds them too."""
         for path in self.files or ():
             from poseseek.outputs import save_matches
 
@@ -62,7 +70,7 @@ class Outputs:
         if self.report:
             from poseseek.viz import report
 
-            report(matches, title=title, threads=threads).save(self.report)
+            report(matches, marks=marks, title=title, threads=threads).save(self.report)
             complain("wrote", self.report)
         if self.clips:
             from poseseek.outputs import save_clips

@@ -72,6 +72,12 @@ class Request:
     def method(self) -> Method:
         return METHODS[self.matching.method]
 
+    def joint_weights(self, number: int, flipped: bool) -> FloatArray | None:
+        """From 0 to 1 for each joint of an example or its mirror image. None if all count alike."""
+        skeleton = self.examples[number].skeleton
+        weights = _joint_weights(self.matching, skeleton)
+        return weights[list(skeleton.anatomy.twins)] if flipped and weights is not None else weights
+
     def for_example(self, example: PoseSequence) -> "Request":
         """For one of the examples, without the mirror and the limits on the pace."""
         free = self.method.at_any_speed(self.matching)

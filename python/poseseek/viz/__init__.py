@@ -1,6 +1,17 @@
-"""The HTML report, and Matplotlib plots (extra `plot`)."""
+"""The HTML pages, and Matplotlib plots (extra `plot`)."""
 
-from poseseek.viz.page import Report, report
+from poseseek.viz.groups import report_groups
+from poseseek.viz.page import Report
 from poseseek.viz.plots import plot_alignment, plot_distance, plot_strip
+from poseseek.viz.reports import report
+from poseseek.viz.viewer import view
 
-__all__ = ["Report", "plot_alignment", "plot_distance", "plot_strip", "report"]
+__all__ = [
+    "Report",
+    "plot_alignment",
+    "plot_distance",
+    "plot_strip",
+    "report",
+    "report_groups",
+    "view",
+]

@@ -1,138 +1,154 @@
-"""What report.js draws, as plain values."""
+"""What every page holds, as the plain values that its scripts read.
+
+A track is one person in one recording. A figure is some frames of a track, ready to draw: the
+scripts interpolate between them. A clip is a range of a track that can be marked.
+"""
 
 import base64
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek.outputs.clips import video_for
 from poseseek.pose import PoseSequence, Skeleton
-from poseseek.pose.transform import mirrored
-from poseseek.retrieval import Match
-from poseseek.retrieval.explanation import Comparison
-from poseseek.retrieval.plan import Request
-from poseseek.retrieval.results import Searched, by_track, recording_of
-from poseseek.retrieval.threshold import COPY_DISTANCE
-from poseseek.viz import curves, stage
-from poseseek.viz.style import label, readable
+from poseseek.pose.labels import Annotation, checked_annotations
+from poseseek.pose.naming import track_name
+from poseseek.viz import stage
+from poseseek.viz.hands import Hand
+from poseseek.viz.style import readable, short_names
 
-# Poses are thinned to fit about this many joint positions in the page, and drawn interpolated.
-_JOINT_BUDGET = 150_000
+Values = dict[str, Any]
+
+# Clips are thinned to fit about this many joint positions in the page.
+_JOINT_BUDGET = 100_000
 _FEWEST_STEPS, _STEPS_A_SECOND = 24, 30
-_CURVE_POINTS = 800
-_MOST_TIMELINES = 8
-_MOST_PARTS = 4
+# A clip comes with the frames around it, so that its ends can be moved outwards.
+_LEAST_MARGIN_SECONDS = 0.5
 # Coordinates are 16-bit integers, in these parts of a stage's unit.
 _UNIT, _MISSING = 1000, -32768
 
 
-def _rounded(values: NDArray[Any]) -> list[float | None]:
+def rounded(values: NDArray[Any]) -> list[float | None]:
     return [float(f"{v:.4g}") if math.isfinite(v) else None for v in values.tolist()]
 
 
-def _packed(poses: stage.Stage) -> str:
-    whole = np.nan_to_num((poses * _UNIT).round().clip(-32767, 32767), nan=_MISSING)
-    return base64.b64encode(whole.astype("<i2").tobytes()).decode()
+def packed(values: NDArray[Any], dtype: str) -> str:
+    return base64.b64encode(values.astype(dtype).tobytes()).decode()
 
 
-def _skeleton(skeleton: Skeleton) -> dict[str, Any]:
+def step_count(clip: PoseSequence, clips: int) -> int:
+    """How many of its poses a clip keeps in a page with this many clips."""
+    affordable = _JOINT_BUDGET // (clips * len(stage.drawn_joints(clip.skeleton)) or 1)
+    return max(_FEWEST_STEPS, min(round(clip.duration * _STEPS_A_SECOND), affordable))
+
+
+def with_margins(
+    recording: PoseSequence, start: int, stop: int, steps: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The frames to keep of a clip and of half its length on each side, and the steps' places."""
+    margin = max((stop - start) // 2, round(_LEAST_MARGIN_SECONDS * recording.fps))
+    outwards = stage.spread_frames(margin + 1, max(len(steps), _FEWEST_STEPS) // 4 + 1)
+    wanted = np.concatenate([start - outwards, steps, stop - 1 + outwards])
+    frames = np.unique(wanted.clip(0, len(recording) - 1))
+    return frames, np.searchsorted(frames, steps)
+
+
+def _skeleton(skeleton: Skeleton) -> Values:
+    anatomy, drawn = skeleton.anatomy, stage.drawn_joints(skeleton)
+    head = "nose" if anatomy.kind == "animal" else "head"
+    individuals = anatomy.individuals or [range(len(skeleton.joints))]
     return {
-        "parts": list(map(readable, skeleton.anatomy.main_parts)),
-        "bones": skeleton.bones,
-        "left": stage.lighter_bones(skeleton),
-        "head": skeleton.anatomy.find("head"),
+        "parts": [readable(anatomy.main_parts[joint]) for joint in drawn],
+        "bones": np.searchsorted(drawn, skeleton.bones).tolist(),
+        "left": [anatomy.sides[joint] == "left" for joint in drawn],
+        "head": [anatomy.names[joint].rpartition("/")[2] == head for joint in drawn],
+        "individual": [sum(joint >= span.stop for span in individuals) for joint in drawn.tolist()],
     }
 
 
-class _Content:
-    def __init__(self, examples: Sequence[PoseSequence], count: int) -> None:
-        self._examples, self._count = examples, count
-        self._staged: dict[tuple[int, bool], tuple[int, NDArray[np.intp], stage.Stage]] = {}
-        self.skeletons: dict[Skeleton, int] = {}
-        self.queries: list[dict[str, Any]] = []
+def _hand(hand: Hand, poses: stage.Stage, drawn: NDArray[np.intp]) -> Values | None:
+    """With the radius that usually holds it. None if it is never seen."""
+    joints = np.flatnonzero(np.isin(drawn, hand.joints))
+    points = poses[:, joints]
+    points = points[np.isfinite(points).any((1, 2))]
+    if not len(points):
+        return None
+    points = points[stage.spread_frames(len(points), 1000)]
+    radii = np.nanmax(np.linalg.norm(points - np.nanmean(points, 1)[:, None], axis=2), 1)
+    radius = float(f"{np.quantile(radii, 0.75):.3g}")
+    return {"side": hand.side, "joints": joints.tolist(), "radius": radius} if radius else None
 
-    def _figure(self, poses: stage.Stage, skeleton: Skeleton) -> dict[str, Any]:
-        number = self.skeletons.setdefault(skeleton, len(self.skeletons))
-        return {"poses": _packed(poses), "skeleton": number}
 
-    def query(self, number: int, flipped: bool) -> tuple[int, NDArray[np.intp], stage.Stage]:
-        """A variant's place in `queries`, the frames of it that are shown, and their stage."""
-        if (number, flipped) not in self._staged:
-            example = mirrored(self._examples[number]) if flipped else self._examples[number]
-            affordable = _JOINT_BUDGET // ((self._count + 1) * len(example.skeleton.joints))
-            steps = max(_FEWEST_STEPS, min(round(example.duration * _STEPS_A_SECOND), affordable))
-            frames = stage.spread_frames(len(example), steps)
-            poses = stage.staged(example, frames)
-            self._staged[number, flipped] = len(self.queries), frames, poses
-            name = "Query" if len(self._examples) == 1 else f"Example {number + 1}"
-            self.queries.append(
-                self._figure(poses, example.skeleton)
-                | {
-                    "title": name + ", mirrored" * flipped,
-                    "seconds": example.duration,
-                    "frames": frames.tolist(),
-                    "box": [_rounded(corner) for corner in stage.bounds(poses)],
-                }
-            )
-        return self._staged[number, flipped]
+class Content:
+    """Collects the tracks and skeletons to which a page's figures and clips refer by number."""
 
-    def match(self, match: Match, comparison: Comparison) -> dict[str, Any]:
-        why, recording = comparison.explain(match), comparison.recording
-        number, steps, model = self.query(match.example, match.mirrored)
-        skeleton = self._examples[match.example].skeleton
-        places = comparison.places(match)
-        poses = stage.staged_like(recording, why.frames[steps], model, skeleton, places)
-        parts = [(readable(part), round(share, 3)) for part, share in why.parts.items() if share]
-        return self._figure(poses, recording.skeleton) | {
-            "query": number,
-            "name": label(match),
-            "span": [match.start, match.stop],
-            "fps": recording.fps,
-            "distance": match.distance,
-            "speed": match.speed,
-            "coverage": match.coverage,
-            "frames": why.frames[steps].tolist(),
-            "costs": _rounded(np.maximum.reduceat(why.costs, steps)),
-            "parts": parts[:_MOST_PARTS] if match.distance > COPY_DISTANCE else [],
-            "box": [_rounded(corner) for corner in stage.bounds(model, poses)],
+    def __init__(self, marks: Iterable[Annotation] = ()) -> None:
+        self._marks = checked_annotations(marks)
+        self._skeletons: dict[Skeleton, int] = {}
+        self._tracks: list[Values] = []
+        self.videos: list[Path | None] = []
+
+    def track(
+        self, recording: PoseSequence, name: str, person: str | None, source: str | None = None
+    ) -> int:
+        self.videos.append(video_for(name, source))
+        self._tracks.append(
+            {
+                "name": track_name(name, person),
+                "file": readable(name, 400),
+                "person": person and readable(person),
+                "fps": recording.fps,
+                "frames": len(recording),
+            }
+        )
+        return len(self._tracks) - 1
+
+    def figure(
+        self,
+        sequence: PoseSequence,
+        frames: NDArray[np.intp],
+        poses: stage.Stage,
+        box: tuple[stage.Stage, stage.Stage],
+        hands: Sequence[Hand],
+    ) -> Values:
+        """`poses` is a stage of these frames, with all joints or only the drawn ones."""
+        drawn = stage.drawn_joints(sequence.skeleton)
+        poses = poses if poses.shape[1] == len(drawn) else poses[:, drawn]
+        whole = (poses[..., : sequence.dimensions] * _UNIT).round().clip(-32767, 32767)
+        return {
+            "skeleton": self._skeletons.setdefault(sequence.skeleton, len(self._skeletons)),
+            "axes": sequence.dimensions,
+            "frames": frames.tolist(),
+            "poses": packed(np.nan_to_num(whole, copy=False, nan=_MISSING), "<i2"),
+            "box": [rounded(corner) for corner in box],
+            "hands": list(filter(None, (_hand(hand, poses, drawn) for hand in hands))),
         }
 
-
-def _timeline(
-    comparison: Comparison, match: Match, ranks: list[int], threads: int
-) -> dict[str, Any]:
-    _, least = curves.pooled_curve(comparison, _CURVE_POINTS, threads)
-    return {
-        "name": label(match),
-        "seconds": comparison.recording.duration,
-        "curve": _rounded(least),
-        "matches": ranks,
-    }
-
-
-def content(
-    request: Request, recordings: Searched, shown: Sequence[Match], threads: int
-) -> dict[str, Any]:
-    """Each recording is fetched once, and only one is held at a time."""
-    made = _Content(request.examples, len(shown))
-    made.query(0, False)
-    tracks = by_track(shown)
-    cards: dict[int, dict[str, Any]] = {}
-    timelines: list[dict[str, Any]] = []
-    for ranks in tracks:
-        comparison = Comparison(request, recording_of(shown[ranks[0]], recordings))
-        cards |= {rank: made.match(shown[rank], comparison) for rank in ranks}
-        if len(timelines) < _MOST_TIMELINES:
-            timelines.append(_timeline(comparison, shown[ranks[0]], ranks, threads))
-    return {
-        "unit": _UNIT,
-        "missing": _MISSING,
-        "solid": request.examples[0].dimensions == 3,
-        "skeletons": list(map(_skeleton, made.skeletons)),
-        "queries": made.queries,
-        "matches": [cards[rank] for rank in range(len(shown))],
-        "timelines": timelines,
-        "recordings": len(tracks),
-    }
+    def values(self) -> Values:
+        files = short_names([track["file"] for track in self._tracks])
+        return {
+            "unit": _UNIT,
+            "missing": _MISSING,
+            "skeletons": list(map(_skeleton, self._skeletons)),
+            "tracks": [
+                track
+                | {
+                    "caption": track_name(track["file"], track["person"]),
+                    "short": track_name(file, track["person"]),
+                }
+                for track, file in zip(self._tracks, files, strict=True)
+            ],
+            "marks": [
+                {
+                    "recording": mark.recording,
+                    "label": "" if mark.label is None else str(mark.label),
+                    "start": int(mark.start),
+                    "stop": int(mark.stop),
+                }
+                for mark in self._marks
+            ],
+        }
