@@ -20,8 +20,14 @@ def is_video(path: str | PathLike[str]) -> bool:
     return Path(path).suffix.lower() in format_named("video").suffixes
 
 
-def video_beside(path: str) -> Path | None:
-    """The video that a file is, or that lies beside it under the same name."""
+def video_beside(path: str, source: str | None = None) -> Path | None:
+    """The video that a file is, or that lies beside it under the same name.
+
+    `source` is where an index says that the file is, whose name may no longer lead to it.
+    """
+    # The name is kept where it leads to the file, since a link may have the video beside it.
+    if source and not (os.path.exists(path) and os.path.realpath(path) == source):
+        path = source
     stem, suffix = os.path.splitext(path)
     candidates = [path] if is_video(path) else []
     if not candidates and (os.path.exists(path) or formats_with_suffix(suffix.lower())):

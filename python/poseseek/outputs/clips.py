@@ -20,14 +20,7 @@ from poseseek.retrieval.results import Match, Matches, Searched, recording_of
 
 def video_of(match: Match) -> Path | None:
     """The video that a match's file is, or that lies beside that file under the same name."""
-    return video_for(match.recording, match.source)
-
-
-def video_for(name: str, source: str | None) -> Path | None:
-    """The same for a recording's name. `source` is where an index says that its file is."""
-    # The name is kept where it leads to the file, since a link may have the video beside it.
-    is_there = os.path.exists(name) and os.path.realpath(name) == source
-    return video_beside(source if source and not is_there else name)
+    return video_beside(match.recording, match.source)
 
 
 def _free_path(folder: Path, rank: str, match: Match, suffix: str) -> Path:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.outputs.clips import video_for
+from poseseek.io.detection import video_beside
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.labels import Annotation, checked_annotations
 from poseseek.pose.naming import track_name
@@ -95,7 +95,7 @@ class Content:
     def track(
         self, recording: PoseSequence, name: str, person: str | None, source: str | None = None
     ) -> int:
-        self.videos.append(video_for(name, source))
+        self.videos.append(video_beside(name, source))
         self._tracks.append(
             {
                 "name": track_name(name, person),

@@ -2,9 +2,9 @@
 
 const COLUMNS = ["recording", "label", "start", "stop"];
 
-// An apostrophe keeps a spreadsheet from taking a name for a formula.
-const guarded = (text) => (/^\s*[=+\-@]/.test(text) ? `'${text}` : text);
-const unguarded = (text) => text.replace(/^'(?=\s*[=+\-@])/, "");
+// An apostrophe keeps a spreadsheet from taking a name for a formula, as in io/spreadsheet.py.
+const guarded = (text) => (/^'*\s*[=+\-@]/.test(text) ? `'${text}` : text);
+const unguarded = (text) => text.replace(/^'(?='*\s*[=+\-@])/, "");
 const quoted = (text) => `"${guarded(text).replaceAll('"', '""')}"`;
 
 function csvText(marks) {
