@@ -14,7 +14,7 @@ from tests.outputs.scenes import MARKUP, flat, take, wave
 def test_a_range_is_selected_labelled_changed_and_removed(show, tmp_path):
     page = show(ps.view(take(), [ps.Annotation(MARKUP, "take", 300, 350)]))
     drag_on_strip(page, 100, 40)
-    assert page.locator("#command").inner_text() == "ps.search(recording[40:100], recordings)"
+    assert page.locator("#command").text_content() == "ps.search(recording[40:100], recordings)"
     press(page, "l w a v e Enter Shift+ArrowRight Shift+ArrowRight ArrowRight i . . o 2")
     labelled = [("take", "wave", 40, 100), ("take", "wave", 101, 104)]
     assert saved_marks(page, tmp_path) == [*labelled, ("take", MARKUP, 300, 350)]
@@ -32,7 +32,7 @@ def test_the_copied_command_finds_the_range_again(show, run, tmp_path, monkeypat
     ps.save(name, [take(2).replace(person="-a b"), take(3).replace(person="c")])
     assert run("view", "--fps", 25, "--drop", "left_foot,right_foot", "--", name)[0] == 0
     page = show(Path("view.html"))
-    page.locator("#track").select_option(label=f"{name}, person -a b")
+    page.locator("#track").select_option(label=f"{name} · -a b")
     drag_on_strip(page, 40, 100)
     press(page, "c")
     program, *words = shlex.split(page.evaluate("() => navigator.clipboard.readText()"))

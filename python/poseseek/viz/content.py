@@ -83,6 +83,12 @@ def _hand(hand: Hand, poses: stage.Stage, drawn: NDArray[np.intp]) -> Values | N
     return {"side": hand.side, "joints": joints.tolist(), "radius": radius} if radius else None
 
 
+def _short(file: str, person: str | None) -> str:
+    if person is None:
+        return file
+    return f"{file} · {'person ' * person.isdigit()}{person}"
+
+
 class Content:
     """Collects the tracks and skeletons to which a page's figures and clips refer by number."""
 
@@ -130,6 +136,7 @@ class Content:
 
     def values(self) -> Values:
         files = short_names([track["file"] for track in self._tracks])
+        tells_people_apart = len({track["person"] for track in self._tracks}) > 1
         return {
             "unit": _UNIT,
             "missing": _MISSING,
@@ -138,7 +145,7 @@ class Content:
                 track
                 | {
                     "caption": track_name(track["file"], track["person"]),
-                    "short": track_name(file, track["person"]),
+                    "short": _short(file, track["person"] if tells_people_apart else None),
                 }
                 for track, file in zip(self._tracks, files, strict=True)
             ],

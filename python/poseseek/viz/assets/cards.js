@@ -90,7 +90,8 @@ function describeCard(card, clip) {
   card.ariaLabel = description;
   card.dataset.verdict = verdict;
   card.querySelector(".tag").textContent = card.querySelector(".tag").title = tag;
-  card.querySelector(".when").textContent = `${clock(start / fps, 1)} · ${((stop - start) / fps).toFixed(1)} s`;
+  card.querySelector(".when").textContent = clock(start / fps, 1);
+  card.querySelector(".length").textContent = `${((stop - start) / fps).toFixed(1)} s`;
   card.querySelector(".accept").ariaPressed = verdict === "accepted";
   card.querySelector(".reject").ariaPressed = verdict === "rejected";
 }

@@ -58,7 +58,7 @@ function drawHand(pen, figure, hand, pose, colourOf, turn, area) {
   const seen = hand.joints.map((joint) => pose[joint]).filter(isSeen);
   if (!seen.length) return;
   const middle = [0, 1, 2].map((axis) => seen.reduce((sum, p) => sum + p[axis], 0) / seen.length);
-  const corners = [-1, 1].map((sign) => middle.map((value) => value + sign * hand.radius));
+  const corners = [-1, 1].map((sign) => middle.map((value) => value + 1.1 * sign * hand.radius));
   const project = camera(corners, turn, area);
   const own = new Set(hand.joints);
   const points = pose.map((point, joint) => (own.has(joint) ? project(point) : [NaN, NaN, NaN]));
@@ -97,7 +97,7 @@ function drawFigures(pen, layers, turn, area, corners = layers.at(-1).figure.box
   squares.forEach((square, at) => {
     const { x, y, width, height } = square;
     box(pen, colours.page, x, y, width, height, 8);
-    if (width > 90) write(pen, `${hands[at].side} hand`, colours.muted, x + 7, y + 14, "left");
+    if (width > 130) write(pen, `${hands[at].side} hand`, colours.muted, x + 7, y + 14, "left");
     for (const { figure, pose, colourOf, isBystander } of layers) {
       const hand = figure.hands.length === hands.length && !isBystander && figure.hands[at];
       if (hand) drawHand(pen, figure, hand, pose, colourOf, turn, square);

@@ -18,6 +18,7 @@ function drawStage() {
     const area = { x: at * share + 4, y: 0, width: share - 8, height: height - 18 };
     drawFigures(pen, layers, clipTurn(), area, own.figure.box);
   });
+  if (panels.length > 1) line(pen, colours.line, 1, share, 24, share, height - 24);
   if (query) write(pen, query.title, colours.query, width / 4, height - 5);
   write(pen, ownTitle, colours.muted, width * (query ? 0.75 : 0.5), height - 5);
 }

@@ -23,7 +23,11 @@ function showSelection() {
   byId("selection").textContent = range
     ? `${rangeText(range, fps)} · ${((range[1] - range[0]) / fps).toFixed(2)} s`
     : "None yet. Drag across the strip, or press I and O while it plays.";
-  byId("command").textContent = range ? commandFor(shownWhole(), range) : "";
+  // Each word is a box, so that lines do not break at an option's hyphens.
+  byId("command").replaceChildren();
+  for (const word of range ? commandFor(shownWhole(), range).split(/(?<= )/) : []) {
+    add(byId("command"), "span", word);
+  }
   byId("mark").textContent = chosenMark ? "Relabel" : "Mark";
   for (const id of ["loop", "mark", "copy"]) byId(id).disabled = !range;
   byId("remove").disabled = !chosenMark;

@@ -24,7 +24,7 @@ function drawTimeline(chart, { track, curve, clips, numbers }) {
   for (const clip of clips) {
     const [from, to] = rangeOf(clip).map(x);
     const colour = markOf(clip) ? colourOfVerdict(clip) : colours.muted;
-    box(pen, `${colour}${curve ? "66" : "bb"}`, from, top, Math.max(to - from, 2), bottom - top);
+    box(pen, `${colour}${curve ? "4d" : "bb"}`, from, top, Math.max(to - from, 2), bottom - top);
     if (clip !== chosenClip) continue;
     Object.assign(pen, { strokeStyle: colours.ink, lineWidth: 1.5 });
     pen.strokeRect(from - 1, top - 1, Math.max(to - from, 2) + 2, bottom - top + 2);

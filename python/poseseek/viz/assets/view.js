@@ -7,8 +7,13 @@ const viewer = { track: 0, window: [0, 1], range: null, chosenMark: null, loops:
 
 const shownTrack = () => data.tracks[viewer.track];
 const shownWhole = () => data.wholes[viewer.track];
-const viewTurn = () => (shownWhole().figure.axes === 3 ? shownWhole().turn + turnAngle() : 0);
 const windowLength = () => viewer.window[1] - viewer.window[0];
+
+// Beside a video the figure is seen as its camera saw it.
+function viewTurn() {
+  const { figure, turn } = shownWhole();
+  return figure.axes < 3 ? 0 : turnAngle() + (videoLinks[viewer.track] ? 0 : turn);
+}
 
 // Shows this many frames, with `frame` at a share of the strip's width.
 function setWindow(length, frame, share) {
