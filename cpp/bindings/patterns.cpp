@@ -48,21 +48,32 @@ std::shared_ptr<MotionDescriptor> motion_descriptor(
   return std::make_shared<MotionDescriptor>(layout, std::move(recipe), fps);
 }
 
-// Each row's frame of the window, what each feature adds to the distance there, and the distance.
-py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window,
-                  const Contiguous<float>& bridge_costs) {
+Alignment<float> align(const Pattern<float>& pattern, const Contiguous<float>& window,
+                       const Contiguous<float>& bridge_costs) {
   const Frames<float> frames = frames_of<float>(window);
   const Size features = pattern.query().raw_features();
   if (frames.groups * frames.values != features || bridge_costs.size() != frames.count ||
       frames.count < 2) {
     throw py::value_error("expected at least 2 frames of the pattern's features");
   }
-  const std::vector<Size> path = pattern.align(frames, bridge_costs.data());
+  return pattern.align(frames, bridge_costs.data());
+}
+
+float distance(const Pattern<float>& pattern, const Contiguous<float>& window,
+               const Contiguous<float>& bridge_costs) {
+  return align(pattern, window, bridge_costs).distance;
+}
+
+// Each row's frame of the window, what each feature adds to the distance there, and the distance.
+py::tuple explain(const Pattern<float>& pattern, const Contiguous<float>& window,
+                  const Contiguous<float>& bridge_costs) {
+  const auto [path, distance] = align(pattern, window, bridge_costs);
+  const Size features = pattern.query().raw_features();
   Array<float> shares({std::ssize(path), features});
   for (Size row = 0; row < std::ssize(path); ++row) {
-    pattern.query().itemise(row, frames.data + path[row] * features, shares.mutable_data(row));
+    pattern.query().itemise(row, window.data() + path[row] * features, shares.mutable_data(row));
   }
-  return py::make_tuple(path, shares, window_distance(pattern, frames, bridge_costs.data()));
+  return py::make_tuple(path, shares, distance);
 }
 
 // Each feature's weight, times the number of rows that have it.
@@ -144,6 +155,7 @@ const Topic topic("patterns", [](py::module_& module) {
            "measurements"_a, "from_above"_a, "skipped"_a);
 
   py::class_<Pattern<float>, PatternPointer>(module, "Pattern")
+      .def("distance", distance, "window"_a, "bridge_costs"_a)
       .def("explain", explain, "window"_a, "bridge_costs"_a)
       .def("weights", weights_of);
   module.def(

@@ -124,7 +124,7 @@ std::unique_ptr<Scan<T>> Elastic<T>::scan() const {
 }
 
 template <class T>
-std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* bridge_costs) const {
+Alignment<T> Elastic<T>::align(const Frames<T>& window, const T* bridge_costs) const {
   const Size rows = this->query().rows(), frames = window.count;
   if (frames < shortest_ || frames > longest_) {
     throw std::invalid_argument("a window of " + std::to_string(frames) +
@@ -153,7 +153,7 @@ std::vector<Size> Elastic<T>::align(const Frames<T>& window, const T* bridge_cos
     }
     path[row - 1] = std::max<Size>(0, path[row] - best);
   }
-  return path;
+  return {std::move(path), totals.back() * this->query().mean_factor()};
 }
 
 template class Elastic<float>;

@@ -24,7 +24,7 @@ class Elastic final : public Pattern<T> {
   std::unique_ptr<Scan<T>> scan() const override;
   Size shortest() const override { return shortest_; }
   Size longest() const override { return longest_; }
-  std::vector<Size> align(const Frames<T>& window, const T* bridge_costs) const override;
+  Alignment<T> align(const Frames<T>& window, const T* bridge_costs) const override;
   RowPlacements<T> placements() const override { return {{}, steps_}; }
 
   // steps()[i] leads from row i to row i + 1.

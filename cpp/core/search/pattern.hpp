@@ -45,6 +45,13 @@ struct RowPlacements {
   bool empty() const { return frames_to_end.empty() && steps.empty(); }
 };
 
+// The best way through a window, from its first frame to its last.
+template <class T>
+struct Alignment {
+  std::vector<Size> frames;  // the one that each row meets
+  T distance;
+};
+
 template <class T>
 class Pattern {
  public:
@@ -55,8 +62,8 @@ class Pattern {
   // The frames in the shortest and in the longest window.
   virtual Size shortest() const = 0;
   virtual Size longest() const = 0;
-  // The frame of `window` that each row meets on the best way from its first frame to its last.
-  virtual std::vector<Size> align(const Frames<T>& window, const T* bridge_costs) const = 0;
+  // Throws unless the pattern has windows of this length.
+  virtual Alignment<T> align(const Frames<T>& window, const T* bridge_costs) const = 0;
   // Empty if a distance is not a sum of the costs of rows against single frames. An index then has
   // no bound for the pattern, and scans every frame.
   virtual RowPlacements<T> placements() const = 0;

@@ -119,20 +119,6 @@ void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, co
              });
 }
 
-float window_distance(const Pattern<float>& pattern, const Frames<float>& window,
-                      const float* bridge_costs) {
-  const auto scan = pattern.scan();
-  scan->restart(false);
-  float least = 0;
-  for_raw_tiles(window, bridge_costs, [&](Size, const RawTile<float>& raw) {
-    Lookahead none;
-    least = std::numeric_limits<float>::infinity();
-    for (const auto& row : scan->advance(raw, none))
-      least = std::min(least, row.distance[raw.count - 1]);
-  });
-  return least;
-}
-
 template <class T>
 double ps_distance(const Frames<T>& a, const Frames<T>& b, Execution& execution) {
   const auto l1 = kernels<CostKernels<T>>().l1;

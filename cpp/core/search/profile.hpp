@@ -25,10 +25,6 @@ void elastic_profile(const Elastic<T>& elastic, const Frames<T>& series, T* dist
 void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, const Joints& joints,
                  float* curve, Execution& execution);
 
-// What a search gives for a match of just these frames: the best window that ends with them.
-float window_distance(const Pattern<float>& pattern, const Frames<float>& window,
-                      const float* bridge_costs);
-
 // The sum of absolute differences of two arrays of one shape, divided by frames times groups.
 template <class T>
 double ps_distance(const Frames<T>& a, const Frames<T>& b, Execution& execution);

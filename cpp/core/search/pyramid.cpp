@@ -127,10 +127,20 @@ std::unique_ptr<Scan<T>> Pyramid<T>::scan() const {
 }
 
 template <class T>
-std::vector<Size> Pyramid<T>::align(const Frames<T>& window, const T*) const {
-  std::vector<Size> path;
-  for (Size row = 0; row < this->query().rows(); ++row) path.push_back(offset(window.count, row));
-  return path;
+Alignment<T> Pyramid<T>::align(const Frames<T>& window, const T* bridge_costs) const {
+  const Size scale = std::ranges::find(lengths_, window.count) - lengths_.begin();
+  if (scale == std::ssize(lengths_)) throw std::invalid_argument("no scale has this length");
+  Alignment<T> best{};
+  for (Size row = 0; row < this->query().rows(); ++row) {
+    best.frames.push_back(offset(window.count, row));
+  }
+  PyramidScan<T> scan(*this);
+  scan.restart(false);
+  for_raw_tiles(window, bridge_costs, [&](Size, const RawTile<T>& raw) {
+    Lookahead none;
+    best.distance = scan.advance(raw, none)[scale].distance[raw.count - 1];
+  });
+  return best;
 }
 
 template <class T>

@@ -17,7 +17,7 @@ class Pyramid final : public Pattern<T> {
   std::unique_ptr<Scan<T>> scan() const override;
   Size shortest() const override { return std::ranges::min(lengths_); }
   Size longest() const override { return std::ranges::max(lengths_); }
-  std::vector<Size> align(const Frames<T>& window, const T*) const override;
+  Alignment<T> align(const Frames<T>& window, const T* bridge_costs) const override;
   RowPlacements<T> placements() const override;
   double nanoseconds_per_frame() const override {
     return Pattern<T>::nanoseconds_per_frame() * (linear_ ? 2.0 * lengths_.size() : 1.0);

@@ -13,8 +13,9 @@ from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence
 from poseseek.pose.sequence import Sequences
 from poseseek.pose.transform import Places
+from poseseek.retrieval.gauge import Gauge
 from poseseek.retrieval.options import MatchingKeywords, SearchKeywords, SearchOptions
-from poseseek.retrieval.plan import Plan, Request, Variant
+from poseseek.retrieval.plan import Request, Variant
 from poseseek.retrieval.results import Match, Matches
 
 if TYPE_CHECKING:
@@ -62,12 +63,12 @@ class Comparison:
             got = type(recording).__name__
             raise TypeError(f"the recording must be one PoseSequence, got {got}")
         self.request, self.recording = request, recording.without_lost()
-        self._plan = Plan(request, recording.setup, len(recording))
+        self._gauge = Gauge(request, recording.setup, len(recording))
 
     def curve(self, threads: int = 0) -> FloatArray:
         """For each frame, the distance of the best window that ends there."""
         try:
-            return _native.curve(*self._plan.native(), self.recording.joints, threads)
+            return _native.curve(*self._gauge.plan.native(), self.recording.joints, threads)
         except OverflowError:
             raise _checks.overflow_error(self.recording.joints, "the recording") from None
 
@@ -101,23 +102,14 @@ class Comparison:
 
     def _aligned(self, match: Match) -> tuple[Variant, list[int], FloatArray]:
         """The variant that matched, its rows' frames, and each feature's share of the distance."""
-        # There are several if the example's individuals can change places, or a hand can be either.
-        wanted = match.example, match.mirrored
-        variants = [each for each in self._plan.variants if (each.example, each.mirrored) == wanted]
         cause = "they allow no such match"
-        fitting = []
-        for variant in variants if 0 <= match.start < match.stop <= len(self.recording) else ():
-            joints, frames = self.recording.joints, match.stop - match.start
-            window = self._plan.descriptor.describe(joints, match.start, frames, 1)
-            try:
-                fitting.append((variant, *variant.pattern.explain(*window)))
-            except ValueError as error:
-                cause = str(error)
-        if fitting:  # with several placements, the nearest is the one that matched
-            variant, path, shares, distance = min(fitting, key=lambda each: each[-1])
-            if not abs(distance - match.distance) > _SAME_DISTANCE:
-                return variant, path, shares
-            cause = f"with these its distance is {distance:.4f}"
+        if 0 <= match.start <= match.stop - 2 and match.stop <= len(self.recording):
+            only = match.example, match.mirrored
+            if found := self._gauge.measure(self.recording, match.start, match.stop, only):
+                if not abs(found.distance - match.distance) > _SAME_DISTANCE:
+                    path, shares, _ = found.variant.pattern.explain(*found.described)
+                    return found.variant, path, shares
+                cause = f"with these its distance is {found.distance:.4f}"
         raise ValueError(
             "expected the query, recording and options (such as method, parts, weights and speed) "
             f"that gave {match}, but {cause}"

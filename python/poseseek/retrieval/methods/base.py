@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek import _checks
+from poseseek import _checks, _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek.pose import PoseSequence, Setup, Skeleton
@@ -112,6 +112,14 @@ class Method(ABC):
     @abstractmethod
     def check(self, matching: "Matching") -> None:
         """Raise ValueError for options that this method does not take."""
+
+    def window_lengths(
+        self, matching: "Matching", example: PoseSequence, fps: float
+    ) -> Sequence[int]:
+        """The frames that a match of this example may have at `fps`, in rising order."""
+        speeds = matching.speed or _windows.DEFAULT_SPEEDS
+        shortest, longest = _windows.length_limits(example.duration * fps, speeds)
+        return range(shortest, longest + 1)
 
     def at_any_speed(self, matching: "Matching") -> "Matching":
         """The same options without those that limit the pace of a match."""

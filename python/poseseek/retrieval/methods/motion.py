@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek._core.patterns import Component, Quantity
@@ -111,8 +110,7 @@ class Motion(Method):
         lacking: Lacking,
     ) -> _native.Pattern | None:
         sequence = example.sequence
-        speeds = matching.speed or _windows.DEFAULT_SPEEDS
-        shortest, longest = _windows.length_limits(sequence.duration * fps, speeds)
+        lengths = self.window_lengths(matching, sequence, fps)
         missing_costs = _features(sequence.skeleton, sequence.dimensions).missing_costs
         assert isinstance(example.descriptor, _native.MotionDescriptor)
         values = _without_uncertain_ends(example)
@@ -125,8 +123,8 @@ class Motion(Method):
             weights,
             missing_costs,
             fps,
-            shortest,
-            longest,
+            lengths[0],
+            lengths[-1],
             of_hands,
             lacking,
         )

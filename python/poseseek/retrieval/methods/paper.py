@@ -1,6 +1,7 @@
 """The published method: bone directions, compared in a pyramid of window lengths."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
-from poseseek.pose import Setup, Skeleton
+from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.retrieval.methods.base import Described, Features, Lacking, Method
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ class Paper(Method):
         if matching.scales is not None and matching.speed is not None:
             raise ValueError("give either scales or speed, got both")
 
+    def window_lengths(
+        self, matching: "Matching", example: PoseSequence, fps: float
+    ) -> Sequence[int]:
+        return sorted(set(_window_lengths(matching, len(example), fps / example.fps)))
+
     def at_any_speed(self, matching: "Matching") -> "Matching":
         return replace(matching, speed=None, scales=None, interpolation="nearest")
 
@@ -48,8 +54,8 @@ class Paper(Method):
         lacking: Lacking,
     ) -> _native.Pattern | None:
         sequence = example.sequence
-        lengths = _window_lengths(matching, len(sequence), fps / sequence.fps)
-        fitting = [length for length in set(lengths) if length <= longest_recording]
+        lengths = self.window_lengths(matching, sequence, fps)
+        fitting = [length for length in lengths if length <= longest_recording]
         if not fitting:
             return None
         missing_costs = _features(sequence.skeleton, sequence.dimensions).missing_costs
