@@ -16,16 +16,17 @@ from poseseek.index import catalogue, cluster, upkeep, writer
 from poseseek.index.records import Entry, Label, plain
 from poseseek.index.repair import Repaired, repair
 from poseseek.index.selection import Selection, chosen_rows
-from poseseek.index.source_stamps import Stamp
+from poseseek.index.source_stamps import Stamp, present_source
 from poseseek.index.sources import Added, Amendment, FileAdder
 from poseseek.index.store import Labelled, Store
 from poseseek.io.parsed import FileKeywords, Hints
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import Roster
 from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.retrieval import driver
 from poseseek.retrieval.options import Names, SearchKeywords, SearchOptions, Where, name_set
 from poseseek.retrieval.plan import Request
-from poseseek.retrieval.results import Match, Matches
+from poseseek.retrieval.results import Match, Matches, Track
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -215,13 +216,23 @@ class Index:
         if isinstance(queries, PoseSequence):
             raise TypeError("queries must be a list, got one PoseSequence; use search for that")
         chosen = SearchOptions.of(**options)
-        # The search starts again if a shard is compacted away under it.
-        chosen = dataclasses.replace(chosen, progress=rising(chosen.progress))
         requests = [Request.of(q, chosen.matching, chosen.counter_examples) for q in queries]
-        found = self._store.retrying(
+        found = zip(self.run(requests, chosen), requests, strict=True)
+        return [Matches(own, request, self, chosen) for own, request in found]
+
+    def run(self, requests: list[Request], options: SearchOptions) -> list[list[Match]]:
+        """Do the work of `search_batch`, with arguments that have already been checked."""
+        # The search starts again if a shard is compacted away under it.
+        chosen = dataclasses.replace(options, progress=rising(options.progress))
+        return self._store.retrying(
             lambda state: driver.run(requests, Selection.of(self._store, state, chosen), chosen)
         )
-        return [Matches(own, request, self) for own, request in zip(found, requests, strict=True)]
+
+    def track(self, name: str) -> Track:
+        """The recording and person that an annotation's name stands for, as matches give them."""
+        rows = self._store.listing()[1]
+        row = rows[Roster((row.name, row.person) for row in rows).place_of(name)]
+        return Track(row.name, row.person, row.id, present_source(row.label, self._store.folder))
 
     def verify(self, *, progress: Progress | None = None) -> None:
         """Check every checksum. Raises DamagedIndexError, which names all that is damaged."""

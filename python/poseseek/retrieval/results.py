@@ -1,13 +1,13 @@
 """What a search returns, and the way back from a match to its recording."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Protocol, SupportsIndex, overload, runtime_checkable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, SupportsIndex, overload, runtime_checkable
 
 from poseseek.pose import PoseSequence
 from poseseek.pose.naming import track_name as track_name
-from poseseek.retrieval.options import Matching
+from poseseek.retrieval.options import Matching, SearchOptions
 from poseseek.retrieval.plan import Request
 
 
@@ -65,6 +65,19 @@ class Match(_HasMatching):
     probability: float = 1.0
 
 
+class Track(NamedTuple):
+    """One person in one recording. The fields are those of `Match`."""
+
+    recording: str
+    person: str | None
+    position: int
+    source: str | None
+
+    @staticmethod
+    def of(match: Match) -> "Track":
+        return Track(match.recording, match.person, match.position, match.source)
+
+
 class ByName(Protocol):
     """Anything that gives a recording by its name, such as a dict."""
 
@@ -81,6 +94,14 @@ class ByMatch(Protocol):
 Searched = PoseSequence | Collection[PoseSequence] | ByName | ByMatch
 
 
+class Feedback(NamedTuple):
+    """What `refine` worked from, so that its next round can add to the marks."""
+
+    found: Sequence[Match]  # by the plain search
+    accepted: Sequence[Match]
+    rejected: Sequence[Match]
+
+
 class Matches(list[Match]):
     """A search's result: a list of matches that knows what was looked for, and where.
 
@@ -90,6 +111,8 @@ class Matches(list[Match]):
     Attributes:
         request: the examples and the options that decide a distance.
         recordings: the list or the index that was searched.
+        options: the search's other options, with which `refine` searches again.
+        feedback: None, unless this is a result of `refine`.
 
     Example:
         >>> import poseseek as ps
@@ -99,11 +122,20 @@ class Matches(list[Match]):
         'synthetic'
     """
 
-    __slots__ = ("recordings", "request")
+    __slots__ = ("feedback", "options", "recordings", "request")
 
-    def __init__(self, matches: Iterable[Match], request: Request, recordings: Searched) -> None:
+    def __init__(
+        self,
+        matches: Iterable[Match],
+        request: Request,
+        recordings: Searched,
+        options: SearchOptions | None = None,
+        feedback: Feedback | None = None,
+    ) -> None:
         super().__init__(matches)
         self.request, self.recordings = request, recordings
+        self.options = options or replace(SearchOptions.of(), count=len(self))
+        self.feedback = feedback
 
     def recording_of(self, match: Match) -> PoseSequence:
         """The whole recording in which the match was found."""
@@ -115,7 +147,9 @@ class Matches(list[Match]):
     def __getitem__(self, place: slice) -> "Matches": ...
     def __getitem__(self, place: SupportsIndex | slice) -> "Match | Matches":
         if isinstance(place, slice):
-            return Matches(super().__getitem__(place), self.request, self.recordings)
+            part = super().__getitem__(place)
+            options = replace(self.options, count=len(part))
+            return Matches(part, self.request, self.recordings, options, self.feedback)
         return super().__getitem__(place)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:

@@ -91,8 +91,14 @@ def search_list(query: Sequences, recordings: Recordings, options: SearchOptions
     """Do the work of `search`, with options that have already been checked."""
     request = Request.of(query, options.matching, options.counter_examples)
     listed = _as_list(recordings)
-    matches = driver.run_one(request, _InMemory(listed, options.threads), options)
-    return Matches(matches, request, listed)
+    return Matches(run_on_list(request, listed, options), request, listed, options)
+
+
+def run_on_list(
+    request: Request, recordings: list[PoseSequence], options: SearchOptions
+) -> list[Match]:
+    """The matches of a request in recordings that have already been checked."""
+    return driver.run_one(request, _InMemory(recordings, options.threads), options)
 
 
 def suggest_threshold(
