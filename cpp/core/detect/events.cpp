@@ -1,0 +1,176 @@
+#include "core/detect/events.hpp"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace poseseek::detect {
+namespace {
+
+// An event at least this probable is reported without waiting for the later heads.
+constexpr float kSure = 0.5f;
+// Shares of a class's short length. A run that is shorter than the first is only a peak of the run
+// around it. A run that has lasted the second has begun.
+constexpr float kLeastOwnRun = 0.4f, kLeastBegun = 0.25f;
+
+// Where the line from the probability at step - 1 to that at `step` meets a level.
+double crossing(Size step, float before, float after, float level) {
+  return static_cast<double>(step) - 0.5 + (level - before) / (after - before);
+}
+
+}  // namespace
+
+Timeline::Timeline(const Model& model)
+    : mask_(std::bit_ceil<std::size_t>(kLongestSketch + kLongestGap + model.delays.back() + 4) - 1),
+      input_width_(model.inputs->width()),
+      classes_(model.class_count()),
+      inputs_((mask_ + 1) * input_width_),
+      probabilities_((mask_ + 1) * classes_) {}
+
+EventFinder::EventFinder(const Model& model, const Timeline& timeline, float least_probability)
+    : kernels_(kernels<Kernels>()),
+      model_(model),
+      timeline_(timeline),
+      least_probability_(least_probability),
+      readers_(model.classes.size()),
+      has_begun_(model.classes.size()),
+      sketch_(kSketchParts * model.inputs->width()) {}
+
+void EventFinder::settle(Size step, std::vector<Event>& ended) {
+  const float* const probabilities = timeline_.probabilities(step);
+  const std::size_t known = ended.size();
+  for (Size label = 0; Reader& reader : readers_) {
+    if (reader.next == step && !reader.runs[0].is_open && probabilities[label] < kLevels[0]) {
+      reader.previous = probabilities[label];
+      ++reader.next;
+    } else if (reader.next == step) {
+      read(reader, label, ended);
+    }
+    ++label;
+  }
+  const auto is_faint = [&](const Event& each) { return each.probability < least_probability_; };
+  ended.erase(std::remove_if(ended.begin() + known, ended.end(), is_faint), ended.end());
+}
+
+void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<Event>& begun) {
+  ongoing_.clear();
+  for (Size label = 0; label < model_.class_count(); ++label) {
+    Reader reader = readers_[label];
+    unsettled_.clear();
+    while (reader.next < stop) read(reader, label, unsettled_);
+    const Run& top = reader.runs.back();
+    if (top.is_open && stop - 1 - top.last >= model_.wait) {
+      close(reader, label, kLevels.size() - 1, unsettled_);
+    }
+    // A short event may be the first part of a longer one, so it has to wait.
+    const auto is_sure = [](const Event& each) {
+      return each.probability >= kSure && each.evidence.shortfall == 0;
+    };
+    if (std::ranges::any_of(unsettled_, is_sure)) {
+      readers_[label] = reader;
+      has_begun_[label] = false;
+      for (const Event& each : unsettled_) {
+        if (each.probability >= least_probability_) ended.push_back(each);
+      }
+    }
+    note_ongoing(top, label, begun);
+  }
+}
+
+void EventFinder::note_ongoing(const Run& run, Size label, std::vector<Event>& begun) {
+  if (!run.is_open) {
+    has_begun_[label] = false;
+    return;
+  }
+  Event event = event_of(run, label);
+  event.evidence.shortfall = 0;
+  event.probability = model_.calibration.probability(event.evidence);
+  if (!has_begun_[label]) {
+    if (static_cast<float>(run.steps) < kLeastBegun * model_.classes[label].short_length ||
+        2 * run.steps_behind_rival > run.steps ||
+        event.probability < std::max(least_probability_, kSure)) {
+      return;
+    }
+    has_begun_[label] = true;
+    begun.push_back(event);
+  }
+  ongoing_.push_back(event);
+}
+
+void EventFinder::finish(std::vector<Event>& ended) {
+  ongoing_.clear();
+  unsettled_.clear();
+  for (Size label = 0; label < model_.class_count(); ++label) {
+    for (std::size_t level = kLevels.size(); level-- > 0;) {
+      if (readers_[label].runs[level].is_open) close(readers_[label], label, level, unsettled_);
+    }
+  }
+  for (const Event& each : unsettled_) {
+    if (each.probability >= least_probability_) ended.push_back(each);
+  }
+}
+
+void EventFinder::skip(Size steps) {
+  for (Reader& reader : readers_) reader.next += steps;
+}
+
+void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
+  const Class& own = model_.classes[label];
+  const Size step = reader.next++;
+  const float* const all = timeline_.probabilities(step);
+  const float now = all[label], before = std::exchange(reader.previous, now);
+  const bool is_behind =
+      now >= kLevels[0] && std::ranges::any_of(own.rivals, [&](Size at) { return all[at] > now; });
+  for (std::size_t level = kLevels.size(); level-- > 0;) {
+    Run& run = reader.runs[level];
+    if (now >= kLevels[level]) {
+      if (!run.is_open) {
+        run = {.is_open = true, .start = step ? crossing(step, before, now, kLevels[level]) : 0};
+      }
+      run.stop = static_cast<double>(step + 1);
+      run.total += now;
+      run.last = step;
+      run.steps += 1;
+      run.steps_behind_rival += is_behind;
+    } else if (run.is_open) {
+      if (run.last == step - 1) run.stop = crossing(step, before, now, kLevels[level]);
+      if (step - run.last > own.longest_gap) close(reader, label, level, ended);
+    }
+  }
+}
+
+void EventFinder::close(Reader& reader, Size label, std::size_t level, std::vector<Event>& ended) {
+  Run& run = reader.runs[level];
+  run.is_open = false;
+  const bool is_own = run.stop - run.start >= kLeastOwnRun * model_.classes[label].short_length;
+  if (level > 0 && (is_own || run.holds_higher)) reader.runs[level - 1].holds_higher = true;
+  if (!is_own || run.holds_higher || 2 * run.steps_behind_rival > run.steps) return;
+  Event event = event_of(run, label);
+  event.evidence.distance = distance_to_examples(run, label);
+  event.probability = model_.calibration.probability(event.evidence);
+  ended.push_back(event);
+}
+
+Event EventFinder::event_of(const Run& run, Size label) const {
+  const double mean = std::min(run.total / static_cast<double>(run.steps), 0.999);
+  const double share = (run.stop - run.start) / model_.classes[label].short_length;
+  const Evidence evidence{static_cast<float>(std::log(mean / (1 - mean))),
+                          static_cast<float>(std::log(std::clamp(share, 1e-3, 1.0))), 0};
+  return {label, run.start, run.stop, 0, evidence};
+}
+
+float EventFinder::distance_to_examples(const Run& run, Size label) {
+  const Class& own = model_.classes[label];
+  const Size start = std::min(static_cast<Size>(run.start + 0.5), run.last);
+  const auto row = [&](Size step) { return timeline_.inputs(step); };
+  draw_sketch(start, run.last + 1, model_.inputs->width(), row, sketch_.data());
+  float least = own.sketches.size() ? std::numeric_limits<float>::max() : 0;
+  for (Size at = 0; at < own.sketches.size(); at += own.weights.size()) {
+    least = std::min(least, kernels_.difference(sketch_.data(), &own.sketches[at],
+                                                own.weights.data(), sketch_.size()));
+  }
+  return std::sqrt(least);
+}
+
+}  // namespace poseseek::detect

@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core.patterns import Descriptor
+
+_Source = tuple[Descriptor, float]
+_Layer = tuple[ArrayLike, ArrayLike, int]
+_Found = list[tuple[int, int, int, float, int, float, float, float]]
+
+LONGEST_GAP: int
+
+def sketch(inputs: ArrayLike) -> NDArray[np.float32]: ...
+
+class Inputs:
+    def __init__(
+        self,
+        features: int,
+        sets: Sequence[Sequence[int]],
+        moving: int,
+        centres: ArrayLike,
+        scales: ArrayLike,
+        exchangeable: Sequence[Sequence[int]],
+    ) -> None: ...
+    def describe(self, source: _Source, joints: FloatArray) -> NDArray[np.float32]: ...
+
+class Model:
+    def __init__(
+        self,
+        inputs: Inputs,
+        delays: Sequence[int],
+        networks: Sequence[tuple[_Layer, Sequence[_Layer], Sequence[_Layer]]],
+        classes: Sequence[tuple[float, int, Sequence[int], ArrayLike, ArrayLike]],
+        calibration: Sequence[float],
+        wait: int,
+    ) -> None: ...
+    def probabilities(self, source: _Source, joints: FloatArray) -> NDArray[np.float32]: ...
+    def detect(
+        self,
+        recordings: Sequence[tuple[_Source, FloatArray]],
+        least_probability: float,
+        threads: int,
+    ) -> list[_Found]: ...
+
+class Stream:
+    def __init__(self, model: Model, source: _Source, least_probability: float) -> None: ...
+    def push(self, frames: FloatArray) -> tuple[_Found, _Found]: ...
+    def skip(self, frames: int) -> None: ...
+    def finish(self) -> tuple[_Found, _Found]: ...
+    def ongoing(self) -> _Found: ...
