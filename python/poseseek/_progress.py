@@ -1,6 +1,7 @@
 """Callbacks that are told the finished share of long work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 Progress = Callable[[float], object]
 
@@ -25,3 +26,23 @@ def rising(progress: Progress) -> Progress:
         return progress(highest)
 
     return report
+
+
+@contextmanager
+def reporting(progress: Progress | None, verbose: bool) -> Iterator[Progress]:
+    """A callback that tells `progress`, and with `verbose` also draws a bar on standard error."""
+    tell = or_silent(progress)
+    if not verbose:
+        yield tell
+        return
+    import rich.console
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True)) as bar:
+        task = bar.add_task("Fitting", total=1.0)
+
+        def show(share: float) -> None:
+            bar.update(task, completed=share)
+            tell(share)
+
+        yield show

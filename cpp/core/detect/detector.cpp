@@ -57,6 +57,7 @@ void Pass::skip(Size frames) {
   const Size before = stepper_.steps();
   stepper_.skip(frames);
   finder_.skip(stepper_.steps() - before);
+  if (frames > 0) timeline_.forget();
   skipped_ += frames;
 }
 

@@ -25,6 +25,7 @@ class Timeline {
 
   float* inputs(Size step) const { return &inputs_[(step & mask_) * input_width_]; }
   float* probabilities(Size step) const { return &probabilities_[(step & mask_) * classes_]; }
+  void forget() { std::fill_n(probabilities_.data(), probabilities_.size(), 0.0f); }
 
  private:
   Size mask_, input_width_, classes_;

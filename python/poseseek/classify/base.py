@@ -2,7 +2,6 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,9 +13,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
 
+from poseseek._blas import blas_threads
 from poseseek._checks import positive_number, thread_count
-from poseseek._progress import Progress, or_silent
-from poseseek.classify.blas import blas_threads
+from poseseek._progress import Progress, reporting
 from poseseek.classify.inputs import Clips, ClipsLike, Floats, checked_clips, encoded_labels
 from poseseek.model_file import Arrays, damaged, read_model, write_model
 from poseseek.pose import Skeleton
@@ -93,7 +92,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         learner = type(self)(**self.get_params(deep=False))
         learner._describe(classes, clips.skeleton, clips.dimensions, self.up or clips.up, clips.fps)
         threads = thread_count(self.threads) or default_threads()
-        with blas_threads(threads), _reporting(progress, self.verbose) as report:
+        with blas_threads(threads), reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)
             report(1.0)
         self.__dict__.update(learner.__dict__)
@@ -209,22 +208,3 @@ def _family(kind: type[Classifier]) -> Iterator[type[Classifier]]:
         yield kind
     for child in kind.__subclasses__():
         yield from _family(child)
-
-
-@contextmanager
-def _reporting(progress: Progress | None, verbose: bool) -> Iterator[Progress]:
-    tell = or_silent(progress)
-    if not verbose:
-        yield tell
-        return
-    import rich.console
-    import rich.progress
-
-    with rich.progress.Progress(console=rich.console.Console(stderr=True)) as bar:
-        task = bar.add_task("Fitting", total=1.0)
-
-        def show(share: float) -> None:
-            bar.update(task, completed=share)
-            tell(share)
-
-        yield show

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._blas import blas_threads
 from poseseek._checks import one_of, thread_count
 from poseseek._core import classify as _core
 from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
-from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture import parts
 from poseseek.classify.gesture.calibration import class_gains, learn_calibration, logits_of
 from poseseek.classify.gesture.ridge import Indices, held_out_order

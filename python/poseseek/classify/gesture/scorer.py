@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._blas import blas_threads
 from poseseek._core import classify as _core
 from poseseek._progress import Progress, part_of
-from poseseek.classify.blas import blas_threads
 from poseseek.classify.gesture.bank import NARROW, WIDE, draw_bank, feature_gains
 from poseseek.classify.gesture.figure import learn_figure
 from poseseek.classify.gesture.ridge import Indices, fit_by_clips, fit_by_features

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._blas import blas_threads
 from poseseek._checks import one_of, positive_number, whole_number
 from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
-from poseseek.classify.blas import blas_threads
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.classify.sru.hand import finger_grid, fingers_of
 from poseseek.classify.sru.network import Design, Network

@@ -181,13 +181,17 @@ def longest_bridge(fps: float) -> int:
 def _descriptor(
     method: Method, setup: Setup, costly: frozenset[int], skipped: frozenset[int]
 ) -> _native.Descriptor:
+    return method.new_descriptor(setup, joint_layout(setup, costly), skipped)
+
+
+def joint_layout(setup: Setup, costly: frozenset[int] = frozenset()) -> _native.JointLayout:
+    """What a descriptor reads. Bridging a gap costs something only for the `costly` joints."""
     costs = np.zeros(len(setup.skeleton.joints))
     costs[list(costly)] = _BRIDGE_COST / max(len(costly), 1)
-    joints = _native.JointLayout(
+    return _native.JointLayout(
         len(costs),
         setup.dimensions,
         *axis_and_sign(setup.up),
         longest_bridge(setup.fps),
         costs.tolist(),
     )
-    return method.new_descriptor(setup, joints, skipped)

@@ -26,6 +26,7 @@ _MISSING_COSTS = {
     Quantity.stretch: 0.1,
     Quantity.tilt: 0.1,
 }
+_NO_POINT = -1
 _NEED_A_HEADING = (Component.along, Component.side, Component.across)
 _IN_OWN_AXES = {Component.right: Component.along, Component.depth: Component.side}
 _NEVER_NEGATIVE = (Component.horizontal, Component.length, Component.across)
@@ -77,6 +78,15 @@ class FeatureTable(NamedTuple):
                 self.quantities if isinstance(kind, Quantity) else self.components
             ) == kind.value
         return found
+
+
+class Program(NamedTuple):
+    """A recipe in numbers, as `MotionDescriptor` takes it. Links join places in `points`."""
+
+    points: list[list[int]]
+    groups: list[tuple[list[tuple[int, int, float]], tuple[int, int]]]
+    measurements: list[tuple[Quantity, int, int, int, list[Component]]]
+    from_above: bool
 
 
 class IncludedHand(NamedTuple):
@@ -158,6 +168,27 @@ class Recipe:
         """In the order of their features, which puts pose before motion."""
         unsorted = [Measurement(*key, weights) for key, weights in self._weights.items()]
         return sorted(unsorted, key=lambda measurement: measurement.quantity.value)
+
+    def program(self) -> Program:
+        points: dict[Point, int] = {}
+
+        def numbered(link: Link) -> tuple[int, int]:
+            start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
+            return start, points.setdefault(link.end, len(points))
+
+        groups = [
+            (
+                [(*numbered(link), usual) for link, usual in group.size_bones],
+                numbered(group.heading) if group.heading else (_NO_POINT, _NO_POINT),
+            )
+            for group in self.groups
+        ]
+        measurements = [
+            (quantity, *numbered(link), group, list(weights))
+            for quantity, link, group, weights in self.measurements()
+        ]
+        places = [[self.anatomy.index(joint) for joint in ends(point)] for point in points]
+        return Program(places, groups, measurements, self.from_above)
 
     def total_weight(self) -> float:
         """Without that of the hands on a body, which depends on the example."""

@@ -20,13 +20,11 @@ from poseseek.retrieval.methods.base import (
     Method,
     longest_bridge,
 )
-from poseseek.retrieval.methods.measurements import Link, Point, ends
 from poseseek.retrieval.methods.recipes import recipe_for
 
 if TYPE_CHECKING:
     from poseseek.retrieval.options import Matching
 
-_NO_POINT = -1
 # In compressed body sizes a second. Sensor noise stays well below it, and any gesture passes it.
 _MOVING = 0.8
 
@@ -38,28 +36,8 @@ class Motion(Method):
     def new_descriptor(
         self, setup: Setup, joints: _native.JointLayout, skipped: frozenset[int]
     ) -> _native.Descriptor:
-        recipe = recipe_for(setup.skeleton, setup.dimensions)
-        points: dict[Point, int] = {}
-
-        def numbered(link: Link) -> tuple[int, int]:
-            start = _NO_POINT if link.start is None else points.setdefault(link.start, len(points))
-            return start, points.setdefault(link.end, len(points))
-
-        groups = [
-            (
-                [(*numbered(link), usual) for link, usual in group.size_bones],
-                numbered(group.heading) if group.heading else (_NO_POINT, _NO_POINT),
-            )
-            for group in recipe.groups
-        ]
-        measurements = [
-            (quantity, *numbered(link), group, list(weights))
-            for quantity, link, group, weights in recipe.measurements()
-        ]
-        places = [[recipe.anatomy.index(joint) for joint in ends(point)] for point in points]
-        return _native.MotionDescriptor(
-            joints, setup.fps, places, groups, measurements, recipe.from_above, skipped
-        )
+        program = recipe_for(setup.skeleton, setup.dimensions).program()
+        return _native.MotionDescriptor(joints, setup.fps, *program, skipped)
 
     def check(self, matching: "Matching") -> None:
         if matching.scales is not None or matching.interpolation != "nearest":
