@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from poseseek import viz as viz
     from poseseek.classify import GestureClassifier as GestureClassifier
     from poseseek.classify import SRUHOSClassifier as SRUHOSClassifier
+    from poseseek.detect.detection import Detection as Detection
+    from poseseek.detect.detector import Detector as Detector
     from poseseek.detect.scoring import Score as Score
     from poseseek.detect.scoring import score as score
     from poseseek.index import DamagedIndexError as DamagedIndexError
@@ -51,6 +53,8 @@ else:
         name: module
         for module, names in {
             "classify": "classify GestureClassifier SRUHOSClassifier",
+            "detect.detection": "Detection",
+            "detect.detector": "Detector",
             "detect.scoring": "Score score",
             "index": "DamagedIndexError Index",
             "io": "io load load_all save",

@@ -292,11 +292,11 @@ def _most_hit_label(tracks: list[_Track], overlap: float) -> str:
     for track in tracks:
         for label, marked in track.marked.items():
             if label is not None:
-                hits[label] += len(_hits(track.found.get(None, []), marked, overlap))
+                hits[label] += len(hits_among(track.found.get(None, []), marked, overlap))
     return max(sorted(hits, key=str), key=hits.__getitem__, default="match")
 
 
-def _hits(found: list[_Range], marked: list[_Range], overlap: float) -> set[int]:
+def hits_among(found: list[_Range], marked: list[_Range], overlap: float) -> set[int]:
     """The indices of the events that are hits. The pairs that overlap most are made first."""
     marked = sorted(marked)
     starts = [start for start, _ in marked]
@@ -357,7 +357,7 @@ def _pooled(tracks: list[_Track], labels: list[str], complete: bool, overlap: fl
             if label is None or label not in events:
                 continue
             found, marked = track.found[label], track.marked[label]
-            hits = _hits(found, marked, overlap)
+            hits = hits_among(found, marked, overlap)
             others = [each for place, each in enumerate(found) if place not in hits]
             alarms = pieces.count_mostly_scored(others)
             events[label] += Counts(len(hits), alarms, len(marked) - len(hits))

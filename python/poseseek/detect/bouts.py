@@ -1,0 +1,109 @@
+"""What the marked bouts themselves say of each class: its lengths, rivals and examples."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from poseseek._core import detect as _native
+from poseseek.detect.inputs import Floats, Inputs, Kinds
+from poseseek.detect.takes import NO_GESTURE, Take
+
+_USUAL_RATE, _HIGHEST_RATE = 10.0, 30.0
+_FEWEST_STEPS_IN_A_BOUT = 4
+_MOST_SKETCHES = 64
+# A class's own variances count as much as the pooled ones once it has this many examples.
+_POOLED_EXAMPLES = 4
+# In standardised units. Other people differ by this much, however alike the examples are.
+_LEAST_VARIANCE = 0.15
+# Two classes are rivals if less than this share of the rarer one is marked as both.
+_MOST_SHARED = 0.1
+
+
+class ClassFacts(NamedTuple):
+    """One class as cpp/core/detect/model.hpp describes it. Lengths are in steps."""
+
+    short_length: float
+    longest_gap: int
+    rivals: list[int]
+    sketches: Floats  # (examples, parts, inputs)
+    weights: Floats  # (parts, inputs)
+
+
+def durations(takes: Sequence[Take], label: int) -> Floats:
+    """Of each of a class's bouts, in seconds."""
+    own = [np.diff(t.bouts[t.bouts[:, 0] == label, 1:])[:, 0] / t.recording.fps for t in takes]
+    return np.concatenate(own).astype(np.float32)
+
+
+def step_rate(takes: Sequence[Take], classes: int) -> float:
+    """Steps a second: more for short gestures, and never more than the frames."""
+    shortest = min(float(np.median(durations(takes, label))) for label in range(classes))
+    wanted = min(max(_FEWEST_STEPS_IN_A_BOUT / shortest, _USUAL_RATE), _HIGHEST_RATE)
+    return min(wanted, max(take.recording.fps for take in takes))
+
+
+def class_facts(
+    takes: Sequence[Take], classes: int, inputs: Inputs, kinds: Kinds, rng: np.random.Generator
+) -> list[ClassFacts]:
+    sketches = [_sketches(takes, label, inputs, rng) for label in range(classes)]
+    # Of each input within a class, over the parts of a sketch alike.
+    squares = [((own - own.sum(0) / max(len(own), 1)) ** 2).mean(1).sum(0) for own in sketches]
+    spare = [max(len(own) - 1, 0) for own in sketches]
+    pooled = np.sum(squares, 0) / max(sum(spare), 1)
+    together = _seconds_together(takes, classes)
+    alone = np.diag(together)
+    are_rivals = together <= _MOST_SHARED * np.minimum(alone, alone[:, None])
+    facts = []
+    for label, own in enumerate(sketches):
+        steps = inputs.rate * (durations(takes, label) if len(own) else np.ones(1))
+        variances = (squares[label] + _POOLED_EXAMPLES * pooled) / (spare[label] + _POOLED_EXAMPLES)
+        weights = ~kinds.missing / (variances + _LEAST_VARIANCE)
+        gap = min(0.2 * np.median(steps), 0.5 * inputs.rate * _short_pause(takes, label))
+        facts.append(
+            ClassFacts(
+                # Few examples do not show how fast a gesture can be.
+                float(min(np.percentile(steps, 10), 0.6 * np.median(steps))),
+                int(min(gap, _native.LONGEST_GAP)),
+                [other for other in np.flatnonzero(are_rivals[label]).tolist() if other != label],
+                own,
+                np.tile(weights.astype(np.float32), (own.shape[1], 1)),
+            )
+        )
+    return facts
+
+
+def _sketches(
+    takes: Sequence[Take], label: int, inputs: Inputs, rng: np.random.Generator
+) -> Floats:
+    bouts = [(t.recording, *each[1:]) for t in takes for each in t.bouts[t.bouts[:, 0] == label]]
+    shape = _native.sketch(inputs.centres[None]).shape
+    sketches = []
+    for chosen in rng.permutation(len(bouts))[:_MOST_SKETCHES]:
+        recording, start, stop = bouts[chosen]
+        steps = inputs.describe(recording.joints[start:stop], recording.up, recording.fps)
+        sketches.append(_native.sketch(steps))
+    return np.array(sketches, np.float32).reshape(-1, *shape)
+
+
+def _short_pause(takes: Sequence[Take], label: int) -> float:
+    """In seconds. Few of the pauses between two of a class's bouts are shorter."""
+    pauses = [np.zeros(0)]
+    for take in takes:
+        own = take.bouts[take.bouts[:, 0] == label]
+        pauses.append(np.maximum(own[1:, 1] - own[:-1, 2], 0) / take.recording.fps)
+    found = np.concatenate(pauses)
+    return float(np.percentile(found, 10)) if len(found) else np.inf
+
+
+def _seconds_together(takes: Sequence[Take], classes: int) -> Floats:
+    """`(classes, classes)`: for how long both are marked at once."""
+    together = np.zeros((classes, classes), np.float32)
+    for take in takes:
+        under_way: list[tuple[int, int]] = []
+        for label, start, stop in take.bouts[take.bouts[:, 0] != NO_GESTURE].tolist():
+            under_way = [*(each for each in under_way if each[1] > start), (label, stop)]
+            for other, end in under_way:
+                together[label, other] += (min(stop, end) - start) / take.recording.fps
+                together[other, label] = together[label, other]
+    return together

@@ -1,0 +1,36 @@
+"""What a detector reports."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """One gesture that a detector found.
+
+    Attributes:
+        label: one of the detector's classes.
+        recording: the recording's name, or "#3" for the unnamed one at position 3. In a stream it
+            is empty.
+        start, stop: the half-open range of frames.
+        start_time, stop_time: the same in seconds, on a stream's own clock if it has one.
+        probability: that this gesture is really here.
+        person: which of the recording's people this is, where it has several.
+        reported: how many frames had arrived when a stream reported it, so the delay in frames is
+            `reported - stop`. None unless it was found live.
+        position: the recording's place among those given.
+
+    Example:
+        >>> Detection("wave", "take.csv", 30, 75, 1.0, 2.5, 0.97).label
+        'wave'
+    """
+
+    label: str
+    recording: str
+    start: int
+    stop: int
+    start_time: float
+    stop_time: float
+    probability: float
+    person: str | None = None
+    reported: int | None = field(default=None, repr=False)
+    position: int = field(default=0, compare=False, repr=False)

@@ -1,0 +1,288 @@
+"""A detector that learns from labelled recordings, and labels others."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek import _checks
+from poseseek._progress import Progress, reporting
+from poseseek.detect.detection import Detection
+from poseseek.detect.inputs import Floats, inputs_for
+from poseseek.detect.learning import learn
+from poseseek.detect.model import Model
+from poseseek.detect.stream import DetectorStream
+from poseseek.detect.takes import NO_GESTURE, Take
+from poseseek.model_file import damaged, read_model, write_model
+from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
+from poseseek.pose.axes import checked_up
+from poseseek.pose.labels import Annotation, annotations_by_recording
+from poseseek.pose.naming import Recordings, named
+from poseseek.retrieval.sensitivity import (
+    DEFAULT,
+    LEAST_PROBABILITY,
+    FalseAlarms,
+    Sensitivity,
+    least_probability,
+)
+from poseseek.runtime import default_threads
+
+MOST_CLASSES = 1000
+
+# For each recording, its (label, start, stop).
+_Marks = list[list[tuple[Any, int, int]]]
+
+
+class Detector:
+    """Learns gestures and behaviours from labels, and finds them in recordings and live streams.
+
+    It reports nothing where none of them occurs. docs/detect.md describes how it works.
+
+    Args:
+        sensitivity: the default of `detect` and `stream`. It is a number between 0 and 1, where
+            higher finds more, or a `FalseAlarms`.
+        random_state: the seed. With the same seed, a machine learns the same on any threads.
+        threads: by default as `runtime.default_threads`. Learning uses at most two.
+        verbose: whether `fit` draws a progress bar.
+
+    Attributes:
+        classes_: the labels, sorted.
+        skeleton_, dimensions_, up_, fps_: those that it learnt from.
+
+    Example:
+        >>> import poseseek as ps
+        >>> shown = ps.synthetic.perform([("wave", 1), ("kick", 1), ("bow", 1)] * 3, seed=1)
+        >>> marks = [each for each in shown.gestures if each.label != "bow"]
+        >>> detector = ps.Detector().fit(shown.recordings, marks)
+        >>> other = ps.synthetic.perform([("kick", 1), ("bow", 1), ("wave", 1.2)], seed=2)
+        >>> [each.label for each in detector.detect(other.recordings)]
+        ['kick', 'wave']
+    """
+
+    classes_: NDArray[Any]
+    skeleton_: Skeleton
+    dimensions_: int
+    up_: str
+    fps_: float
+
+    def __init__(
+        self,
+        *,
+        sensitivity: Sensitivity = DEFAULT,
+        random_state: int | None = 0,
+        threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        least_probability(sensitivity, lambda background: ())
+        _checks.thread_count(threads)
+        if random_state is not None:
+            _checks.whole_number(random_state, "random_state", 0)
+        self.sensitivity, self.random_state = sensitivity, random_state
+        self.threads, self.verbose = threads, verbose
+        self._learnt: Model | None = None
+
+    def fit(
+        self,
+        recordings: Recordings,
+        annotations: Iterable[Annotation] | Iterable[str | int | None],
+        complete: bool = True,
+        *,
+        progress: Progress | None = None,
+    ) -> "Detector":
+        """Learn from recordings and their annotations, or from cut clips and a label for each.
+
+        Args:
+            recordings: one, a list, or a dict by name. They may differ in rate and skeleton.
+            annotations: they may overlap. A marked frame is a negative for every class that is
+                not marked on it. The label None marks a stretch or a clip without any gesture.
+            complete: whether unmarked frames hold no gesture. Otherwise nothing is known of them.
+            progress: is called with the finished share, from 0 to 1.
+        """
+        listed = named(recordings)
+        marks, are_clips = _marks(listed, annotations)
+        classes = _classes(label for own in marks for label, *_ in own)
+        numbers = {label: place for place, label in enumerate(classes)} | {None: NO_GESTURE}
+        richest = max(listed, key=lambda each: len(each.skeleton.joints))
+        inputs, _ = inputs_for(richest.skeleton, richest.dimensions, richest.fps)
+        takes = [
+            Take.of(
+                inputs.on_own_skeleton(recording),
+                [(numbers[label], start, stop) for label, start, stop in own],
+                bool(complete) or are_clips,
+            )
+            for recording, own in zip(listed, marks, strict=True)
+            if len(recording)
+        ]
+        rng = np.random.default_rng(self.random_state)
+        threads = _checks.thread_count(self.threads) or default_threads()
+        with reporting(progress, self.verbose) as report:
+            model = learn(takes, len(classes), are_clips, rng, threads, report)
+            report(1.0)
+        self._adopt(model, classes, richest.up, richest.fps)
+        return self
+
+    def _adopt(self, model: Model, classes: list[Any], up: str, fps: float) -> None:
+        self._learnt, self._labels, self.classes_ = model, classes, np.array(classes)
+        self.skeleton_, self.dimensions_ = model.inputs.skeleton, model.inputs.dimensions
+        self.up_, self.fps_ = up, fps
+
+    @property
+    def _model(self) -> Model:
+        if self._learnt is None:
+            raise ValueError("this Detector is not fitted: call fit or load")
+        return self._learnt
+
+    def predict_proba(self, recording: PoseSequence) -> Floats:
+        """`(frames, classes)`. Labels may overlap, so a row need not add up to 1."""
+        if not isinstance(recording, PoseSequence):
+            raise TypeError(f"expected one PoseSequence, got {type(recording).__name__}")
+        model = self._model
+        return model.probabilities(model.inputs.on_own_skeleton(*named(recording)))
+
+    def detect(
+        self, recordings: Recordings, *, sensitivity: Sensitivity | None = None, live: bool = False
+    ) -> list[Detection]:
+        """The gestures in some recordings, by recording and then by start.
+
+        With `live` they are those that `stream` reports, which looks less far ahead.
+        """
+        return self._detect(recordings, self._least(sensitivity, live), live)
+
+    def _least(self, sensitivity: Sensitivity | None, live: bool) -> float:
+        def alarms_in(background: list[PoseSequence]) -> list[float]:
+            return [each.probability for each in self._detect(background, LEAST_PROBABILITY, live)]
+
+        chosen = self.sensitivity if sensitivity is None else sensitivity
+        return least_probability(chosen, alarms_in)
+
+    def _detect(self, recordings: Recordings, least: float, live: bool) -> list[Detection]:
+        given = list(recordings) if isinstance(recordings, Iterator) else recordings
+        model, listed = self._model, named(given)
+        adapted = [model.inputs.on_own_skeleton(each) for each in listed]
+        if live:
+            # A stream judges a joint at 0, 0, 0 by earlier frames alone, so it gets them as given.
+            given = given.values() if isinstance(given, Mapping) else given
+            raw = [given] if isinstance(given, PoseSequence) else given
+            found = [self._live(each, least) for each in raw]
+        else:
+            plain = model.detect(adapted, least, _checks.thread_count(self.threads))
+            found = [[(self._labels[e.label], *e[1:4], None) for e in own] for own in plain]
+        return [
+            Detection(
+                label,
+                str(each.name),
+                start,
+                stop,
+                start / each.fps,
+                stop / each.fps,
+                probability,
+                each.person,
+                reported,
+                position,
+            )
+            for position, (each, own) in enumerate(zip(listed, found, strict=True))
+            for label, start, stop, probability, reported in sorted(own, key=lambda e: e[1:3])
+        ]
+
+    def _live(self, recording: PoseSequence, least: float) -> list[tuple[Any, ...]]:
+        stream = DetectorStream(self._model, self._labels, recording.setup, least)
+        found = stream.push(recording.joints) + stream.flush()
+        return [(e.label, e.start, e.stop, e.probability, e.reported) for e in found]
+
+    def stream(
+        self,
+        *,
+        sensitivity: Sensitivity | None = None,
+        skeleton: Skeleton | str | None = None,
+        fps: float | None = None,
+        up: str | None = None,
+    ) -> DetectorStream:
+        """A new stream, for one person. Its setup is by default the one that was learnt from."""
+        model = self._model
+        setup = Setup(
+            self.skeleton_ if skeleton is None else as_skeleton(skeleton),
+            self.dimensions_,
+            self.up_ if up is None else checked_up(up, self.dimensions_),
+            self.fps_ if fps is None else _checks.positive_number(fps, "fps"),
+        )
+        return DetectorStream(model, self._labels, setup, self._least(sensitivity, True))
+
+    def _stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
+        header, arrays = self._model.to_stored()
+        sensitivity = self.sensitivity
+        if isinstance(sensitivity, FalseAlarms):
+            sensitivity = 1 - max(self._least(None, False), self._least(None, True))
+        own = {"classes": self._labels, "up": self.up_, "fps": self.fps_}
+        parameters = {"sensitivity": float(sensitivity), "random_state": self.random_state}
+        return {"estimator": "Detector", "parameters": parameters, **own, **header}, arrays
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it to one file, which appears whole or not at all.
+
+        An earlier model is replaced. Any other file of that name raises FileExistsError. A rate
+        of false alarms is saved as the sensitivity that it comes to.
+        """
+        write_model(Path(path), *self._stored())
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Detector":
+        """Read what `save` wrote. This never runs code from the file."""
+        header, arrays = read_model(Path(path))
+        if (name := header.get("estimator")) != "Detector":
+            raise ValueError(f"{path} holds a {name}, expected a Detector")
+        try:
+            detector = Detector(**header["parameters"])
+            model, classes = Model.from_stored(header, arrays), _classes(header["classes"])
+            if classes != header["classes"] or len(classes) != len(model.classes):
+                raise ValueError("it must have one label for each class")
+            up = checked_up(header["up"], model.inputs.dimensions)
+            detector._adopt(model, classes, up, _checks.positive_number(header["fps"], "fps"))
+            detector.stream()  # the C++ core checks all the rest
+        except (KeyError, TypeError, ValueError) as error:
+            raise damaged(Path(path), error) from error
+        return detector
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the C++ objects, which are made again when they are needed."""
+        model = self._learnt and replace(self._learnt, inputs=replace(self._learnt.inputs))
+        return vars(self) | {"_learnt": model}
+
+    def __repr__(self) -> str:
+        return f"<Detector of {self._labels}>" if self._learnt else "<Detector, not fitted>"
+
+
+def _marks(recordings: list[PoseSequence], given: Iterable[Any]) -> tuple[_Marks, bool]:
+    """Also whether the recordings are clips with a label each."""
+    if isinstance(given, (str, PathLike)) or not isinstance(given, Iterable):
+        raise TypeError(
+            f"expected a list of Annotation, or a label for each clip, got {given!r}; use "
+            "load_annotations for a file"
+        )
+    listed = [each.item() if isinstance(each, np.generic) else each for each in given]
+    if not listed or any(isinstance(each, Annotation) for each in listed):
+        found = annotations_by_recording(recordings, listed)
+        return [[(each.label, each.start, each.stop) for each in own] for own in found], False
+    if len(listed) != len(recordings):
+        raise ValueError(f"expected a label for each of {len(recordings)} clips, got {len(listed)}")
+    if empty := [clip.name for clip in recordings if np.isnan(clip.joints).all()]:
+        raise ValueError(f"nobody is seen in clip {empty[0]!r}")
+    return [[(label, 0, len(clip))] for clip, label in zip(recordings, listed, strict=True)], True
+
+
+def _classes(labels: Iterable[Any]) -> list[Any]:
+    given = [label for label in labels if label is not None]
+    if not given:
+        raise ValueError("a detector needs at least one labelled gesture, got none")
+    kind = str if isinstance(given[0], str) else Integral
+    if wrong := [label for label in given if not isinstance(label, kind)]:
+        raise ValueError(f"labels must be all strings or all whole numbers, got {wrong[0]!r}")
+    plain: Any = str if kind is str else int
+    classes = sorted(set(map(plain, given)))
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(f"a detector learns at most {MOST_CLASSES} labels, got {len(classes)}")
+    return classes

@@ -1,0 +1,98 @@
+"""From labelled takes to a model.
+
+Two networks each learn from one half of the takes, and are calibrated on the other. Then both go
+on to learn from all of them, and the model is their mean.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from poseseek._blas import blas_threads
+from poseseek._progress import Progress, part_of
+from poseseek.detect import calibration
+from poseseek.detect.bouts import class_facts, step_rate
+from poseseek.detect.inputs import Inputs, Kinds, inputs_for
+from poseseek.detect.model import Calibration, Model
+from poseseek.detect.network import DELAYS, Network, new_network, train
+from poseseek.detect.staging import staged
+from poseseek.detect.takes import Take, halves
+from poseseek.detect.tape import Pieces
+
+_FEWEST_UPDATES, _MOST_UPDATES = 120, 1500
+# With n bouts of a class, the pose is shifted in training by this many deviations over √n.
+_NOISE_OF_ONE_BOUT, _LEAST_NOISE, _MOST_NOISE = 1.9, 0.25, 1.2
+
+
+def learn(
+    takes: Sequence[Take],
+    classes: int,
+    are_clips: bool,
+    rng: np.random.Generator,
+    threads: int,
+    progress: Progress,
+) -> Model:
+    """All takes are on one skeleton. Clips are takes that hold one bout and nothing else."""
+    first = takes[0].recording
+    inputs, kinds = inputs_for(first.skeleton, first.dimensions, step_rate(takes, classes))
+    inputs = inputs.standardised((take.recording for take in takes), kinds)
+    bouts = float(np.median(np.sum([take.counts(classes)[:-1] for take in takes], 0)))
+    noise = min(max(_NOISE_OF_ONE_BOUT / bouts**0.5, _LEAST_NOISE), _MOST_NOISE)
+    sides = halves(takes, classes)
+    if are_clips:
+        sides = staged(sides[0], takes, rng), staged(sides[1], takes, rng)
+    everything = [*sides[0], *sides[1]]
+    steps = inputs.rate * sum(take.known().sum() / take.recording.fps for take in everything)
+    updates = int(min(max(4 * steps**0.5, _FEWEST_UPDATES), _MOST_UPDATES))
+    networks = [new_network(len(kinds.pose), classes, rng) for _ in sides]
+
+    def learn_from(material: Sequence[Sequence[Take]], count: int, report: Progress) -> None:
+        trainings = [
+            train(network, Pieces(own, classes, inputs), kinds, noise, count, own_rng)
+            for network, own, own_rng in zip(networks, material, rng.spawn(2), strict=True)
+            if own
+        ]
+        _side_by_side(trainings, count, threads, report)
+
+    # The matrices are too small for BLAS to gain from threads, and its sums would depend on them.
+    with blas_threads(1):
+        learn_from(sides, int(updates * 0.7), part_of(progress, 0, 0.4))
+        rescaling, fitted, wait = _calibrated(networks, sides, classes, inputs, kinds, rng)
+        learn_from([everything] * 2, updates, part_of(progress, 0.45, 0.55))
+    facts = class_facts(takes if are_clips else everything, classes, inputs, kinds, rng)
+    return Model(inputs, DELAYS, rescaling.of(networks), facts, fitted, wait)
+
+
+def _side_by_side(
+    trainings: Sequence[Iterator[int]], updates: int, threads: int, progress: Progress
+) -> None:
+    """The calling thread wakes between rounds, so that Ctrl-C stops it."""
+    with ThreadPoolExecutor(min(threads, len(trainings))) as pool:
+        while (done := min(pool.map(lambda each: next(each, updates), trainings))) < updates:
+            progress(done / updates)
+
+
+def _calibrated(
+    networks: Sequence[Network],
+    sides: tuple[list[Take], list[Take]],
+    classes: int,
+    inputs: Inputs,
+    kinds: Kinds,
+    rng: np.random.Generator,
+) -> tuple[calibration.Rescaling, Calibration, int]:
+    held_out = []
+    for network, own, others in zip(networks, sides, sides[::-1], strict=True):
+        if own and others:
+            facts = class_facts(own, classes, inputs, kinds, rng)
+            model = Model(inputs, DELAYS, [network], facts, calibration.PRIOR, 1)
+            held_out.append(calibration.HeldOut(model, others))
+    rescaling = calibration.for_frames(held_out, classes)
+    held_out = [
+        each._replace(model=replace(each.model, networks=rescaling.of(each.model.networks)))
+        for each in held_out
+    ]
+    fitted = calibration.for_events(held_out)
+    held_out = [each._replace(model=replace(each.model, calibration=fitted)) for each in held_out]
+    return rescaling, fitted, calibration.live_wait(held_out)

@@ -1,0 +1,141 @@
+"""All that a detector has learnt, for the C++ core and for its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from poseseek import _checks
+from poseseek._core import detect as _native
+from poseseek.detect.bouts import ClassFacts
+from poseseek.detect.inputs import Floats, Inputs
+from poseseek.detect.network import Layer, Network
+from poseseek.model_file import Arrays, stored
+from poseseek.pose import PoseSequence
+
+
+class Calibration(NamedTuple):
+    """From an event's evidence to its probability; cpp/core/detect/model.hpp has the formula."""
+
+    bias: float
+    odds_weight: float
+    shortfall_weight: float
+    distance_weight: float
+    usual_distance: float
+
+
+class Found(NamedTuple):
+    """An event as the C++ core gives it, with the evidence for its probability."""
+
+    label: int
+    start: int
+    stop: int
+    probability: float
+    reported: int
+    log_odds: float
+    shortfall: float
+    distance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The networks' sums add up to the log-odds. `wait` is in steps, as are the delays."""
+
+    inputs: Inputs
+    delays: tuple[int, ...]
+    networks: list[Network]
+    classes: list[ClassFacts]
+    calibration: Calibration
+    wait: int
+
+    @cached_property
+    def native(self) -> _native.Model:
+        def heads(layer: Layer) -> list[Layer]:
+            split = (np.split(each, len(self.delays), -1) for each in layer[:2])
+            return [Layer(weights, biases, 1) for weights, biases in zip(*split, strict=True)]
+
+        networks = [(entry, hidden, heads(last)) for entry, *hidden, last in self.networks]
+        return _native.Model(
+            self.inputs.native, self.delays, networks, self.classes, self.calibration, self.wait
+        )
+
+    @property
+    def memory(self) -> float:
+        """For how many seconds a frame can affect what is reported."""
+        reach = max(
+            sum((len(each.weights) - 1) * each.dilation for each in network)
+            for network in self.networks
+        )
+        return 1 + (reach + self.delays[-1] + 2 * _native.LONGEST_GAP) / self.inputs.rate
+
+    def probabilities(self, recording: PoseSequence) -> Floats:
+        """`(frames, classes)`, for a recording on the model's skeleton."""
+        source = self.inputs.source(recording.up, recording.fps)
+        try:
+            return self.native.probabilities(source, recording.joints)
+        except OverflowError:
+            raise _checks.overflow_error(recording.joints, "the recording") from None
+
+    def detect(
+        self, recordings: list[PoseSequence], least: float, threads: int
+    ) -> list[list[Found]]:
+        given = [(self.inputs.source(each.up, each.fps), each.joints) for each in recordings]
+        try:
+            found = self.native.detect(given, least, threads)
+        except OverflowError:
+            worst = max(recordings, key=lambda each: np.nanmax(np.abs(each.joints), initial=0))
+            raise _checks.overflow_error(worst.joints, f"recording {worst.name!r}") from None
+        return [list(map(Found._make, own)) for own in found]
+
+    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
+        header = {
+            "inputs": self.inputs.header(),
+            "delays": self.delays,
+            "dilations": [[layer.dilation for layer in network] for network in self.networks],
+            "facts": [each[:3] for each in self.classes],
+            "calibration": self.calibration,
+            "wait": self.wait,
+        }
+        arrays = {"centres": self.inputs.centres, "scales": self.inputs.scales}
+        for number, network in enumerate(self.networks):
+            for place, (weights, biases, _) in enumerate(network):
+                arrays[f"network{number}/weights{place}"] = weights
+                arrays[f"network{number}/biases{place}"] = biases
+        for number, each in enumerate(self.classes):
+            arrays[f"class{number}/sketches"] = each.sketches
+            arrays[f"class{number}/weights"] = each.weights
+        return header, arrays
+
+    @staticmethod
+    def from_stored(header: Mapping[str, Any], arrays: Arrays) -> "Model":
+        """The C++ core checks that the parts fit one another."""
+
+        def array(name: str, axes: int) -> Floats:
+            return stored(arrays, name, *[None] * axes).astype(np.float32)
+
+        networks = [
+            [
+                Layer(
+                    array(f"network{number}/weights{place}", 3),
+                    array(f"network{number}/biases{place}", 1),
+                    dilation,
+                )
+                for place, dilation in enumerate(dilations)
+            ]
+            for number, dilations in enumerate(header["dilations"])
+        ]
+        classes = [
+            ClassFacts(
+                short, gap, rivals, array(f"class{n}/sketches", 3), array(f"class{n}/weights", 2)
+            )
+            for n, (short, gap, rivals) in enumerate(header["facts"])
+        ]
+        inputs = Inputs.from_header(header["inputs"], array("centres", 1), array("scales", 1))
+        if not (len(inputs.centres) and np.isfinite(header["calibration"]).all()):
+            raise ValueError("its centres and its calibration must be finite numbers")
+        calibration = Calibration(*header["calibration"])
+        return Model(
+            inputs, tuple(header["delays"]), networks, classes, calibration, header["wait"]
+        )

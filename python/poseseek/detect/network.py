@@ -1,0 +1,188 @@
+"""Trains the network that cpp/core/detect/network.hpp runs.
+
+Activations are `(steps * crops, channels)` with the crops of one step together, so a convolution
+is a sum of products of contiguous slices, and BLAS does nearly all the work.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from poseseek.detect.inputs import Floats, Kinds
+from poseseek.detect.tape import ABSENT, PRESENT, UNKNOWN, Pieces
+
+# A layer's three taps lie this many steps apart. Together they look 62 steps back.
+DILATIONS = (1, 2, 4, 8, 16)
+# How many steps late each head answers.
+DELAYS = (0, 2, 5, 10, 18)
+_TAPS = 3
+_CROPS, _CROP_STEPS = 12, 128
+_LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 6e-3, 0.05, 0.08
+_DROPPED, _GAIN = 0.1, 0.15
+# How often each step of a tape is seen, and the most updates that one tape serves.
+_REUSE, _MOST_UPDATES_A_TAPE = 12, 600
+# The pull of unmarked frames towards "no gesture", beside 1 for marked ones.
+_UNKNOWN_WEIGHT = 0.3
+_DISTORTIONS, _UPDATES_A_ROUND = 256, 20
+
+
+class Layer(NamedTuple):
+    weights: Floats  # (taps, inputs, outputs)
+    biases: Floats
+    dilation: int
+
+
+# The entry, a layer for each dilation, and the heads side by side: (delays * classes) outputs.
+Network = list[Layer]
+
+
+def new_network(inputs: int, classes: int, rng: np.random.Generator) -> Network:
+    def layer(taps: int, rows: int, columns: int, gain: float, dilation: int = 1) -> Layer:
+        weights = rng.standard_normal((taps, rows, columns), np.float32)
+        weights *= gain / np.sqrt(taps * rows)
+        return Layer(weights, np.zeros(columns, np.float32), dilation)
+
+    channels = 48 if classes <= 24 else 96
+    heads = layer(1, channels, len(DELAYS) * classes, 0.2)
+    heads.biases[:] = -np.log(2 * classes + 1)
+    hidden = [layer(_TAPS, channels, channels, 0.7, dilation) for dilation in DILATIONS]
+    return [layer(1, inputs, channels, 1), *hidden, heads]
+
+
+def gradients(
+    network: Network, inputs: Floats, crops: int, kept: Sequence[Floats], loss: "Loss"
+) -> list[Floats]:
+    """Of each layer's weights and biases in turn. `kept` is each hidden layer's dropout."""
+    entry, *hidden, heads = network
+    states, slopes = [np.maximum(_forward(entry, inputs, crops), 0)], []
+    for layer, own in zip(hidden, kept, strict=True):
+        sums = _forward(layer, states[-1], crops)
+        slopes.append(((sums > 0).reshape(-1, *own.shape) * own).reshape(sums.shape))
+        sums *= slopes[-1]
+        sums += states[-1]
+        states.append(sums)
+    error = loss.gradient(_forward(heads, states[-1], crops))
+    found = _of_layer(heads, states.pop(), error, crops)
+    error = error @ heads.weights[0].T
+    for layer, slope in zip(reversed(hidden), reversed(slopes), strict=True):
+        slope *= error
+        found = _of_layer(layer, states[len(hidden) - len(found) // 2], slope, crops) + found
+        for tap, weights in enumerate(layer.weights):
+            shift = tap * layer.dilation * crops
+            error[: len(error) - shift] += slope[shift:] @ weights.T
+    error *= states[0] > 0
+    return _of_layer(entry, inputs, error, crops) + found
+
+
+def _forward(layer: Layer, rows: Floats, crops: int) -> Floats:
+    sums: Floats = rows @ layer.weights[0]
+    sums += layer.biases
+    for tap in range(1, len(layer.weights)):
+        shift = tap * layer.dilation * crops
+        sums[shift:] += rows[:-shift] @ layer.weights[tap]
+    return sums
+
+
+def _of_layer(layer: Layer, rows: Floats, error: Floats, crops: int) -> list[Floats]:
+    shifts = (tap * layer.dilation * crops for tap in range(len(layer.weights)))
+    of_weights = np.stack([rows[: len(rows) - shift].T @ error[shift:] for shift in shifts])
+    return [of_weights, np.ones(len(error), np.float32) @ error]
+
+
+class Loss(NamedTuple):
+    """Cross-entropy for each class on its own. All have the shape of the heads' outputs.
+
+    An unknown step costs 1 - (1 - p)², halved. That pulls it towards "no gesture" while it looks
+    unlike one, and lets go once it looks like one.
+    """
+
+    targets: Floats
+    weights: Floats
+    unknown: Floats | None
+
+    def gradient(self, log_odds: Floats) -> Floats:
+        probabilities = 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+        gradient: Floats = (probabilities - self.targets) * self.weights
+        if self.unknown is not None:
+            gradient += self.unknown * probabilities * (1 - probabilities) ** 2
+        return gradient
+
+
+def train(
+    network: Network,
+    pieces: Pieces,
+    kinds: Kinds,
+    noise: float,
+    updates: int,
+    rng: np.random.Generator,
+) -> Iterator[int]:
+    """Change the network in place by AdamW. It pauses often, with the number of updates made.
+
+    `noise` is by how many deviations a piece's pose is shifted, as another person's would be.
+    """
+    values = [array for layer in network for array in layer[:2]]
+    means, squares = ([np.zeros_like(each) for each in values] for _ in range(2))
+    steps, delays = np.arange(_CROP_STEPS)[:, None], np.array(DELAYS)
+    shape = _CROP_STEPS * _CROPS, -1
+    channels = len(network[0].biases)
+    for update in range(updates):
+        if update % _MOST_UPDATES_A_TAPE == 0:
+            wanted = min(updates - update, _MOST_UPDATES_A_TAPE) * shape[0] // _REUSE
+            tape = pieces.tape(wanted + 2 * _CROP_STEPS, rng)
+            targets, weights, unknown = _targets(tape.labels)
+        if update % _UPDATES_A_ROUND == 0:
+            yield update
+            gains, shifts = _distortions(kinds, noise, rng)
+        places = rng.integers(len(tape.inputs) - _CROP_STEPS, size=_CROPS) + steps
+        chosen = (tape.pieces[places] + rng.integers(_DISTORTIONS, size=_CROPS)) % _DISTORTIONS
+        inputs = tape.inputs[places]
+        inputs *= gains[chosen]
+        inputs += shifts[chosen]
+        # A head's answer for a step before the crop gets the last row, which has no weight.
+        meant = np.where((steps >= delays)[:, None], places[..., None] - delays, -1)
+        loss = Loss(
+            targets[meant].reshape(shape),
+            weights[meant].reshape(shape),
+            None if unknown is None else unknown[meant].reshape(shape),
+        )
+        kept = _dropout((len(DILATIONS), _CROPS, channels), rng)
+        found = gradients(network, inputs.reshape(shape), _CROPS, list(kept), loss)
+        done = (update + 1) / updates
+        rate = _LEARNING_RATE * min(done / _WARM_UP, (1 - update / updates) / (1 - _WARM_UP))
+        unbiased = (1 - 0.98 ** (update + 1)) ** 0.5 / (1 - 0.9 ** (update + 1))
+        for value, gradient, mean, square in zip(values, found, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.02 * (gradient * gradient - square)
+            value *= 1 - rate * _WEIGHT_DECAY * (value.ndim > 1)
+            value -= rate * unbiased * mean / (np.sqrt(square) + 1e-4)
+
+
+def _targets(labels: np.ndarray) -> tuple[Floats, Floats, Floats | None]:
+    """For the fields of `Loss`, with a last row that counts for nothing."""
+    present = (labels == PRESENT).astype(np.float32)
+    steps = present.sum(0) + 1
+    # A short or rare class would otherwise be the last to be learnt.
+    boost = np.clip(np.percentile(steps, 75) / steps, 1, 25) ** 0.5
+    weights = (labels == ABSENT) + present * boost.astype(np.float32)
+    unknown = (labels == UNKNOWN) * np.float32(_UNKNOWN_WEIGHT)
+    weights[-1] = unknown[-1] = 0
+    return present, weights, unknown if unknown.any() else None
+
+
+def _dropout(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    return (rng.random(shape) >= _DROPPED) * np.float32(1 / (1 - _DROPPED))
+
+
+def _distortions(kinds: Kinds, noise: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Gains and shifts of the inputs, each for a whole piece.
+
+    They spare how much the whole body moves, so that with few examples it is trusted the most.
+    """
+    shape = _DISTORTIONS, len(kinds.pose)
+    gains = np.where(kinds.overall, 1, _dropout(shape, rng))
+    gains *= 1 + _GAIN * rng.standard_normal(shape)
+    gains[rng.random(_DISTORTIONS) < _DROPPED] *= ~kinds.pose
+    of_motion = 0.5 * noise**2 * ~(kinds.overall | kinds.missing)
+    shifts = np.where(kinds.pose, noise, of_motion) * rng.standard_normal(shape)
+    return gains.astype(np.float32), shifts.astype(np.float32)
