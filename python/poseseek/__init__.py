@@ -34,8 +34,10 @@ if TYPE_CHECKING:
     from poseseek.classify import SRUHOSClassifier as SRUHOSClassifier
     from poseseek.detect.detection import Detection as Detection
     from poseseek.detect.detector import Detector as Detector
+    from poseseek.detect.evaluation import evaluate as evaluate
     from poseseek.detect.scoring import Score as Score
     from poseseek.detect.scoring import score as score
+    from poseseek.detect.tally import tally as tally
     from poseseek.index import DamagedIndexError as DamagedIndexError
     from poseseek.index import Index as Index
     from poseseek.io import load as load
@@ -46,6 +48,9 @@ if TYPE_CHECKING:
     from poseseek.outputs import matches_frame as matches_frame
     from poseseek.outputs import save_clips as save_clips
     from poseseek.outputs import save_matches as save_matches
+    from poseseek.outputs.detections import save_detections as save_detections
+    from poseseek.outputs.detections import save_frame_table as save_frame_table
+    from poseseek.outputs.detections import save_tally as save_tally
     from poseseek.viz import report as report
     from poseseek.viz import view as view
 else:
@@ -55,11 +60,14 @@ else:
             "classify": "classify GestureClassifier SRUHOSClassifier",
             "detect.detection": "Detection",
             "detect.detector": "Detector",
+            "detect.evaluation": "evaluate",
             "detect.scoring": "Score score",
+            "detect.tally": "tally",
             "index": "DamagedIndexError Index",
             "io": "io load load_all save",
             "io.annotations": "load_annotations save_annotations",
             "outputs": "matches_frame save_clips save_matches",
+            "outputs.detections": "save_detections save_frame_table save_tally",
             "spd": "spd",
             "synthetic": "synthetic",
             "viz": "viz report view",

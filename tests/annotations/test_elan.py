@@ -108,3 +108,10 @@ def test_files_pass_to_and_from_pympi(tmp_path, blank):
     ps.save_annotations(tmp_path / "ours.eaf", marks, blank())
     ours = elan.Eaf(str(tmp_path / "ours.eaf"))
     assert ours.get_annotation_data_for_tier("wave") == [(1000, 2500, "wave")]
+    found = [ps.Detection("nod", "take.csv", 0, 15, 0.0, 0.5, 0.9)]
+    ps.save_detections(tmp_path / "both.eaf", found, blank(), add_to=tmp_path / "theirs.eaf")
+    both = elan.Eaf(str(tmp_path / "both.eaf"))
+    assert list(map(both.get_annotation_data_for_tier, ["default", "nod (detected)"])) == [
+        [(1000, 2500, "wave")],
+        [(0, 500, "nod")],
+    ]

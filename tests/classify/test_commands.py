@@ -164,7 +164,7 @@ def test_misplaced_arguments_are_named(run, data, model):
         ("evaluate", data, model): "MODEL and then DATA",
         ("evaluate", model, data, "--view", "fixed"): "are for training",
         ("train", data, "-o", model, "--method", "sru-hos", "--view", "any"): "takes no --view",
-        ("classify", clip, clip): "classifier: 'model.json' is missing",
+        ("classify", clip, clip): "model: 'model.json' is missing",
     }.items():
         status, _, errors = run(*arguments)
         assert status == 1

@@ -7,7 +7,19 @@ import warnings
 
 import typer
 
-from poseseek.cli import classify, demo, evaluate, extract, index, info, search, train, view, watch
+from poseseek.cli import (
+    classify,
+    demo,
+    detect,
+    evaluate,
+    extract,
+    index,
+    info,
+    search,
+    train,
+    view,
+    watch,
+)
 from poseseek.cli.terminal import complain
 
 app = typer.Typer(
@@ -20,6 +32,7 @@ app = typer.Typer(
 app.command()(view.view)
 app.command()(search.search)
 app.command()(train.train)
+app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(watch.watch)

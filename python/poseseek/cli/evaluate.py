@@ -2,139 +2,110 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import numpy as np
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import poseseek
 from poseseek._checks import one_of
-from poseseek.cli import inputs, labelled
-from poseseek.cli.terminal import complain, print_table
-from poseseek.files import FileKind, check_file, starts_with, whole_file
-from poseseek.io import find_recordings
-from poseseek.io.datasets import LabelledClips, Split
-from poseseek.io.datasets.folders import subfolders
+from poseseek.cli import inputs, labelled, models
+from poseseek.cli import sensitivity as sensitivities
+from poseseek.cli.annotations import LabelFiles, Partial, with_label_files
+from poseseek.cli.evaluate_clips import evaluate_clips
+from poseseek.cli.terminal import print_table, progress
 
-if TYPE_CHECKING:
-    from poseseek.classify import ClipClassifier
-
-_FOLDS = 5
-_MOST_PEOPLE_LEFT_OUT_IN_TURN = 20
-_MARK = "poseseek confusion matrix"
-# A picture may be replaced only if this command wrote it, so _MARK goes into its metadata. For each
-# ending, this has the metadata field and a pattern for the bytes that Matplotlib writes before the
-# mark. A picture that was saved again by an editor may keep the mark, but fails the pattern.
-_PICTURES = {
-    ".png": ("Software", rb"\x89PNG.{33}tEXtSoftware\0"),
-    ".svg": ("Creator", rb"<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg[^>]*>\s*<metadata>.{0,999}"),
-    ".pdf": ("Creator", rb"%PDF-1\.4\n%\xac\xdc \xab\xba\n.*/Creator \("),
-}
-
-
-def _picture_kind(path: Path) -> FileKind:
-    ending = one_of(path.suffix.lower(), "the picture's ending", tuple(_PICTURES))
-    opening = b"(?s)" + _PICTURES[ending][1] + _MARK.encode()
-    return FileKind("a picture", (ending,), starts_with(opening))
-
-
-def _protocol(data: LabelledClips | Split, seed: int) -> tuple[str, list[Split]]:
-    """How to divide the data into training and test clips: a description, and the splits."""
-    from sklearn.model_selection import GroupKFold, StratifiedKFold
-
-    if isinstance(data, Split):
-        return "the test split", [data]
-    people = set(data.people)
-    if len(people) < 2 or "" in people:
-        names, counts = np.unique(data.labels, return_counts=True)
-        if counts.min() < 2:
-            rarest = names[counts.argmin()]
-            raise ValueError(f"cross-validation needs two clips of each class, got one of {rarest}")
-        splitter = StratifiedKFold(min(_FOLDS, counts.min()), shuffle=True, random_state=seed)
-        name = f"{splitter.n_splits} folds of clips (new people may score lower)"
-        folds = splitter.split(data.labels, data.labels)
-    elif len(people) <= _MOST_PEOPLE_LEFT_OUT_IN_TURN:
-        return f"each of {len(people)} people left out in turn", list(data.leave_one_person_out())
-    else:
-        name = f"{_FOLDS} folds of {len(people)} people"
-        folds = GroupKFold(_FOLDS).split(data.labels, groups=data.people)
-    return name, [Split(data.subset(train), data.subset(test)) for train, test in folds]
-
-
-def _test_data(
-    model: "ClipClassifier", folder: Path, classes: int | None, hints: dict[str, Any]
-) -> tuple[str, LabelledClips]:
-    if folder.is_dir() and not labelled.is_data_set(folder):
-        for first in find_recordings(subfolders(folder))[:1]:
-            hints = labelled.hints_for(first, model, hints)
-    found = labelled.read_labelled(folder, classes, hints)
-    name, test = (
-        ("the test split", found.test) if isinstance(found, Split) else ("every clip given", found)
-    )
-    known = set(model.classes_.astype(str).tolist())
-    unknown = sorted(set(test.labels.tolist()) - known)
-    if known.isdisjoint(test.labels):
-        raise ValueError(
-            f"the model knows classes such as {min(known)}, and none of those in {folder}, such "
-            f"as {unknown[0]}; for SHREC'17 and DHG, give --classes as in training"
-        )
-    if unknown:
-        complain("warning", f"the model was not trained on {', '.join(unknown)}")
-    return name, test
+_FINDERS = ("detector", "spotter", "search")
 
 
 @inputs.with_reader
+@with_label_files
 def evaluate(
-    paths: Annotated[list[Path], Argument(metavar="[MODEL] DATA", help=labelled.DATA_HELP)],
-    confusion: Annotated[
-        Path | None, Option(help="Draw the confusion matrix to a .png, .svg or .pdf file.")
+    paths: Annotated[
+        list[Path],
+        Argument(
+            metavar="[MODEL] DATA...",
+            help=f"Recordings, with --annotations. Or clips: {labelled.DATA_HELP}",
+        ),
+    ],
+    method: Annotated[
+        str | None,
+        Option(help="For recordings: detector, spotter or search. For clips: gesture or sru-hos."),
     ] = None,
-    method: labelled.Method = "gesture",
+    partial: Partial = False,
+    folds: Annotated[
+        int | None, Option(min=2, help="Into how many parts to divide the recordings; 5.")
+    ] = None,
+    examples: Annotated[
+        int | None, Option(min=1, help="How many of each label a Spotter or a search gets; 3.")
+    ] = None,
+    overlap: Annotated[
+        float | None, Option(min=0, max=1, help="The least intersection over union of a hit; 0.3.")
+    ] = None,
+    level: sensitivities.Level = None,
+    rate: sensitivities.Rate = None,
+    background: sensitivities.Background = None,
+    live: models.Live = False,
+    confusion: Annotated[
+        Path | None, Option(help="Draw the clips' confusion matrix to a .png, .svg or .pdf file.")
+    ] = None,
     view: labelled.View = None,
     classes: labelled.Classes = None,
     seed: labelled.Seed = 0,
+    person: Annotated[str | None, Option(help="Whose labels they are, of several.")] = None,
     *,
+    label_files: LabelFiles,
     reader: inputs.Reader,
     threads: inputs.Threads = None,
     as_json: inputs.AsJson = False,
 ) -> None:
-    """Score a model on labelled clips, by class. Without a model, train and cross-validate."""
-    from poseseek.classify.evaluation import Confusion, new_figure
-
-    if len(paths) > 2:
-        raise ValueError(f"expected DATA, or MODEL and DATA, got {len(paths)} paths")
-    if len(paths) == 2 and paths[0].is_dir():
-        raise ValueError(f"expected MODEL and then DATA, got the folder {paths[0]} first")
-    if len(paths) == 2 and (method, view, seed) != ("gesture", None, 0):
-        raise ValueError("--method, --view and --seed are for training: give them without a MODEL")
-    if confusion:
-        check_file(confusion, _picture_kind(confusion))
-        new_figure(1)
-    if len(paths) == 2:
-        model = poseseek.classify.load(paths[0]).set_params(threads=threads)
-        protocol, test = _test_data(model, paths[1], classes, reader.hints)
-        truth, predicted = [test.labels], [model.predict(test.clips).astype(str)]
-    else:
-        model = labelled.new_classifier(method, view, random_state=seed, threads=threads)
-        protocol, splits = _protocol(labelled.read_labelled(paths[0], classes, reader.hints), seed)
-        truth, predicted = [split.test.labels for split in splits], []
-        for number, (train, test) in enumerate(splits, 1):
-            labelled.fit(model, train, f"Training {number} of {len(splits)}")
-            predicted.append(model.predict(test.clips))
-    result = Confusion.of(np.concatenate(truth), np.concatenate(predicted))
-    if as_json:
-        summary = {"protocol": protocol, "accuracy": result.accuracy, "by_class": result.by_class()}
-        matrix = {"classes": result.classes, "confusion": result.counts.tolist()}
-        print(json.dumps(summary | matrix, indent=2))
-    else:
-        rows = (
-            (row["class"], row["clips"], f"{row['accuracy']:.1%}", row["mistaken_for"] or "")
-            for row in result.by_class()
+    """Score a model on labelled recordings or clips. Without a model, train and cross-validate."""
+    reader = reader.given(person=person)
+    options: dict[str, Any] = {"folds": folds, "examples": examples, "overlap": overlap}
+    options = {name: value for name, value in options.items() if value is not None}
+    if not label_files:
+        is_for_recordings = options or partial or live or background or {level, rate} != {None}
+        if is_for_recordings or method in _FINDERS or models.finds_gestures(paths[0]):
+            raise ValueError(
+                "scoring a detector, a Spotter or a search needs recordings and their --annotations"
+            )
+        method = method or "gesture"
+        evaluate_clips(paths, confusion, method, view, classes, seed, reader, threads, as_json)
+        return
+    if confusion or view or classes:
+        raise BadParameter("--confusion, --view and --classes are for clips, not for --annotations")
+    chosen: Any = one_of(method or "detector", "with --annotations, --method", _FINDERS)
+    if has_model := models.is_model(model := paths[0]):
+        if not (paths := paths[1:]):
+            raise ValueError(f"expected recordings after the model {model}, got none")
+        if method or folds or examples or seed:
+            raise ValueError("--method, --folds, --examples and --seed are not for a MODEL")
+        chosen = models.load_detector(model, threads)
+        reader = models.reader_for(chosen, reader)
+    sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
+    recordings, marks = label_files.with_recordings(paths, reader, not partial)
+    with progress("Scoring") as advance:
+        result = poseseek.evaluate(
+            recordings,
+            marks,
+            chosen,
+            complete=not partial,
+            sensitivity=sensitivity,
+            live=live,
+            random_state=seed,
+            threads=threads,
+            progress=advance,
+            **options,
         )
-        print_table(["class", "clips", "accuracy", "mistaken for"], rows, ["class", "mistaken for"])
-        print(f"\nAccuracy {result.accuracy:.2%} on {result.counts.sum()} clips: {protocol}.")
-    if confusion:
-        ending = confusion.suffix.lower()
-        with whole_file(confusion, _picture_kind(confusion)) as partial:
-            mark = {_PICTURES[ending][0]: _MARK}
-            result.plot().savefig(partial, format=ending[1:], dpi=120, metadata=mark)
+    files = len({each.name for each in recordings})
+    if has_model:
+        protocol = f"the model as it is, on {files} recording(s)"
+    elif files > 1:
+        protocol = f"each of {files} recordings by a {chosen} that learnt only from others"
+    else:
+        protocol = "stretches of one recording held out in turn (new recordings may score lower)"
+    if as_json:
+        print(json.dumps({"protocol": protocol, **result.as_dict()}, indent=2))
+        return
+    header, *rows = result.table()
+    print_table(header, rows, text=["label"])
+    print(f"\nF1 {result.f1:.3f} by event and {result.frames.f1:.3f} by frame: {protocol}.")

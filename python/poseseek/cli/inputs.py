@@ -13,15 +13,16 @@ from typer import Option
 
 from poseseek.cli.terminal import complain, progress
 from poseseek.io import find_recordings, is_video, load, load_all
+from poseseek.io.detection import format_of
 from poseseek.io.errors import is_fault_of_file
 from poseseek.io.video.reading import video_skeleton
-from poseseek.pose import PoseSequence
+from poseseek.pose import PoseSequence, Skeleton
 
 Threads = Annotated[int | None, Option("--threads", help="By default, one for each CPU.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 
-def _listed(values: list[str] | None) -> list[str]:
+def listed_values(values: list[str] | None) -> list[str]:
     """An option may be repeated, and each value may be a list with commas."""
     return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
 
@@ -73,11 +74,20 @@ def _hints(
         "image_size": sides and (int(sides[1]), int(sides[2])),
         "key": key,
         "together": together or None,
-        "pick": _listed(pick) or None,
-        "drop": _listed(drop) or None,
-        "rename": dict(map(_old_and_new, _listed(rename))) or None,
+        "pick": listed_values(pick) or None,
+        "drop": listed_values(drop) or None,
+        "rename": dict(map(_old_and_new, listed_values(rename))) or None,
         "cache": None if cache else False,
     }
+
+
+def unstated_in(path: Path, hints: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    """Those of a usual skeleton, frame rate and up axis that a file's format cannot state.
+
+    An .npy file states none of them, and a table states no up axis.
+    """
+    kind = hints.get("format") or format_of(path).name
+    return usual if kind == "npy" else {"up": usual["up"]} if kind == "table" else {}
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,17 @@ class Reader:
     hints: dict[str, Any] = field(default_factory=dict)
     # For videos that are read after a query: to look for the same kind of thing in them.
     like_query: dict[str, Any] = field(default_factory=dict)
+    # For files that state too little: the skeleton, rate and up axis that a model learnt from.
+    like_model: dict[str, Any] = field(default_factory=dict)
+
+    def like(self, skeleton: Skeleton, dimensions: int, fps: float, up: str) -> "Reader":
+        """A reader for a model of this setup. One for pairs takes the people of a file together."""
+        count = len(skeleton.anatomy.individuals)
+        return replace(
+            self.given(together=True if count else None),
+            like_query={"skeleton": video_skeleton(skeleton), "dimensions": dimensions},
+            like_model={"skeleton": skeleton, "fps": fps, "up": up},
+        )
 
     def given(self, **hints: Any) -> "Reader":
         """A reader in which these hints win, unless they are None. It shares `like_query`."""
@@ -100,6 +121,8 @@ class Reader:
                 hints = self.like_query | hints
                 if "progress" not in hints:
                     hints["progress"] = stack.enter_context(progress(f"Finding poses in {path}"))
+            elif self.like_model:
+                hints = unstated_in(Path(path), hints, self.like_model) | hints
             return loader(path, **hints)
 
     def query(self, path: str | Path) -> PoseSequence:
@@ -125,23 +148,41 @@ class Reader:
         return recordings
 
 
-def with_reader(command: Callable[..., None]) -> Callable[..., None]:
-    """Put an option for each hint in the place of the command's `reader` argument."""
-    hints = inspect.signature(_hints).parameters
-    options = [
-        option.replace(kind=option.KEYWORD_ONLY)
-        for own in inspect.signature(command).parameters.values()
-        for option in (hints.values() if own.name == "reader" else [own])
-    ]
+_Command = Callable[..., None]
 
-    @functools.wraps(command)
-    def wrapped(**values: Any) -> None:
-        reader = Reader().given(**_hints(**{name: values.pop(name) for name in hints}))
-        command(reader=reader, **values)
 
-    wrapped.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {option.name: option.annotation for option in options}
-    return wrapped
+def with_options(argument: str, make: Callable[..., Any]) -> Callable[[_Command], _Command]:
+    """A decorator that puts the parameters of `make` in the place of a command's argument.
+
+    They become options, and the argument gets what `make` returns for them.
+    """
+    shared = inspect.signature(make).parameters
+
+    def decorate(command: _Command) -> _Command:
+        options = [
+            option.replace(kind=option.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for option in (shared.values() if own.name == argument else [own])
+        ]
+
+        @functools.wraps(command)
+        def wrapped(**values: Any) -> None:
+            made = make(**{name: values.pop(name) for name in shared})
+            command(**{argument: made}, **values)
+
+        wrapped.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+        wrapped.__annotations__ = {option.name: option.annotation for option in options}
+        return wrapped
+
+    return decorate
+
+
+@functools.wraps(_hints)
+def _reader(**options: Any) -> Reader:
+    return Reader().given(**_hints(**options))
+
+
+with_reader = with_options("reader", _reader)
 
 
 @contextmanager

@@ -7,11 +7,11 @@ from typer import Option
 
 import poseseek
 from poseseek._checks import one_of
+from poseseek.cli.inputs import unstated_in
 from poseseek.cli.terminal import progress
 from poseseek.io import datasets
 from poseseek.io.datasets import LabelledClips, Split
 from poseseek.io.datasets.folders import train_and_test
-from poseseek.io.detection import format_of
 
 if TYPE_CHECKING:
     from poseseek.classify import ClipClassifier
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 METHODS = {"gesture": "GestureClassifier", "sru-hos": "SRUHOSClassifier"}
 DATA_HELP = "A folder for each class, or SHREC'17, DHG-14/28, FPHA or UTKinect."
 
-Method = Annotated[str, Option(help=f"The classifier: {' or '.join(METHODS)}.")]
 Classes = Annotated[int | None, Option(help="14 or 28, for SHREC'17 and DHG.")]
 View = Annotated[
     str | None, Option(help="The camera's position: any, fixed or auto (fixed for hands).")
@@ -38,15 +37,9 @@ def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClass
 
 
 def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dict[str, Any]:
-    """The hints for reading a clip that the model is to classify.
-
-    An .npy file states no skeleton, frame rate or up axis, and a table states no up axis. Those are
-    taken from the model's training data, unless the user gave them.
-    """
-    kind = hints.get("format") or format_of(path).name
-    if kind == "npy":
-        return {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_} | hints
-    return {"up": model.up_} | hints if kind == "table" else hints
+    """The hints for reading a clip, with what its file leaves open as in the model's training."""
+    usual = {"skeleton": model.skeleton_, "fps": model.fps_, "up": model.up_}
+    return unstated_in(path, hints, usual) | hints
 
 
 def is_data_set(folder: Path) -> bool:

@@ -6,32 +6,44 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
-from poseseek.cli import inputs, matching
+from poseseek.cli import inputs, matching, models
+from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.clips import read_clip
 from poseseek.cli.terminal import plain
 from poseseek.io.datasets.folders import train_and_test
 from poseseek.io.parsed import Hints
 from poseseek.io.stream import Stream
-from poseseek.pose import PoseSequence
+from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.layouts import layout
 from poseseek.retrieval import Event, Spotter
 
-_BY_DEFAULT = "By default what the stream shows, or else the first template's."
+if TYPE_CHECKING:
+    from poseseek.detect.detection import Detection
+    from poseseek.detect.stream import DetectorStream
+
+_BY_DEFAULT = "By default what the stream shows, or else the model's or first template's."
 
 
 @inputs.with_reader
 def watch(
     templates: Annotated[
-        list[str], Argument(help="Examples as [LABEL=]FILE[@RANGE], or folders named by label.")
+        list[str],
+        Argument(help="A model; or examples as [LABEL=]FILE[@RANGE], or folders named by label."),
     ],
+    level: sensitivities.Level = None,
+    rate: sensitivities.Rate = None,
+    background: sensitivities.Background = None,
     max_distance: Annotated[float | None, Option(help="By default, one for each example.")] = None,
-    patience: Annotated[float, Option(help="Seconds to wait for a better match.")] = 0.3,
+    patience: Annotated[
+        float | None, Option(help="Seconds to wait for a better match; 0.3.")
+    ] = None,
     stream_fps: Annotated[float | None, Option(help=_BY_DEFAULT)] = None,
     stream_skeleton: Annotated[str | None, Option(help=_BY_DEFAULT)] = None,
     stream_up: Annotated[str | None, Option(help=_BY_DEFAULT)] = None,
@@ -46,6 +58,52 @@ def watch(
 ) -> None:
     """Spot gestures in frames from standard input: a line of coordinates for each."""
     reader = reader.given(person=person)
+    hints = Hints(
+        skeleton=layout(stream_skeleton) if stream_skeleton else None,
+        fps=stream_fps,
+        up=stream_up,
+        min_confidence=reader.hints.get("min_confidence"),
+        image_size=reader.hints.get("image_size"),
+        rename=reader.hints.get("rename"),
+    )
+    comparing = matching.matching_options(parts, weights, mirror, speed)
+    limits = {"max_distance": max_distance, "patience": patience}
+    options: dict[str, Any] = {name: value for name, value in comparing.items() if value}
+    options |= {name: value for name, value in limits.items() if value is not None}
+    follower_for: Callable[..., Spotter | DetectorStream]
+    if any(models.is_model(Path(text)) for text in templates):
+        if len(templates) > 1 or options:
+            raise ValueError(
+                "a model is watched on its own, without templates or the options that compare them"
+            )
+        detector = models.load_detector(Path(templates[0]), None)
+        reader = models.reader_for(detector, reader)
+        sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
+        follower_for = functools.partial(detector.stream, sensitivity=sensitivity)
+        like = _nobody(detector.skeleton_, detector.dimensions_, detector.fps_, detector.up_)
+    else:
+        labelled = _labelled(templates, reader)
+        follower_for = functools.partial(Spotter, labelled, **options)
+        like = next(iter(labelled.values()))[0]
+    # Bad options are reported before the stream is waited for.
+    follower_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(newline=None, errors="backslashreplace")
+    stream = Stream(sys.stdin, like, hints)
+    follower = follower_for(skeleton=stream.skeleton, fps=stream.fps, up=stream.up)
+    try:
+        for frame, pose in stream:
+            _print(follower.push(pose, time=frame / stream.fps), follower, as_json)
+    finally:
+        _print(follower.flush(), follower, as_json)
+
+
+def _nobody(skeleton: Skeleton, dimensions: int, fps: float, up: str) -> PoseSequence:
+    """A sequence without frames, which tells a stream what to expect."""
+    return PoseSequence(np.empty((0, len(skeleton.joints), dimensions)), skeleton, fps=fps, up=up)
+
+
+def _labelled(templates: list[str], reader: inputs.Reader) -> dict[str, list[PoseSequence]]:
     labelled: dict[str, list[PoseSequence]] = {}
     for text in templates:
         label, _, clip = ("", "", text) if Path(text).exists() else text.partition("=")
@@ -56,32 +114,7 @@ def watch(
         else:
             name = path.stem if path.exists() else path.name
             labelled.setdefault(label or name, []).append(read_clip(clip, reader))
-    spotter_for = functools.partial(
-        Spotter,
-        labelled,
-        max_distance=max_distance,
-        patience=patience,
-        **matching.matching_options(parts, weights, mirror, speed),
-    )
-    hints = Hints(
-        skeleton=layout(stream_skeleton) if stream_skeleton else None,
-        fps=stream_fps,
-        up=stream_up,
-        min_confidence=reader.hints.get("min_confidence"),
-        image_size=reader.hints.get("image_size"),
-        rename=reader.hints.get("rename"),
-    )
-    # Bad options are reported before the stream is waited for.
-    spotter_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up)
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(newline=None, errors="backslashreplace")
-    stream = Stream(sys.stdin, next(iter(labelled.values()))[0], hints)
-    spotter = spotter_for(skeleton=stream.skeleton, fps=stream.fps, up=stream.up)
-    try:
-        for frame, pose in stream:
-            _print(spotter.push(pose, time=frame / stream.fps), as_json)
-    finally:
-        _print(spotter.flush(), as_json)
+    return labelled
 
 
 def _in_folder(
@@ -95,10 +128,34 @@ def _in_folder(
         yield between[0] if between else Path(os.path.abspath(folder)).name, example
 
 
-def _print(events: Iterable[Event], as_json: bool) -> None:
-    for event in events:
-        line = (
-            f"{event.start_time:.2f}:{event.stop_time:.2f} s  {plain(event.label)}  "
-            f"distance {event.distance:.3f}  speed {event.speed:.2f}{'  mirrored' * event.mirrored}"
+def _print(
+    events: Sequence["Event | Detection"], follower: "Spotter | DetectorStream", as_json: bool
+) -> None:
+    """A detector also says when a gesture begins, which is before it ends even within one push."""
+    lines = [(event, "ended") for event in events]
+    if not isinstance(follower, Spotter):
+        lines += [(event, "begun") for event in follower.begun]
+        lines.sort(key=lambda line: (line[0].start, line[1]))
+    for event, state in lines:
+        print(_json(event, state) if as_json else _line(event, state), flush=True)
+
+
+def _json(event: "Event | Detection", state: str) -> str:
+    fields = dataclasses.asdict(event)
+    if isinstance(event, Event):
+        return json.dumps(fields)
+    own = {name: fields[name] for name in fields if name not in ("recording", "person", "position")}
+    return json.dumps({"state": state, **own})
+
+
+def _line(event: "Event | Detection", state: str) -> str:
+    if state == "begun":
+        return f"{event.start_time:.2f}: s  {plain(event.label)}  begins"
+    if isinstance(event, Event):
+        how = (
+            f"distance {event.distance:.3f}  speed {event.speed:.2f}"
+            + "  mirrored" * event.mirrored
         )
-        print(json.dumps(dataclasses.asdict(event)) if as_json else line, flush=True)
+    else:
+        how = f"probability {event.probability:.3f}"
+    return f"{event.start_time:.2f}:{event.stop_time:.2f} s  {plain(event.label)}  {how}"

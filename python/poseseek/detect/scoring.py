@@ -190,8 +190,7 @@ def score(
         >>> result.f1, result.false_alarms_per_minute, result.frames.recall > 0.8
         (1.0, 0.0, True)
     """
-    if _checks.non_negative_number(overlap, "overlap") > 1:
-        raise ValueError(f"overlap must lie between 0 and 1, got {overlap!r}")
+    overlap = checked_overlap(overlap)
     events, marks = list(_listed(found)), checked_annotations(annotations)
     if recordings is None:
         tracks = _tracks_by_name(events, marks, found)
@@ -211,6 +210,12 @@ def score(
         raise ValueError(f"nothing has the label {label!r}: the labels are {others}")
     labels = sorted(known, key=str) if label is None else [label]
     return _pooled(tracks, labels, complete, overlap)
+
+
+def checked_overlap(overlap: float) -> float:
+    if _checks.non_negative_number(overlap, "overlap") > 1:
+        raise ValueError(f"overlap must lie between 0 and 1, got {overlap!r}")
+    return float(overlap)
 
 
 def _listed(found: Iterable[Stretch] | Mapping[str, Iterable[Stretch]]) -> Iterator[_Found]:
@@ -268,13 +273,13 @@ def _tracks_by_name(events: list[_Found], marks: list[Annotation], found: object
             tracks.setdefault((event.recording, event.person), _Track())
     with_events = Roster(tracks)
     for mark in marks:
-        if not with_events.places_of(str(mark.recording)):
-            tracks.setdefault((str(mark.recording), None), _Track())
+        if not with_events.places_of(mark.recording):
+            tracks.setdefault((mark.recording, None), _Track())
     roster, listed = Roster(tracks or [("", None)]), list(tracks.values()) or [_Track()]
     for mark in marks:
-        name = str(mark.recording)
+        name = mark.recording
         place = (with_events if with_events.places_of(name) else roster).place_of(name)
-        listed[place].marked[mark.label].append((int(mark.start), int(mark.stop)))
+        listed[place].marked[mark.label].append((mark.start, mark.stop))
     for event in events:
         track = listed[_place(roster, event)]
         track.found[event.label].append(event.frames)

@@ -26,10 +26,14 @@ def header_text(columns: Sequence[str]) -> str:
     return "\ufeff" + line.getvalue()
 
 
-def table_text(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+def rows_text(rows: Iterable[Iterable[Any]]) -> str:
     lines = io.StringIO()
     csv.writer(lines, quoting=csv.QUOTE_NONNUMERIC).writerows(map(guarded, row) for row in rows)
-    return header_text(columns) + lines.getvalue()
+    return lines.getvalue()
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    return header_text(columns) + rows_text(rows)
 
 
 def unedited_opening(columns: Sequence[str]) -> bytes:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from poseseek.pose.naming import Recordings, Roster, named
+from poseseek.pose.naming import Recordings, Roster, named, track_name
 from poseseek.pose.sequence import PoseSequence
 
 # A video often has a few more frames than its poses, so a label may end this far past them.
@@ -35,20 +35,35 @@ class Annotation:
     stop: int
 
 
-def checked_annotations(annotations: Iterable[Annotation]) -> list[Annotation]:
+class Labelled(Protocol):
+    """An Annotation or a Detection."""
+
+    @property
+    def label(self) -> str | None: ...
+    @property
+    def recording(self) -> str: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def stop(self) -> int: ...
+
+
+def checked_annotations(annotations: Iterable[Labelled]) -> list[Annotation]:
     """The annotations as a list. Each must be a range of whole frames that is not empty."""
     if isinstance(annotations, str) or not isinstance(annotations, Iterable):
         raise TypeError(
             f"annotations must be a list of Annotation, got {type(annotations).__name__}; "
             "use load_annotations for a file"
         )
-    listed = list(annotations)
-    for each in listed:
-        if not isinstance(each, Annotation):
+    listed = []
+    for each in annotations:
+        if not all(hasattr(each, name) for name in ("label", "recording", "start", "stop")):
             raise TypeError(f"annotations must be a list of Annotation, got {type(each).__name__}")
         is_whole = isinstance(each.start, Integral) and isinstance(each.stop, Integral)
         if not (is_whole and 0 <= each.start < each.stop < 2**53):
             raise ValueError(f"expected whole frames with 0 <= start < stop, got {each}")
+        name = track_name(str(each.recording), getattr(each, "person", None))
+        listed.append(Annotation(each.label, name, int(each.start), int(each.stop)))
     return listed
 
 
@@ -64,7 +79,7 @@ def clipped(start: int, stop: int, recording: PoseSequence) -> tuple[int, int]:
 
 
 def annotations_by_recording(
-    recordings: Recordings, annotations: Iterable[Annotation]
+    recordings: Recordings, annotations: Iterable[Labelled]
 ) -> list[list[Annotation]]:
     """For each recording, its annotations in their given order, clipped to its frames.
 
@@ -80,9 +95,9 @@ def annotations_by_recording(
     roster = Roster.of(listed)
     found: list[list[Annotation]] = [[] for _ in listed]
     for each in checked_annotations(annotations):
-        place = roster.place_of(str(each.recording))
+        place = roster.place_of(each.recording)
         try:
-            start, stop = clipped(int(each.start), int(each.stop), listed[place])
+            start, stop = clipped(each.start, each.stop, listed[place])
         except ValueError as error:
             raise ValueError(f"{each} does not fit its recording: {error}") from None
         if start < stop:

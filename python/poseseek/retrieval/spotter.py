@@ -153,6 +153,14 @@ class Spotter:
     def dimensions(self) -> int:
         return self._setup.dimensions
 
+    @property
+    def fps(self) -> float:
+        return self._setup.fps
+
+    @property
+    def up(self) -> str:
+        return self._setup.up
+
     def push(
         self, frame: ArrayLike | PoseSequence | None, time: ArrayLike | None = None
     ) -> list[Event]:

@@ -1,5 +1,6 @@
 """The HTML pages, and Matplotlib plots (extra `plot`)."""
 
+from poseseek.viz.ethogram import plot_ethogram
 from poseseek.viz.groups import report_groups
 from poseseek.viz.page import Report
 from poseseek.viz.plots import plot_alignment, plot_distance, plot_strip
@@ -10,6 +11,7 @@ __all__ = [
     "Report",
     "plot_alignment",
     "plot_distance",
+    "plot_ethogram",
     "plot_strip",
     "report",
     "report_groups",

@@ -25,7 +25,7 @@ _CURVE_POINTS = 4000
 _MOST_NUMBERED = 30
 
 
-def _axes(ax: "Axes | None", size: tuple[float, float], title: str) -> "Axes":
+def titled_axes(ax: "Axes | None", size: tuple[float, float], title: str) -> "Axes":
     if ax is None:
         pyplot = extra_module("matplotlib.pyplot", "Plotting", "plot")
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
@@ -47,7 +47,7 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
     frames, poses, cell = stage.strip(sequence, count)
     if not len(frames):
         raise ValueError("a strip needs at least one frame, got none")
-    ax = _axes(ax, (min(1.2 * len(frames) + 0.5, 20), 2.8), label(sequence))
+    ax = titled_axes(ax, (min(1.2 * len(frames) + 0.5, 20), 2.8), label(sequence))
     lines = poses[:, np.array(sequence.skeleton.bones)]
     lines = np.pad(lines, [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=np.nan)
     left = np.array(stage.lighter_bones(sequence.skeleton))
@@ -115,7 +115,7 @@ def plot_distance(
     comparison = Comparison(Request.of(query, chosen.matching), recording)
     own = _own_matches(comparison, listed)
     seconds, least = curves.pooled_curve(comparison, _CURVE_POINTS, chosen.threads)
-    ax = _axes(ax, (10, 2.8), label(recording))
+    ax = titled_axes(ax, (10, 2.8), label(recording))
     ax.plot(seconds, least, color=BLUE, linewidth=1.2)
     spans = [(match.start_time, match.stop_time - match.start_time) for _, match in own]
     ax.broken_barh(spans, (0, 1), transform=ax.get_xaxis_transform(), color=ORANGE, alpha=0.15)
@@ -153,7 +153,7 @@ def plot_alignment(
         recording = recording_of(match, recording)
     examples = as_sequences(query, "the query")
     why = explain(examples, recording, match, **options)
-    ax = _axes(ax, (5.5, 4.2), label(match))
+    ax = titled_axes(ax, (5.5, 4.2), label(match))
     query_times = np.arange(len(why.frames)) / examples[match.example].fps
     recording_times = why.frames / recording.fps
     ax.plot(

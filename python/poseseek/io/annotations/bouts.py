@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from poseseek.io.annotations.grid import (
     LABEL,
@@ -64,6 +65,8 @@ def read_bouts(grid: Grid, given: Unit | None) -> Sheet:
     columns = span_columns(grid)
     assert columns is not None
     first, second, is_duration = columns
+    if grid.rows and grid.rows[-1].at(0).lower().rstrip(":") in ("total", "totals", "sum"):
+        grid = replace(grid, rows=grid.rows[:-1])
     unit, is_assumed = unit_of(grid.rows, [first, second], given)
     # Whole numbers are surely frames in our own table of labels, and beside times in seconds.
     is_ours = grid.titles[: len(OWN_COLUMNS)] == OWN_COLUMNS or len(grid.time_columns("start")) > 1

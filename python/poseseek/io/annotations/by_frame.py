@@ -23,6 +23,8 @@ from poseseek.io.annotations.marks import FILLERS, Mark, NotLabelsError, Sheet, 
 from poseseek.io.spreadsheet import unguarded
 from poseseek.io.text import filled_lines
 
+OWN_FRAME_COLUMNS = ["recording", "person", "frame", "time"]
+
 # DeepEthogram writes -1 where nobody has looked.
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "x"), True),
@@ -34,14 +36,29 @@ _INDEX = ["", "index", "unnamed0"]
 _ROWS_LOOKED_AT = 20
 
 
+def is_own(grid: Grid) -> bool:
+    """Whether it is our own table, whose labels may be called anything, even start and stop."""
+    return grid.titles[: len(OWN_FRAME_COLUMNS)] == OWN_FRAME_COLUMNS
+
+
 def _flag_columns(grid: Grid) -> list[int]:
-    """Those that are left when the known ones are taken out."""
+    """Those that are left when the known ones, and those of remarks, are taken out."""
+    if is_own(grid):
+        others = range(len(OWN_FRAME_COLUMNS), len(grid.titles))
+        return [place for place in others if not grid.titles[place].endswith(" probability")]
     known = {grid.column(RECORDING), grid.column(SUBJECT)}
     known |= {column.place for column in grid.time_columns("moment")}
+    first = grid.rows[:_ROWS_LOOKED_AT]
+
+    def has_only_words(place: int) -> bool:
+        cells = [row.at(place).lower() for row in first if row.at(place)]
+        return bool(cells) and not any(cell in _FLAGS or is_time(cell) for cell in cells)
+
     return [
         place
         for place, name in enumerate(grid.names)
-        if place not in known and name not in _INDEX and not name.endswith("probability")
+        if not (place in known or name in _INDEX or name.endswith("probability"))
+        and not has_only_words(place)
     ]
 
 
@@ -54,12 +71,14 @@ def grid_of_flags(text: str) -> Grid | None:
         if all(map(is_time, filter(None, grid.titles))):
             return None
         rows = rows_of(text, line.start + len(line.text), delimiter)
-        first, columns = list(islice(rows, _ROWS_LOOKED_AT)), _flag_columns(grid)
+        grid.rows = first = list(islice(rows, _ROWS_LOOKED_AT))
+        columns = _flag_columns(grid)
         has_flags = columns and all(
             len(row.cells) == len(grid.titles)
             and all(row.at(place).lower() in _FLAGS for place in columns)
             for row in first
         )
+        has_flags = has_flags and any(row.at(place) for row in first for place in columns)
         if first and (has_flags or (len(grid.names) == 1 and grid.names[0] in LABEL)):
             grid.rows = [*first, *rows]
             return grid
@@ -80,7 +99,7 @@ def _masks(grid: Grid, rows: list[Row]) -> Iterator[tuple[str, NDArray[np.bool_]
         yield from ((name, cells == name) for name in set(cells) if name.lower() not in _UNMARKED)
         return
     for place in _flag_columns(grid):
-        if grid.names[place] not in FILLERS:
+        if is_own(grid) or grid.names[place] not in FILLERS:
             yield unguarded(grid.titles[place]), np.array([_flags(row, place) for row in rows])
 
 

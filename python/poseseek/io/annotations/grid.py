@@ -43,6 +43,7 @@ _BESIDES = re.compile(_BESIDE)
 _LONGEST_NAME = 40
 _MINUTES = re.compile(r"(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 _WITH_UNIT = re.compile(r"([\d.,]+)\s*(ms|s|secs?|seconds?)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PER_SECOND = {"milliseconds": 1000.0, "minutes": 1 / 60}
 
 
@@ -166,5 +167,10 @@ def unit_of(
     if given:
         return given, False
     cells = [row.at(column.place) for row in rows for column in columns]
-    is_whole = not any(re.search(r"\d[.,:]\d|^\.\d|\d\s*m?s", cell) for cell in cells)
-    return "frames" if is_whole else "seconds", True
+    timelike = [cell for cell in cells if re.search(r"\d[.,:]\d|^\.\d|\d\s*m?s", cell)]
+    if 0 < len(timelike) < len(cells) and all(map(_THOUSANDS.fullmatch, timelike)):
+        raise ValueError(
+            f"{timelike[0]} could be seconds or thousands of frames: write frames without a "
+            "separator, or set unit= or --unit to seconds"
+        )
+    return "seconds" if timelike else "frames", True

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 from poseseek.io import limits
 from poseseek.io.annotations.grid import Grid, Row, clock_in, is_time, rows_of
@@ -35,19 +35,32 @@ def _tidied(row: Row, delimiter: str) -> Row:
     return Row(row.number, cells)
 
 
-def _rows(text: str) -> list[Row]:
-    """Those from the first line with two times. A few lines above it may be a title."""
+def _delimiter(text: str) -> str:
+    """That of the first line with two times."""
     for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
-        is_audacity = bool(_AUDACITY.match(line.text))
-        for delimiter in ["\t"] if is_audacity else [line.delimiter(), " "]:
+        for delimiter in ["\t"] if _AUDACITY.match(line.text) else [line.delimiter(), " "]:
             cells = _tidied(Row(line.number, line.cells(delimiter)), delimiter).cells
             if sum(map(is_time, cells)) >= 2 and not line.is_comment:
                 if len(cells) > _MOST_CELLS:
                     raise NotLabelsError(f"{_EXPECTED}, got {len(cells)} columns")
-                rows = (_tidied(row, delimiter) for row in rows_of(text, line.start, delimiter))
-                # Audacity puts a label's frequencies on a line that begins with a backslash.
-                return [row for row in rows if not row.cells[0].startswith(("#", "\\"))]
+                return delimiter
     raise NotLabelsError(_EXPECTED)
+
+
+def _rows(text: str) -> list[Row]:
+    """Without the lines above the first that could be a bout, such as a title."""
+    delimiter = _delimiter(text)
+    rows = (_tidied(row, delimiter) for row in rows_of(text, 0, delimiter))
+    # Audacity puts a label's frequencies on a line that begins with a backslash.
+    kept = (row for row in rows if not row.cells[0].startswith(("#", "\\")))
+
+    def is_title(row: Row) -> bool:
+        times = sum(map(is_time, row.cells))
+        return times < 2 and (not times or len(row.cells) < 3 or delimiter == " ")
+
+    if not (bouts := list(dropwhile(is_title, kept))):
+        raise NotLabelsError(_EXPECTED)
+    return bouts
 
 
 def _distinct_times(rows: list[Row], places: list[int]) -> Iterator[int]:

@@ -157,7 +157,7 @@ def places_by_name(files: list[Path], finder: Finder) -> list[list[int]]:
 def _read(path: Path, options: Options) -> Sheet:
     if path.stat().st_size > limits.MAX_LABEL_BYTES:
         raise NotLabelsError(f"expected labels in at most {limits.MAX_LABEL_BYTES:,} bytes")
-    opening = read_text(path, _OPENING_BYTES).lstrip().lower()
+    opening = " ".join(read_text(path, _OPENING_BYTES).lower().split())
     if "\0" in opening.rstrip("\0") or opening.startswith("pk\x03"):
         raise NotLabelsError("expected text, got another kind of file: save a spreadsheet as CSV")
     if opening.startswith(("<?xml", "<!", "<annotation_document")):

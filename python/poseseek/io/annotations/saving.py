@@ -13,7 +13,7 @@ from poseseek.io.annotations.bouts import OWN_COLUMNS
 from poseseek.io.annotations.marks import NO_GESTURE
 from poseseek.io.detection import video_beside
 from poseseek.pose import PoseSequence
-from poseseek.pose.labels import Annotation, annotations_by_recording, checked_annotations
+from poseseek.pose.labels import Annotation, Labelled, annotations_by_recording, checked_annotations
 from poseseek.pose.naming import Recordings, Roster, named
 
 _CONTENT = "Labels saved"
@@ -24,7 +24,7 @@ _OPENINGS = {
 
 
 def save_annotations(
-    path: str | PathLike[str], annotations: Iterable[Annotation], recordings: Recordings
+    path: str | PathLike[str], annotations: Iterable[Labelled], recordings: Recordings
 ) -> None:
     """Write a .csv table in frames, or an ELAN .eaf file with a tier for each label.
 
@@ -52,10 +52,10 @@ def save_annotations(
         roster = Roster.of(listed)
         rows = (
             (
-                roster.names[roster.place_of(str(each.recording))],
+                roster.names[roster.place_of(each.recording)],
                 "" if each.label is None else str(each.label),
-                int(each.start),
-                int(each.stop),
+                each.start,
+                each.stop,
             )
             for each in marks
         )

@@ -16,7 +16,7 @@ from poseseek.io.text import filled_lines
 def _is_header(grid: Grid) -> bool:
     has_moments = bool(grid.time_columns("moment"))
     is_bouts = span_columns(grid) is not None
-    return is_bouts or (has_moments and grid.column(LABEL) is not None)
+    return is_bouts or by_frame.is_own(grid) or (has_moments and grid.column(LABEL) is not None)
 
 
 def _grid(text: str) -> Grid | None:
@@ -42,6 +42,8 @@ def _grid(text: str) -> Grid | None:
 
 
 def _read(grid: Grid, options: Options) -> Sheet:
+    if by_frame.is_own(grid):
+        return by_frame.read(grid, None)
     if boris.is_export(grid):
         return boris.read(grid, options)
     if span_columns(grid):

@@ -1,0 +1,137 @@
+"""The options and steps by which a command reads recordings with their labels."""
+
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from typer import BadParameter, Option
+
+from poseseek.cli.inputs import Reader, listed_values, with_options
+from poseseek.cli.terminal import complain
+from poseseek.pose import PoseSequence
+from poseseek.pose.labels import Annotation, LabelledClips, annotations_by_recording
+from poseseek.pose.naming import Roster, some_of
+
+Partial = Annotated[
+    bool,
+    Option("--partial", help="Unmarked frames may hold gestures too, so nothing is known of them."),
+]
+
+
+class Labelled(NamedTuple):
+    recordings: list[PoseSequence]
+    annotations: list[Annotation]
+
+    def clips(self) -> LabelledClips:
+        """The marked gestures, cut out."""
+        own = annotations_by_recording(*self)
+        marked = [
+            (recording[mark.start : mark.stop], mark.label)
+            for recording, marks in zip(self.recordings, own, strict=True)
+            for mark in marks
+            if mark.label is not None
+        ]
+        clips, labels = zip(*marked, strict=True)
+        return LabelledClips(list(clips), np.array(labels, np.str_))
+
+
+class LabelFiles:
+    """The files of labels that were given, if any, and how to read them."""
+
+    def __init__(
+        self,
+        annotations: Annotated[
+            list[Path] | None,
+            Option(
+                help="A file of labels, or a folder of them named like the recordings. Repeatable."
+            ),
+        ] = None,
+        unit: Annotated[
+            str | None, Option(help="frames, seconds or milliseconds, if a table does not say.")
+        ] = None,
+        tier: Annotated[
+            list[str] | None, Option(help="Read only this ELAN tier. Repeatable.")
+        ] = None,
+        labels_from: Annotated[
+            str | None, Option(help="Whether ELAN's values or its tiers are the labels.")
+        ] = None,
+        subject: Annotated[
+            str | None, Option(help="Read only this BORIS subject or ELAN participant.")
+        ] = None,
+        labels: Annotated[
+            list[str] | None,
+            Option("--label", help="Use only these labels, with commas between them."),
+        ] = None,
+        skip_unknown: Annotated[
+            bool, Option("--skip-unknown", help="Pass over the labels of other recordings.")
+        ] = False,
+    ) -> None:
+        self.paths, self._labels = annotations or [], labels or []
+        self._keywords: dict[str, Any] = {
+            "unit": unit,
+            "tiers": tier or (),
+            "labels_from": labels_from,
+            "subject": subject,
+            "skip_unknown": skip_unknown,
+        }
+        if not self.paths and (self._labels or any(self._keywords.values())):
+            raise BadParameter(
+                "--unit, --tier, --labels-from, --subject, --label and --skip-unknown "
+                "need --annotations"
+            )
+        if missing := [path for path in self.paths if not path.exists()]:
+            raise FileNotFoundError(f"{missing[0]}: no such file or folder")
+
+    def __bool__(self) -> bool:
+        return bool(self.paths)
+
+    def annotations(self, recordings: list[PoseSequence]) -> list[Annotation]:
+        return self._read(recordings)[0]
+
+    def with_recordings(self, paths: list[Path], reader: Reader, complete: bool) -> Labelled:
+        """Only the labelled recordings, as one that nobody looked at is no counter-example."""
+        recordings = reader.recordings(paths)
+        marks, covered = self._read(recordings)
+        names = Roster.of(recordings).names
+        if others := [name for place, name in enumerate(names) if place not in covered]:
+            complain("warning", f"left out, as they have no labels: {some_of(others)}")
+        marked = {mark.recording for mark in marks}
+        if complete and (empty := [names[at] for at in sorted(covered) if names[at] not in marked]):
+            complain("warning", f"taken to hold no gesture, as none is marked: {some_of(empty)}")
+        if not any(mark.label is not None for mark in marks):
+            raise ValueError(f"found no labelled gesture in {', '.join(map(str, self.paths))}")
+        return Labelled([recordings[place] for place in sorted(covered)], marks)
+
+    def _read(self, recordings: list[PoseSequence]) -> tuple[list[Annotation], set[int]]:
+        from poseseek.io.annotations.loading import read_labels
+
+        marks, covered = [], set()
+        for path in self.paths:
+            found = read_labels(path, recordings, **self._keywords)
+            marks += found.annotations
+            covered |= found.covered
+            if found.is_list:
+                files = {recordings[place].name for place in found.covered}
+                covered |= {at for at, each in enumerate(recordings) if each.name not in files}
+        return self._chosen(marks), covered
+
+    def _chosen(self, marks: list[Annotation]) -> list[Annotation]:
+        """Frames with another label still count as looked at, and as free of the chosen ones."""
+        if not self._labels:
+            return marks
+        known = {mark.label for mark in marks if mark.label is not None}
+        wanted = {
+            label
+            for text in self._labels
+            for label in ([text] if text in known else listed_values([text]))
+        }
+        if unknown := sorted(wanted - known):
+            raise ValueError(f"nothing has the label {unknown[0]!r}, only {some_of(sorted(known))}")
+        return [
+            m if m.label in wanted else Annotation(None, m.recording, m.start, m.stop)
+            for m in marks
+        ]
+
+
+# Puts these options in the place of a command's `label_files` argument.
+with_label_files = with_options("label_files", LabelFiles)
