@@ -1,5 +1,6 @@
 """The options and steps by which a command reads recordings with their labels."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -13,18 +14,22 @@ from poseseek.pose.labels import Annotation, LabelledClips, annotations_by_recor
 from poseseek.pose.naming import Roster, some_of
 
 Partial = Annotated[
-    bool,
-    Option("--partial", help="Unmarked frames may hold gestures too, so nothing is known of them."),
+    bool | None,
+    Option(
+        "--partial/--complete",
+        help="Whether unmarked frames may hold gestures too. By default only with a page's marks.",
+    ),
 ]
 
 
 class Labelled(NamedTuple):
     recordings: list[PoseSequence]
     annotations: list[Annotation]
+    complete: bool
 
     def clips(self) -> LabelledClips:
         """The marked gestures, cut out."""
-        own = annotations_by_recording(*self)
+        own = annotations_by_recording(self.recordings, self.annotations)
         marked = [
             (recording[mark.start : mark.stop], mark.label)
             for recording, marks in zip(self.recordings, own, strict=True)
@@ -33,6 +38,23 @@ class Labelled(NamedTuple):
         ]
         clips, labels = zip(*marked, strict=True)
         return LabelledClips(list(clips), np.array(labels, np.str_))
+
+
+class _Read(NamedTuple):
+    marks: list[Annotation]
+    # The positions of the recordings that the files speak for, and of those that are labelled
+    # throughout, by a file that does not call itself partial.
+    covered: set[int]
+    whole: set[int]
+
+
+def _unmarked(name: str, frames: int, marks: list[Annotation]) -> Iterator[Annotation]:
+    """The stretches between a recording's marks, as holding no gesture."""
+    end = 0
+    for start, stop in [*sorted((mark.start, mark.stop) for mark in marks), (frames, frames)]:
+        if end < start:
+            yield Annotation(None, name, end, start)
+        end = max(end, stop)
 
 
 class LabelFiles:
@@ -86,34 +108,43 @@ class LabelFiles:
         return bool(self.paths)
 
     def annotations(self, recordings: list[PoseSequence]) -> list[Annotation]:
-        return self._read(recordings)[0]
+        return self._read(recordings).marks
 
-    def with_recordings(self, paths: list[Path], reader: Reader, complete: bool) -> Labelled:
+    def with_recordings(self, paths: list[Path], reader: Reader, partial: bool | None) -> Labelled:
         """Only the labelled recordings, as one that nobody looked at is no counter-example."""
         recordings = reader.recordings(paths)
-        marks, covered = self._read(recordings)
+        marks, covered, whole = self._read(recordings)
+        if partial is not None:
+            whole = set() if partial else covered
         names = Roster.of(recordings).names
         if others := [name for place, name in enumerate(names) if place not in covered]:
             complain("warning", f"left out, as they have no labels: {some_of(others)}")
         marked = {mark.recording for mark in marks}
-        if complete and (empty := [names[at] for at in sorted(covered) if names[at] not in marked]):
+        if empty := [names[at] for at in sorted(whole) if names[at] not in marked]:
             complain("warning", f"taken to hold no gesture, as none is marked: {some_of(empty)}")
         if not any(mark.label is not None for mark in marks):
             raise ValueError(f"found no labelled gesture in {', '.join(map(str, self.paths))}")
-        return Labelled([recordings[place] for place in sorted(covered)], marks)
+        if whole != covered:
+            # Among partial labels, complete ones must spell out where there is no gesture.
+            own = annotations_by_recording(recordings, marks)
+            for at in sorted(whole):
+                marks += _unmarked(names[at], len(recordings[at]), own[at])
+        return Labelled([recordings[place] for place in sorted(covered)], marks, whole == covered)
 
-    def _read(self, recordings: list[PoseSequence]) -> tuple[list[Annotation], set[int]]:
+    def _read(self, recordings: list[PoseSequence]) -> _Read:
         from poseseek.io.annotations.loading import read_labels
 
-        marks, covered = [], set()
+        marks: list[Annotation] = []
+        whole, partly, unlisted = set[int](), set[int](), set[int]()
         for path in self.paths:
             found = read_labels(path, recordings, **self._keywords)
             marks += found.annotations
-            covered |= found.covered
-            if found.is_list:
+            (partly if found.is_partial else whole).update(found.covered)
+            if found.is_list and not found.is_partial:
                 files = {recordings[place].name for place in found.covered}
-                covered |= {at for at, each in enumerate(recordings) if each.name not in files}
-        return self._chosen(marks), covered
+                unlisted |= {at for at, each in enumerate(recordings) if each.name not in files}
+        whole |= unlisted - partly
+        return _Read(self._chosen(marks), whole | partly, whole)
 
     def _chosen(self, marks: list[Annotation]) -> list[Annotation]:
         """Frames with another label still count as looked at, and as free of the chosen ones."""

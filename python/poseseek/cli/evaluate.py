@@ -31,7 +31,7 @@ def evaluate(
         str | None,
         Option(help="For recordings: detector, spotter or search. For clips: gesture or sru-hos."),
     ] = None,
-    partial: Partial = False,
+    partial: Partial = None,
     folds: Annotated[
         int | None, Option(min=2, help="Into how many parts to divide the recordings; 5.")
     ] = None,
@@ -63,7 +63,7 @@ def evaluate(
     options: dict[str, Any] = {"folds": folds, "examples": examples, "overlap": overlap}
     options = {name: value for name, value in options.items() if value is not None}
     if not label_files:
-        is_for_recordings = options or partial or live or background or {level, rate} != {None}
+        is_for_recordings = options or live or background or {partial, level, rate} != {None}
         if is_for_recordings or method in _FINDERS or models.finds_gestures(paths[0]):
             raise ValueError(
                 "scoring a detector, a Spotter or a search needs recordings and their --annotations"
@@ -82,13 +82,13 @@ def evaluate(
         chosen = models.load_detector(model, threads)
         reader = models.reader_for(chosen, reader)
     sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
-    recordings, marks = label_files.with_recordings(paths, reader, not partial)
+    recordings, marks, complete = label_files.with_recordings(paths, reader, partial)
     with progress("Scoring") as advance:
         result = poseseek.evaluate(
             recordings,
             marks,
             chosen,
-            complete=not partial,
+            complete=complete,
             sensitivity=sensitivity,
             live=live,
             random_state=seed,

@@ -35,7 +35,7 @@ def train(
         str | None,
         Option(help="detector, the default with --annotations; gesture, otherwise; or sru-hos."),
     ] = None,
-    partial: Partial = False,
+    partial: Partial = None,
     level: sensitivities.Level = None,
     rate: sensitivities.Rate = None,
     background: sensitivities.Background = None,
@@ -57,8 +57,8 @@ def train(
         raise ValueError(
             f"expected a folder of labelled clips, or recordings with --annotations, got {data[-1]}"
         )
-    if partial and not label_files:
-        raise BadParameter("--partial needs --annotations")
+    if partial is not None and not label_files:
+        raise BadParameter(f"--{'partial' if partial else 'complete'} needs --annotations")
     if classes is not None and label_files:
         raise BadParameter("--classes is for SHREC'17 and DHG; --label chooses among annotations")
     reader = reader.given(person=person)
@@ -80,12 +80,12 @@ def train(
         threads=threads,
     )
     if label_files:
-        recordings, marks = label_files.with_recordings(data, reader, not partial)
+        recordings, marks, complete = label_files.with_recordings(data, reader, partial)
         # Shown before the wait, so that a misspelt label or a wrong unit is seen at once.
         _print_labels(recordings, marks)
         with progress("Training") as advance:
-            detector.fit(recordings, marks, not partial, progress=advance)
-        what = f"{len(recordings)} recording(s)"
+            detector.fit(recordings, marks, complete, progress=advance)
+        what = f"{len(recordings)} {'' if complete else 'partly labelled '}recording(s)"
     else:
         examples = _clips(data, classes, label_files, reader)
         labels = [None if label.lower() in _NO_GESTURE else label for label in examples.labels]
@@ -101,7 +101,7 @@ def _clips(
 ) -> LabelledClips:
     """Those of a folder without its test split, or those that annotations mark."""
     if label_files:
-        return label_files.with_recordings(data, reader, complete=False).clips()
+        return label_files.with_recordings(data, reader, partial=True).clips()
     found = labelled.read_labelled(data[0], classes, reader.hints)
     return found.train if isinstance(found, Split) else found
 

@@ -87,7 +87,10 @@ def read_bouts(grid: Grid, given: Unit | None) -> Sheet:
         marks.append(
             Mark(name, start, stop, row.where, row.sources(recording), row.at(subject) or None)
         )
-    return Sheet(marks, unit == "frames", is_assumed, names_recordings=recording is not None)
+    sheet = Sheet(marks, unit == "frames", is_assumed, names_recordings=recording is not None)
+    # The report writes this column, since whoever marks there looks at only some places.
+    sheet.is_partial = any(row.at(grid.column(["partial"])).lower() == "yes" for row in grid.rows)
+    return sheet
 
 
 def status_column(grid: Grid) -> int | None:

@@ -32,6 +32,8 @@ class Labels(NamedTuple):
     covered: set[int]
     # Whether they came from a list for many recordings, in which one without a gesture has no row.
     is_list: bool
+    # Whether a file says that unmarked frames may hold gestures too.
+    is_partial: bool
 
 
 def load_annotations(
@@ -103,7 +105,7 @@ def read_labels(
     options = Options(unit, chosen, labels_from, finder.seconds_of)
     skip_unknown = skip_unknown or isinstance(recordings, PoseSequence)
     placer, is_list = Placer(finder, skip_unknown, subject, is_alone=not is_folder), False
-    files = label_files(path, listed) if is_folder else [path]
+    files, is_partial = label_files(path, listed) if is_folder else [path], False
     for file, by_name in zip(files, places_by_name(files, finder), strict=True):
         try:
             sheet = _read(file, options)
@@ -114,6 +116,7 @@ def read_labels(
             if by_name and not holds_poses(file):
                 raise ValueError(f"{file}: {error}") from None
             continue
+        is_partial |= sheet.is_partial
         is_list |= sheet.names_recordings and not by_name
         if notes := list(dict.fromkeys(sheet.notes)):
             more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
@@ -122,7 +125,7 @@ def read_labels(
         raise ValueError(
             f"{path}: found no file of labels that is named like {some_of(finder.roster.names)}"
         )
-    return Labels(placer.annotations, placer.covered, is_list)
+    return Labels(placer.annotations, placer.covered, is_list, is_partial)
 
 
 def label_files(folder: Path, recordings: Iterable[PoseSequence]) -> list[Path]:

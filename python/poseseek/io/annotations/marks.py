@@ -54,6 +54,7 @@ class Sheet:
             A video's name often differs from that of its poses.
         sources: those of the whole file, which count even if it has no mark.
         notes: what had to be assumed or was left out.
+        is_partial: whether the file says that unmarked frames may hold gestures too.
     """
 
     marks: list[Mark]
@@ -62,6 +63,7 @@ class Sheet:
     names_recordings: bool = False
     sources: tuple[Source, ...] = ()
     notes: list[str] = field(default_factory=list)
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)

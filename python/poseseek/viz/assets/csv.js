@@ -8,9 +8,11 @@ const unguarded = (text) => text.replace(/^'(?='*\s*[=+\-@])/, "");
 const quoted = (text) => `"${guarded(text).replaceAll('"', '""')}"`;
 
 function csvText(marks) {
-  const rows = marks.map((m) => [quoted(m.recording), quoted(m.label), m.start, m.stop]);
+  // The last column tells `poseseek train` that unmarked frames may hold gestures too.
+  const rows = marks.map((m) => [quoted(m.recording), quoted(m.label), m.start, m.stop, "yes"]);
+  rows.unshift([...COLUMNS, "partial"]);
   // The first character tells a spreadsheet that the file is UTF-8.
-  return `\ufeff${[COLUMNS, ...rows].map((row) => `${row.join(",")}\r\n`).join("")}`;
+  return `\ufeff${rows.map((row) => `${row.join(",")}\r\n`).join("")}`;
 }
 
 function csvRows(text) {
