@@ -1,7 +1,5 @@
 """What a report shows."""
 
-from types import SimpleNamespace
-
 import pytest
 
 import poseseek as ps
@@ -98,11 +96,7 @@ def test_each_group_gets_its_own_label(show, tmp_path):
 
 
 def test_500_events_come_least_sure_first_and_only_those_in_view_are_drawn(show, tmp_path):
-    place = {"recording": "take", "person": None, "position": 0}
-    events = [
-        SimpleNamespace(label="ab"[n % 2], start=n, stop=n + 9, probability=1 - n / 600, **place)
-        for n in range(510)
-    ]
+    events = [ps.Detection("ab"[n % 2], "take", n, n + 9, 0, 0, 1 - n / 600) for n in range(510)]
     page = show(ps.report(events, take()))
     assert page.locator("#summary").inner_text().startswith("The 500 least sure of 510 events")
     press(page, "a r")

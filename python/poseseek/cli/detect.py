@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+import poseseek
 from poseseek.cli import inputs, models
 from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.annotations import LabelFiles, with_label_files
@@ -53,6 +54,9 @@ def detect(
         Path | None,
         Option(help=f"Draw the events, beside any --annotations, as .png, .svg or .pdf. {_EACH}"),
     ] = None,
+    report: Annotated[
+        Path | None, Option(help="Write an .html page in which to check them, least sure first.")
+    ] = None,
     summary: Annotated[
         bool, Option("--summary", help="Print counts and durations instead of the events.")
     ] = False,
@@ -70,12 +74,15 @@ def detect(
     """Find every gesture that a detector has learnt."""
     from poseseek.detect.tally import tally
     from poseseek.outputs import detections as outputs
+    from poseseek.viz.page import check_report_path
 
     elan_files = [path for path in files or () if path.suffix.lower() == ".eaf"]
     if add_to and not elan_files:
         raise BadParameter("--add-to needs an ELAN output, such as -o 'copies/{name}.eaf'")
     if label_files and not ethogram:
         raise BadParameter("--annotations is for --ethogram; `poseseek evaluate` scores by them")
+    if report:
+        check_report_path(report)
     wanted = [(outputs.EVENTS, path) for path in files or ()]
     wanted += [(outputs.FRAMES, by_frame)] if by_frame else []
     wanted += [(outputs.COUNTS, counts)] if counts else []
@@ -102,6 +109,9 @@ def detect(
         written += outputs.save_tally(counts, found, loaded, labels=labels)
     if ethogram:
         written += _draw(ethogram, found, loaded, marks, labels)
+    if report:
+        poseseek.report(found, loaded).save(report)
+        written.append(report)
     for path in written:
         complain("wrote", path)
     if summary:

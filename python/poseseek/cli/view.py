@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from poseseek.cli import inputs
+from poseseek.cli.annotations import LabelFiles, with_label_files
 from poseseek.cli.terminal import complain
 
 
@@ -24,13 +25,12 @@ def _option(hint: str, value: Any) -> str:
 
 
 @inputs.with_reader
+@with_label_files
 def view(
     recordings: Annotated[list[Path], Argument(help="Files and folders to show.")],
-    annotations: Annotated[
-        list[Path] | None, Option(help="A file of labels to begin with. Repeatable.")
-    ] = None,
     person: Annotated[str | None, Option(help="Show only this one of several people.")] = None,
     *,
+    label_files: LabelFiles,
     reader: inputs.Reader,
     page: Annotated[
         Path, Option("-o", "--output", "--report", help="Where to write the page.")
@@ -43,13 +43,12 @@ def view(
     """Play recordings in a page, to select ranges, label them and copy their search."""
     import webbrowser
 
-    from poseseek.io.annotations import load_annotations
     from poseseek.viz import viewer
     from poseseek.viz.page import check_report_path
 
     check_report_path(page)
     loaded = reader.given(person=person).recordings(recordings)
-    marks = [mark for path in annotations or () for mark in load_annotations(path, loaded)]
+    marks = label_files.annotations(loaded)
     options = [_option(hint, value) for hint, value in reader.hints.items()]
     command = viewer.Command(list(map(str, recordings)), options)
     viewer.view(loaded, marks, command=command).save(page)

@@ -1,11 +1,11 @@
 """The report of clips that have no query, such as a detector's events or groups of like clips."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
 
 import numpy as np
 
 from poseseek._checks import whole_number
+from poseseek.detect.detection import Detection
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation
 from poseseek.retrieval import Match
@@ -17,25 +17,6 @@ from poseseek.viz.page import Report, page
 from poseseek.viz.style import counted, readable
 
 MOST_CLIPS = 500
-
-
-class Event(Protocol):
-    """What the page reads of a detector's event."""
-
-    @property
-    def label(self) -> str: ...
-    @property
-    def recording(self) -> str: ...
-    @property
-    def start(self) -> int: ...
-    @property
-    def stop(self) -> int: ...
-    @property
-    def probability(self) -> float: ...
-    @property
-    def person(self) -> str | None: ...
-    @property
-    def position(self) -> int: ...
 
 
 def _clip(content: Content, recording: PoseSequence, place: Match, count: int) -> Values:
@@ -116,7 +97,7 @@ def report_groups(
 
 
 def report_events(
-    events: Sequence[Event],
+    events: Sequence[Detection],
     recordings: Searched,
     marks: Iterable[Annotation],
     limit: int,

@@ -21,7 +21,10 @@ _REPORT = FileKind(
 )
 # The scripts run as one, in this order. The last of a kind's own starts the page.
 _SHARED_SCRIPTS = "dom canvas poses figures csv marks toolbar video strip player keys"
-_OWN_SCRIPTS = {"report": "verdicts cards timelines inspector report", "view": "lanes list view"}
+_OWN_SCRIPTS = {
+    "report": "verdicts cards timelines inspector report",
+    "view": "scene lanes selection panel view",
+}
 # It stands where the links go. No name can imitate it, since every "<" in a name is escaped.
 _VIDEOS = "<videos>"
 

@@ -1,9 +1,10 @@
 """`report`, which picks the page for what it is given."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 from poseseek._checks import whole_number
+from poseseek.detect.detection import Detection
 from poseseek.pose.labels import Annotation
 from poseseek.pose.sequence import Sequences
 from poseseek.retrieval import Match
@@ -11,7 +12,7 @@ from poseseek.retrieval.explanation import options_behind
 from poseseek.retrieval.options import SearchKeywords
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Matches, Searched
-from poseseek.viz.groups import MOST_CLIPS, Event, report_events
+from poseseek.viz.groups import MOST_CLIPS, report_events
 from poseseek.viz.matches import report_matches
 from poseseek.viz.page import Report
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def report(
-    query: Sequences | Matches | Sequence[Event],
+    query: Sequences | Matches | Sequence[Detection],
     recordings: Searched | None = None,
     matches: Iterable[Match] | None = None,
     *,
@@ -58,7 +59,7 @@ def report(
         matches = query if matches is None else matches
         query = query.request.original_examples
     elif recordings is not None and matches is None and _are_events(query):
-        return report_events(cast(Sequence[Event], query), recordings, marks, limit, title)
+        return report_events(query, recordings, marks, limit, title)
     if recordings is None or matches is None:
         raise TypeError(
             "report takes a search's result; or a detector's events and the recordings; "
@@ -70,5 +71,5 @@ def report(
     return report_matches(request, recordings, listed, marks, limit, title, chosen.threads)
 
 
-def _are_events(given: object) -> bool:
-    return isinstance(given, Sequence) and all(hasattr(each, "label") for each in given)
+def _are_events(given: object) -> TypeGuard[Sequence[Detection]]:
+    return isinstance(given, Sequence) and all(isinstance(each, Detection) for each in given)

@@ -39,12 +39,14 @@ function drawCard(card, clip) {
   const { pen, width, height } = surface(card.querySelector("canvas"));
   const frame = frameOnCard(clip);
   const layers = [clipLayer(clip, frame)];
-  if (byId("overlay").checked) layers.unshift(queryLayer(data.queries[clip.query], phaseOf(clip, frame)));
+  if (byId("overlay").checked)
+    layers.unshift(queryLayer(data.queries[clip.query], phaseOf(clip, frame)));
   drawFigures(pen, layers, clip.figure.axes === 3 ? turnAngle() : 0, { x: 0, y: 0, width, height });
 }
 
 // Pressing the button of a clip's verdict again takes the verdict back.
-const toggleVerdict = (clip, verdict) => judge([clip], verdictOf(clip) === verdict ? "unmarked" : verdict);
+const toggleVerdict = (clip, verdict) =>
+  judge([clip], verdictOf(clip) === verdict ? "unmarked" : verdict);
 
 function makeCard(clip, parent) {
   const card = parent.appendChild(copyOf("card"));
@@ -83,7 +85,11 @@ function makeGroup({ title }, group) {
 }
 
 function describeCard(card, clip) {
-  const [verdict, [start, stop], { fps }] = [verdictOf(clip), rangeOf(clip), data.tracks[clip.track]];
+  const [verdict, [start, stop], { fps }] = [
+    verdictOf(clip),
+    rangeOf(clip),
+    data.tracks[clip.track],
+  ];
   const tag = verdict === "rejected" ? "rejected" : markOf(clip) || clip.label ? labelOf(clip) : "";
   const description = `Clip ${clip.number + 1}, ${verdict}, ${tag}, frames ${start} to ${stop}`;
   if (card.ariaLabel === description) return; // most of 500 cards stay as they are
@@ -116,7 +122,8 @@ function startCards() {
   data.groups.forEach(makeGroup);
   const labels = [...new Set(data.clips.map((clip) => clip.label))].sort();
   byId("show-label").hidden = labels.length < 2;
-  if (labels.length > 1) for (const label of labels) byId("show-label").add(new Option(label, label));
+  if (labels.length > 1)
+    for (const label of labels) byId("show-label").add(new Option(label, label));
   byId("show").onchange = byId("show-label").onchange = () => {
     updateCards();
     if (cards[chosenClip.number].hidden && shownClips().length) chooseClip(shownClips()[0]);

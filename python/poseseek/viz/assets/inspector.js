@@ -11,7 +11,9 @@ function drawStage() {
   const [query, own] = [data.queries[chosenClip.query], clipLayer(chosenClip, player.frame)];
   const asked = query && queryLayer(query, phaseOf(chosenClip, player.frame));
   const panels = !query ? [[own]] : byId("overlay").checked ? [[asked, own]] : [[asked], [own]];
-  const lack = covers(own.figure, player.frame) ? "No pose in this frame" : "This page lacks this frame";
+  const lack = covers(own.figure, player.frame)
+    ? "No pose in this frame"
+    : "This page lacks this frame";
   const ownTitle = own.pose.some(isSeen) ? (query ? "Match" : "") : lack;
   const share = width / panels.length;
   panels.forEach((layers, at) => {
@@ -79,6 +81,7 @@ function chooseClip(clip, { scrolls = true } = {}) {
   showVideo(clip.track);
   describeClip();
   timelinesInView.drawAll();
+  if (player.isHeld) play(true);
   // Where it stands still, the middle of the movement says more than its start.
   const [start, stop] = rangeOf(clip);
   seek(player.isPlaying ? start : Math.floor((start + stop) / 2));
@@ -110,7 +113,8 @@ function startInspector() {
   byId("next").onclick = () => chooseNeighbour(1);
   byId("accept").onclick = () => judgeAndGoOn("accepted");
   byId("reject").onclick = () => judgeAndGoOn("rejected");
-  byId("label").onchange = ({ target }) => change(() => putMark(chosenClip, target.value.trim() || null));
+  byId("label").onchange = ({ target }) =>
+    change(() => putMark(chosenClip, target.value.trim() || null));
   wideScreen.onchange = () => byId("clips").before(byId("inspector"));
   startPlayer({
     track: () => data.tracks[chosenClip.track],

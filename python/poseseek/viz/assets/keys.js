@@ -1,6 +1,7 @@
 // Keyboard shortcuts, and the dialog that lists them.
 
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
+const keyName = (key) => KEY_NAMES[key] ?? key[0].toUpperCase() + key.slice(1);
 
 // Whether the focused control needs this key for itself.
 function isTakenBy(control, key) {
@@ -23,7 +24,7 @@ function startKeys(own) {
   for (const [keys, description] of shortcuts) {
     const term = add(list, "dt");
     const shown = keys.length > 4 ? [`${keys[0]}–${keys.at(-1)}`] : keys;
-    for (const key of shown) add(term, "kbd", KEY_NAMES[key] ?? key.replace(/^\w/, (c) => c.toUpperCase()));
+    for (const key of shown) add(term, "kbd", keyName(key));
     add(list, "dd", description);
   }
   byId("help").onclick = help;
@@ -47,6 +48,6 @@ function startKeys(own) {
   // A control that was clicked gives the focus up, or Space would press it again.
   addEventListener("pointerdown", () => (isByPointer = true));
   const release = (selector) => (event) => isByPointer && event.target.closest(selector)?.blur();
-  addEventListener("click", release("button, summary, input[type=checkbox], input[type=range]"));
+  addEventListener("click", release("button, summary, canvas, [type=checkbox], [type=range]"));
   addEventListener("change", release("select"));
 }

@@ -39,7 +39,9 @@ function drawPace(pen, whole, [from, to], x, top, bottom) {
   const edge = (point) => from + (point / count) * (to - from);
   const values = Array.from({ length: count }, (_, point) => {
     if (!covers(figure, edge(point + 0.5))) return null;
-    const [first, last] = [point, point + 1].map((at) => Math.floor(placeIn(figure.frames, edge(at))));
+    const [first, last] = [point, point + 1].map((at) =>
+      Math.floor(placeIn(figure.frames, edge(at))),
+    );
     let [sum, seen] = [0, 0];
     for (const pace of whole.paces.subarray(first, Math.max(last, first + 1))) {
       sum += pace;
@@ -55,7 +57,12 @@ function drawLanes(pen, [from, to], x, bottom, height, chosen) {
   for (const { mark, lane } of laidOut) {
     if (mark.stop < from || mark.start > to) continue;
     const [left, right] = [x(Math.max(mark.start, from)), x(Math.min(mark.stop, to))];
-    const bar = { x: left, y: bottom - (lane + 1) * height, width: Math.max(right - left, 2), height: height - 2 };
+    const bar = {
+      x: left,
+      y: bottom - (lane + 1) * height,
+      width: Math.max(right - left, 2),
+      height: height - 2,
+    };
     box(pen, colourOfLabel(mark.label), bar.x, bar.y, bar.width, bar.height, 3);
     if (height < LANE_HEIGHT || bar.width < 16) continue;
     const text = (mark === chosen ? "▸ " : "") + (mark.label || "no gesture");

@@ -7,7 +7,8 @@
 //   select(range), click(frame, height)   optional: called for a drag and a click on the strip
 //   rangeColour(), paint(pen, x, top, bottom), draw()   for the strip, and for all the rest
 
-const player = { frame: 0, seconds: 0, isPlaying: false };
+// `seconds` is the time played in all. `isHeld` tells a pause by scrubbing from one on purpose.
+const player = { frame: 0, seconds: 0, isPlaying: false, isHeld: false };
 const prefersStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
 let subject, animation;
 
@@ -37,7 +38,10 @@ function seek(frame) {
 }
 
 function scrubTo(frame) {
-  if (player.isPlaying) play(false);
+  if (player.isPlaying) {
+    play(false);
+    player.isHeld = true;
+  }
   seek(frame);
 }
 
@@ -45,7 +49,7 @@ const stepBy = (frames) => scrubTo(Math.floor(player.frame) + frames);
 
 function play(on) {
   cancelAnimationFrame(animation);
-  player.isPlaying = on;
+  Object.assign(player, { isPlaying: on, isHeld: false });
   byId("play").textContent = on ? "Pause" : "Play";
   if (!on) return seek(Math.floor(player.frame));
   if (player.frame >= subject.track().frames - 1) player.frame = 0;
@@ -109,5 +113,9 @@ function onNewColours(draw) {
 const PLAYER_KEYS = [
   [[" "], "Play or pause", () => byId("play").click()],
   [[",", "."], "One frame back or forward", (way) => stepBy(way ? 1 : -1)],
-  [["i", "o"], "Start or stop at the playhead", (end) => setEnd(end, Math.floor(player.frame) + end)],
+  [
+    ["i", "o"],
+    "Start or stop at the playhead",
+    (end) => setEnd(end, Math.floor(player.frame) + end),
+  ],
 ];

@@ -33,10 +33,8 @@ function startReport() {
   onNewColours(updateReport);
   // Cards are drawn only once they are in view, but paper shows them all.
   onbeforeprint = () => clipOfCard.forEach((clip, card) => drawCard(card, clip));
-  const step = (way, event) =>
-    event.target === byId("strip") && event.target.matches(":focus-visible")
-      ? stepBy(way ? 1 : -1)
-      : chooseNeighbour(way ? 1 : -1);
+  const step = (way, { target }) =>
+    (target.id === "strip" ? stepBy : chooseNeighbour)(way ? 1 : -1);
   const editLabel = (_, event) =>
     (event.shiftKey && !hasOwnLabels ? groupFields[chosenClip.group] : byId("label")).select();
   startKeys([
@@ -49,7 +47,9 @@ function startReport() {
   ]);
   play(!prefersStill);
   // After a reload or a refined search, the work goes on at the first clip without a mark.
-  chooseClip(data.clips.find((clip) => !markOf(clip)) ?? chosenClip, { scrolls: work.marks.length > 0 });
+  chooseClip(data.clips.find((clip) => !markOf(clip)) ?? chosenClip, {
+    scrolls: work.marks.length > 0,
+  });
 }
 
 if (data.clips.length) startReport();

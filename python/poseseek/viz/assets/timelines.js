@@ -44,13 +44,19 @@ function makeTimeline({ track, curve }) {
   const clips = data.clips.filter((clip) => clip.track === track);
   const { short, caption } = data.tracks[track];
   Object.assign(figure.querySelector("figcaption"), { textContent: short, title: caption });
-  const numbers = clips.filter((clip) => curve && clip.number < MOST_NUMBERS).map((clip) => {
-    const number = add(chart, "button", clip.number + 1);
-    Object.assign(number, { title: `Show match ${clip.number + 1}`, tabIndex: -1, className: "rank" });
-    number.style.zIndex = MOST_NUMBERS - clip.number;
-    number.onclick = () => chooseClip(clip, { scrolls: false });
-    return [number, clip];
-  });
+  const numbers = clips
+    .filter((clip) => curve && clip.number < MOST_NUMBERS)
+    .map((clip) => {
+      const number = add(chart, "button", clip.number + 1);
+      Object.assign(number, {
+        title: `Show match ${clip.number + 1}`,
+        tabIndex: -1,
+        className: "rank",
+      });
+      number.style.zIndex = MOST_NUMBERS - clip.number;
+      number.onclick = () => chooseClip(clip, { scrolls: false });
+      return [number, clip];
+    });
   chart.querySelector("canvas").onclick = (event) => {
     const x = timelinePlace(chart, track);
     const gap = ({ span }) => Math.abs(x((span[0] + span[1]) / 2) - event.offsetX);
@@ -67,7 +73,9 @@ function startTimelines() {
   details.querySelector("h2").textContent = hasCurves ? "Distance over time" : "Timelines";
   details.querySelector("summary .note").textContent = [
     ...(hasCurves ? ["lower is more alike"] : []),
-    ...(count < data.tracks.length ? [`the best ${count} of ${data.tracks.length} recordings`] : []),
+    ...(count < data.tracks.length
+      ? [`the best ${count} of ${data.tracks.length} recordings`]
+      : []),
   ].join(" · ");
   new ResizeObserver(timelinesInView.drawAll).observe(details);
 }

@@ -8,18 +8,23 @@ let marksByClip = new Map();
 data.clips.forEach((clip, number) => (clip.number = number));
 const markOf = (clip) => marksByClip.get(clip.number);
 const rangeOf = (clip) => (markOf(clip) ? spanOf(markOf(clip)) : clip.span);
-const verdictOf = (clip) => (!markOf(clip) ? "unmarked" : markOf(clip).label ? "accepted" : "rejected");
+const verdictOf = (clip) =>
+  !markOf(clip) ? "unmarked" : markOf(clip).label ? "accepted" : "rejected";
 const colourOfVerdict = (clip) => colours[verdictOf(clip)] ?? colours.query;
 
 function groupLabel(group) {
-  return work.groupLabels[group] || (data.groups.length > 1 ? data.groups[group].title : DEFAULT_LABEL);
+  return (
+    work.groupLabels[group] || (data.groups.length > 1 ? data.groups[group].title : DEFAULT_LABEL)
+  );
 }
 
 // The label that the clip has, or would get if it were accepted.
 const labelOf = (clip) => markOf(clip)?.label || clip.label || groupLabel(clip.group);
 
 function indexMarks() {
-  marksByClip = new Map(work.marks.filter((mark) => "clip" in mark).map((mark) => [mark.clip, mark]));
+  marksByClip = new Map(
+    work.marks.filter((mark) => "clip" in mark).map((mark) => [mark.clip, mark]),
+  );
 }
 
 // Within a `change`. A label of null takes the clip's mark away.
@@ -32,7 +37,9 @@ function putMark(clip, label, [start, stop] = rangeOf(clip)) {
 function judge(clips, verdict) {
   const labels = { accepted: labelOf, rejected: () => "", unmarked: () => null };
   change(() => clips.forEach((clip) => putMark(clip, labels[verdict](clip))));
-  announce(`${clips.length === 1 ? `Clip ${clips[0].number + 1}` : `${clips.length} clips`} ${verdict}`);
+  announce(
+    `${clips.length === 1 ? `Clip ${clips[0].number + 1}` : `${clips.length} clips`} ${verdict}`,
+  );
 }
 
 // Nobody trims a clip that is wrong, so this accepts one that was unmarked.
@@ -46,7 +53,8 @@ function renameGroup(group, label) {
   change(() => {
     work.groupLabels[group] = label;
     for (const mark of work.marks) {
-      const isOwn = "clip" in mark ? data.clips[mark.clip].group === group : data.groups.length === 1;
+      const isOwn =
+        "clip" in mark ? data.clips[mark.clip].group === group : data.groups.length === 1;
       if (isOwn && mark.label === old) mark.label = groupLabel(group);
     }
   });

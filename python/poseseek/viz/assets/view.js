@@ -9,12 +9,6 @@ const shownTrack = () => data.tracks[viewer.track];
 const shownWhole = () => data.wholes[viewer.track];
 const windowLength = () => viewer.window[1] - viewer.window[0];
 
-// Beside a video the figure is seen as its camera saw it.
-function viewTurn() {
-  const { figure, turn } = shownWhole();
-  return figure.axes < 3 ? 0 : turnAngle() + (videoLinks[viewer.track] ? 0 : turn);
-}
-
 // Shows this many frames, with `frame` at a share of the strip's width.
 function setWindow(length, frame, share) {
   const { frames } = shownTrack();
@@ -26,44 +20,6 @@ function setWindow(length, frame, share) {
 function zoom(factor, frame = player.frame) {
   setWindow(windowLength() * factor, frame, (frame - viewer.window[0]) / windowLength());
   redraw();
-}
-
-// The camera's place at a frame, in the recording's own units.
-function cameraPlace({ figure, path, size }, frame) {
-  const step = placeIn(figure.frames, frame);
-  const [before, after] = [Math.floor(step), Math.ceil(step)].map((at) => bytesOf(path, 12 * at, 12));
-  const ends = (axis) => [before, after].map((bytes) => bytes.getFloat32(4 * axis, true));
-  return [0, 1, 2].map((axis) => size * valueAt(ends(axis), step % 1));
-}
-
-// The other people of the file stand where they are beside the one who is followed.
-function bystanders(frame) {
-  const own = cameraPlace(shownWhole(), frame);
-  return data.wholes.flatMap((whole, track) => {
-    const [{ figure, size }, { file, person }] = [whole, data.tracks[track]];
-    if (track === viewer.track || file !== shownTrack().file || !covers(figure, frame)) return [];
-    if (data.skeletons[figure.skeleton].individual.at(-1)) return []; // pairs share individuals
-    const place = cameraPlace(whole, frame);
-    const moved = (value, axis) => (value * size + place[axis] - own[axis]) / shownWhole().size;
-    const pose = poseAt(figure, frame).map((point) => point.map(moved));
-    const colourOf = palette(figure, blend(colours.muted, colours.card, 0.45));
-    return [{ figure, pose, colourOf, person, isBystander: true }];
-  });
-}
-
-function drawScene() {
-  const { pen, width, height } = surface(byId("stage"));
-  const [{ figure }, { person }, { frame }] = [shownWhole(), shownTrack(), player];
-  const own = { figure, pose: poseAt(figure, frame), colourOf: palette(figure, colours.query), person };
-  const layers = [...bystanders(frame), own];
-  const hasCompany = data.tracks.filter(({ file }) => file === shownTrack().file).length > 1;
-  const corners = figure.box.map((corner) => corner.map((value) => value * (hasCompany ? 1.4 : 1.05)));
-  const project = drawFigures(pen, layers, viewTurn(), { x: 0, y: 0, width, height }, corners);
-  if (!own.pose.some(isSeen)) write(pen, "No pose in this frame", colours.muted, width / 2, height / 2);
-  for (const layer of hasCompany ? layers : []) {
-    const [top] = layer.pose.filter(isSeen).map(project).sort((a, b) => a[1] - b[1]);
-    if (top) write(pen, layer.person ?? "", layer === own ? colours.query : colours.muted, top[0], top[1] - 14);
-  }
 }
 
 function drawOverview() {
@@ -93,61 +49,15 @@ function drawViewer() {
 
 function paintWindow(pen, x, top, bottom) {
   drawFilm(pen, shownWhole().figure, viewTurn(), viewer.window, x, top + 3, FILM_HEIGHT);
-  drawPace(pen, shownWhole(), viewer.window, x, top + FILM_HEIGHT + 6, bottom - laneCount * LANE_HEIGHT - 2);
+  drawPace(
+    pen,
+    shownWhole(),
+    viewer.window,
+    x,
+    top + FILM_HEIGHT + 6,
+    bottom - laneCount * LANE_HEIGHT - 2,
+  );
   drawLanes(pen, viewer.window, x, bottom, LANE_HEIGHT, viewer.chosenMark);
-}
-
-function select(range, mark = null) {
-  Object.assign(viewer, { range, chosenMark: mark });
-  showSelection();
-  redraw();
-}
-
-function moveRange([start, stop]) {
-  if (viewer.chosenMark) change(() => Object.assign(viewer.chosenMark, { start, stop }));
-  select([start, stop], viewer.chosenMark);
-}
-
-function chooseMark(mark) {
-  const [[from, to], length] = [viewer.window, mark.stop - mark.start];
-  if (mark.start < from || mark.stop > to) {
-    setWindow(Math.max(windowLength(), 1.5 * length), mark.start + length / 2, 0.5);
-  }
-  byId("label").value = mark.label;
-  select(spanOf(mark), mark);
-  seek(mark.start);
-  if (byId("list").scrollHeight > byId("list").clientHeight) {
-    const { offsetTop } = byId("list").querySelector("[aria-current]");
-    byId("list").scrollTop = offsetTop - byId("list").clientHeight / 2;
-  }
-  announce(`${mark.label || "No gesture"}, frames ${mark.start} to ${mark.stop}`);
-}
-
-// `way` is 1 for the next mark, and -1 for the one before.
-function chooseNeighbouringMark(way) {
-  const marks = laidOut.map(({ mark }) => mark);
-  const after = marks.filter((mark) => mark.start < player.frame).length;
-  const at = viewer.chosenMark ? marks.indexOf(viewer.chosenMark) + way : after - (way < 0);
-  if (marks[at]) chooseMark(marks[at]);
-}
-
-// Afterwards no mark is chosen, so that the next range does not change this one.
-function labelRange(label) {
-  if (!viewer.range) return announce("Select a range first.", 3);
-  const [start, stop] = viewer.range;
-  const mark = { recording: shownTrack().name, label, start, stop };
-  change(() => {
-    work.marks = work.marks.filter((other) => other !== viewer.chosenMark || other.label === label);
-    work.marks.push(...newMarks([mark]));
-  });
-  select(viewer.range);
-  announce(`Marked frames ${start} to ${stop} as ${label || "no gesture"}`);
-}
-
-function removeMark() {
-  if (!viewer.chosenMark) return;
-  change(() => (work.marks = work.marks.filter((mark) => mark !== viewer.chosenMark)));
-  announce("Removed");
 }
 
 function updateViewer() {
@@ -228,7 +138,8 @@ function startViewer() {
   workListeners.push(updateViewer);
   startMarks((marks) => (work.marks = [...work.marks, ...marks]));
   onNewColours(updateViewer);
-  const step = (way, { shiftKey }) => stepBy((way ? 1 : -1) * (shiftKey ? Math.ceil(shownTrack().fps) : 1));
+  const step = (way, { shiftKey }) =>
+    stepBy((way ? 1 : -1) * (shiftKey ? Math.ceil(shownTrack().fps) : 1));
   const quickLabel = (at) => labelOrder[at] && labelRange(labelOrder[at]);
   startKeys([
     [["ArrowLeft", "ArrowRight"], "One frame back or forward; with Shift, a second", step],
@@ -242,7 +153,11 @@ function startViewer() {
     [["Delete", "Backspace"], "Remove the chosen mark", removeMark],
     [["Escape"], "Select nothing", () => select(null)],
     [["c"], "Copy the search for the range", copyCommand],
-    [["t"], "The next person or recording", () => showTrack((viewer.track + 1) % data.tracks.length)],
+    [
+      ["t"],
+      "The next person or recording",
+      () => showTrack((viewer.track + 1) % data.tracks.length),
+    ],
   ]);
   showTrack(0);
   play(false);
