@@ -55,3 +55,17 @@ def test_a_recordings_own_file_must_be_readable(labelled, tmp_path):
 def test_one_file_for_several_recordings_must_say_which(read, blank):
     with pytest.raises(ValueError, match="does not say which of 'a', 'b'"):
         read("label,start,stop\nwave,30,75\n", [blank("a"), blank("b")])
+
+
+def test_two_files_for_one_recording_are_pointed_out(labelled):
+    with pytest.warns(ps.io.LoadWarning, match=r"same recording as a\.txt"):
+        labelled(["a.txt", "old/a.txt"], ["a.csv"])
+
+
+def test_labels_of_unnamed_recordings_are_never_mixed_up(tmp_path, blank):
+    (path := tmp_path / "a.csv").write_text("label,start,stop\nwave,30,75\n")
+    takes = [blank(None), blank(None)]
+    marks = [mark for take in takes for mark in ps.load_annotations(path, take)]
+    assert ps.tally(marks[:1], takes[0])[0].bouts == 1
+    with pytest.raises(ValueError, match="ambiguous"):
+        ps.tally(marks, takes)

@@ -34,6 +34,8 @@ _UNMARKED = {*FILLERS, "", "0", "-", "na", "nan"}
 # What pandas and R call a column of row numbers.
 _INDEX = ["", "index", "unnamed0"]
 _ROWS_LOOKED_AT = 20
+# A few single events may lie evenly apart by chance.
+_LEAST_STEPS = 10
 
 
 def is_own(grid: Grid) -> bool:
@@ -109,7 +111,7 @@ def _spans(
     """From when until when each row holds. After a skipped row, the one before has ended."""
     steps = np.diff(moments)
     step = float(np.median(steps)) if len(steps) else 0.0
-    is_steady = bool(len(steps)) and np.mean(np.abs(steps - step) <= 0.25 * step) >= 0.75
+    is_steady = len(steps) >= _LEAST_STEPS and np.mean(np.abs(steps - step) <= 0.25 * step) >= 0.75
     if (steps <= 0).any() or not (is_steady or (in_frames and step <= 1)):
         raise NotLabelsError(
             "expected a row for every frame, or else a start and a stop for each label, "

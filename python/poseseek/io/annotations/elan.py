@@ -1,7 +1,7 @@
 """Reading the labels of an ELAN document."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -96,20 +96,15 @@ def _seconds(root: Element, tiers: list[_Tier]) -> dict[Element, tuple[float, fl
     return spans
 
 
-def _chosen(tiers: list[_Tier], patterns: list[str]) -> Iterator[_Tier]:
+def _chosen(tiers: list[_Tier], patterns: Sequence[str]) -> list[_Tier]:
     def fits(tier: _Tier, pattern: str) -> bool:
         return tier.name == pattern or fnmatchcase(tier.name, pattern)
 
     if patterns:
-        chosen = [tier for tier in tiers if any(fits(tier, pattern) for pattern in patterns)]
-        if not chosen:
-            known = some_of(tier.name for tier in tiers)
-            raise ValueError(f"it has no tier {some_of(patterns)}: its tiers are {known}")
-        yield from chosen
-        return
+        return [tier for tier in tiers if any(fits(tier, pattern) for pattern in patterns)]
     # A tier without values only gives its times to those under it.
     parents = {tier.element.get("PARENT_REF") for tier in tiers if any(tier.values)}
-    yield from (tier for tier in tiers if tier.name not in parents or any(tier.values))
+    return [tier for tier in tiers if tier.name not in parents or any(tier.values)]
 
 
 def _labels(tier: _Tier, options: Options) -> list[str]:
@@ -132,7 +127,13 @@ def read(data: bytes, options: Options) -> Sheet:
         for tier in root.iterfind("TIER")
     ]
     spans, sheet = _seconds(root, tiers), Sheet([], in_frames=False, sources=eaf.media_of(root))
-    for tier in _chosen(tiers, list(options.tiers)):
+    chosen = _chosen(tiers, options.tiers)
+    if options.tiers and not chosen:
+        known = some_of(tier.name for tier in tiers) or "none"
+        sheet.notes.append(f"it has no tier {some_of(options.tiers)}: its tiers are {known}")
+        if not options.in_folder:
+            raise ValueError(sheet.notes[0])
+    for tier in chosen:
         kind, subject = tier.element.get("LINGUISTIC_TYPE_REF"), tier.element.get("PARTICIPANT")
         sources, labels = sheet.sources, _labels(tier, options)
         if kind == eaf.RECORDINGS_TYPE or (kind == eaf.MATCHES_TYPE and UNNAMED in labels):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -102,14 +103,15 @@ def read_labels(
         raise FileNotFoundError(f"{path}: no such file or folder")
     finder, is_folder = Finder(listed), path.is_dir()
     chosen = [tiers] if isinstance(tiers, str) else list(tiers)
-    options = Options(unit, chosen, labels_from, finder.seconds_of)
+    options = Options(unit, chosen, labels_from, finder.seconds_of, is_folder)
     skip_unknown = skip_unknown or isinstance(recordings, PoseSequence)
     placer, is_list = Placer(finder, skip_unknown, subject, is_alone=not is_folder), False
     files, is_partial = label_files(path, listed) if is_folder else [path], False
+    first_file: dict[int, Path] = {}
     for file, by_name in zip(files, places_by_name(files, finder), strict=True):
         try:
             sheet = _read(file, options)
-            placer.place(sheet, by_name)
+            covered = placer.place(sheet, by_name)
         except ValueError as error:
             if not (is_folder and isinstance(error, NotLabelsError)):
                 raise ValueError(f"{file}: {error}") from None
@@ -117,15 +119,22 @@ def read_labels(
                 raise ValueError(f"{file}: {error}") from None
             continue
         is_partial |= sheet.is_partial
+        if both := [first_file[place] for place in covered if place in first_file]:
+            sheet.notes.append(f"it labels the same recording as {both[0]}, and both are read")
+        first_file |= {place: file for place in covered if place not in first_file}
         is_list |= sheet.names_recordings and not by_name
-        if notes := list(dict.fromkeys(sheet.notes)):
+        if covered and (notes := list(dict.fromkeys(sheet.notes))):
             more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
             warn(f"{file}: {'; '.join(notes[:_MOST_NOTES])}{more}", LoadWarning)
-    if is_folder and not placer.covered:
+    if is_folder and not first_file:
         raise ValueError(
             f"{path}: found no file of labels that is named like {some_of(finder.roster.names)}"
         )
-    return Labels(placer.annotations, placer.covered, is_list, is_partial)
+    marks = placer.annotations
+    if isinstance(recordings, PoseSequence) and recordings.name is None:
+        # As "#0", the labels of several such calls would all go to the first of a later list.
+        marks = [replace(mark, recording="") for mark in marks]
+    return Labels(marks, set(first_file), is_list, is_partial)
 
 
 def label_files(folder: Path, recordings: Iterable[PoseSequence]) -> list[Path]:

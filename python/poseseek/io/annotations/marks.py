@@ -72,12 +72,14 @@ class Options:
 
     Attributes:
         seconds_of: the duration of the recording that a name stands for, if it was given.
+        in_folder: whether the file is one of many, and so need not have the chosen tiers.
     """
 
     unit: Unit | None
     tiers: Sequence[str]
     labels_from: LabelsFrom | None
     seconds_of: Callable[[str], float | None]
+    in_folder: bool
 
 
 def label_of(text: str) -> str | None:

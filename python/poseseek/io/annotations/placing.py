@@ -37,11 +37,13 @@ class Placer:
 
     def __post_init__(self) -> None:
         self.annotations: list[Annotation] = []
-        # The recordings that a file speaks for, even if only to say that nothing happens in them.
-        self.covered: set[int] = set()
 
-    def place(self, sheet: Sheet, by_file_name: list[int]) -> None:
-        """Add a sheet, whose file is named like these recordings. It may get further notes."""
+    def place(self, sheet: Sheet, by_file_name: list[int]) -> set[int]:
+        """Add a sheet, whose file is named like these recordings. It may get further notes.
+
+        Gives the recordings that it speaks for, even if only to say that nothing happens in them.
+        """
+        covered = set()
         marks = self._of_subject(sheet.marks)
         groups: dict[tuple[Source, ...], set[str]] = defaultdict(set)
         for mark in marks:
@@ -59,11 +61,12 @@ class Placer:
                 try:
                     for place in self._people(mark, places, groups[mark.sources], sheet):
                         self._add(mark, source, place, sheet)
+                        covered.add(place)
                 except ValueError as error:
                     raise ValueError(f"{mark.where}: {error}") from None
         found = [places for own in targets.values() for places, _ in own]
-        self.covered |= {places[0] for places in found if len(places) == 1}
         self._note_doubtful_unit(sheet, [place for places in found for place in places])
+        return covered | {places[0] for places in found if len(places) == 1}
 
     def _of_subject(self, marks: list[Mark]) -> list[Mark]:
         if self.subject is None:
@@ -166,7 +169,6 @@ class Placer:
             raise ValueError(
                 f"{mark.label or 'no gesture'!r} does not fit {recording.name!r}: {error}{hint}"
             ) from None
-        self.covered.add(place)
 
     def _note_doubtful_unit(self, sheet: Sheet, places: list[int]) -> None:
         if sheet.in_frames and sheet.unit_is_assumed and sheet.marks and places:
