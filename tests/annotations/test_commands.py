@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import pickle
 
 import numpy as np
 import pytest
@@ -48,6 +49,7 @@ def test_detect_prints_and_writes_what_python_finds(run, tmp_path):
     found = detector.detect(take)
     assert [each.label for each in found] == [label for label, _ in SCRIPT]
     assert [ps.Detection(**record) for record in json.loads(out)] == found
+    assert ps.score(pickle.loads(pickle.dumps(found)), []).minutes == take.duration / 60
     expected = [ps.Annotation(each.label, take.name, each.start, each.stop) for each in found]
     for name in ("all.csv", "frames.csv", "elan/c.eaf"):
         assert ps.load_annotations(tmp_path / name, take, tiers="*(detected)") == expected

@@ -1,6 +1,9 @@
 """What a detector reports."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from poseseek.pose import PoseSequence
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +37,15 @@ class Detection:
     person: str | None = None
     reported: int | None = field(default=None, repr=False)
     position: int = field(default=0, compare=False, repr=False)
+
+
+class Detections(list[Detection]):
+    """A list of detections that knows how much was looked through, as false alarms a minute need.
+
+    Attributes:
+        extents: by each recording's name and person, its frames and their rate.
+    """
+
+    def __init__(self, found: Iterable[Detection], recordings: Iterable[PoseSequence]) -> None:
+        super().__init__(found)
+        self.extents = {(str(r.name), r.person): (len(r), r.fps) for r in recordings}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from poseseek import _checks
 from poseseek._progress import Progress, reporting
-from poseseek.detect.detection import Detection
+from poseseek.detect.detection import Detection, Detections
 from poseseek.detect.inputs import Floats, inputs_for
 from poseseek.detect.learning import learn
 from poseseek.detect.model import Model
@@ -172,7 +172,7 @@ class Detector:
         else:
             plain = model.detect(adapted, least, _checks.thread_count(self.threads))
             found = [[(self._labels[e.label], *e[1:4], None) for e in own] for own in plain]
-        return [
+        detections = (
             Detection(
                 label,
                 str(each.name),
@@ -187,7 +187,8 @@ class Detector:
             )
             for position, (each, own) in enumerate(zip(listed, found, strict=True))
             for label, start, stop, probability, reported in sorted(own, key=lambda e: e[1:3])
-        ]
+        )
+        return Detections(detections, listed)
 
     def _live(self, recording: PoseSequence, least: float) -> list[tuple[Any, ...]]:
         stream = DetectorStream(self._model, self._labels, recording.setup, least)

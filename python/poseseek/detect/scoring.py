@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek import _checks
+from poseseek.detect.detection import Detections
 from poseseek.pose.labels import Annotation, annotations_by_recording, checked_annotations
 from poseseek.pose.naming import Recordings, Roster, named, some_of, track_name
 from poseseek.retrieval.results import Matches
@@ -174,8 +175,9 @@ def score(
         found: a detector's Detections, a Spotter's Events, a search's Matches or other
             annotations. Events have no recording, so those of several go in a dict by name.
         annotations: the truth.
-        recordings: those that were looked through. Without them, each is taken to end with its
-            last mark or event, which can only raise the false alarms a minute.
+        recordings: those that were looked through, which the result of `detect` or `search`
+            knows. Otherwise each is taken to end with its last mark or event, which can only
+            raise the false alarms a minute.
         label: score only this label. Matches have none of their own, and by default get the label
             that most of them hit.
         complete: whether unmarked frames hold no gesture. Otherwise only marked frames are scored,
@@ -264,10 +266,12 @@ def _tracks_of(
 
 
 def _tracks_by_name(events: list[_Found], marks: list[Annotation], found: object) -> list[_Track]:
-    """The recordings that the events and marks name. A search's result knows their lengths."""
+    """The recordings that the events and marks name. A whole result knows their lengths."""
     tracks: dict[tuple[str, str | None], _Track] = {}
-    if isinstance(searched := getattr(found, "recordings", None), list):
-        tracks = {(str(r.name), r.person): _Track(len(r), r.fps) for r in named(searched)}
+    if isinstance(found, Matches) and isinstance(found.recordings, list):
+        tracks = {(str(r.name), r.person): _Track(len(r), r.fps) for r in named(found.recordings)}
+    elif isinstance(found, Detections):
+        tracks = {track: _Track(*extent) for track, extent in found.extents.items()}
     for event in events:
         if event.recording:
             tracks.setdefault((event.recording, event.person), _Track())
