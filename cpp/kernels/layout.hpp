@@ -29,8 +29,9 @@ struct LayoutKernels {
   void (*to_tile)(const Frames<T>& frames, Size first, Size count, T* tile, Size stride);
   // A tile into `count` contiguous frames of `features`.
   void (*from_tile)(const T* tile, Size stride, Size features, Size count, T* frames);
-  // Whether a tile that to_tile filled has in its first `rows` a NaN or a magnitude of `limit`.
-  bool (*has_unusual)(const T* tile, Size stride, Size rows, Size count, T limit);
+  // to_tile, which also tells whether the frames may have a NaN or a magnitude above `limit`.
+  bool (*to_tile_checked)(const Frames<T>& frames, Size first, Size count, T* tile, Size stride,
+                          T limit);
 };
 
 }  // namespace poseseek

@@ -27,7 +27,8 @@ class BoneDescriptor final : public Descriptor {
    public:
     explicit Worker(const BoneDescriptor& owner) : owner_(owner), joints_(owner.layout(), 0) {}
 
-    const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target) {
+    const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target,
+                          Lookahead&) {
       joints_.load(frames, first, count);
       kernels<BoneKernels<T>>().directions(joints_.row(), joints_.stride(), owner_.bones_.data(),
                                            std::ssize(owner_.bones_), owner_.layout().up, false,
@@ -98,7 +99,9 @@ void Descriptor::describe(const Joints& joints, Size first, Size count, float* t
                 [&](Size begin, Size frames) {
                   const auto worker = describer();
                   for_tiles(begin, begin + frames, 0, [&](Size at, Size size) {
-                    const RawTile<float> tile = worker->describe(joints, first + at, size);
+                    Lookahead lookahead = lookahead_at(joints, first + at + size);
+                    const RawTile<float> tile =
+                        worker->describe(joints, first + at, size, lookahead);
                     from_tile(tile.values, tile.stride, features(), size, target + at * features());
                     if (tile.bridge_costs) {
                       std::copy_n(tile.bridge_costs, size, bridge_costs + at);

@@ -44,7 +44,13 @@ class Describer {
  public:
   virtual ~Describer() = default;
   // Throws std::overflow_error at an infinite coordinate. The tile holds until the next call.
-  virtual RawTile<float> describe(const Joints& joints, Size first, Size count) = 0;
+  RawTile<float> describe(const Joints& joints, Size first, Size count) {
+    Lookahead none;
+    return describe(joints, first, count, none);
+  }
+  // The same, which may fetch some of `lookahead` meanwhile.
+  virtual RawTile<float> describe(const Joints& joints, Size first, Size count,
+                                  Lookahead& lookahead) = 0;
 };
 
 class Descriptor {

@@ -68,18 +68,18 @@ void ElasticScan<T>::restart(bool with_starts) {
 template <class T>
 std::span<const WindowRow<T>> ElasticScan<T>::advance(const RawTile<T>& raw, Lookahead& lookahead,
                                                       Size starts) {
-  tile_.load(raw, lookahead);
+  tile_.load(raw, lookahead, this->rough());
   for (Size first = 0; first < rows_; first += kBandRows) {
     const Size rows = std::min(kBandRows, rows_ - first);
     for (const Tile<T>* kept : {&totals_, &elapsed_}) {
       if (kept == &elapsed_ && !with_starts_) continue;
       kernels_.keep_columns(kept->row(first), kept->stride(), rows, last_count_, kept->margin());
     }
-    tile_.costs(first, rows, nullptr, totals_.row(first), totals_.stride(), lookahead);
+    tile_.costs(first, rows, totals_.row(first), totals_.stride(), lookahead);
     if (first == 0) std::fill(totals_.row() + starts, totals_.row() + kTileFrames, kInfinity<T>);
-    for (Size row = std::max<Size>(first, 1); row < first + rows; ++row) {
-      kernels_.extend_paths(paths(row - 1), elastic_.steps()[row - 1], raw.count, paths(row));
-    }
+    const Size before = std::max<Size>(first - 1, 0);
+    kernels_.extend_paths(paths(before), totals_.stride(), elastic_.steps().data() + before,
+                          first + rows - 1 - before, raw.count);
   }
   last_count_ = raw.count;
   kernels_.multiply(totals_.row(rows_ - 1), elastic_.query().mean_factor(), raw.count,

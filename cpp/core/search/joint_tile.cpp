@@ -1,7 +1,6 @@
 #include "core/search/joint_tile.hpp"
 
-#include <cmath>
-#include <limits>
+#include <stdexcept>
 
 #include "core/coordinates.hpp"
 
@@ -20,11 +19,12 @@ constexpr Size kFewestSkipped = 12;
 template <class T>
 JointTile<T>::JointTile(const JointLayout& layout, Size context, const std::vector<bool>& read)
     : kernels_(kernels<LayoutKernels<T>>()),
+      bridge_kernels_(kernels<BridgeKernels<T>>()),
       layout_(layout),
       context_(context),
       tile_(layout.joints * layout.up.dimensions, context,
             kTileFrames + (context ? context + 2 * kWholeVectors : 0)),
-      bridge_costs_(1) {
+      bridge_costs_(1, context, kTileFrames + context) {
   Size first = 0, stop = 0;
   for (Size joint = 0; joint <= layout.joints; ++joint) {
     const bool is_end = joint == layout.joints;
@@ -39,7 +39,8 @@ JointTile<T>::JointTile(const JointLayout& layout, Size context, const std::vect
 
 template <class T>
 void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
-  bridged_ = false;
+  if (has_gaps_) std::fill_n(bridge_costs_.row() - context_, kTileFrames + 2 * context_, 0.0f);
+  has_gaps_ = false;
   for (const Run& run : runs_) load_run(joints, run, first, count);
 }
 
@@ -53,62 +54,20 @@ void JointTile<T>::load_run(const Frames<T>& joints, Run run, Size first, Size c
   chosen.data += run.first * joints.group_stride;
   chosen.groups = run.count;
   T* const top = row(run.first * dimensions);
-  kernels_.to_tile(chosen, first + begin, end - begin, top + begin, stride());
-  if (kernels_.has_unusual(top + begin, stride(), rows, end - begin, kLargest<T>)) {
-    if (!bridged_) std::fill_n(bridge_costs_.row(), kTileFrames, 0.0f);
-    for (Size joint = run.first; joint < run.first + run.count; ++joint) {
-      if (kernels_.has_unusual(row(joint * dimensions) + begin, stride(), dimensions, end - begin,
+  if (kernels_.to_tile_checked(chosen, first + begin, end - begin, top + begin, stride(),
                                kLargest<T>)) {
-        bridge(joints, joint, first, std::max(begin, -context_), end, count);
-      }
-    }
+    const Bridging<T> bridging{layout_.longest_bridge, &layout_.cost_if_bridged[run.first],
+                               kLargest<T>};
+    const GapsFound found = bridge_kernels_.bridge(chosen, first, std::max(begin, -context_), end,
+                                                   bridging, top, stride(), bridge_costs_.row());
+    has_gaps_ |= found.any;
+    if (found.too_large) throw std::overflow_error("a coordinate is infinite or too large");
   }
   if (begin <= -context_ && end == count + context_) return;
   for (Size index = 0; index < rows; ++index) {
     T* values = top + index * stride();
     if (begin > -context_) std::fill(values - context_, values + begin, values[begin]);
     std::fill(values + end, values + padded<T>(count) + context_, values[end - 1]);
-  }
-}
-
-template <class T>
-void JointTile<T>::bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end,
-                          Size count) {
-  const Size dimensions = joints.values, longest = layout_.longest_bridge;
-  const T* const series = joints.data + joint * joints.group_stride;
-  const auto value = [&](Size column, Size axis) {
-    return series[(first + column) * joints.frame_stride + axis * joints.value_stride];
-  };
-  const auto missing = [&](Size column) {
-    const T size = largest_magnitude(value(column, 0), value(column, 1),
-                                     dimensions == 3 ? value(column, 2) : T(0));
-    if (size > kLargest<T>) throw std::overflow_error("a coordinate is infinite or too large");
-    return std::isnan(size);
-  };
-  T* const target = row(joint * dimensions);
-  for (Size column = begin; column < end;) {
-    if (!missing(column)) {
-      ++column;
-      continue;
-    }
-    // The frames on either side of the gap, which are only looked for as far as could matter.
-    Size before = column - 1, after = column + 1;
-    while (first + before >= 0 && column - before <= longest && missing(before)) --before;
-    while (first + after < joints.count && after < end + longest && missing(after)) ++after;
-    const bool short_gap =
-        first + before >= 0 && first + after < joints.count && after - before - 1 <= longest;
-    for (; column < std::min(after, end); ++column) {
-      const T share = static_cast<T>(column - before) / static_cast<T>(after - before);
-      for (Size axis = 0; axis < dimensions; ++axis) {
-        target[axis * stride() + column] =
-            short_gap ? value(before, axis) + share * (value(after, axis) - value(before, axis))
-                      : std::numeric_limits<T>::quiet_NaN();
-      }
-      if (short_gap && column >= 0 && column < count) {
-        bridge_costs_.row()[column] += layout_.cost_if_bridged[joint];
-        bridged_ = true;
-      }
-    }
   }
 }
 

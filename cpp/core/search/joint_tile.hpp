@@ -5,6 +5,7 @@
 
 #include "core/dispatch.hpp"
 #include "core/search/descriptor.hpp"
+#include "kernels/search/bridge.hpp"
 
 namespace poseseek {
 
@@ -21,8 +22,8 @@ class JointTile {
   // Row joint * dimensions + axis; column 0 is frame `first`.
   T* row(Size index = 0) const { return tile_.row(index); }
   Size stride() const { return tile_.stride(); }
-  // For frames [first, first + count), or null if nothing was bridged.
-  const float* bridge_costs() const { return bridged_ ? bridge_costs_.row() : nullptr; }
+  // For frames [first, first + count), or null if no joint was missing.
+  const float* bridge_costs() const { return has_gaps_ ? bridge_costs_.row() : nullptr; }
 
  private:
   struct Run {
@@ -30,35 +31,37 @@ class JointTile {
   };
 
   void load_run(const Frames<T>& joints, Run run, Size first, Size count);
-  void bridge(const Frames<T>& joints, Size joint, Size first, Size begin, Size end, Size count);
 
   const LayoutKernels<T>& kernels_;
+  const BridgeKernels<T>& bridge_kernels_;
   const JointLayout& layout_;
   Size context_;
   std::vector<Run> runs_;  // of the joints that are loaded
   Tile<T> tile_;
   Tile<float> bridge_costs_;
-  bool bridged_ = false;
+  bool has_gaps_ = false;
 };
 
-// Makes a Describer of Worker<T>(descriptor), whose describe(frames, first, count, features)
-// fills a Tile<T> and returns the frames' bridge costs.
+// Makes a Describer of Worker<T>(descriptor), whose describe(frames, first, count, features,
+// lookahead) fills a Tile<T> and returns the frames' bridge costs.
 template <template <class> class Worker, class Owner>
 class DescriberOf final : public Describer {
  public:
   explicit DescriberOf(const Owner& owner) : owner_(owner), features_(owner.features()) {}
 
-  RawTile<float> describe(const Joints& joints, Size first, Size count) override {
+  RawTile<float> describe(const Joints& joints, Size first, Size count,
+                          Lookahead& lookahead) override {
     if (const auto* frames = std::get_if<Frames<float>>(&joints)) {
       if (!single_) single_.emplace(owner_);
       return {features_.row(), features_.stride(), count,
-              single_->describe(*frames, first, count, features_)};
+              single_->describe(*frames, first, count, features_, lookahead)};
     }
     if (!double_) {
       double_.emplace(owner_);
       wide_ = Tile<double>(owner_.features());
     }
-    const float* bridge_costs = double_->describe(std::get<1>(joints), first, count, wide_);
+    const float* bridge_costs =
+        double_->describe(std::get<1>(joints), first, count, wide_, lookahead);
     for (Size feature = 0; feature < owner_.features(); ++feature) {
       const double* wide = wide_.row(feature);
       float* narrow = features_.row(feature);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "core/search/joint_tile.hpp"
 #include "core/search/transform.hpp"
@@ -39,15 +40,15 @@ std::vector<Tap> velocity_taps(double fps) {
   return taps;
 }
 
-void choose_axes(const UpAxis& up, bool from_above, MotionProgram& program) {
+// The axes (right, up, depth), with a sign of 0 for the one that 2D lacks.
+std::array<SignedAxis, 3> axes_of(const UpAxis& up, bool from_above) {
   std::array<SignedAxis, 3> axes = upright_axes(up);
   // Seen from above, the top of the picture is a direction on the ground.
   if (from_above && up.dimensions == 2) std::swap(axes[1], axes[2]);
-  for (int slot = 0; slot < 3; ++slot) {
-    const bool exists = axes[slot].source < up.dimensions;
-    program.axes[slot] = exists ? axes[slot].source : 0;
-    program.signs[slot] = exists ? axes[slot].sign : 0;
+  for (SignedAxis& axis : axes) {
+    if (axis.source >= up.dimensions) axis = {0, 0};
   }
+  return axes;
 }
 
 // A missing value stands at the query's mean, which fits a held pose perfectly, so that needs the
@@ -82,28 +83,127 @@ void set_missing_costs(Weighting& weighting, const std::vector<double>& variatio
 
 }  // namespace
 
+// Holds one thread's rows, and the program that points to them.
 template <class T>
 class MotionDescriptor::Worker {
  public:
   explicit Worker(const MotionDescriptor& owner)
       : kernels_(kernels<MotionKernels<T>>()),
-        program_(owner.program_),
-        joints_(owner.layout(), program_.context, owner.joints_read_),
-        scratch_(6 * program_.point_count + 4 * program_.group_count, program_.context,
-                 kTileFrames + padded<T>(program_.context)) {}
+        axes_(axes_of(owner.layout().up, owner.recipe_.from_above)),
+        joints_(owner.layout(), owner.context(), owner.joints_read_),
+        scratch_(scratch_rows(owner), owner.context(), kTileFrames + padded<T>(owner.context())),
+        zeros_(new_row()) {
+    add_points(owner);
+    add_groups(owner);
+    for (const LinkRecipe& link : owner.links_) add_link(link);
+    program_ = {owner.taps_.data(),
+                std::ssize(owner.taps_),
+                owner.context(),
+                traces_.data(),
+                std::ssize(traces_),
+                groups_.data(),
+                std::ssize(groups_),
+                links_.data(),
+                std::ssize(links_),
+                new_row(),
+                new_row()};
+  }
 
-  const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target) {
+  const float* describe(const Frames<T>& frames, Size first, Size count, const Tile<T>& target,
+                        Lookahead& lookahead) {
     joints_.load(frames, first, count);
-    kernels_.describe(program_, joints_.row(), joints_.stride(), count, scratch_.row(),
-                      scratch_.stride(), target.row(), target.stride());
+    kernels_.describe(program_, count, target.row(), target.stride(), lookahead);
     return joints_.bridge_costs();
   }
 
  private:
+  using PointRows = std::vector<std::array<const T*, 3>>;
+
+  static Size scratch_rows(const MotionDescriptor& owner) {
+    Size rows = 3 + 4 * std::ranges::count(owner.groups_read_, true);
+    for (Size point = 0; point < std::ssize(owner.point_uses_); ++point) {
+      const auto [start, end] = owner.recipe_.points[point];
+      const PointUse use = owner.point_uses_[point];
+      if (use != PointUse::none) rows += 3 * ((start != end) + (use == PointUse::velocity));
+    }
+    return rows;
+  }
+
+  T* new_row() { return scratch_.row(rows_taken_++); }
+
+  void add_points(const MotionDescriptor& owner) {
+    positions_.assign(owner.point_uses_.size(), {zeros_, zeros_, zeros_});
+    velocities_ = positions_;
+    traces_.reserve(3 * positions_.size());
+    for (Size point = 0; point < std::ssize(positions_); ++point) {
+      const Bone pair = owner.recipe_.points[point];
+      const PointUse use = owner.point_uses_[point];
+      for (int axis = 0; axis < 3 && use != PointUse::none; ++axis) {
+        if (axes_[axis].sign == 0) continue;
+        const auto row_of = [&](Size joint) {
+          return joints_.row(joint * owner.layout().up.dimensions + axes_[axis].source);
+        };
+        const Trace<T> trace{row_of(pair.start), row_of(pair.end),
+                             pair.start != pair.end ? new_row() : nullptr,
+                             use == PointUse::velocity ? new_row() : nullptr};
+        positions_[point][axis] = trace.middle ? trace.middle : trace.start;
+        if (trace.velocity) velocities_[point][axis] = trace.velocity;
+        if (trace.middle || trace.velocity) traces_.push_back(trace);
+      }
+    }
+  }
+
+  Ends<T> ends(const PointRows& rows, Size from, Size to) const {
+    Ends<T> result;
+    for (int axis = 0; axis < 3; ++axis) {
+      result.from[axis] = from == kNoPoint ? zeros_ : rows[from][axis];
+      result.to[axis] = rows[to][axis];
+      if (axes_[axis].sign < 0) std::swap(result.from[axis], result.to[axis]);
+    }
+    return result;
+  }
+
+  void add_groups(const MotionDescriptor& owner) {
+    for (Size number = 0; number < std::ssize(owner.groups_read_); ++number) {
+      group_places_.push_back(std::ssize(groups_));
+      if (!owner.groups_read_[number]) continue;
+      const GroupRecipe& group = owner.recipe_.groups[number];
+      std::vector<SizeRows<T>>& bones = size_bones_.emplace_back();
+      for (const SizeBone& bone : group.size_bones) {
+        bones.push_back({ends(positions_, bone.from, bone.to), static_cast<T>(bone.usual)});
+      }
+      const bool has_heading = group.heading_from != kNoPoint;
+      groups_.push_back(
+          {bones.data(), std::ssize(bones), has_heading,
+           has_heading ? ends(positions_, group.heading_from, group.heading_to) : Ends<T>{},
+           new_row(), new_row(), new_row(), new_row()});
+    }
+  }
+
+  void add_link(const LinkRecipe& link) {
+    const auto reads = [&](Quantity quantity) {
+      return std::ranges::count(link.readings, quantity, &Reading::quantity) > 0;
+    };
+    const bool of_velocity = reads(Quantity::velocity);
+    links_.push_back({ends(of_velocity ? velocities_ : positions_, link.from, link.to),
+                      ends(velocities_, link.from, link.to), &groups_[group_places_[link.group]],
+                      of_velocity, reads(Quantity::direction) || reads(Quantity::tilt),
+                      link.readings.data(), std::ssize(link.readings)});
+  }
+
   const MotionKernels<T>& kernels_;
-  const MotionProgram& program_;
+  std::array<SignedAxis, 3> axes_;
   JointTile<T> joints_;
   Tile<T> scratch_;
+  Size rows_taken_ = 0;
+  const T* zeros_;
+  PointRows positions_, velocities_;
+  std::vector<Trace<T>> traces_;
+  std::vector<std::vector<SizeRows<T>>> size_bones_;
+  std::vector<GroupRows<T>> groups_;
+  std::vector<Size> group_places_;  // in groups_, for each of the recipe's groups
+  std::vector<Link<T>> links_;
+  MotionProgram<T> program_;
 };
 
 MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe, double fps)
@@ -142,26 +242,30 @@ MotionDescriptor::MotionDescriptor(JointLayout joint_layout, MotionRecipe recipe
     features_ += measurement.component_count;
     if (pose) pose_features_ = features_;
   }
+  sort_readings_by_link();
   find_what_is_read();
   taps_ = velocity_taps(fps);
-  program_ = {layout().up.dimensions,
-              {},
-              {},
-              recipe_.points.data(),
-              point_uses_.data(),
-              std::ssize(recipe_.points),
-              taps_.data(),
-              std::ssize(taps_),
-              taps_.back().offset,
-              groups_.data(),
-              std::ssize(groups_),
-              recipe_.measurements.data(),
-              std::ssize(recipe_.measurements)};
-  choose_axes(layout().up, recipe_.from_above, program_);
+}
+
+void MotionDescriptor::sort_readings_by_link() {
+  std::map<std::tuple<bool, Size, Size, Size>, std::vector<Reading>> by_link;
+  Size feature = 0;
+  for (const Measurement& each : recipe_.measurements) {
+    for (Size at = 0; at < each.component_count; ++at, ++feature) {
+      if (each.skipped >> at & 1) continue;
+      by_link[{each.quantity == Quantity::velocity, each.group, each.from, each.to}].push_back(
+          {each.quantity, each.components[at], feature});
+    }
+  }
+  for (const auto& [key, readings] : by_link) {
+    const auto [of_velocity, group, from, to] = key;
+    links_.push_back({from, to, group, readings});
+  }
 }
 
 void MotionDescriptor::find_what_is_read() {
   point_uses_.resize(recipe_.points.size(), PointUse::none);
+  groups_read_.resize(recipe_.groups.size());
   for (const float cost : layout().cost_if_bridged) joints_read_.push_back(cost > 0);
   const auto use = [&](Size from, Size to, PointUse how) {
     for (const Size point : {from, to}) {
@@ -170,19 +274,17 @@ void MotionDescriptor::find_what_is_read() {
       joints_read_[recipe_.points[point].start] = joints_read_[recipe_.points[point].end] = true;
     }
   };
-  groups_.resize(recipe_.groups.size(), {nullptr, 0, kNoPoint, kNoPoint});
-  for (const Measurement& measurement : recipe_.measurements) {
-    if (measurement.skipped + 1 == 1u << measurement.component_count) continue;
-    const bool pose = measurement.quantity <= Quantity::offset;
-    use(measurement.from, measurement.to, pose ? PointUse::position : PointUse::velocity);
-    const GroupRecipe& group = recipe_.groups[measurement.group];
-    groups_[measurement.group] = {group.size_bones.data(), std::ssize(group.size_bones),
-                                  group.heading_from, group.heading_to};
-  }
-  for (const Group& group : groups_) {
-    for (const SizeBone& bone : std::span(group.size_bones, group.size_bone_count)) {
-      use(bone.from, bone.to, PointUse::position);
+  for (const LinkRecipe& link : links_) {
+    groups_read_[link.group] = true;
+    for (const Reading& reading : link.readings) {
+      const bool pose = reading.quantity <= Quantity::offset;
+      use(link.from, link.to, pose ? PointUse::position : PointUse::velocity);
     }
+  }
+  for (Size number = 0; number < std::ssize(groups_read_); ++number) {
+    if (!groups_read_[number]) continue;
+    const GroupRecipe& group = recipe_.groups[number];
+    for (const SizeBone& bone : group.size_bones) use(bone.from, bone.to, PointUse::position);
     if (group.heading_from != kNoPoint)
       use(group.heading_from, group.heading_to, PointUse::position);
   }

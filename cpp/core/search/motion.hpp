@@ -7,14 +7,12 @@
 
 namespace poseseek {
 
-// What a Group points to.
 struct GroupRecipe {
   std::vector<SizeBone> size_bones;
   Size heading_from = kNoPoint, heading_to = kNoPoint;
 };
 
-// What to measure on a skeleton. It owns the lists that a MotionProgram points to. Measurements of
-// pose must come before those of motion.
+// What to measure on a skeleton. Measurements of pose must come before those of motion.
 struct MotionRecipe {
   std::vector<Bone> points;
   std::vector<GroupRecipe> groups;
@@ -29,7 +27,7 @@ class MotionDescriptor final : public Descriptor {
   MotionDescriptor(const MotionDescriptor&) = delete;
 
   Size features() const override { return features_; }
-  Size context() const override { return program_.context; }
+  Size context() const override { return taps_.back().offset; }
   std::unique_ptr<Describer> describer() const override;
 
   Size pose_features() const { return pose_features_; }
@@ -39,16 +37,24 @@ class MotionDescriptor final : public Descriptor {
   template <class T>
   class Worker;
 
-  // Fills groups_, point_uses_ and joints_read_ with only what the features that are read need.
+  // How much of a point the measurements read.
+  enum class PointUse : char { none, position, velocity };
+  // The readings of one vector, as in Link.
+  struct LinkRecipe {
+    Size from, to, group;
+    std::vector<Reading> readings;
+  };
+
+  // These fill the lists below with only what the features that are read need.
+  void sort_readings_by_link();
   void find_what_is_read();
 
   MotionRecipe recipe_;
   double fps_;
   std::vector<Tap> taps_;
-  std::vector<Group> groups_;
+  std::vector<LinkRecipe> links_;
   std::vector<PointUse> point_uses_;
-  std::vector<bool> joints_read_;
-  MotionProgram program_;
+  std::vector<bool> groups_read_, joints_read_;
   Size features_ = 0, pose_features_ = 0;
 };
 

@@ -31,6 +31,15 @@ class Scan {
   virtual void restart(bool with_starts) = 0;
   // Takes the next frames. The rows hold until the next call.
   virtual std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) = 0;
+  // While this is set, distances may come out a little too low, which is quicker (rough costs in
+  // kernels/search/cost.hpp).
+  void set_rough(bool rough) { rough_ = rough; }
+
+ protected:
+  bool rough() const { return rough_; }
+
+ private:
+  bool rough_ = false;
 };
 
 // Every way in which a pattern's rows can meet the frames of a window. It is all that an index

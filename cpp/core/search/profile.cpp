@@ -105,8 +105,9 @@ void lower_curve(const Descriptor& descriptor, const Pattern<float>& pattern, co
   descriptor.check(joints, pattern.query().raw_features());
   const auto open = [&] {
     return [&, describer = descriptor.describer()](Size frame, Size count) {
-      return std::pair{describer->describe(joints, frame, count),
-                       lookahead_at(joints, frame + count)};
+      Lookahead lookahead = lookahead_at(joints, frame + count);
+      const RawTile<float> raw = describer->describe(joints, frame, count, lookahead);
+      return std::pair{raw, lookahead};
     };
   };
   scan_tiles(pattern, false, frame_count(joints), execution, open,

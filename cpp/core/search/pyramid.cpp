@@ -11,6 +11,8 @@ namespace {
 // Query rows are summed a band at a time, while their costs are still in the first-level cache.
 // A row then keeps only the columns that its own band spans, so memory is linear in the query.
 constexpr Size kBandRows = 30;
+// Interpolation has many more rows of costs, and short bands keep fewer columns of each.
+constexpr Size kBlendedBandRows = 8;
 
 template <class T>
 class PyramidScan final : public Scan<T> {
@@ -19,28 +21,35 @@ class PyramidScan final : public Scan<T> {
       : kernels_(kernels<WindowKernels<T>>()),
         pyramid_(pyramid),
         rows_(pyramid.query().rows()),
+        band_rows_(pyramid.linear() ? kBlendedBandRows : kBandRows),
         tile_(pyramid.query(), pyramid.linear()) {
     for (const Size length : pyramid.lengths()) {
-      for (Size first = 0; first < rows_; first += kBandRows) {
+      for (Size first = 0; first < rows_; first += band_rows_) {
         band_span_ = std::max(band_span_, pyramid.offset(length, band_end(first) - 1) -
                                               pyramid.offset(length, first));
       }
     }
-    // Nearest frames share their costs between the scales; interpolated ones cannot.
-    costs_ = Tile<T>(rows_ * (pyramid.linear() ? std::ssize(pyramid.lengths()) : 1), band_span_);
+    // Nearest frames share their costs between the scales; interpolated ones seldom can.
+    if (pyramid.linear()) list_blended_rows();
+    costs_ = Tile<T>(pyramid.linear() ? std::ssize(blended_) : rows_, band_span_);
     for (const Size length : pyramid.lengths()) add_scale(length);
   }
 
   void restart(bool) override { seen_ = 0; }
 
   std::span<const WindowRow<T>> advance(const RawTile<T>& raw, Lookahead& lookahead) override {
-    tile_.load(raw, lookahead);
+    tile_.load(raw, lookahead, this->rough());
     for (Scale& scale : scales_) {
       // Sums that the last tile began are for windows that end in this one or later.
       const Size begun = padded<T>(scale.leads.front());
       kernels_.keep_columns(scale.sums.data() + begun, 0, 1, last_count_, begun);
     }
-    for (Size first = 0; first < rows_; first += kBandRows) add_band(first, raw.count, lookahead);
+    if (pyramid_.linear()) {
+      kernels_.keep_columns(costs_.row(), costs_.stride(), std::ssize(blended_), last_count_,
+                            band_span_);
+      tile_.costs(blended_, costs_.row(), costs_.stride(), lookahead);
+    }
+    for (Size first = 0; first < rows_; first += band_rows_) add_band(first, raw.count, lookahead);
     for (Scale& scale : scales_) {
       std::fill_n(scale.sums.data(), std::clamp<Size>(scale.length - 1 - seen_, 0, raw.count),
                   std::numeric_limits<T>::infinity());
@@ -51,28 +60,47 @@ class PyramidScan final : public Scan<T> {
 
  private:
   struct Scale {
-    Size length, first_cost_row;
+    Size length;
     std::vector<Size> offsets;  // for each row, of its cost from its band's last row's column
     std::vector<Size> leads;    // for each band, the frames from its last row to the window's end
-    std::vector<T> fractions;   // for each row, if linear
     Buffer<T> sums;             // by the column at which the window ends
   };
 
-  Size band_end(Size first) const { return std::min(first + kBandRows, rows_); }
+  Size band_end(Size first) const { return std::min(first + band_rows_, rows_); }
+
+  static std::pair<T, Size> order_of(const BlendedRow<T>& each) {
+    return {each.fraction, each.row};
+  }
+
+  BlendedRow<T> blended_row(Size length, Size row) const {
+    const Size overshoot = pyramid_.offset(length, row) * (rows_ - 1) - row * (length - 1);
+    return {static_cast<T>(overshoot) / static_cast<T>(rows_ - 1), row};
+  }
+
+  void list_blended_rows() {
+    for (const Size length : pyramid_.lengths()) {
+      for (Size row = 0; row < rows_; ++row) blended_.push_back(blended_row(length, row));
+    }
+    std::ranges::sort(blended_, {}, order_of);
+    blended_.erase(std::ranges::unique(blended_, {}, order_of).begin(), blended_.end());
+  }
+
+  // Where the costs of a query row are, in windows of one length.
+  Size cost_row(Size length, Size row) const {
+    if (!pyramid_.linear()) return row;
+    return std::ranges::lower_bound(blended_, order_of(blended_row(length, row)), {}, order_of) -
+           blended_.begin();
+  }
 
   void add_scale(Size length) {
-    Scale scale{length, pyramid_.linear() ? std::ssize(scales_) * rows_ : 0, {}, {}, {}, {}};
+    Scale scale{length, {}, {}, {}};
     scale.offsets.reserve(rows_);
-    for (Size first = 0; first < rows_; first += kBandRows) {
+    for (Size first = 0; first < rows_; first += band_rows_) {
       const Size last = pyramid_.offset(length, band_end(first) - 1);
       scale.leads.push_back(length - 1 - last);
       for (Size row = first; row < band_end(first); ++row) {
         const Size offset = pyramid_.offset(length, row);
-        scale.offsets.push_back((scale.first_cost_row + row) * costs_.stride() + offset - last);
-        if (pyramid_.linear()) {
-          const Size overshoot = offset * (rows_ - 1) - row * (length - 1);
-          scale.fractions.push_back(static_cast<T>(overshoot) / static_cast<T>(rows_ - 1));
-        }
+        scale.offsets.push_back(cost_row(length, row) * costs_.stride() + offset - last);
       }
     }
     scale.sums = Buffer<T>(padded<T>(scale.leads.front()) + kTileFrames);
@@ -83,23 +111,22 @@ class PyramidScan final : public Scan<T> {
   void add_band(Size first, Size count, Lookahead& lookahead) {
     const Size rows = band_end(first) - first;
     const T factor = band_end(first) == rows_ ? pyramid_.query().mean_factor() : T(1);
+    if (!pyramid_.linear()) {
+      kernels_.keep_columns(costs_.row(first), costs_.stride(), rows, last_count_, band_span_);
+      tile_.costs(first, rows, costs_.row(first), costs_.stride(), lookahead);
+    }
     for (Scale& scale : scales_) {
-      if (pyramid_.linear() || &scale == scales_.data()) {
-        T* costs = costs_.row(scale.first_cost_row + first);
-        kernels_.keep_columns(costs, costs_.stride(), rows, last_count_, band_span_);
-        tile_.costs(first, rows, pyramid_.linear() ? &scale.fractions[first] : nullptr, costs,
-                    costs_.stride(), lookahead);
-      }
       kernels_.add_slope(costs_.row(), &scale.offsets[first], rows, count, first == 0, factor,
-                         scale.sums.data() + scale.leads[first / kBandRows]);
+                         scale.sums.data() + scale.leads[first / band_rows_]);
     }
   }
 
   const WindowKernels<T>& kernels_;
   const Pyramid<T>& pyramid_;
-  Size rows_, band_span_ = 0, seen_ = 0, last_count_ = 0;
+  Size rows_, band_rows_, band_span_ = 0, seen_ = 0, last_count_ = 0;
   CostTile<T> tile_;
   Tile<T> costs_;
+  std::vector<BlendedRow<T>> blended_;  // sorted, without repeats
   std::vector<Scale> scales_;
   std::vector<WindowRow<T>> windows_;
 };

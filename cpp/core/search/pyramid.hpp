@@ -20,7 +20,7 @@ class Pyramid final : public Pattern<T> {
   Alignment<T> align(const Frames<T>& window, const T* bridge_costs) const override;
   RowPlacements<T> placements() const override;
   double nanoseconds_per_frame() const override {
-    return Pattern<T>::nanoseconds_per_frame() * (linear_ ? 2.0 * lengths_.size() : 1.0);
+    return Pattern<T>::nanoseconds_per_frame() * (linear_ ? 1 + 0.5 * lengths_.size() : 1.0);
   }
 
   const std::vector<Size>& lengths() const { return lengths_; }

@@ -96,6 +96,11 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
   }
   mean_factor_ = static_cast<T>(static_cast<double>(weighting.values_per_group) *
                                 (1 - weighting.lacking.share) / present_weight);
+  // A sum of ticks overflows only if the features exceed the query's by 2 on average, and the
+  // ticks of each feature reach at least 4 from its centre.
+  tick_step_ = std::max(std::accumulate(weight_.begin(), weight_.end(), T(0)),
+                        8 * std::ranges::max(weight_)) /
+               (kTopTick + 1);
   values_.resize(frames.count * features());
   for (Size row = 0; row < frames.count; ++row) {
     add_row(frames.data + row * frames.frame_stride, offsets);
@@ -134,6 +139,21 @@ void Query<T>::add_row(const T* frame, std::span<const Size> offsets) {
 }
 
 template <class T>
+std::vector<std::uint32_t> Query<T>::pairs_of_ticks() const {
+  const Size pairs = ceil_div(features(), 2);
+  std::vector<std::uint32_t> ticks(rows() * pairs);
+  for (Size row = 0; row < rows(); ++row) {
+    for (Size f = 0; f < features(); ++f) {
+      // Truncating this rounds up, with a little to spare for the error in the series' ticks.
+      const double tick = kZeroTick + 1.02 + double{values_[row * features() + f]} / tick_step_;
+      ticks[row * pairs + f / 2] |=
+          static_cast<std::uint32_t>(std::clamp<double>(tick, 0, kTopTick)) << f % 2 * 16;
+    }
+  }
+  return ticks;
+}
+
+template <class T>
 void Query<T>::itemise(Size row, const T* frame, T* shares) const {
   std::fill_n(shares, raw_features_, T(0));
   for (Size f = 0; f < features(); ++f) {
@@ -156,23 +176,43 @@ CostTile<T>::CostTile(const Query<T>& query, bool blended)
       steps_(blended ? tile_rows() : 0, 1) {}
 
 template <class T>
-void CostTile<T>::load(const RawTile<T>& raw, Lookahead& lookahead) {
-  if (lookahead.next < lookahead.end)
-    lookahead.spread_over(query_.rows(), query_.features(), raw.count * sizeof(T));
+void CostTile<T>::load(const RawTile<T>& raw, Lookahead& lookahead, bool rough) {
+  Size turns = query_.features();
+  ticks_ = {};
+  if (rough && !blended_ && std::is_same_v<T, float> && std::isnormal(query_.tick_step())) {
+    if (query_ticks_.empty()) query_ticks_ = query_.pairs_of_ticks();
+    // Two sums of n values of at most 16 times their weights, doubled, err by n / 4 steps at most.
+    const T slack = static_cast<T>(query_.features() / 4 + 5) * query_.tick_step();
+    ticks_ = {query_.tick_step(), slack, query_ticks_.data()};
+    turns = ceil_div(turns, 2);
+  }
+  // The kernels take about 5 rows and 256 bytes of frames at a turn.
+  turns *= ceil_div(query_.rows(), 5) * ceil_div(raw.count * sizeof(T), 256);
+  pace_ = std::clamp<Size>(lookahead.bytes_left() / (turns + 1) + 2, 2, Fetcher::kMostPace);
   count_ = raw.count;
+  FeatureScaling<T> scaling = query_.scaling();
+  scaling.expects_gaps = had_gaps_;
   const TileFaults faults = kernels_.scale(raw.values, raw.stride, raw.bridge_costs, count_,
-                                           query_.scaling(), values_.row(), values_.stride());
+                                           scaling, ticks_, values_.row(), values_.stride());
+  had_gaps_ = faults.missing;
   if (faults.infinite) throw std::overflow_error("a value is infinite or too large to add");
   if (faults.missing && !query_.allows_gaps()) throw GapWithoutCost();
   if (blended_) kernels_.steps(values_.row(), values_.stride(), tile_rows(), count_, steps_.row());
 }
 
 template <class T>
-void CostTile<T>::costs(Size first, Size rows, const T* fractions, T* costs, Size stride,
-                        Lookahead& lookahead) const {
-  const ScaledTile<T> tile{values_.row(), values_.stride(), fractions,
-                           blended_ ? steps_.row() : nullptr};
+void CostTile<T>::costs(Size first, Size rows, T* costs, Size stride, Lookahead& lookahead) const {
+  ScaledTile<T> tile{values_.row(), values_.stride(), ticks_, pace_};
+  if (ticks_.query) tile.ticks.query += first * ceil_div(query_.features(), 2);
   kernels_.costs(query_.block(first, rows), tile, count_, costs, stride, lookahead);
+}
+
+template <class T>
+void CostTile<T>::costs(std::span<const BlendedRow<T>> rows, T* costs, Size stride,
+                        Lookahead& lookahead) const {
+  kernels_.blended_costs(query_.block(0, query_.rows()), rows.data(), std::ssize(rows),
+                         {values_.row(), values_.stride(), {}, pace_}, steps_.row(), count_, costs,
+                         stride, lookahead);
 }
 
 template class Query<float>;

@@ -73,6 +73,14 @@ class Query {
             gaps_.of_rows() + first};
   }
 
+  // For rough costs, which need features that are at most 8 in size, as a descriptor's are.
+  T tick_step() const { return tick_step_; }
+  // The most by which rough costs usually lower a distance.
+  T rough_shortfall() const {
+    return 2 * tick_step_ * static_cast<T>(rows() * features()) * mean_factor_;
+  }
+  std::vector<std::uint32_t> pairs_of_ticks() const;
+
   // Writes what each raw feature adds to a distance when `row` meets `frame`.
   void itemise(Size row, const T* frame, T* shares) const;
 
@@ -83,6 +91,7 @@ class Query {
   GapSets gaps_;
   std::vector<T> centre_, weight_, missing_cost_, values_, sums_, tolerated_;
   T mean_factor_, stillness_, absence_;
+  T tick_step_;
   double least_distance_;
   Size raw_features_, first_motion_ = 0;
   bool allows_gaps_;
@@ -94,9 +103,12 @@ class CostTile {
  public:
   CostTile(const Query<T>& query, bool blended);
 
-  void load(const RawTile<T>& raw, Lookahead& lookahead);
-  // The costs of query rows [first, first + rows); `fractions` as in Blend, for those rows.
-  void costs(Size first, Size rows, const T* fractions, T* costs, Size stride,
+  // If `rough`, the tile's costs may be lower bounds.
+  void load(const RawTile<T>& raw, Lookahead& lookahead, bool rough = false);
+  // The costs of query rows [first, first + rows).
+  void costs(Size first, Size rows, T* costs, Size stride, Lookahead& lookahead) const;
+  // The costs of each of `rows`, in a tile that is `blended`.
+  void costs(std::span<const BlendedRow<T>> rows, T* costs, Size stride,
              Lookahead& lookahead) const;
   // One frame's scaled values, and then its bias for each set of gaps.
   void copy_column(Size column, T* target) const {
@@ -111,7 +123,10 @@ class CostTile {
   const Query<T>& query_;
   bool blended_;
   Tile<T> values_, steps_;
-  Size count_ = 0;
+  Size count_ = 0, pace_ = 0;
+  bool had_gaps_ = false;
+  Ticks<T> ticks_;  // of the tile that is loaded
+  std::vector<std::uint32_t> query_ticks_;
 };
 
 }  // namespace poseseek

@@ -85,7 +85,7 @@ void Ranking::narrow(Size index, double likely) {
   cells_[index] = std::move(near);
 }
 
-void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution) {
+void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution, bool rough) {
   const auto follows = [&](Size at) {
     const Cell &before = cells_[cells[at - 1]], &cell = cells_[cells[at]];
     return cells[at] == cells[at - 1] + 1 && cell.recording == before.recording &&
@@ -131,7 +131,7 @@ void Ranking::scan(std::span<const Size> cells, bool open, Execution& execution)
       }
       try {
         scanners_[worker]->scan(plans_[recordings_[index].plan], sizes(run.front()).longest,
-                                recordings_[index].joints, run, after, execution);
+                                recordings_[index].joints, run, after, execution, rough);
       } catch (const std::overflow_error&) {
         throw RecordingOverflow(index);
       }
@@ -226,7 +226,7 @@ std::vector<Window> Ranking::take(Size count, double max_distance, Execution& ex
     // Where a good part of the cells would be scanned again, they are opened at once.
     const bool few =
         std::ssize(cells_) / 4 <= (max_distance < kNever ? std::min<Size>(count, 64) : count);
-    if (!all.empty()) scan(all, few, execution);
+    if (!all.empty()) scan(all, few, execution, /*rough=*/!few);
     started_ = true;
   }
   std::vector<Window> matches;

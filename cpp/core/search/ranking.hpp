@@ -73,8 +73,9 @@ class Ranking {
   bool add_cell(Size recording, Size first, Size stop);
   // Trims a cell to the distance `likely`, and queues the ends that it loses as cells of their own.
   void narrow(Size cell, double likely);
-  // `cells` must rise. Sets their least distances, and opens them if `open`.
-  void scan(std::span<const Size> cells, bool open, Execution& execution);
+  // `cells` must rise. Sets their least distances, and opens them if `open`. If `rough`, closed
+  // cells get close lower bounds instead, which serve as well to tell when each must be opened.
+  void scan(std::span<const Size> cells, bool open, Execution& execution, bool rough = false);
   // Scans the cells with the lowest bounds, as many as seem needed for `count` more matches.
   void refine(Size count, double max_distance, Execution& execution);
   Entry lowest_in(Size cell) const;

@@ -1,11 +1,19 @@
 #include "core/search/scanner.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "core/dispatch.hpp"
 #include "kernels/search/window.hpp"
 
 namespace poseseek {
+namespace {
+
+// After this many, a recording is taken to be still. Every such cell would have to be scanned again
+// if it had only a bound.
+constexpr Size kMostCloseCells = 3;
+
+}  // namespace
 
 void Scanner::rescan(const Plan& plan, const Joints& joints, Size first, Size stop,
                      const Cell& cell, Execution& execution) {
@@ -22,7 +30,7 @@ void Scanner::rescan(const Plan& plan, const Joints& joints, Size first, Size st
 }
 
 void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
-                   Lookahead after, Execution& execution) {
+                   Lookahead after, Execution& execution, bool rough) {
   restart(plan, cells.front().open != nullptr);
   for (Cell& cell : cells) cell.least = std::numeric_limits<float>::infinity();
   const auto minimum = kernels<WindowKernels<float>>().minimum;
@@ -31,10 +39,11 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
   for_tiles(cell->first, cells.back().stop, longest - 1, [&](Size frame, Size count) {
     if (slow) execution.checkpoint();
     if (frame == cell->stop) ++cell;
-    const RawTile<float> raw = describer_->describe(joints, frame, count);
     const bool last = frame + count == cells.back().stop;
     Lookahead lookahead = last ? after : lookahead_at(joints, frame + count);
+    const RawTile<float> raw = describer_->describe(joints, frame, count, lookahead);
     for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
+      scans_[pattern]->set_rough(rough && !cell->open && close_cells_ < kMostCloseCells);
       const auto rows = scans_[pattern]->advance(raw, lookahead);
       if (frame < cell->first) continue;
       if (cell->open) {
@@ -44,17 +53,31 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
       for (const auto& row : rows)
         cell->least = std::min(cell->least, minimum(row.distance, count));
     }
+    if (rough && frame + count == cell->stop) note_least(cell->least);
   });
+}
+
+void Scanner::note_least(float least) {
+  close_cells_ = std::abs(least - best_) <= 2 * shortfall_ ? close_cells_ + 1 : 0;
+  best_ = std::min(best_, least);
 }
 
 void Scanner::restart(const Plan& plan, bool with_starts) {
   if (plan_ != &plan) {
     scans_.clear();
     describer_ = plan.descriptor->describer();
-    for (const auto& pattern : plan.patterns) scans_.push_back(pattern->scan());
+    best_ = std::numeric_limits<float>::infinity();
+    shortfall_ = 0;
+    for (const auto& pattern : plan.patterns) {
+      scans_.push_back(pattern->scan());
+      shortfall_ = std::max(shortfall_, pattern->query().rough_shortfall());
+    }
     plan_ = &plan;
   }
-  for (const auto& scan : scans_) scan->restart(with_starts);
+  for (const auto& scan : scans_) {
+    scan->restart(with_starts);
+    scan->set_rough(false);
+  }
 }
 
 }  // namespace poseseek

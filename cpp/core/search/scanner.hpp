@@ -16,19 +16,24 @@ struct Plan {
 class Scanner {
  public:
   // Sets the least distances of closed cells, or fills open ones. The cells follow one another in
-  // one recording. `after` is what the next call will read first.
+  // one recording. `after` is what the next call will read first. If `rough`, closed cells may
+  // get lower bounds that are a little short of their least distances.
   void scan(const Plan& plan, Size longest, const Joints& joints, std::span<Cell> cells,
-            Lookahead after, Execution& execution);
+            Lookahead after, Execution& execution, bool rough = false);
   // Gives an open cell the windows within [first, stop), as if the recording began at `first`.
   void rescan(const Plan& plan, const Joints& joints, Size first, Size stop, const Cell& cell,
               Execution& execution);
 
  private:
   void restart(const Plan& plan, bool with_starts);
+  // Keeps count of the cells in a row that rough costs cannot tell from the best so far.
+  void note_least(float least);
 
   const Plan* plan_ = nullptr;
   std::unique_ptr<Describer> describer_;
   std::vector<std::unique_ptr<Scan<float>>> scans_;
+  float shortfall_ = 0, best_ = 0;
+  Size close_cells_ = 0;
 };
 
 }  // namespace poseseek

@@ -44,15 +44,9 @@ struct RawTile {
   const T* bridge_costs = nullptr;
 };
 
-// The memory to prefetch for the tile that starts at `first`; none unless the frames are
-// contiguous.
+// The memory to prefetch for the tile that starts at `first`.
 template <class T>
-Lookahead lookahead_at(const Frames<T>& frames, Size first) {
-  if (!frames.adjoin() || first >= frames.count) return {};
-  const Size stop = std::min(first + kTileFrames, frames.count);
-  return {reinterpret_cast<const char*>(frames.data + first * frames.frame_stride),
-          reinterpret_cast<const char*>(frames.data + stop * frames.frame_stride)};
-}
+Lookahead lookahead_at(const Frames<T>& frames, Size first);
 
 // The first frame that for_tiles visits.
 inline Size warm_up_start(Size first, Size reach) {

@@ -5,15 +5,22 @@
 namespace poseseek {
 namespace {
 
+POSESEEK_INLINE Vec<std::int32_t> tick_of(Vec<float> value, float per_step) {
+  using Whole = Vec<std::int32_t>;
+  const Whole tick = xsimd::to_int(xsimd::fma(value, Vec<float>(per_step), Vec<float>(kZeroTick)));
+  return xsimd::min(xsimd::max(tick, Whole(0)), Whole(kTopTick));
+}
+
 // Scales `width` vectors of frames. Without `careful`, gives up at a NaN or an infinity.
-template <class T, int width, bool careful>
+template <class T, int width, bool careful, bool rough>
 POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridge_costs,
-                                   const FeatureScaling<T> scaling, T* tile, Size stride,
-                                   TileFaults& faults) {
+                                   const FeatureScaling<T> scaling, const Ticks<T> ticks, T* tile,
+                                   Size stride, TileFaults& faults) {
   const Vec<T> zero(0);
   Vec<T> sum[width], motion[width], missing_costs[width];
   typename Vec<T>::batch_bool_type any_missing(false);
-  const auto add = [&]<bool moving, bool keep>(Size f) __attribute__((always_inline)) {
+  Vec<T> values[width];
+  const auto add = [&](Size f) __attribute__((always_inline)) {
     const T* source = raw + scaling.source[f] * raw_stride;
     const Vec<T> centre(scaling.centre[f]), weight(scaling.weight[f]);
     for (int v = 0; v < width; ++v) {
@@ -24,15 +31,31 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridg
         value = xsimd::select(missing, zero, value);
         missing_costs[v] += xsimd::select(missing, Vec<T>(scaling.missing_cost[f]), zero);
       }
-      sum[v] += value;
-      if constexpr (moving) motion[v] += xsimd::abs(value);
-      if constexpr (keep) store(tile + f * stride + v * kLanes<T>, value);
+      sum[v] += values[v] = value;
     }
+    if (f < scaling.first_motion) return;
+    for (int v = 0; v < width; ++v) motion[v] += xsimd::abs(values[v]);
   };
   for (int v = 0; v < width; ++v) sum[v] = motion[v] = missing_costs[v] = zero;
-  for (Size f = 0; f < scaling.first_motion; ++f) add.template operator()<false, true>(f);
-  for (Size f = scaling.first_motion; f < scaling.features; ++f) {
-    add.template operator()<true, true>(f);
+  if constexpr (rough) {
+    const T per_step = 1 / ticks.step;
+    for (Size f = 0; f < scaling.features; f += 2) {
+      Vec<std::int32_t> pair[width];
+      add(f);
+      for (int v = 0; v < width; ++v) pair[v] = tick_of(values[v], per_step);
+      if (f + 1 < scaling.features) {
+        add(f + 1);
+        for (int v = 0; v < width; ++v) pair[v] |= tick_of(values[v], per_step) << 16;
+      }
+      for (int v = 0; v < width; ++v) {
+        store(tile + f / 2 * stride + v * kLanes<T>, xsimd::bitwise_cast<T>(pair[v]));
+      }
+    }
+  } else {
+    for (Size f = 0; f < scaling.features; ++f) {
+      add(f);
+      for (int v = 0; v < width; ++v) store(tile + f * stride + v * kLanes<T>, values[v]);
+    }
   }
   T* const whole = tile + scaling.features * stride;
   bool finite = true;
@@ -49,6 +72,7 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridg
     if (bridge_costs)
       missing_costs[v] += load(bridge_costs + v * kLanes<T>) * scaling.bridge_cost_weight;
     whole_bias[v] = sum[v] + (missing_costs[v] - motion[v] * scaling.stillness);
+    if constexpr (rough) whole_bias[v] -= sum[v] + sum[v] + ticks.slack;
     store_bias(0, v, whole_bias[v], whole_missing_costs[v]);
   }
   if constexpr (careful) {
@@ -58,9 +82,7 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridg
   for (Size bias = 1; finite && bias < scaling.biases; ++bias) {
     for (int v = 0; v < width; ++v) sum[v] = motion[v] = missing_costs[v] = zero;
     for (Size gap = scaling.gap_offsets[bias]; gap < scaling.gap_offsets[bias + 1]; ++gap) {
-      const Size f = scaling.gap_features[gap];
-      f < scaling.first_motion ? add.template operator()<false, false>(f)
-                               : add.template operator()<true, false>(f);
+      add(scaling.gap_features[gap]);
     }
     for (int v = 0; v < width; ++v) {
       store_bias(bias, v,
@@ -71,19 +93,29 @@ POSESEEK_INLINE bool scale_columns(const T* raw, Size raw_stride, const T* bridg
   return finite;
 }
 
-template <class T>
-[[gnu::flatten]] TileFaults scale(const T* raw, Size raw_stride, const T* bridge_costs, Size count,
-                                  const FeatureScaling<T>& scaling, T* tile, Size stride) {
+template <class T, bool rough>
+[[gnu::flatten]] TileFaults scale_tile(const T* raw, Size raw_stride, const T* bridge_costs,
+                                       Size count, const FeatureScaling<T>& scaling,
+                                       const Ticks<T>& ticks, T* tile, Size stride) {
   TileFaults faults;
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     const T* extra = bridge_costs ? bridge_costs + column : nullptr;
-    if (faults.missing || !scale_columns<T, width, false>(raw + column, raw_stride, extra, scaling,
-                                                          tile + column, stride, faults)) {
-      scale_columns<T, width, true>(raw + column, raw_stride, extra, scaling, tile + column, stride,
-                                    faults);
+    const auto attempt = [&]<bool careful>() {
+      return scale_columns<T, width, careful, rough>(raw + column, raw_stride, extra, scaling,
+                                                     ticks, tile + column, stride, faults);
+    };
+    if (faults.missing || scaling.expects_gaps || !attempt.template operator()<false>()) {
+      attempt.template operator()<true>();
     }
   });
   return faults;
+}
+
+template <class T>
+TileFaults scale(const T* raw, Size raw_stride, const T* bridge_costs, Size count,
+                 const FeatureScaling<T>& scaling, const Ticks<T>& ticks, T* tile, Size stride) {
+  const auto chosen = ticks.step > 0 ? scale_tile<T, kHasTicks<T>> : scale_tile<T, false>;
+  return chosen(raw, raw_stride, bridge_costs, count, scaling, ticks, tile, stride);
 }
 
 template <class T>
@@ -96,14 +128,79 @@ void steps(T* tile, Size stride, Size rows, Size count, T* steps) {
   }
 }
 
+// Covers a tile with block<height, width>(row, column, fetcher).
 template <class T>
-[[gnu::flatten]] void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
-                            T* costs, Size cost_stride, Lookahead& lookahead) {
-  if (tile.fractions) {
-    cost_rows<T, true>(query, tile, count, costs, cost_stride, lookahead);
-  } else {
-    cost_rows<T, false>(query, tile, count, costs, cost_stride, lookahead);
+POSESEEK_INLINE void in_blocks(Size rows, Size count, Size pace, Lookahead& lookahead, auto block) {
+  Fetcher fetcher(lookahead, pace);
+  for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
+    for_blocks<5>(rows, [&]<int height>(Size row) {
+      block.template operator()<height, width>(row, column, fetcher);
+    });
+  });
+}
+
+[[gnu::noinline, gnu::flatten]] void rough_costs(const QueryRows<float> query,
+                                                 const ScaledTile<float> tile, Size count,
+                                                 float* costs, Size cost_stride,
+                                                 Lookahead& lookahead) {
+  in_blocks<float>(query.count, count, tile.pace, lookahead,
+                   [&]<int height, int width>(Size row, Size column, Fetcher& fetcher) {
+                     rough_block<height, width>(query, row, tile, column, costs, cost_stride,
+                                                fetcher);
+                   });
+}
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] void exact_costs(const QueryRows<T> query, const ScaledTile<T> tile,
+                                                 Size count, T* costs, Size cost_stride,
+                                                 Lookahead& lookahead) {
+  in_blocks<T>(query.count, count, tile.pace, lookahead,
+               [&]<int height, int width>(Size row, Size column, Fetcher& fetcher) {
+                 const auto series = [&](Size tile_row, int v) {
+                   return load(tile.values + column + tile_row * tile.stride + v * kLanes<T>);
+                 };
+                 cost_block<T, height, width>(
+                     query, [&](int r) { return row + r; }, series,
+                     costs + row * cost_stride + column, cost_stride, fetcher);
+               });
+}
+
+template <class T>
+void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count, T* costs,
+           Size cost_stride, Lookahead& lookahead) {
+  if constexpr (kHasTicks<T>) {
+    if (tile.ticks.step > 0) return rough_costs(query, tile, count, costs, cost_stride, lookahead);
   }
+  exact_costs(query, tile, count, costs, cost_stride, lookahead);
+}
+
+template <class T>
+[[gnu::flatten]] void blended_costs(const QueryRows<T>& shared, const BlendedRow<T>* rows,
+                                    Size row_count, const ScaledTile<T>& tile, const T* steps,
+                                    Size count, T* costs, Size cost_stride, Lookahead& lookahead) {
+  // Copies, which the stores cannot be suspected of changing.
+  const QueryRows<T> query = shared;
+  const T* const frames = tile.values;
+  const Size stride = tile.stride;
+  Fetcher fetcher(lookahead, tile.pace);
+  for_vectors<T, 2>(count, [&]<int width>(Size column) {
+    for (Size first = 0, stop = 0; first < row_count; first = stop) {
+      while (stop < row_count && rows[stop].fraction == rows[first].fraction) ++stop;
+      const Vec<T> fraction(rows[first].fraction);
+      const auto series = [&](Size tile_row, int v) {
+        const Size at = column + tile_row * stride + v * kLanes<T>;
+        return load(frames + at) + fraction * load(steps + at);
+      };
+      for_blocks<kRegisters / 4>(
+          stop,
+          [&]<int height>(Size at) {
+            cost_block<T, height, width>(
+                query, [&](int r) { return rows[at + r].row; }, series,
+                costs + at * cost_stride + column, cost_stride, fetcher);
+          },
+          first);
+    }
+  });
 }
 
 template <class T>
@@ -127,7 +224,7 @@ double l1(const T* a, const T* b, Size count) {
 }
 
 template <class T>
-constexpr CostKernels<T> kTable{scale<T>, steps<T>, costs<T>, l1<T>};
+constexpr CostKernels<T> kTable{scale<T>, steps<T>, costs<T>, blended_costs<T>, l1<T>};
 
 }  // namespace
 

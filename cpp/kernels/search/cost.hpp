@@ -10,9 +10,16 @@
 // - A feature of motion is centred on rest and adds stillness * (|q| - |x|).
 // - A value that the query lacks is +infinity, whose minimum with x is x. Rows that lack the same
 //   features share a bias row which cancels those.
+//
+// Rough costs take half the work, and are lower bounds that fall only a little short. With
+//   sum min(q, x) = sum x - sum max(x - q, 0)
+// the last sum is taken in 16-bit ticks, two features to a 32-bit lane. The series is rounded down
+// and the query up. That, a value beyond the ticks and a sum that overflows all only lower a cost.
 #pragma once
 
-#include "kernels/isa.hpp"
+#include <cstdint>
+
+#include "kernels/search/lookahead.hpp"
 
 namespace poseseek {
 
@@ -34,6 +41,18 @@ struct FeatureScaling {
   // Missing costs beyond tolerated[bias row] count `absence` times more.
   const T* tolerated;
   T absence;
+  bool expects_gaps = false;  // saves a first try that assumes there are none
+};
+
+// A scaled value v has the tick kZeroTick + v / step, within 0 to kTopTick.
+inline constexpr std::int32_t kZeroTick = 1 << 15, kTopTick = (1 << 16) - 1;
+
+template <class T>
+struct Ticks {
+  T step = 0;   // 0 for exact costs, which double always has
+  T slack = 0;  // is taken off each rough cost, for the rounding errors of the exact one
+  // (query rows, pairs of features), with the even feature in the low half.
+  const std::uint32_t* query = nullptr;
 };
 
 template <class T>
@@ -44,30 +63,21 @@ struct QueryRows {
   const Size* biases;  // (count), each row's bias row
 };
 
-// A scaled tile has a row for each feature and then the bias rows.
-//
-// With `fractions`, query row r is compared with the point that share of the way back to the frame
-// before; `steps` is a tile of (frame before - frame).
+// A scaled tile has a row for each feature and then the bias rows. For rough costs, the first rows
+// hold the ticks of pairs of features instead.
 template <class T>
 struct ScaledTile {
   const T* values;
   Size stride;
-  const T* fractions = nullptr;
-  const T* steps = nullptr;
+  Ticks<T> ticks = {};
+  Size pace = 0;  // the bytes of the next tile to fetch for each feature and block of rows
 };
 
-// Memory that the next tile will read. Fetching it during the arithmetic hides its latency.
-struct Lookahead {
-  const char* next = nullptr;
-  const char* end = nullptr;
-  Size pace = 128;  // bytes for each turn of the inner loop
-
-  // Asking in a burst would fill the queue of cache misses and stall the arithmetic.
-  [[gnu::always_inline]] void spread_over(Size rows, Size features, Size row_bytes) {
-    const Size turns = (rows + 4) / 5 * features * ((row_bytes + 255) / 256);
-    const Size even = (end - next) / (turns + 1) + 2;
-    pace = even < 128 ? even : 128;
-  }
+// A query row that meets the point a `fraction` of the way from each frame back to the one before.
+template <class T>
+struct BlendedRow {
+  T fraction;
+  Size row;
 };
 
 struct TileFaults {
@@ -78,11 +88,17 @@ template <class T>
 struct CostKernels {
   // `bridge_costs`, unless null, is added to each frame's distance.
   TileFaults (*scale)(const T* raw, Size raw_stride, const T* bridge_costs, Size count,
-                      const FeatureScaling<T>& scaling, T* tile, Size stride);
+                      const FeatureScaling<T>& scaling, const Ticks<T>& ticks, T* tile,
+                      Size stride);
   // Reads column -1 of each row, and leaves the row's last column there for the next tile.
   void (*steps)(T* tile, Size stride, Size rows, Size count, T* steps);
   void (*costs)(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count, T* costs,
                 Size cost_stride, Lookahead& lookahead);
+  // The same for each of `rows`, where `steps` is a tile of (frame before - frame). Neighbours with
+  // the same fraction share the work of blending.
+  void (*blended_costs)(const QueryRows<T>& query, const BlendedRow<T>* rows, Size row_count,
+                        const ScaledTile<T>& tile, const T* steps, Size count, T* costs,
+                        Size cost_stride, Lookahead& lookahead);
   // Sum of |a - b| over plain arrays.
   double (*l1)(const T* a, const T* b, Size count);
 };

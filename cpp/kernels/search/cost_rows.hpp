@@ -8,6 +8,8 @@ namespace poseseek {
 namespace {
 
 constexpr bool kFused = kIsa != Isa::sse2;
+template <class T>
+constexpr bool kHasTicks = std::is_same_v<T, float>;
 
 // Sums the doubled minima. On AMD cores minima and additions compete for two pipes, and a fused
 // multiply-add runs on the other two. Doubling is exact, so both ways give the same bits.
@@ -21,65 +23,85 @@ POSESEEK_INLINE V twice(V sum) {
 }
 
 // The costs of `height` query rows against `width` vectors of frames, held in registers.
-template <class T, int height, int width, bool blended>
-POSESEEK_INLINE void cost_block(const QueryRows<T>& query, Size row, const ScaledTile<T>& tile,
-                                Size column, T* costs, Size cost_stride, Lookahead& lookahead) {
-  const Size features = query.features, stride = tile.stride;
-  const T* const values = query.values + row * features;
-  const T* const frames = tile.values + column;
-  const auto series = [&](Size tile_row, int r, int v) {
-    const Size at = tile_row * stride + v * kLanes<T>;
-    if constexpr (blended) {
-      return load(frames + at) + Vec<T>(tile.fractions[row + r]) * load(tile.steps + column + at);
-    } else {
-      return load(frames + at);
-    }
-  };
+// row_at(r) gives a query row, and series(tile row, v) a vector of frames.
+template <class T, int height, int width>
+POSESEEK_INLINE void cost_block(const QueryRows<T>& query, auto row_at, auto series, T* costs,
+                                Size cost_stride, Fetcher& fetcher) {
+  const Size features = query.features;
+  const T* values[height];
   Vec<T> least[height][width];
+#pragma GCC unroll 8
   for (int r = 0; r < height; ++r) {
+    values[r] = query.values + row_at(r) * features;
     for (int v = 0; v < width; ++v) least[r][v] = Vec<T>(0);
   }
-  const char* next = lookahead.next;
-  const char* const end = lookahead.end;
-  const Size pace = lookahead.pace;
   for (Size f = 0; f < features; ++f) {
-    if (next < end) {
-      __builtin_prefetch(next, 0, 2);
-      __builtin_prefetch(next + pace / 2, 0, 2);
-      next += pace;
-    }
-    Vec<T> value[height];
-    for (int r = 0; r < height; ++r) value[r] = Vec<T>(values[r * features + f]);
+    fetcher.turn();
+    Vec<T> x[width];
+    for (int v = 0; v < width; ++v) x[v] = pinned(series(f, v));
 #pragma GCC unroll 8
-    for (int v = 0; v < width; ++v) {
-      Vec<T> x = pinned(series(f, 0, v));
+    for (int r = 0; r < height; ++r) {
+      const Vec<T> q(values[r][f]);
 #pragma GCC unroll 8
-      for (int r = 0; r < height; ++r) {
-        if (blended && r > 0) x = series(f, r, v);
-        least[r][v] = add_twice(least[r][v], xsimd::min(value[r], x));
-      }
+      for (int v = 0; v < width; ++v) least[r][v] = add_twice(least[r][v], xsimd::min(q, x[v]));
     }
   }
-  lookahead.next = next;
 #pragma GCC unroll 8
   for (int r = 0; r < height; ++r) {
-    const Size bias = features + query.biases[row + r];
+    const Size bias = features + query.biases[row_at(r)];
+    const Vec<T> sum(query.sums[row_at(r)]);
+#pragma GCC unroll 8
     for (int v = 0; v < width; ++v) {
-      const Vec<T> cost = (Vec<T>(query.sums[row + r]) + series(bias, r, v)) - twice(least[r][v]);
-      store(costs + (row + r) * cost_stride + column + v * kLanes<T>, xsimd::max(cost, Vec<T>(0)));
+      const Vec<T> cost = (sum + series(bias, v)) - twice(least[r][v]);
+      store(costs + r * cost_stride + v * kLanes<T>, xsimd::max(cost, Vec<T>(0)));
     }
   }
 }
 
-template <class T, bool blended>
-POSESEEK_INLINE void cost_rows(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count,
-                               T* costs, Size cost_stride, Lookahead& lookahead) {
-  for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
-    for_blocks<kRegisters == 32 ? 5 : 4>(query.count, [&]<int height>(Size row) {
-      cost_block<T, height, width, blended>(query, row, tile, column, costs, cost_stride,
-                                            lookahead);
-    });
-  });
+// The same for rough costs.
+template <int height, int width>
+POSESEEK_INLINE void rough_block(const QueryRows<float>& query, Size row,
+                                 const ScaledTile<float>& tile, Size column, float* costs,
+                                 Size cost_stride, Fetcher& fetcher) {
+  using Halves = Vec<std::uint16_t>;
+  constexpr Size lanes = kLanes<float>;
+  const Size pairs = (query.features + 1) / 2;
+  const std::uint32_t* const ticks = tile.ticks.query + row * pairs;
+  const float* const frames = tile.values + column;
+  Halves excess[height][width];
+  for (int r = 0; r < height; ++r) {
+    for (int v = 0; v < width; ++v) excess[r][v] = Halves(0);
+  }
+  for (Size pair = 0; pair < pairs; ++pair) {
+    fetcher.turn();
+    Halves x[width];
+    for (int v = 0; v < width; ++v) {
+      x[v] =
+          pinned(xsimd::bitwise_cast<std::uint16_t>(load(frames + pair * tile.stride + v * lanes)));
+    }
+#pragma GCC unroll 8
+    for (int r = 0; r < height; ++r) {
+      const Halves q =
+          xsimd::bitwise_cast<std::uint16_t>(Vec<std::uint32_t>(ticks[r * pairs + pair]));
+#pragma GCC unroll 8
+      for (int v = 0; v < width; ++v) excess[r][v] = pinned(excess[r][v] + xsimd::ssub(x[v], q));
+    }
+  }
+  const Vec<float> two_steps(2 * tile.ticks.step);
+#pragma GCC unroll 8
+  for (int r = 0; r < height; ++r) {
+    const float* const bias = frames + (query.features + query.biases[row + r]) * tile.stride;
+    const Vec<float> sum(query.sums[row + r]);
+    float* const target = costs + (row + r) * cost_stride + column;
+#pragma GCC unroll 8
+    for (int v = 0; v < width; ++v) {
+      const auto both = xsimd::bitwise_cast<std::uint32_t>(excess[r][v]);
+      const auto total = xsimd::bitwise_cast<std::int32_t>((both & 0xffffu) + (both >> 16));
+      const Vec<float> cost =
+          xsimd::fma(xsimd::to_float(total), two_steps, sum + load(bias + v * lanes));
+      store(target + v * lanes, xsimd::max(cost, Vec<float>(0)));
+    }
+  }
 }
 
 }  // namespace

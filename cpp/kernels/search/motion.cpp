@@ -17,92 +17,80 @@ struct Triple {
   }
 };
 
-// Views of the scratch rows: those of all points, and those of one group.
 template <class T>
-struct Body {
-  T *positions, *velocities, *size, *per_size, *heading_right, *heading_depth;
-  Size stride;
-
-  POSESEEK_INLINE Body(T* scratch, Size points, Size group, Size row)
-      : positions(scratch),
-        velocities(positions + 3 * points * row),
-        size(velocities + (3 * points + 4 * group) * row),
-        per_size(size + row),
-        heading_right(per_size + row),
-        heading_depth(heading_right + row),
-        stride(row) {}
-
-  POSESEEK_INLINE Triple<T> between(const T* rows, Size from, Size to, Size column) const {
-    const auto axis = [&](Size at) {
-      const Vec<T> end = load(rows + (3 * to + at) * stride + column);
-      return from == kNoPoint ? end : end - load(rows + (3 * from + at) * stride + column);
-    };
-    return {axis(0), axis(1), axis(2)};
-  }
-};
+POSESEEK_INLINE Triple<T> vector_at(const Ends<T>& ends, Size column) {
+  const auto axis = [&](int at) {
+    return load(ends.to[at] + column) - load(ends.from[at] + column);
+  };
+  return {axis(0), axis(1), axis(2)};
+}
 
 template <class T>
-POSESEEK_INLINE void trace_points(const MotionProgram& program, const T* joints, Size joint_stride,
-                                  Size count, const Body<T>& body) {
-  const Size first = -((program.context + kLanes<T> - 1) / kLanes<T> * kLanes<T>);
-  const Size stop = (count + kLanes<T> - 1) / kLanes<T> * kLanes<T> + program.context;
-  for (Size row = 0; row < 3 * program.point_count; ++row) {
-    // The axis that 2D lacks stays zero.
-    if (program.signs[row % 3] == 0 || program.point_uses[row / 3] == PointUse::none) continue;
-    const Bone point = program.points[row / 3];
-    const T* a = joints + (point.start * program.dimensions + program.axes[row % 3]) * joint_stride;
-    const T* b = joints + (point.end * program.dimensions + program.axes[row % 3]) * joint_stride;
-    const T half = T(0.5) * T(program.signs[row % 3]);
-    T* const position = body.positions + row * body.stride;
-    for (Size at = first; at < stop; at += kLanes<T>) {
-      store(position + at, (load(a + at) + load(b + at)) * half);
-    }
+[[gnu::noinline]] void find_middle(const Trace<T> trace, Size context, Size count) {
+  const Size first = -((context + kLanes<T> - 1) / kLanes<T> * kLanes<T>);
+  const Size stop = (count + kLanes<T> - 1) / kLanes<T> * kLanes<T> + context;
+  for (Size at = first; at < stop; at += kLanes<T>) {
+    store(trace.middle + at, (load(trace.start + at) + load(trace.end + at)) * T(0.5));
   }
-  for (Size row = 0; row < 3 * program.point_count; ++row) {
-    if (program.signs[row % 3] == 0 || program.point_uses[row / 3] != PointUse::velocity) continue;
-    for_vectors<T, kRegisters / 4>(count, [&]<int width>(Size column) {
-      const T* const position = body.positions + row * body.stride + column;
-      Vec<T> sum[width], later[width], earlier[width];
-      for (Vec<T>& each : sum) each = Vec<T>(0);
-      for (const Tap* tap = program.taps; tap < program.taps + program.tap_count; ++tap) {
+}
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] void find_velocities(const MotionProgram<T>& program, Size count) {
+  const Tap *const taps = program.taps, *const last_tap = taps + program.tap_count - 1;
+  const Trace<T>*const traces = program.traces, *const end = traces + program.trace_count;
+  for_vectors<T, kRegisters / 4>(count, [&]<int width>(Size column) {
+    for (const Trace<T>* trace = traces; trace < end; ++trace) {
+      if (!trace->velocity) continue;
+      const T* const position = (trace->middle ? trace->middle : trace->start) + column;
+      T* const velocity = trace->velocity + column;
+      Vec<T> sum[width];
+      const auto add = [&]<bool first>(const Tap* tap) {
+        Vec<T> later[width], earlier[width];
         load_run(position + tap->offset, later);
         load_run(position - tap->offset, earlier);
-        for (int v = 0; v < width; ++v) sum[v] += (later[v] - earlier[v]) * T(tap->weight);
-      }
+        for (int v = 0; v < width; ++v) {
+          const Vec<T> term = (later[v] - earlier[v]) * T(tap->weight);
+          sum[v] = first ? term : sum[v] + term;
+        }
+      };
+      add.template operator()<true>(taps);
+      for (const Tap* tap = taps; tap < last_tap;) add.template operator()<false>(++tap);
+      for (int v = 0; v < width; ++v) store(velocity + v * kLanes<T>, sum[v]);
+    }
+  });
+}
+
+template <class T>
+[[gnu::noinline, gnu::flatten]] void measure_group(const GroupRows<T> group, Size count) {
+  for_vectors<T, kRegisters / 4>(count, [&]<int width>(Size column) {
+    const Vec<T> zero(0);
+    Vec<T> total[width], usual[width];
+    for (int v = 0; v < width; ++v) total[v] = usual[v] = zero;
+    for (const SizeRows<T>* size_bone = group.size_bones;
+         size_bone < group.size_bones + group.size_bone_count; ++size_bone) {
+#pragma GCC unroll 8
       for (int v = 0; v < width; ++v) {
-        store(body.velocities + row * body.stride + column + v * kLanes<T>, sum[v]);
+        const Triple<T> bone = vector_at(size_bone->ends, column + v * kLanes<T>);
+        const Vec<T> length = xsimd::sqrt(bone.dot(bone));
+        total[v] += xsimd::select(length > zero, length, zero);
+        usual[v] += xsimd::select(length > zero, Vec<T>(size_bone->usual), zero);
       }
-    });
+    }
+#pragma GCC unroll 8
+    for (int v = 0; v < width; ++v) {
+      store(group.size + column + v * kLanes<T>, total[v] / usual[v]);  // NaN without a size bone
+      store(group.per_size + column + v * kLanes<T>, usual[v] / total[v]);
+    }
+  });
+  for (Size column = 0; group.has_heading && column < count; column += kLanes<T>) {
+    // An axis that is seen end-on fades out instead of jumping about.
+    const Triple<T> axis = vector_at(group.heading, column);
+    const Vec<T> size = load(group.size + column);
+    const Vec<T> scale = T(1) / xsimd::sqrt(axis.right * axis.right + axis.depth * axis.depth +
+                                            T(0.01) * size * size);
+    store(group.heading_right + column, axis.right * scale);
+    store(group.heading_depth + column, axis.depth * scale);
   }
-}
-
-template <class T>
-POSESEEK_INLINE void measure_group(const Group& group, Size column, const Body<T>& body) {
-  const Vec<T> zero(0);
-  Vec<T> total = zero, usual = zero;
-  for (const SizeBone* size_bone = group.size_bones;
-       size_bone < group.size_bones + group.size_bone_count; ++size_bone) {
-    const Triple<T> bone = body.between(body.positions, size_bone->from, size_bone->to, column);
-    const Vec<T> length = xsimd::sqrt(bone.dot(bone));
-    total += xsimd::select(length > zero, length, zero);
-    usual += xsimd::select(length > zero, Vec<T>(T(size_bone->usual)), zero);
-  }
-  const Vec<T> size = total / usual;  // NaN without a size bone
-  store(body.size + column, size);
-  store(body.per_size + column, usual / total);
-  if (group.heading_from == kNoPoint) return;
-  // An axis that is seen end-on fades out instead of jumping about.
-  const Triple<T> axis = body.between(body.positions, group.heading_from, group.heading_to, column);
-  const Vec<T> scale =
-      T(1) / xsimd::sqrt(axis.right * axis.right + axis.depth * axis.depth + T(0.01) * size * size);
-  store(body.heading_right + column, axis.right * scale);
-  store(body.heading_depth + column, axis.depth * scale);
-}
-
-// Rates are divided by the square root of their size, so that slow movement still counts.
-template <class T>
-POSESEEK_INLINE Vec<T> compression(Vec<T> magnitude) {
-  return T(1) / xsimd::sqrt(magnitude + T(0.1));
 }
 
 // No body's features reach the cap, which limits what a tracker's glitch can cost. NaN stays.
@@ -112,123 +100,173 @@ POSESEEK_INLINE Vec<T> capped(Vec<T> feature) {
   return xsimd::select(xsimd::abs(feature) > cap, xsimd::copysign(cap, feature), feature);
 }
 
+// Rates are divided by the square root of their size plus this, so that slow movement still counts.
 template <class T>
-POSESEEK_INLINE Vec<T> component_of(const Triple<T>& vector, Component component,
-                                    const Body<T>& body, Size column) {
-  if (component == Component::right) return vector.right;
-  if (component == Component::up) return vector.up;
-  if (component == Component::depth) return vector.depth;
-  if (component == Component::length || component == Component::nearness)
-    return xsimd::sqrt(vector.dot(vector));
-  if (component == Component::horizontal) {
-    return xsimd::sqrt(vector.right * vector.right + vector.depth * vector.depth);
-  }
-  const Vec<T> right = load(body.heading_right + column), depth = load(body.heading_depth + column);
-  if (component == Component::along) return vector.right * right + vector.depth * depth;
-  const Vec<T> side = vector.right * depth - vector.depth * right;
-  return component == Component::side ? side : xsimd::abs(side);
-}
+constexpr T kSlowRate = T(0.1);
 
-// What turns the measured vector into features.
-template <class T, Quantity quantity>
-POSESEEK_INLINE Vec<T> scale_of(Vec<T> square, const Body<T>& body, Size column) {
-  if constexpr (quantity == Quantity::direction || quantity == Quantity::tilt) {
-    return xsimd::select(square >= Vec<T>(kTiny<T>), T(1) / xsimd::sqrt(square), Vec<T>(kNan<T>));
-  }
-  const Vec<T> scale = load(body.per_size + column);
-  if constexpr (quantity != Quantity::velocity) return scale;
-  return scale * compression<T>(xsimd::sqrt(square) * scale);
-}
+// Makes a link's features in `width` vectors of frames. Square roots and divisions are issued in
+// runs of their own, which keeps the divider far busier than a chain of them for each vector.
+template <class T, int width>
+struct LinkBlock {
+  using Run = Vec<T>[width];
 
-// Stretch and tilt.
-template <class T, Quantity quantity>
-[[gnu::flatten]] void measure_rate(const Measurement& measurement, const Body<T>& shared,
-                                   Size count, T* features, Size) {
-  // Copies, which the stores cannot be suspected of changing.
-  const Body<T> body = shared;
-  const Size from = measurement.from, to = measurement.to;
-  for (Size column = 0; column < count; column += kLanes<T>) {
-    const Triple<T> vector = body.between(body.positions, from, to, column);
-    const Triple<T> change = body.between(body.velocities, from, to, column);
-    const Vec<T> square = vector.dot(vector), scale = scale_of<T, quantity>(square, body, column);
-    Vec<T> rate;
-    if constexpr (quantity == Quantity::stretch) {
-      rate = vector.dot(change) * scale / xsimd::sqrt(square + Vec<T>(kTiny<T>));
-    } else {
-      // A very short bone would turn noise into a wild rate.
-      const Vec<T> most = T(4) * load(body.per_size + column);
-      rate = (change.up - (vector.up * scale) * (vector.dot(change) * scale)) *
-             xsimd::select(most < scale, most, scale);
+  const Link<T>& link;
+  T* length;
+  // For a velocity, what turns it into features. Otherwise 1 / length, or NaN without a length.
+  T* scale;
+  Size column;
+
+  // Calls body(vector, its column).
+  POSESEEK_INLINE void each(auto body) const {
+#pragma GCC unroll 8
+    for (int v = 0; v < width; ++v) body(v, column + v * kLanes<T>);
+  }
+  POSESEEK_INLINE void take_roots(Run& run) const {
+    each([&](int v, Size) { run[v] = xsimd::sqrt(run[v]); });
+  }
+  POSESEEK_INLINE void invert(Run& run) const {
+    each([&](int v, Size) { run[v] = T(1) / run[v]; });
+  }
+
+  POSESEEK_INLINE void prepare(Fetcher& fetcher) const {
+    const Ends<T> ends = link.ends;
+    const T* const per_size = link.group->per_size;
+    Run square, run;
+    each([&](int v, Size at) {
+      if (v % 2 == 0) fetcher.turn();
+      const Triple<T> vector = vector_at(ends, at);
+      run[v] = square[v] = vector.dot(vector);
+    });
+    take_roots(run);
+    each([&](int v, Size at) { store(length + at, run[v]); });
+    if (link.of_velocity) {
+      each([&](int v, Size at) { run[v] = run[v] * load(per_size + at) + kSlowRate<T>; });
+      take_roots(run);
+      invert(run);
+      each([&](int v, Size at) { store(scale + at, load(per_size + at) * run[v]); });
+    } else if (link.needs_inverse) {
+      invert(run);
+      each([&](int v, Size at) {
+        store(scale + at, xsimd::select(square[v] >= Vec<T>(kTiny<T>), run[v], Vec<T>(kNan<T>)));
+      });
     }
-    store(features + column, capped<T>(rate * compression<T>(xsimd::abs(rate))));
   }
-}
 
-// `count` is the number of components that are read, which lets the loop over them unroll.
-template <class T, Quantity quantity, int count>
-POSESEEK_INLINE void measure_components(const Measurement& measurement, const Body<T> body,
-                                        Size frames, const Component* chosen, T* const* targets) {
-  const T* const rows = quantity == Quantity::velocity ? body.velocities : body.positions;
-  const Size from = measurement.from, to = measurement.to;
-  Component components[count];
-  T* features[count];
-  for (int p = 0; p < count; ++p) components[p] = chosen[p], features[p] = targets[p];
-  for (Size column = 0; column < frames; column += kLanes<T>) {
-    const Triple<T> vector = body.between(rows, from, to, column);
-    const Vec<T> scale = scale_of<T, quantity>(vector.dot(vector), body, column);
-#pragma GCC unroll 3
-    for (int p = 0; p < count; ++p) {
-      const Vec<T> value = component_of(vector, components[p], body, column) * scale;
-      if (quantity == Quantity::offset && components[p] == Component::nearness) {
-        store(features[p] + column, T(1) / (T(1) + value));
-      } else {
-        store(features[p] + column, quantity == Quantity::direction ? value : capped<T>(value));
+  POSESEEK_INLINE void read_component(Component component, Run& run) const {
+    const Ends<T>& ends = link.ends;
+    const T *const right = link.group->heading_right, *const depth = link.group->heading_depth;
+    const auto read = [&](auto of) {
+      each([&](int v, Size at) { run[v] = of(vector_at(ends, at), at); });
+    };
+    switch (component) {
+      case Component::right:
+      case Component::up:
+      case Component::depth: {
+        const auto axis = static_cast<int>(component);
+        return each([&](int v, Size at) {
+          run[v] = load(ends.to[axis] + at) - load(ends.from[axis] + at);
+        });
       }
+      case Component::horizontal:
+        read([](const Triple<T>& own, Size) {
+          return own.right * own.right + own.depth * own.depth;
+        });
+        return take_roots(run);
+      case Component::along:
+        return read([&](const Triple<T>& own, Size at) {
+          return own.right * load(right + at) + own.depth * load(depth + at);
+        });
+      case Component::side:
+      case Component::across:
+        read([&](const Triple<T>& own, Size at) {
+          return own.right * load(depth + at) - own.depth * load(right + at);
+        });
+        if (component == Component::across) each([&](int v, Size) { run[v] = xsimd::abs(run[v]); });
+        return;
+      default:  // length and nearness
+        return each([&](int v, Size at) { run[v] = load(length + at); });
     }
   }
-}
 
-template <class T, Quantity quantity>
-[[gnu::flatten]] void measure(const Measurement& measurement, const Body<T>& body, Size frames,
-                              T* features, Size stride) {
-  Component chosen[kMostComponents];
-  T* targets[kMostComponents];
-  Size count = 0;
-  for (Size p = 0; p < measurement.component_count; ++p) {
-    if (measurement.skipped >> p & 1) continue;
-    chosen[count] = measurement.components[p];
-    targets[count++] = features + p * stride;
+  POSESEEK_INLINE void read_stretch(Run& rate) const {
+    // The least addition keeps a vector without length from giving NaN. It changes no length above
+    // kShort.
+    constexpr T kShort = sizeof(T) == 4 ? T(1e-14) : T(1e-144);
+    Run divisor;
+    typename Vec<T>::batch_bool_type any_short(false);
+    each([&](int v, Size at) {
+      rate[v] = vector_at(link.ends, at).dot(vector_at(link.velocities, at)) *
+                load(link.group->per_size + at);
+      divisor[v] = load(length + at);
+      any_short = any_short | (divisor[v] < Vec<T>(kShort));
+    });
+    if (xsimd::any(any_short)) {
+      each([&](int v, Size at) {
+        const Triple<T> vector = vector_at(link.ends, at);
+        divisor[v] = xsimd::sqrt(vector.dot(vector) + kTiny<T>);
+      });
+    }
+    each([&](int v, Size) { rate[v] /= divisor[v]; });
   }
-  for_blocks<3>(count, [&]<int size>(Size first) {
-    measure_components<T, quantity, size>(measurement, body, frames, chosen + first,
-                                          targets + first);
-  });
+
+  POSESEEK_INLINE void read_tilt(Run& rate) const {
+    each([&](int v, Size at) {
+      const Triple<T> vector = vector_at(link.ends, at), change = vector_at(link.velocities, at);
+      // A very short bone would turn noise into a wild rate.
+      const Vec<T> most = T(4) * load(link.group->per_size + at), inverse = load(scale + at);
+      rate[v] = (change.up - (vector.up * inverse) * (vector.dot(change) * inverse)) *
+                xsimd::select(most < inverse, most, inverse);
+    });
+  }
+
+  POSESEEK_INLINE void read(const Reading reading, T* row) const {
+    Run value, factor;
+    if (reading.quantity >= Quantity::stretch) {
+      reading.quantity == Quantity::stretch ? read_stretch(value) : read_tilt(value);
+      each([&](int v, Size) { factor[v] = xsimd::abs(value[v]) + kSlowRate<T>; });
+      take_roots(factor);
+      invert(factor);
+      return each([&](int v, Size at) { store(row + at, capped<T>(value[v] * factor[v])); });
+    }
+    read_component(reading.component, value);
+    const T* const factors = reading.quantity == Quantity::offset ? link.group->per_size : scale;
+    each([&](int v, Size at) { value[v] *= load(factors + at); });
+    if (reading.quantity == Quantity::offset && reading.component == Component::nearness) {
+      each([&](int v, Size) { value[v] = T(1) / (T(1) + value[v]); });
+    } else if (reading.quantity != Quantity::direction) {
+      each([&](int v, Size) { value[v] = capped<T>(value[v]); });
+    }
+    each([&](int v, Size at) { store(row + at, value[v]); });
+  }
+};
+
+template <class T, int width>
+[[gnu::noinline, gnu::flatten]] void measure_links(const MotionProgram<T>& program, Size column,
+                                                   T* features, Size stride, Lookahead& lookahead) {
+  Fetcher fetcher(lookahead, 2 * sizeof(Vec<T>));
+  for (const Link<T>* link = program.links; link < program.links + program.link_count; ++link) {
+    const LinkBlock<T, width> block{*link, program.length, program.scale, column};
+    block.prepare(fetcher);
+    for (const Reading* reading = link->readings; reading < link->readings + link->reading_count;
+         ++reading) {
+      block.read(*reading, features + reading->feature * stride);
+    }
+  }
 }
 
 template <class T>
-[[gnu::flatten]] void describe(const MotionProgram& program, const T* joints, Size joint_stride,
-                               Size count, T* scratch, Size scratch_stride, T* features,
-                               Size stride) {
-  const auto body = [&](Size group) {
-    return Body<T>(scratch, program.point_count, group, scratch_stride);
-  };
-  trace_points(program, joints, joint_stride, count, body(0));
-  for (Size group = 0; group < program.group_count; ++group) {
-    for (Size column = 0; column < count; column += kLanes<T>) {
-      measure_group(program.groups[group], column, body(group));
-    }
+void describe(const MotionProgram<T>& program, Size count, T* features, Size stride,
+              Lookahead& lookahead) {
+  for (const Trace<T>* trace = program.traces; trace < program.traces + program.trace_count;
+       ++trace) {
+    if (trace->middle) find_middle(*trace, program.context, count);
   }
-  static constexpr decltype(&measure<T, Quantity::offset>) kMeasure[] = {
-      measure<T, Quantity::direction>, measure<T, Quantity::offset>, measure<T, Quantity::velocity>,
-      measure_rate<T, Quantity::stretch>, measure_rate<T, Quantity::tilt>};
-  for (const Measurement* measurement = program.measurements;
-       measurement < program.measurements + program.measurement_count; ++measurement) {
-    if (measurement->skipped + 1 != 1u << measurement->component_count) {
-      kMeasure[static_cast<int>(measurement->quantity)](*measurement, body(measurement->group),
-                                                        count, features, stride);
-    }
-    features += measurement->component_count * stride;
-  }
+  find_velocities(program, count);
+  for (Size group = 0; group < program.group_count; ++group)
+    measure_group(program.groups[group], count);
+  for_vectors<T, 8>(count, [&]<int width>(Size column) {
+    measure_links<T, width>(program, column, features, stride, lookahead);
+  });
 }
 
 template <class T>

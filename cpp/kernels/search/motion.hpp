@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/search/bones.hpp"
+#include "kernels/search/lookahead.hpp"
 
 namespace poseseek {
 
@@ -58,36 +59,75 @@ struct SizeBone {
   double usual;
 };
 
-struct Group {
-  const SizeBone* size_bones;
-  Size size_bone_count;
-  Size heading_from, heading_to;  // its own axis; may be kNoPoint if nothing uses it
+// One component of one measurement, and its place among the features.
+struct Reading {
+  Quantity quantity;
+  Component component;
+  Size feature;
 };
 
-// How much of a point the measurements read.
-enum class PointUse : char { none, position, velocity };
+// The program itself names rows of tiles, so that the kernel spends no time on finding them. Rows
+// of joints and of middles have `context` columns on either side, rounded up to whole vectors.
 
+// One axis of a point. Points keep the signs of the joints' own axes, so a joint needs no copy.
+template <class T>
+struct Trace {
+  const T *start, *end;  // the same row, unless the point is the middle of two joints
+  T* middle;             // null for a joint
+  T* velocity;           // null if nothing reads it
+};
+
+// For each axis, the rows whose difference is a vector. They are swapped where the joints' axis
+// points the other way. A row of zeros stands for no point, and for the axis that 2D lacks.
+template <class T>
+struct Ends {
+  const T *from[3], *to[3];
+};
+
+template <class T>
+struct SizeRows {
+  Ends<T> ends;
+  T usual;
+};
+
+template <class T>
+struct GroupRows {
+  const SizeRows<T>* size_bones;
+  Size size_bone_count;
+  bool has_heading;
+  Ends<T> heading;
+  T *size, *per_size, *heading_right, *heading_depth;
+};
+
+// Everything that is read from one vector. Square roots and divisions take most of the time, and
+// its readings share them.
+template <class T>
+struct Link {
+  Ends<T> ends;        // of velocities if its readings are of velocity, and otherwise of positions
+  Ends<T> velocities;  // for stretch and tilt
+  const GroupRows<T>* group;
+  bool of_velocity, needs_inverse;
+  const Reading* readings;
+  Size reading_count;
+};
+
+template <class T>
 struct MotionProgram {
-  Size dimensions;
-  Size axes[3];        // the coordinate behind right, up and depth
-  int signs[3];        // 0 for the axis that 2D lacks
-  const Bone* points;  // the two joints whose middle each is
-  const PointUse* point_uses;
-  Size point_count;
   const Tap* taps;
   Size tap_count, context;  // the largest offset
-  const Group* groups;
+  const Trace<T>* traces;
+  Size trace_count;
+  const GroupRows<T>* groups;
   Size group_count;
-  const Measurement* measurements;
-  Size measurement_count;
+  const Link<T>* links;
+  Size link_count;
+  T *length, *scale;  // scratch rows
 };
 
 template <class T>
 struct MotionKernels {
-  // `joints` and `scratch` have `context` columns on either side, rounded up to whole vectors.
-  // `scratch` has 6 rows for each point and 4 for each group.
-  void (*describe)(const MotionProgram& program, const T* joints, Size joint_stride, Size count,
-                   T* scratch, Size scratch_stride, T* features, Size stride);
+  void (*describe)(const MotionProgram<T>& program, Size count, T* features, Size stride,
+                   Lookahead& lookahead);
 };
 
 }  // namespace poseseek

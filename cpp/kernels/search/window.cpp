@@ -19,11 +19,21 @@ template <class T>
   });
 }
 
+template <class T, bool timed>
+[[gnu::noinline, gnu::flatten]] void extend_rows(PathRow<T> before, Size stride,
+                                                 const StepRange<T>* steps, Size rows, Size count) {
+  for (Size row = 0; row < rows; ++row) {
+    const PathRow<T> next{before.total + stride, timed ? before.elapsed + stride : nullptr};
+    extend_row<T, timed>(before, steps[row], count, next);
+    before = next;
+  }
+}
+
 template <class T>
-[[gnu::flatten]] void extend_paths(const PathRow<T>& before, const StepRange<T>& steps, Size count,
-                                   const PathRow<T>& row) {
-  row.elapsed ? extend_row<T, true>(before, steps, count, row)
-              : extend_row<T, false>(before, steps, count, row);
+void extend_paths(const PathRow<T>& before, Size stride, const StepRange<T>* steps, Size rows,
+                  Size count) {
+  (before.elapsed ? extend_rows<T, true> : extend_rows<T, false>)(before, stride, steps, rows,
+                                                                  count);
 }
 
 template <class T>

@@ -38,10 +38,10 @@ struct WindowKernels {
   // sums[j] = factor * ((first ? 0 : sums[j]) + the sum over r of costs[offsets[r] + j])
   void (*add_slope)(const T* costs, const Size* offsets, Size rows, Size count, bool first,
                     T factor, T* sums);
-  // Adds to `row`, which arrives holding its costs, the best way there from `before`. Among equal
-  // ways the usual step wins, and then the shorter.
-  void (*extend_paths)(const PathRow<T>& before, const StepRange<T>& steps, Size count,
-                       const PathRow<T>& row);
+  // Adds to each of the `rows` rows after `before`, which arrive holding their costs, the best way
+  // there from the row before it. Among equal ways the usual step wins, and then the shorter.
+  void (*extend_paths)(const PathRow<T>& before, Size stride, const StepRange<T>* steps, Size rows,
+                       Size count);
   // The same for one frame and all rows: fills ages[0] from the older ages. `scratch` has four
   // rows, of which the first holds the frame's costs.
   void (*extend_column)(const StepTable<T>& steps, const PathRow<T>* ages, T* scratch, Size stride);
