@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from poseseek.detect.detection import Detection as Detection
     from poseseek.detect.detector import Detector as Detector
     from poseseek.detect.evaluation import evaluate as evaluate
+    from poseseek.detect.refinement import refine as refine
     from poseseek.detect.scoring import Score as Score
     from poseseek.detect.scoring import score as score
     from poseseek.detect.tally import tally as tally
@@ -61,6 +62,7 @@ else:
             "detect.detection": "Detection",
             "detect.detector": "Detector",
             "detect.evaluation": "evaluate",
+            "detect.refinement": "refine",
             "detect.scoring": "Score score",
             "detect.tally": "tally",
             "index": "DamagedIndexError Index",

@@ -7,7 +7,7 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
-from poseseek.cli import archives, inputs, matching, outputs
+from poseseek.cli import archives, inputs, matching, outputs, refining
 from poseseek.cli.clips import cut, read_clip
 from poseseek.cli.matches import print_matches
 from poseseek.cli.terminal import complain, progress
@@ -36,6 +36,9 @@ def search(
     unwanted: Annotated[
         list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
     ] = None,
+    refine: refining.Refine = False,
+    marks: refining.MarksFile = None,
+    label: refining.Label = None,
     parts: matching.Parts = None,
     weights: matching.Weights = None,
     mirror: matching.Mirror = False,
@@ -70,10 +73,12 @@ def search(
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
     clips = [example, *(_read_example(clip, own) for clip in examples or ())]
+    count = 10 if k is None and max_distance is None and not every else k
+    refinement = refining.Refinement(refine, marks, label, count)
     options: SearchKeywords = {
         **cast(SearchKeywords, comparing),
         "method": cast(MethodName, method),  # the search checks it
-        "k": 10 if k is None and max_distance is None and not every else k,
+        "k": refinement.depth,
         "max_distance": "auto" if every else max_distance,
         "counter_examples": [_read_example(clip, own) for clip in unwanted or ()],
         "threads": threads,
@@ -83,17 +88,19 @@ def search(
             raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
         index = archives.opened(recordings[0])
         options["include"], options["where"] = archives.filters(index, only, where, exclude)
+        refinement.read(index)
         with archives.client_of(scheduler) as client, progress("Searching") as advance:
             options["client"], options["progress"] = client, advance
-            matches = index.search(clips, **options)
+            matches = refinement.apply(index.search(clips, **options))
     else:
         if only or exclude or where or scheduler:
             raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
         loaded = reader.recordings(recordings)
+        refinement.read(loaded)
         with progress("Searching") as advance:
             options["progress"] = advance
-            matches = search_list(clips, loaded, SearchOptions.of(**options))
-    wanted.write(matches, threads=threads)
+            matches = refinement.apply(search_list(clips, loaded, SearchOptions.of(**options)))
+    wanted.write(matches, threads=threads, marks=refinement.marks)
     print_matches(matches, as_json)
 
 

@@ -9,6 +9,7 @@ from poseseek.pose import PoseSequence
 from poseseek.pose.naming import track_name as track_name
 from poseseek.retrieval.options import Matching, SearchOptions
 from poseseek.retrieval.plan import Request
+from poseseek.retrieval.sensitivity import Sensitivity
 
 
 class _HasMatching:
@@ -78,6 +79,36 @@ class Track(NamedTuple):
         return Track(match.recording, match.person, match.position, match.source)
 
 
+class Window(NamedTuple):
+    """The half-open frames of one track."""
+
+    track: Track
+    start: int
+    stop: int
+
+    @staticmethod
+    def of(match: Match) -> "Window":
+        return Window(Track.of(match), match.start, match.stop)
+
+    @property
+    def frames(self) -> int:
+        return self.stop - self.start
+
+    def shared(self, other: "Window") -> int:
+        """How many frames are in both."""
+        frames = min(self.stop, other.stop) - max(self.start, other.start)
+        return max(frames, 0) if self.track == other.track else 0
+
+    def overlap(self, other: "Window") -> float:
+        """Intersection over union."""
+        shared = self.shared(other)
+        return shared / (self.frames + other.frames - shared)
+
+    def is_same_place(self, other: "Window") -> bool:
+        """Whether they share more than half of the shorter one."""
+        return 2 * self.shared(other) > min(self.frames, other.frames)
+
+
 class ByName(Protocol):
     """Anything that gives a recording by its name, such as a dict."""
 
@@ -98,8 +129,9 @@ class Feedback(NamedTuple):
     """What `refine` worked from, so that its next round can add to the marks."""
 
     found: Sequence[Match]  # by the plain search
-    accepted: Sequence[Match]
-    rejected: Sequence[Match]
+    accepted: Sequence[Window]
+    rejected: Sequence[Window]
+    sensitivity: Sensitivity | None = None
 
 
 class Matches(list[Match]):

@@ -1,0 +1,172 @@
+"""One round's work: gather candidates, judge each, and put them in order."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek.detect.refinement import graph
+from poseseek.detect.refinement.archive import Archive
+from poseseek.detect.refinement.boxes import Boxes, Embedding, Pooler
+from poseseek.detect.refinement.candidates import Candidate, candidates, exemplar_request
+from poseseek.detect.refinement.learner import Learner
+from poseseek.detect.refinement.marks import Marks
+from poseseek.detect.refinement.occupancy import Occupancy
+from poseseek.detect.refinement.viewer import View, Viewer
+from poseseek.pose import PoseSequence
+from poseseek.retrieval.plan import Request
+from poseseek.retrieval.results import Match, Window
+from poseseek.retrieval.threshold import COPY_DISTANCE
+
+# Comparing windows with one another is quadratic, so it is done for at most this many candidates,
+# this many accepted marks and this many rejected ones.
+_MOST_COMPARED = 400
+# A seed grows by a factor of e to this power with each standard deviation of the score.
+_SEED_GROWTH = 1.5
+# A mark teaches nothing if less of its joints was seen.
+_LEAST_COVERAGE = 0.3
+_FIELDS = attrgetter(*(field.name for field in fields(Match)))
+
+
+class Review:
+    """What is learnt from a search's matches and the marks on them.
+
+    Args:
+        found: the plain search's matches.
+        depth: how many matches to take when searching again.
+
+    Attributes:
+        accepted: the accepted windows' matches.
+    """
+
+    def __init__(
+        self, request: Request, archive: Archive, found: Sequence[Match], marks: Marks, depth: int
+    ) -> None:
+        self._request = request
+        self._viewer = viewer = Viewer(request, archive)
+        self._pooler = pooler = Pooler(request)
+        own = {Window.of(match): match for match in found}
+        accepted = [viewer.view(window, own.get(window)) for window in marks.accepted]
+        self.accepted = [with_probability(view.match, 1.0) for view in accepted]
+        negatives = _negatives(viewer, marks.rejected, own)
+        rejected = [viewer.view(window, own.get(window)) for window in negatives]
+        accepted, rejected = _instructive(accepted), _instructive(rejected)
+        good, bad = pooler.boxes(viewer, accepted), pooler.boxes(viewer, rejected)
+
+        self._exemplars = exemplar_request(request, viewer, accepted, good)
+        marked = marks.accepted + marks.rejected
+        self._candidates = self._gathered(viewer, found, marked, depth + len(marked))
+        self._learner: Learner | None = None
+        if not self._candidates:
+            return
+        first = self._boxes(viewer, self._candidates[:_MOST_COMPARED])
+        self._embedding = embedding = Embedding(first)
+        self._first, self._good, self._bad = embedding(first), embedding(good), embedding(bad)
+        if accepted or rejected:
+            self._learner = Learner(self._good, self._bad, self._first)
+
+    def ranked(self) -> list[Match]:
+        """The unmarked matches, best first, with probabilities that fall along the list."""
+        pool = self._candidates
+        if not pool:
+            return []
+        distances = np.array([each.view.match.distance for each in pool])
+        is_copy = distances <= COPY_DISTANCE
+        if self._learner is None:
+            scores = -distances
+            probabilities = np.array([each.by_query.probability for each in pool if each.by_query])
+        else:
+            scores = self._log_odds(self._learner, self._viewer, pool, self._first)
+            probabilities = _logistic(scores)
+        probabilities[is_copy] = 1.0
+        if not is_copy.all():  # a copy's score would dwarf all the others
+            scores[is_copy] = scores[~is_copy].max()
+        order = np.argsort(-scores, kind="stable")
+        top = order[:_MOST_COMPARED]
+        order[: len(top)] = top[np.argsort(-self._diffused(top, scores[top]), kind="stable")]
+        order = order[np.argsort(~is_copy[order], kind="stable")]
+        # Neighbours tell which candidates are the gesture, but not how many are. So the
+        # probabilities stay as they are, and are handed out again in the new order.
+        falling = np.sort(probabilities)[::-1].tolist()
+        return [
+            with_probability(pool[at].view.match, probability)
+            for at, probability in zip(order.tolist(), falling, strict=True)
+        ]
+
+    def alarms_in(self, background: list[PoseSequence]) -> list[float]:
+        """The probabilities that all places in other recordings would get."""
+        viewer = Viewer(self._request, Archive(background, self._viewer.archive.options))
+        found = viewer.archive.best(self._request, sys.maxsize)
+        if self._learner is None:
+            return [match.probability for match in found]
+        pool = self._gathered(viewer, found, [], sys.maxsize)
+        first = self._embedding(self._boxes(viewer, pool[:_MOST_COMPARED]))
+        return list(_logistic(self._log_odds(self._learner, viewer, pool, first)))
+
+    def _gathered(
+        self, viewer: Viewer, found: Sequence[Match], marked: list[Window], depth: int
+    ) -> list[Candidate]:
+        again = viewer.archive.best(self._exemplars, depth) if self._exemplars else []
+        return candidates(viewer, found, again, marked)
+
+    def _boxes(self, viewer: Viewer, pool: Sequence[Candidate]) -> Boxes:
+        return self._pooler.boxes(viewer, [each.view for each in pool])
+
+    def _log_odds(
+        self, learner: Learner, viewer: Viewer, pool: Sequence[Candidate], first: FloatArray
+    ) -> FloatArray:
+        """`first` are the vectors of the first candidates. Others' are made a batch at a time."""
+        odds = [learner.log_odds(pool[: len(first)], first)]
+        for at in range(len(first), len(pool), _MOST_COMPARED):
+            batch = pool[at : at + _MOST_COMPARED]
+            odds.append(learner.log_odds(batch, self._embedding(self._boxes(viewer, batch))))
+        return np.concatenate(odds)
+
+    def _diffused(self, places: NDArray[np.intp], scores: FloatArray) -> FloatArray:
+        if max(places) < len(self._first):
+            vectors = self._first[places]
+        else:
+            chosen = [self._candidates[at] for at in places]
+            vectors = self._embedding(self._boxes(self._viewer, chosen))
+        seeds = np.exp(_SEED_GROWTH * (scores - scores.max()) / (scores.std() or 1.0))
+        seeds = np.r_[seeds, np.ones(len(self._good)), np.zeros(len(self._bad))]
+        return graph.diffused(np.r_[vectors, self._good, self._bad], seeds)[: len(places)]
+
+
+def with_probability(match: Match, probability: float) -> Match:
+    """A copy, since the search's own matches must stay as they are."""
+    changed = Match(*_FIELDS(match))
+    changed.probability = probability
+    changed.matching = match.matching  # type: ignore[misc]  # a slot of its base
+    return changed
+
+
+def _negatives(viewer: Viewer, rejected: list[Window], found: Iterable[Window]) -> list[Window]:
+    """The rejected windows. One that is too long to be a match stands for the matches in it."""
+    fitting, long = [], Occupancy()
+    for window in rejected:
+        if window.frames > max(lengths[-1] for lengths in viewer.lengths(window)):
+            long.take(window)
+        elif window.frames >= 2:
+            fitting.append(window)
+    return fitting + [window for window in found if long.covers(window)]
+
+
+def _instructive(marks: list[View]) -> list[View]:
+    """Those that show enough to learn from, thinned evenly if there are too many."""
+    seen = [
+        view
+        for view in marks
+        if view.match.coverage >= _LEAST_COVERAGE * (1 - view.variant.lacking.share)
+    ]
+    return seen[:: math.ceil(len(seen) / _MOST_COMPARED) or 1]
+
+
+def _logistic(log_odds: FloatArray) -> FloatArray:
+    probabilities: FloatArray = 1 / (1 + np.exp(-log_odds))
+    return probabilities
