@@ -56,6 +56,7 @@ def test_dependent_tiers_take_their_times_from_above(read):
             referring("a", "p"),
             more='PARENT_REF="segments"',
         ),
+        tier("unfilled", referring("", "p"), more='PARENT_REF="segments"'),
         tier("segments", aligned("", 1000, 3000, "p")),
     )
     assert sorted(read(text)) == [("a", 30, 60), ("b", 60, 90), ("c", 60, 90)]

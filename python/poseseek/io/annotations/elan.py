@@ -102,9 +102,15 @@ def _chosen(tiers: list[_Tier], patterns: Sequence[str]) -> list[_Tier]:
 
     if patterns:
         return [tier for tier in tiers if any(fits(tier, pattern) for pattern in patterns)]
-    # A tier without values only gives its times to those under it.
+    # A tier without values may only give its times to those under it, or be one of references
+    # that nobody has filled in.
     parents = {tier.element.get("PARENT_REF") for tier in tiers if any(tier.values)}
-    return [tier for tier in tiers if tier.name not in parents or any(tier.values)]
+    return [
+        tier
+        for tier in tiers
+        if any(tier.values)
+        or (tier.name not in parents and tier.element.find("*/REF_ANNOTATION") is None)
+    ]
 
 
 def _labels(tier: _Tier, options: Options) -> list[str]:
