@@ -29,6 +29,17 @@ def test_report(race, report, scene):
     )
 
 
+def test_viewer(race, report, scene):
+    recording = scene[1]
+    seconds = race(lambda: ps.view(recording))
+    report(
+        "The viewer for one recording (synthetic)",
+        frames=len(recording),
+        ms=1e3 * seconds["ours"],
+        page_kB=len(ps.view(recording).html.encode()) / 1e3,
+    )
+
+
 @pytest.mark.parametrize("suffix", ["csv", "json", "eaf"])
 def test_ten_thousand_matches(race, report, tmp_path, suffix):
     matches = [ps.Match("take", 30 * n, 30 * n + 30, n, n + 1, n / 7, 1.0) for n in range(10_000)]

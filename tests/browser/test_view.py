@@ -59,6 +59,15 @@ def test_an_hour_of_two_people_opens_and_is_drawn_to_its_end(show):
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
 
 
+def test_a_pair_is_enlarged_when_the_two_meet(show):
+    one = flat(take())
+    apart = np.linspace(3000, 100, len(one))[:, None, None] * [0, 1]
+    page = show(ps.view(ps.together([one, one.replace(joints=one.joints + apart)])))
+    far = sum(ink(page.locator("#stage")))
+    press(page, "End")
+    assert sum(ink(page.locator("#stage"))) > 1.5 * far > 0
+
+
 def write_video(path, frames, fps):
     av = pytest.importorskip("av")
     with av.open(str(path), "w") as container:
