@@ -13,6 +13,8 @@ constexpr float kSure = 0.5f;
 // Shares of a class's short length. A run that is shorter than the first is only a peak of the run
 // around it. A run that has lasted the second has begun.
 constexpr float kLeastOwnRun = 0.4f, kLeastBegun = 0.25f;
+// An event is contested if its rivals have this share of its probability.
+constexpr double kContested = 0.4;
 
 // Where the line from the probability at step - 1 to that at `step` meets a level.
 double crossing(Size step, float before, float after, float level) {
@@ -63,11 +65,14 @@ void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<E
     if (top.is_open && stop - 1 - top.last >= model_.wait) {
       close(reader, label, kLevels.size() - 1, unsettled_);
     }
-    // A short event may be the first part of a longer one, so it has to wait.
+    // A short event may be the first part of a longer one, and a contested one may yet be lost.
     const auto is_sure = [](const Event& each) {
-      return each.probability >= kSure && each.evidence.shortfall == 0;
+      return each.probability >= kSure && each.evidence.shortfall == 0 && !each.is_contested;
     };
     if (std::ranges::any_of(unsettled_, is_sure)) {
+      reader.early_length = unsettled_.back().stop - unsettled_.back().start;
+      const Size gap = model_.classes[label].longest_gap;
+      reader.continues_until = gap > 0 ? top.last + gap + 2 : -1;
       readers_[label] = reader;
       has_begun_[label] = false;
       for (const Event& each : unsettled_) {
@@ -120,8 +125,10 @@ void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
   const Size step = reader.next++;
   const float* const all = timeline_.probabilities(step);
   const float now = all[label], before = std::exchange(reader.previous, now);
-  const bool is_behind =
-      now >= kLevels[0] && std::ranges::any_of(own.rivals, [&](Size at) { return all[at] > now; });
+  float rival = 0;
+  if (now >= kLevels[0]) {
+    for (const Size other : own.rivals) rival = std::max(rival, all[other]);
+  }
   for (std::size_t level = kLevels.size(); level-- > 0;) {
     Run& run = reader.runs[level];
     if (now >= kLevels[level]) {
@@ -132,7 +139,8 @@ void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
       run.total += now;
       run.last = step;
       run.steps += 1;
-      run.steps_behind_rival += is_behind;
+      run.steps_behind_rival += rival > now;
+      run.rivals_total += rival;
     } else if (run.is_open) {
       if (run.last == step - 1) run.stop = crossing(step, before, now, kLevels[level]);
       if (step - run.last > own.longest_gap) close(reader, label, level, ended);
@@ -146,6 +154,9 @@ void EventFinder::close(Reader& reader, Size label, std::size_t level, std::vect
   const bool is_own = run.stop - run.start >= kLeastOwnRun * model_.classes[label].short_length;
   if (level > 0 && (is_own || run.holds_higher)) reader.runs[level - 1].holds_higher = true;
   if (!is_own || run.holds_higher || 2 * run.steps_behind_rival > run.steps) return;
+  // A short remainder belongs to the event that was reported early.
+  const bool continues = run.start < static_cast<double>(reader.continues_until);
+  if (continues && run.stop - run.start < reader.early_length) return;
   Event event = event_of(run, label);
   event.evidence.distance = distance_to_examples(run, label);
   event.probability = model_.calibration.probability(event.evidence);
@@ -157,7 +168,7 @@ Event EventFinder::event_of(const Run& run, Size label) const {
   const double share = (run.stop - run.start) / model_.classes[label].short_length;
   const Evidence evidence{static_cast<float>(std::log(mean / (1 - mean))),
                           static_cast<float>(std::log(std::clamp(share, 1e-3, 1.0))), 0};
-  return {label, run.start, run.stop, 0, evidence};
+  return {label, run.start, run.stop, 0, evidence, run.rivals_total > kContested * run.total};
 }
 
 float EventFinder::distance_to_examples(const Run& run, Size label) {

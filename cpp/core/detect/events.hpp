@@ -16,6 +16,7 @@ struct Event {
   double start, stop;  // in steps; the middle of step s is at s + 0.5
   float probability;
   Evidence evidence;
+  bool is_contested;  // whether a rival was nearly as probable
 };
 
 // The latest steps' inputs, and the newest estimate of their probabilities.
@@ -54,7 +55,7 @@ class EventFinder {
 
   struct Run {
     bool is_open = false, holds_higher = false;
-    double start = 0, stop = 0, total = 0;
+    double start = 0, stop = 0, total = 0, rivals_total = 0;
     Size last = 0, steps = 0, steps_behind_rival = 0;
   };
   // One class's progress.
@@ -62,6 +63,9 @@ class EventFinder {
     std::array<Run, kLevels.size()> runs;
     float previous = 0;
     Size next = 0;
+    // Of the last event that was reported early. It may turn out to have gone on.
+    double early_length = 0;
+    Size continues_until = -1;
   };
 
   void read(Reader& reader, Size label, std::vector<Event>& ended);
