@@ -58,6 +58,8 @@ TOPICS = {
         "Search kernels", "search", "test_search_kernels.py", "1thread and 30 and not 10000000"
     ),
     "index": Topic("Index", "index", "test_index.py", "top_10 and 0.5"),
+    "detect-quality": Topic("Detection quality", "detect", "test_detect_quality.py", ""),
+    "detect": Topic("Detection speed", "detect", "test_detect_speed.py", "freezing"),
     "spd": Topic(
         "Symmetric matrices",
         "spd",

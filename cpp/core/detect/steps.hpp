@@ -17,9 +17,9 @@ inline constexpr Size kBatchSteps = 64;
 
 class Inputs {
  public:
-  // `sets` list features, and the first `moving` of them list rates. Without `centres` and `scales`
-  // the inputs stay as they are, and NaN where they are missing. The inputs of each list in
-  // `exchangeable` belong to different individuals, and are sorted so that their order is lost.
+  // `sets` list features, and the first `moving` of them give a magnitude. Without `centres` and
+  // `scales` the inputs stay as they are, and NaN where they are missing. The inputs of each list
+  // in `exchangeable` belong to different individuals, and are sorted so that their order is lost.
   Inputs(Size features, const std::vector<std::vector<Size>>& sets, Size moving,
          std::span<const float> centres, std::span<const float> scales,
          std::vector<std::vector<Size>> exchangeable);

@@ -10,7 +10,7 @@ from poseseek.detect.inputs import Floats, Inputs, Kinds
 from poseseek.detect.takes import NO_GESTURE, Take
 
 _USUAL_RATE, _HIGHEST_RATE = 10.0, 30.0
-_FEWEST_STEPS_IN_A_BOUT = 4
+_FEWEST_STEPS_IN_A_BOUT = 3
 _MOST_SKETCHES = 64
 # A class's own variances count as much as the pooled ones once it has this many examples.
 _POOLED_EXAMPLES = 4

@@ -114,22 +114,30 @@ def for_frames(held_out: Sequence[HeldOut], classes: int) -> Rescaling:
     return Rescaling(max(float(slope), 0.5), np.concatenate(shifts))
 
 
-def _judged(take: Take, found: Sequence[Found]) -> list[tuple[Found, bool]]:
-    """The events of which the labels can tell whether they are hits."""
+class _Judged(NamedTuple):
+    event: Found
+    is_hit: bool
+    # A piece of a long bout may be no hit, and yet its label is right.
+    is_right: bool
+
+
+def _judged(take: Take, found: Sequence[Found]) -> list[_Judged]:
+    """The events of which the labels can tell whether they are right."""
     known, judged = take.known(), []
     for label in {each.label for each in found}:
         own = [each for each in found if each.label == label]
-        marked = take.bouts[take.bouts[:, 0] == label, 1:].tolist()
-        hits = hits_among([each[1:3] for each in own], marked, DEFAULT_OVERLAP)
-        judged += [
-            (each, place in hits)
-            for place, each in enumerate(own)
-            if place in hits or known[each.start : each.stop].mean() > 0.5
-        ]
+        bouts = take.bouts[take.bouts[:, 0] == label]
+        hits = hits_among([each[1:3] for each in own], bouts[:, 1:].tolist(), DEFAULT_OVERLAP)
+        marked = take._replace(bouts=bouts).marked()
+        for place, each in enumerate(own):
+            frames = slice(each.start, each.stop)
+            is_right = place in hits or bool(marked[frames].mean() > 0.5)
+            if is_right or known[frames].mean() > 0.5:
+                judged.append(_Judged(each, place in hits, is_right))
     return judged
 
 
-def _events(held_out: Sequence[HeldOut], least: float) -> list[tuple[Found, bool]]:
+def _events(held_out: Sequence[HeldOut], least: float) -> list[_Judged]:
     return [
         event
         for model, takes in held_out
@@ -143,8 +151,8 @@ def _events(held_out: Sequence[HeldOut], least: float) -> list[tuple[Found, bool
 def for_events(held_out: Sequence[HeldOut]) -> Calibration:
     """The weight of an event's distance stays, since untaught gestures are seldom in the labels."""
     events = _events(held_out, 0)
-    hits = np.array([is_hit for _, is_hit in events], bool)
-    odds, shortfalls, distances = np.array([each[5:] for each, _ in events]).reshape(-1, 3).T
+    hits = np.array([each.is_right for each in events], bool)
+    odds, shortfalls, distances = np.array([each.event[5:] for each in events]).reshape(-1, 3).T
     usual = max(PRIOR.usual_distance, np.percentile(distances[hits], 80) if hits.any() else 0)
     penalties = PRIOR.distance_weight * np.log(np.maximum(distances / usual, 1))
     values = np.stack([np.ones_like(odds), odds, shortfalls], 1)
@@ -158,8 +166,8 @@ def live_wait(held_out: Sequence[HeldOut]) -> int:
     """The shortest wait with which a stream is about as accurate as a whole recording."""
     bouts = sum(int((take.bouts[:, 0] >= 0).sum()) for each in held_out for take in each.takes)
 
-    def f1(events: list[tuple[Found, bool]]) -> float:
-        return 2 * sum(is_hit for _, is_hit in events) / max(len(events) + bouts, 1)
+    def f1(events: list[_Judged]) -> float:
+        return 2 * sum(each.is_hit for each in events) / max(len(events) + bouts, 1)
 
     plain = f1(_events(held_out, 0.5))
     for wait in _WAITS:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +19,14 @@ from poseseek._core import detect as _native
 from poseseek._core.patterns import Component, Descriptor, MotionDescriptor, Quantity
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.anatomy.individuals import without_number
+from poseseek.pose.graph import far_apart_joints
 from poseseek.pose.joining import individual_skeletons
 from poseseek.pose.naming import some_of
 from poseseek.pose.transform import Places, on_skeleton, placements
 from poseseek.retrieval.methods.base import joint_layout
 from poseseek.retrieval.methods.measurements import Link, Program, Recipe, ends
 from poseseek.retrieval.methods.recipes import recipe_for
+from poseseek.retrieval.methods.together_recipe import together_recipe
 
 Floats = NDArray[np.float32]
 
@@ -33,7 +36,11 @@ _LEAST_DEVIATION = 0.1
 _DEVIATION_OF_SHARES = 0.5
 # A recording on another skeleton must have the joints for this much of the features' weight.
 _LEAST_SHARED = 0.6
-_WHOLE, _BETWEEN = "whole", "between"
+# Sets of features beside those of the body parts.
+_WHOLE, _BETWEEN, _NEAR = "whole", "between", "near"
+# Where individuals touch, the most telling first.
+_CONTACTS = ("nose", "spine", "tail_base", "tail_mid", "left_wrist", "right_wrist", "left_hip")
+_MOST_CONTACTS = 4
 
 
 class Kinds(NamedTuple):
@@ -50,7 +57,8 @@ class Inputs:
 
     Attributes:
         rate: steps a second.
-        sets: lists of features that are summarised. The first `moving` of them list rates.
+        sets: lists of features that are summarised. Of the first `moving` of them, which are
+            rates or nearnesses, the mean magnitude is an input too.
         exchangeable: lists of inputs that measure the same on different individuals.
         centres, scales: what standardises each input; empty before `standardised`.
     """
@@ -182,7 +190,7 @@ def _places(inputs: Inputs, setup: Setup) -> Places:
 
 def inputs_for(skeleton: Skeleton, dimensions: int, rate: float) -> tuple[Inputs, Kinds]:
     """The inputs for a skeleton, not yet standardised."""
-    recipe = recipe_for(skeleton, dimensions)
+    recipe = _recipe(skeleton, dimensions)
     is_pose = recipe.table.of(Quantity.direction, Quantity.offset)
     groups = [_group_name(recipe, skeleton, group) for group in range(len(recipe.groups))]
     # Inputs with the same name measure the same on different individuals.
@@ -200,8 +208,10 @@ def inputs_for(skeleton: Skeleton, dimensions: int, rate: float) -> tuple[Inputs
             sets[bool(is_pose[feature]), group, part].append(feature)
             if not (is_pose[feature] or is_between):
                 sets[False, group, _WHOLE].append(feature)
-    keys = sorted(sets, key=lambda key: key[0])
-    moving = [key for key in keys if not key[0]]
+            if component == Component.nearness:
+                sets[True, group, _NEAR].append(feature)
+    moving = [key for key in sets if not key[0] or key[2] == _NEAR]
+    keys = moving + [key for key in sets if key not in moving]
     features = len(names)
     for kind, own in ("missing", keys), ("moving", moving):
         names += [(kind, of_pose, groups[group][1], part) for of_pose, group, part in own]
@@ -216,6 +226,28 @@ def inputs_for(skeleton: Skeleton, dimensions: int, rate: float) -> tuple[Inputs
     listed = [sets[key] for key in keys]
     inputs = Inputs(skeleton, dimensions, rate, recipe.program(), listed, len(moving), exchangeable)
     return inputs, Kinds(pose, missing, overall)
+
+
+def _recipe(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """Search's own, and for several individuals how near their single joints are.
+
+    In close contact a tracker loses many joints, and those few distances are all that is left.
+    """
+    if not (spans := skeleton.anatomy.individuals):
+        return recipe_for(skeleton, dimensions)
+    individuals = individual_skeletons(skeleton)
+    recipe = together_recipe(skeleton, [recipe_for(own, dimensions) for own in individuals])
+    contacts = []
+    for own, span in zip(individuals, spans, strict=True):
+        known = [own.anatomy.index(joint) for joint in _CONTACTS if joint in own.anatomy]
+        chosen = list(dict.fromkeys([*known, *far_apart_joints(own, _MOST_CONTACTS)]))
+        contacts.append([skeleton.anatomy.names[span[at]] for at in chosen[:_MOST_CONTACTS]])
+    owners = [_group_name(recipe, skeleton, group) for group in range(len(recipe.groups))]
+    for one, other in permutations(range(len(spans)), 2):
+        group = next(at for at, (owner, name) in enumerate(owners) if owner == one and name)
+        links = [Link(*pair, True) for pair in product(contacts[one], contacts[other])]
+        recipe.add("offset", links, group, nearness=1)
+    return recipe
 
 
 def _part_of(recipe: Recipe, link: Link) -> str:

@@ -21,7 +21,8 @@ from poseseek.detect.staging import staged
 from poseseek.detect.takes import Take, halves
 from poseseek.detect.tape import Pieces
 
-_FEWEST_UPDATES, _MOST_UPDATES = 120, 1500
+# Updates grow with the root of the labelled steps, and with the classes.
+_FEWEST_UPDATES, _UPDATES_A_CLASS, _MOST_UPDATES = 120, 20, 3000
 # With n bouts of a class, the pose is shifted in training by this many deviations over √n.
 _NOISE_OF_ONE_BOUT, _LEAST_NOISE, _MOST_NOISE = 1.9, 0.25, 1.2
 
@@ -45,7 +46,9 @@ def learn(
         sides = staged(sides[0], takes, rng), staged(sides[1], takes, rng)
     everything = [*sides[0], *sides[1]]
     steps = inputs.rate * sum(take.known().sum() / take.recording.fps for take in everything)
-    updates = int(min(max(4 * steps**0.5, _FEWEST_UPDATES), _MOST_UPDATES))
+    updates = min(
+        max(int(4 * steps**0.5), _FEWEST_UPDATES + _UPDATES_A_CLASS * classes), _MOST_UPDATES
+    )
     networks = [new_network(len(kinds.pose), classes, rng) for _ in sides]
 
     def learn_from(material: Sequence[Sequence[Take]], count: int, report: Progress) -> None:

@@ -12,30 +12,33 @@ from typing import NamedTuple
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._core.patterns import upright_axes
 from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.pose import PoseSequence
 from poseseek.pose.axes import axis_and_sign
 
+# A few clips are staged several times each, to give this many recordings.
 _FEWEST_STAGED = 200
 _MOST_SOURCES = 500
 _IDLE_SECONDS = 3.0
 # In sizes of the figure. A pose is another one once any joint is this far from where it was.
 _ANOTHER_POSE = 0.5
+# The share of clips that are shown twice in a row, of those that end as they begin.
 _REPEATED = 0.15
+# Tremor is what a mean over this long smooths away.
 _TREMOR_SECONDS = 0.4
 
 
 class _Source(NamedTuple):
-    """A clip in sizes of its figure, with the up axis last and pointing up."""
+    """A clip in sizes of its figure, with +y up."""
 
     joints: FloatArray
     fps: float
 
     @staticmethod
     def of(clip: PoseSequence) -> "_Source":
-        axis, sign = axis_and_sign(clip.up)
-        joints = np.roll(clip.joints, clip.dimensions - 1 - axis, 2).astype(np.float32)
-        joints[..., -2:] *= sign  # two axes, so that it turns and is not mirrored
+        axes = upright_axes(clip.dimensions, *axis_and_sign(clip.up))[: clip.dimensions]
+        joints = np.stack([sign * clip.joints[..., axis] for axis, sign in axes], 2, dtype="f4")
         spreads = np.sqrt(_mean_of_seen((_centred(joints) ** 2).sum(2), 1))
         seen = spreads[spreads > 0]
         return _Source(joints / (np.median(seen) if len(seen) else 1), clip.fps)
@@ -44,6 +47,15 @@ class _Source(NamedTuple):
         """Whether it leaves its first pose, so that holding that pose is not the gesture."""
         away = np.nan_to_num(np.linalg.norm(self.joints - self.joints[0], axis=2)).max(1)
         return bool(np.percentile(away, 90) > _ANOTHER_POSE)
+
+    def trimmed(self, rng: np.random.Generator) -> FloatArray:
+        """Without some of the waiting at its ends, which a gesture in a recording may lack."""
+        ends = []
+        for joints, most in (self.joints, 0.4), (self.joints[::-1], 0.25):
+            away = np.nan_to_num(np.linalg.norm(joints - joints[0], axis=2)).max(1)
+            waiting = min(int(np.argmax(away > 0.2 * away.max())), int(most * len(joints)))
+            ends.append(min(int(rng.uniform(0, 1.5) * waiting), waiting))
+        return self.joints[ends[0] : len(self.joints) - ends[1]]
 
 
 def _mean_of_seen(values: FloatArray, axis: int) -> FloatArray:
@@ -76,7 +88,8 @@ class _Idler:
     def after(self, pose: FloatArray, is_rest: bool, fps: float) -> FloatArray:
         """Idle frames that lead away from a pose."""
         rng, frames = self._rng, math.ceil(_IDLE_SECONDS * fps)
-        restless = rng.random() ** 1
+        # From 0, for holding still, to 1, for passing from one pose to the next all the time.
+        restless = rng.random()
         poses, times = [pose], [0.0]
         if is_rest and rng.random() < 0.5:
             poses.append(pose)
@@ -123,9 +136,9 @@ class _Idler:
         """Centred, and turned about the vertical to face as another pose does."""
         pose = _centred(pose)
         if self._turns:
-            ours, theirs = (each[:, 0] + 1j * each[:, 1] for each in (pose, _centred(facing)))
+            ours, theirs = (each[:, 0] + 1j * each[:, -1] for each in (pose, _centred(facing)))
             turned = ours * np.exp(1j * np.angle(np.nansum(theirs * ours.conj())))
-            pose[:, 0], pose[:, 1] = turned.real, turned.imag
+            pose[:, 0], pose[:, -1] = turned.real, turned.imag
         return pose
 
     def _tremor(self, frames: int) -> FloatArray:
@@ -149,16 +162,16 @@ def staged(
     for take in clips:
         clip, label = take.recording, int(take.bouts[0, 0])
         source = _Source.of(clip)
-        joints, is_rest = source.joints, source.begins_at_rest()
-        returns = is_rest and _are_alike(joints[0], joints[-1])
+        is_rest = source.begins_at_rest()
+        returns = is_rest and _are_alike(source.joints[0], source.joints[-1])
         for _ in range(math.ceil(_FEWEST_STAGED / len(clips))):
+            joints = source.trimmed(rng) if is_rest else source.joints
             parts = [idler.after(joints[0], is_rest, clip.fps)[::-1], joints]
             if returns and label != NO_GESTURE and rng.random() < _REPEATED:
                 parts.append(joints + _mean_of_seen(joints[-1] - joints[0], 0))
             parts.append(idler.after(parts[-1][-1], returns, clip.fps))
             ends = np.cumsum(list(map(len, parts))).tolist()
             bouts = [(label, start, stop) for start, stop in pairwise(ends[:-1])]
-            up = "+z" if clip.dimensions == 3 else "+y"
-            recording = clip.replace(joints=np.concatenate(parts), up=up, keep_zeros=True)
+            recording = clip.replace(joints=np.concatenate(parts), up="+y", keep_zeros=True)
             takes.append(Take.of(recording, bouts, True))
     return takes
