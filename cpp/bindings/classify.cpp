@@ -26,9 +26,8 @@ std::vector<Clip> views_of(const Clips& clips, Size joints) {
         array.shape(1) != joints || array.shape(2) < 2 || array.shape(2) > 3) {
       throw py::value_error("a clip must be a float array of (frames, joints, 2 or 3)");
     }
-    const double seconds = array.shape(0) / fps;
-    views.push_back(single ? Clip{frames_as<float>(array), axis, sign, seconds}
-                           : Clip{frames_as<double>(array), axis, sign, seconds});
+    views.push_back(single ? Clip{frames_as<float>(array), axis, sign, fps}
+                           : Clip{frames_as<double>(array), axis, sign, fps});
   }
   return views;
 }
@@ -84,7 +83,8 @@ py::dict groups_of(const Figure& figure) {
                   "pose_velocity"_a = g.pose_velocity, "velocity"_a = g.velocity, "path"_a = g.path,
                   "bone"_a = g.bone, "local_bone"_a = g.local_bone, "distance"_a = g.distance,
                   "distance_change"_a = g.distance_change, "travel"_a = g.travel,
-                  "duration"_a = g.duration, "time"_a = g.time, "one"_a = g.one, "end"_a = g.end);
+                  "duration"_a = g.duration, "time"_a = g.time, "one"_a = g.one,
+                  "smooth_velocity"_a = g.smooth_velocity, "end"_a = g.end);
 }
 
 Array<float> measure(const Figure& figure, const Clips& clips, int threads) {

@@ -15,7 +15,7 @@ from poseseek.files import FileKind, starts_with, whole_file
 Arrays = Mapping[str, NDArray[Any]]
 
 FORMAT = "poseseek-classifier"
-# Version 2 holds several parts. A model of one is written as version 1, which more releases read.
+# Version 2 adds models of several parts, and channels that readers of version 1 do not measure.
 VERSION = 2
 _HEADER = "model.json"
 # How a model's file starts: a zip's local header, which ends with the first member's name.
@@ -25,9 +25,8 @@ MODEL = FileKind("a model", (".psm", ".zip", ".npz"), starts_with(_OPENING), nee
 
 def write_model(path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
     """Replace the file in one step, so that a failure leaves an earlier model as it was."""
-    version = VERSION if any("/" in name for name in arrays) else 1
     with whole_file(path, MODEL) as partial, zipfile.ZipFile(partial, "x") as archive:
-        text = json.dumps({"format": FORMAT, "version": version, **header}, indent=1)
+        text = json.dumps({"format": FORMAT, "version": VERSION, **header}, indent=1)
         # ZipInfo's fixed date makes equal models equal files.
         archive.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, array in arrays.items():

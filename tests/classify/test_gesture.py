@@ -96,6 +96,15 @@ def test_units_place_and_frame_rate_do_not_matter(model, unseen):
     assert np.linalg.norm(resampled - same) < 0.3 * np.linalg.norm(other - same)
 
 
+@pytest.mark.parametrize("fps", [2, 12.5, 240])
+def test_features_match_the_reference_at_other_frame_rates(model, rng, fps):
+    for frames in (1, 9, 300):
+        clip = synthetic_clip("circle", rng, frames=max(frames, 2))[:frames].replace(fps=fps)
+        expected = reference.gesture_features(clip, model._state())
+        error = np.linalg.norm(model.transform([clip])[0] - expected)
+        assert error < 1e-3 * np.linalg.norm(expected)
+
+
 def test_missing_joints(training, unseen, rng):
     clips = [with_gaps(clip, rng, unseen=[4]) for clip in training[0]]
     model = ps.GestureClassifier().fit(clips, training[1])

@@ -91,7 +91,8 @@ constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 template <class T>
 Clip clip_of(const std::vector<T>& joints, Size dimensions = 3) {
   const Size frames = std::ssize(joints) / (3 * kJoints);
-  return {Frames<T>{joints.data(), frames, kJoints, dimensions, 3 * kJoints, 3, 1}, 1, 1, 1.5};
+  return {Frames<T>{joints.data(), frames, kJoints, dimensions, 3 * kJoints, 3, 1}, 1, 1,
+          frames / 1.5};
 }
 
 // From 1 to 131 frames. Some lack a joint throughout, and some have gaps.

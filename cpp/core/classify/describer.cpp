@@ -10,6 +10,8 @@ namespace {
 
 // Half by time and half by distance travelled: pauses shrink, but a held pose is still seen.
 constexpr double kMotion = 0.5;
+// Long enough to quieten a tracker's jitter, and short enough to keep the strokes of a shake.
+constexpr double kSmoothingSeconds = 0.2;
 
 // Rows of kSamples that start on a vector boundary and have their margins.
 class Rows {
@@ -26,8 +28,9 @@ class Measurer {
  public:
   explicit Measurer(const Figure& figure)
       : figure_(figure),
-        points_(figure.count() + kAnchors),
+        points_(figure.posed_points()),
         samples_(kSamples * figure.source_joints * 3),
+        velocities_(kSamples * figure.source_joints * 3),
         posed_(kSamples * points_ * 3),
         rows_(points_ * 3),
         channels_(figure.groups().end) {}
@@ -39,11 +42,12 @@ class Measurer {
       throw std::invalid_argument("clip " + std::to_string(batch.first + clip) +
                                   " shows none of the joints that the model reads");
     }
-    log_seconds_ = static_cast<float>(std::log(batch.clips[clip].seconds));
+    track_.velocities(kSmoothingSeconds, velocities_.data());
+    log_seconds_ = static_cast<float>(std::log(track_.duration()));
   }
 
   float* channels(bool mirrored) {
-    figure_.pose(samples_.data(), mirrored, posed_.data());
+    figure_.pose(samples_.data(), velocities_.data(), mirrored, posed_.data());
     const Frames<float> posed{posed_.data(), kSamples, points_, 3, 3 * points_, 3, 1};
     layout_.to_tile(posed, 0, kSamples, rows_.data(), kPitch);
     kernels_.measure(figure_.links(), rows_.data(), log_seconds_, channels_.data());
@@ -56,7 +60,7 @@ class Measurer {
   const Figure& figure_;
   Size points_;
   Track track_;
-  Buffer<float> samples_, posed_;
+  Buffer<float> samples_, velocities_, posed_;
   Rows rows_, channels_;
   float log_seconds_ = 0;
 };
@@ -148,8 +152,9 @@ Size Bank::features_per_side() const {
   return gaussians * spd::triangle_size(order) + (blocks() - gaussians) * 2 * kFilters;
 }
 
-void Bank::check(Size channels) const {
-  require(std::ssize(centres) == channels && std::ssize(gains) == channels, "channels");
+void Bank::check(Size measured) const {
+  const Size channels = std::ssize(centres);
+  require(0 < channels && channels <= measured && std::ssize(gains) == channels, "channels");
   require(blocks() > 0 && starts.front() == 0 && starts.back() == std::ssize(offsets) &&
               std::ranges::is_sorted(starts),
           "blocks");

@@ -11,7 +11,7 @@ namespace poseseek::classify {
 // Blocks of filters over standardised channels. The first `gaussians` blocks each give the matrix
 // logarithm of the second moments of their first `order` responses, and the others are pooled.
 struct Bank {
-  std::vector<float> centres, gains;  // (channels)
+  std::vector<float> centres, gains;  // of the first channels, which are all that it reads
   std::vector<Index> starts;          // (blocks + 1): where each block's terms begin
   std::vector<Index> offsets;         // these three as in Block
   std::vector<float> weights, floors;
@@ -22,7 +22,7 @@ struct Bank {
   Size blocks() const { return std::ssize(starts) - 1; }
   Size features_per_side() const;
   Size features() const { return (mirrored ? 2 : 1) * features_per_side(); }
-  void check(Size channels) const;
+  void check(Size measured) const;
 };
 
 // Writes (clips, channels, kSamples), not standardised.

@@ -74,6 +74,8 @@ void complete(const Figure& figure, const Posed& posed) {
     for (Size t = 0; t < kSamples; ++t) {
       posed.set(t, joint,
                 leader < 0 ? rest : posed(t, leader) + rest - read(&figure.rest[3 * leader]));
+      posed.set(t, figure.velocity_of(joint),
+                leader < 0 ? Point{} : posed(t, figure.velocity_of(leader)));
     }
   }
 }
@@ -120,22 +122,26 @@ void Figure::check() const {
   require(trunk.size() == n && rest.size() == 3 * n && size > 0, "build");
 }
 
-void Figure::pose(const float* samples, bool mirrored, float* out) const {
-  const Posed posed{out, count() + kAnchors};
+void Figure::pose(const float* samples, const float* velocities, bool mirrored, float* out) const {
+  const Posed posed{out, posed_points()};
+  const auto taken = [&](const float* source, Size t, Size joint) {
+    Point point =
+        read(source + 3 * (t * source_joints + joints[mirrored ? mirrors[joint] : joint]));
+    if (mirrored) point.x = -point.x;
+    return point;
+  };
   for (Size t = 0; t < kSamples; ++t) {
-    for (Size joint = 0; joint < count(); ++joint) {
-      Point point =
-          read(samples + 3 * (t * source_joints + joints[mirrored ? mirrors[joint] : joint]));
-      if (mirrored) point.x = -point.x;
-      posed.set(t, joint, point);
-    }
+    for (Size joint = 0; joint < count(); ++joint) posed.set(t, joint, taken(samples, t, joint));
   }
   const float gain = 1 / size_of(*this, posed);
   const Point x = heading_of(*this, posed) * gain;
+  const auto turned = [&](Point p) {
+    return Point{x.x * p.x + x.z * p.z, gain * p.y, x.x * p.z - x.z * p.x};
+  };
   for (Size t = 0; t < kSamples; ++t) {
     for (Size joint = 0; joint < count(); ++joint) {
-      const Point p = posed(t, joint);
-      posed.set(t, joint, {x.x * p.x + x.z * p.z, gain * p.y, x.x * p.z - x.z * p.x});
+      posed.set(t, joint, turned(posed(t, joint)));
+      posed.set(t, velocity_of(joint), turned(taken(velocities, t, joint)));
     }
   }
   complete(*this, posed);

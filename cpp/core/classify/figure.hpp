@@ -24,13 +24,16 @@ struct Figure {
   bool turns;               // whether each clip is turned about +y to face one way
 
   Size count() const { return std::ssize(joints); }
+  Size velocity_of(Size joint) const { return count() + kAnchors + joint; }
+  Size posed_points() const { return 2 * count() + kAnchors; }
   Links links() const;
   Groups groups() const;
   // Throws std::invalid_argument unless sizes agree and indices are in range.
   void check() const;
 
-  // From (kSamples, source_joints, 3) to (kSamples, joints + kAnchors, 3), in mean bone lengths.
-  void pose(const float* samples, bool mirrored, float* posed) const;
+  // From places and velocities of (kSamples, source_joints, 3) to (kSamples, posed_points(), 3), in
+  // mean bone lengths.
+  void pose(const float* samples, const float* velocities, bool mirrored, float* posed) const;
 };
 
 // Throws std::invalid_argument with the name of what is unsound.

@@ -25,6 +25,7 @@ template <class T>
 void Track::read(const Frames<T>& source, const Clip& clip, Size number) {
   frames_ = source.count;
   width_ = 3 * source.groups;
+  fps_ = clip.fps;
   points_.resize(frames_ * width_);
   const auto axes = upright_axes({source.values, clip.up_axis, clip.up_sign});
   const std::vector<bool> glitches = find_glitches(source);
@@ -97,29 +98,48 @@ void Track::measure_progress(double motion) {
   }
 }
 
-void Track::resample(double motion, Size length, float* out) {
+void Track::place_samples(double motion, Size length) {
   measure_progress(motion);
+  edges_.resize(length + 1);
   Size passed = 0;
-  const auto time_of = [&](Size edge) {
+  for (Size edge = 0; edge <= length; ++edge) {
     const double target = static_cast<double>(edge) / length;
     while (passed + 1 < frames_ && progress_[passed + 1] <= target) ++passed;
     const double step = progress_[passed + 1] - progress_[passed];
-    return passed + (step > 0 ? std::clamp((target - progress_[passed]) / step, 0.0, 1.0) : 0);
-  };
-  double begin = time_of(0);
+    edges_[edge] =
+        passed + (step > 0 ? std::clamp((target - progress_[passed]) / step, 0.0, 1.0) : 0);
+  }
+}
+
+void Track::add_mean(double low, double high, double factor, float* out) const {
+  const Size first = static_cast<Size>(std::clamp<double>(low, 0, frames_ - 1));
+  for (Size frame = first; frame < std::min<double>(high, frames_); ++frame) {
+    const double from = frame == first ? low : frame;
+    const double to = frame + 1 == frames_ ? high : std::min<double>(high, frame + 1);
+    const float weight = static_cast<float>(factor * (to - from) / (high - low));
+    const float* in = &points_[frame * width_];
+    for (Size column = 0; column < width_; ++column) out[column] += weight * in[column];
+  }
+}
+
+void Track::resample(double motion, Size length, float* out) {
+  place_samples(motion, length);
+  std::fill_n(out, length * width_, 0.f);
   for (Size sample = 0; sample < length; ++sample, out += width_) {
-    const double end = time_of(sample + 1), middle = (begin + end) / 2;
+    const double begin = edges_[sample], end = edges_[sample + 1], middle = (begin + end) / 2;
     const double reach = std::max(end - begin, 1.0) / 2;
-    const double low = std::max(middle - reach, 0.0);
-    const double high = std::min<double>(middle + reach, frames_);
-    std::fill_n(out, width_, 0.f);
-    for (Size frame = static_cast<Size>(low); frame < high; ++frame) {
-      const double overlap = std::min<double>(high, frame + 1) - std::max<double>(low, frame);
-      const float weight = static_cast<float>(overlap / (high - low));
-      const float* in = &points_[frame * width_];
-      for (Size column = 0; column < width_; ++column) out[column] += weight * in[column];
-    }
-    begin = end;
+    add_mean(std::max(middle - reach, 0.0), std::min<double>(middle + reach, frames_), 1, out);
+  }
+}
+
+void Track::velocities(double seconds, float* out) const {
+  const Size length = std::ssize(edges_) - 1;
+  std::fill_n(out, length * width_, 0.f);
+  for (Size sample = 0; sample < length; ++sample, out += width_) {
+    const double begin = edges_[sample], end = edges_[sample + 1], middle = (begin + end) / 2;
+    const double reach = std::max({end - begin, 1.0, seconds * fps_});
+    add_mean(middle, middle + reach, fps_ / reach, out);
+    add_mean(middle - reach, middle, -fps_ / reach, out);
   }
 }
 

@@ -15,7 +15,7 @@ namespace poseseek::classify {
 struct Clip {
   std::variant<Frames<float>, Frames<double>> joints;
   int up_axis, up_sign;
-  double seconds;
+  double fps;
 };
 
 // Clips, of which the first is number `first` in error messages. Results for a clip depend on
@@ -38,15 +38,27 @@ class Track {
   // At `motion` 0 the samples are evenly spaced in time, and at 1 in distance travelled.
   void resample(double motion, Size length, float* out);
 
+  // Writes (length, joints, 3) for the samples of the last `resample`, in units a second: the step
+  // from the mean place over the `seconds` before a sample to that over the `seconds` after it.
+  // Those spans are at least a frame, and at least the time that the sample stands for.
+  void velocities(double seconds, float* out) const;
+
+  double duration() const { return frames_ / fps_; }
+
  private:
   template <class T>
   void read(const Frames<T>& source, const Clip& clip, Size number);
   void bridge_gaps();
   void measure_progress(double motion);
+  void place_samples(double motion, Size length);
+  // Adds `factor` times the mean between two times, in frames. The clip stands still past its ends.
+  void add_mean(double low, double high, double factor, float* out) const;
 
   Size frames_ = 0, width_ = 0;
+  double fps_ = 0;
   std::vector<float> points_;     // (frames, width), where width is 3 * joints
   std::vector<double> progress_;  // at the frames' edges, rising from 0
+  std::vector<double> edges_;     // of the samples, in frames
 };
 
 // Loads and resamples each clip, and writes (clips, length, joints, 3).

@@ -88,6 +88,7 @@ void measure(const Links& links, float* points, float log_seconds, float* channe
       put(at(groups.pose_velocity), joint, softened(moved - root_velocity, 0.02f));
       put(at(groups.velocity), joint, softened(moved, 0.02f));
       put(at(groups.path), joint, point(at(groups.path), joint) * path_gain);
+      put(at(groups.smooth_velocity), joint, softened(point(now, joints + kAnchors + joint), 0.3f));
     }
     for (Size bone = 0; bone < links.bones; ++bone) {
       const Point direction = unit(span(links.bone_ends + 2 * bone));

@@ -15,7 +15,8 @@ inline constexpr Size kFilters = 32;  // in a block
 
 using Index = std::int32_t;
 
-// The first row of each group of channels. A vector takes three rows: x, y and z.
+// The first row of each group of channels. A vector takes three rows: x, y and z. A new group goes
+// last, since saved models address the rows by number.
 struct Groups {
   Size pose;           // each joint from the root
   Size local_pose;     // the same in the axes of the trunk or palm
@@ -29,16 +30,18 @@ struct Groups {
   Size distance_change;
   Size travel;  // the centre's path, the same over its spread, and its velocity
   Size duration, time, one;
+  Size smooth_velocity;  // in real time, where the other velocities are from sample to sample
   Size end;
 };
 
 [[gnu::always_inline]] constexpr Groups groups_for(Size joints, Size bones, Size pairs) {
   const Size j = 3 * joints, b = 6 * j, p = b + 6 * bones, t = p + 2 * pairs;
-  return {0, j,         2 * j, 3 * j, 4 * j,  5 * j,  b,     b + 3 * bones,
-          p, p + pairs, t,     t + 9, t + 10, t + 11, t + 12};
+  return {0, j,         2 * j, 3 * j, 4 * j,  5 * j,  b,      b + 3 * bones,
+          p, p + pairs, t,     t + 9, t + 10, t + 11, t + 12, t + 12 + j};
 }
 
-// The points that follow the joints in a posed clip. `along` and `across` are directions.
+// The points that follow the joints in a posed clip. `along` and `across` are directions. After
+// them comes each joint's smooth velocity.
 enum Anchor : Size { kRoot, kCentre, kAlong, kAcross, kAnchors };
 
 struct Links {
@@ -55,7 +58,7 @@ struct Block {
 };
 
 struct FeatureKernels {
-  // From rows of joints and anchors, whose margins it uses, to the channels.
+  // From the rows of a posed clip, whose margins it uses, to the channels.
   void (*measure)(const Links& links, float* points, float log_seconds, float* channels);
   // (value - centre) * gain, bounded, with the end samples repeated through the margins.
   void (*standardise)(float* channels, Size rows, const float* centres, const float* gains);

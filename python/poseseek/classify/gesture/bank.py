@@ -12,19 +12,19 @@ from poseseek.classify.inputs import Floats
 
 # The groups of channels whose principal components a Gaussian describes.
 _PRINCIPAL = (
-    *("pose", "bone", "distance", "local_pose", "local_bone", "velocity", "pose_velocity", "path"),
-    *("pose velocity", "distance travel", "bone path", "local_pose travel"),
+    *("pose", "bone", "distance", "local_pose", "local_bone", "smooth_velocity", "pose_velocity"),
+    *("path", "pose smooth_velocity", "distance travel", "bone path", "local_pose travel"),
 )
 # Further Gaussians describe rectified filters over these, in turn.
 _RECTIFIED = (
-    *("pose", "distance", "velocity", "path", "bone velocity", "distance path", "travel"),
-    "local_pose velocity",
+    *("pose", "distance", "smooth_velocity", "path", "bone smooth_velocity", "distance path"),
+    *("travel", "local_pose smooth_velocity"),
 )
 # The groups that blocks of pooled filters read, in turn.
 _POOLED = (
     *("pose", "bone", "distance", "local_pose", "local_bone", "pose_velocity", "pose_change"),
-    *("distance_change", "travel", "travel", "velocity", "velocity", "velocity", "path", "path"),
-    *("pose velocity", "pose velocity", "bone travel", "distance path"),
+    *("distance_change", "travel", "travel", *["smooth_velocity"] * 3, "path", "path"),
+    *("pose smooth_velocity", "pose smooth_velocity", "bone travel", "distance path"),
 )
 # These are the same from every side, even in 2D.
 _POOLED_FOR_ANY_VIEW = ("height", "height", "climb", "height climb")
