@@ -22,6 +22,15 @@ def test_a_clip_comes_with_the_frames_around_it():
         assert len(recording) > frames[-1] >= min(match.stop + margin, len(recording)) - 1
 
 
+def test_a_refined_result_begins_with_its_marks():
+    matches = ps.search(wave(), take().replace(person="ann"), k=5)
+    marks = data_of(ps.report(ps.refine(matches, matches[:1], matches[4:])))["marks"]
+    assert [tuple(mark.values()) for mark in marks] == [
+        ("take, person ann", label, match.start, match.stop)
+        for label, match in (("gesture", matches[0]), ("", matches[4]))
+    ]
+
+
 def test_hands_are_enlarged_in_a_sign_but_not_in_a_search_of_the_arms(data_dir):
     letter = ps.load(data_dir / "fingerspelling/gsg/W.pose")
 

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, TypeGuard, cast
 
 from poseseek._checks import whole_number
 from poseseek.detect.detection import Detection
+from poseseek.io.annotations.marks import UNNAMED
 from poseseek.pose.labels import Annotation
+from poseseek.pose.naming import track_name
 from poseseek.pose.sequence import Sequences
 from poseseek.retrieval import Match
 from poseseek.retrieval.explanation import options_behind
@@ -42,6 +44,7 @@ def report(
             that are shown are fetched.
         matches: some or all of that search's matches.
         marks: annotations with which the page's marks begin, such as those of an earlier round.
+            By default a result of `refine` begins with the marks that it learnt from.
         limit: how many of the first matches or events to show.
         title: the page's heading.
         options: the search's options. They are needed only for matches that were made by hand.
@@ -55,6 +58,7 @@ def report(
     """
     limit = whole_number(limit, "limit", 1)
     if isinstance(query, Matches):
+        marks = list(marks) or _marks_behind(query)
         recordings = query.recordings if recordings is None else recordings
         matches = query if matches is None else matches
         query = query.request.original_examples
@@ -69,6 +73,16 @@ def report(
     chosen = options_behind(listed, options)
     request = Request.of(cast(Sequences, query), chosen.matching)
     return report_matches(request, recordings, listed, marks, limit, title, chosen.threads)
+
+
+def _marks_behind(matches: Matches) -> list[Annotation]:
+    if (feedback := matches.feedback) is None:
+        return []
+    return [
+        Annotation(label, track_name(track.recording, track.person), start, stop)
+        for label, windows in ((UNNAMED, feedback.accepted), (None, feedback.rejected))
+        for track, start, stop in windows
+    ]
 
 
 def _are_events(given: object) -> TypeGuard[Sequence[Detection]]:
