@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import poseseek as ps
+from poseseek.io.datasets import LabelledRecordings
 
 _RANKS = 100
 _LEAST_OVERLAP = 0.3
@@ -206,3 +207,37 @@ def limb_hidden(sequence, rng, gestures):
             hidden = list(parts[rng.choice(limbs)])
             joints[gesture.start + third : gesture.stop - third, hidden] = np.nan
     return sequence.replace(joints=joints)
+
+
+def joined(clips, labels, seed=0, per_stream=7):
+    """Each person's clips in random order, end to end, as a LabelledRecordings.
+
+    The hand glides from one clip to the next in half a second. A clip's gesture is the stretch that
+    holds the middle 80% of its joints' travel, as the clips begin and end at rest.
+    """
+    rng, recordings, gestures = np.random.default_rng(seed), {}, []
+    for person in sorted({clip.person for clip in clips}):
+        own = rng.permutation([at for at, clip in enumerate(clips) if clip.person == person])
+        for first in range(0, len(own), per_stream):
+            name, pieces = f"{person}/{first}", []
+            for at in own[first : first + per_stream]:
+                clip = clips[at]
+                joints = clip.joints
+                if pieces:
+                    last = pieces[-1][-1]
+                    joints = joints + (last.mean(0) - joints[0].mean(0))
+                    pieces.append(np.linspace(last, joints[0], round(clip.fps / 2)))
+                offset = sum(map(len, pieces))
+                start, stop = moving_part(clip)
+                gestures.append(ps.Annotation(str(labels[at]), name, offset + start, offset + stop))
+                pieces.append(joints)
+            recordings[name] = clip.replace(joints=np.concatenate(pieces), name=name)
+    return LabelledRecordings(recordings, gestures)
+
+
+def moving_part(clip):
+    lag = 4  # frames, over which a sensor's jitter matters less
+    steps = np.linalg.norm(clip.joints[lag:] - clip.joints[:-lag], axis=2).mean(1)
+    travel = np.cumsum(np.nan_to_num(steps) ** 2)
+    start, stop = np.searchsorted(travel, [0.02 * travel[-1], 0.98 * travel[-1]])
+    return int(start), int(stop) + lag + 1
