@@ -53,6 +53,51 @@ def sfinge3d_tasks(data, dictionary, examples=1):
     ]
 
 
+def stream_tasks(data, examples=1):
+    """Three queries a class by the first half of the people, in the other half's recordings."""
+    people = sorted({recording.person for recording in data.recordings.values()})
+    searched = [r for r in data.recordings.values() if r.person in people[len(people) // 2 :]][:64]
+    names, tasks = {recording.name for recording in searched}, []
+    for label in sorted({gesture.label for gesture in data.gestures}):
+        same = [gesture for gesture in data.gestures if gesture.label == label]
+        own = [g for g in same if data.recordings[g.recording].person in people[: len(people) // 2]]
+        wanted = [gesture for gesture in same if gesture.recording in names]
+        for first in range(0, 18, 6):
+            clips = [data.clip(own[(first + 7 * turn) % len(own)]) for turn in range(examples)]
+            tasks.append(Task(clips, searched, wanted))
+    return tasks
+
+
+def same_person_tasks(data):
+    """Each gesture against its performer's other recordings."""
+    tasks = []
+    for gesture in data.gestures:
+        own = data.recordings[gesture.recording]
+        others = {
+            n: r for n, r in data.recordings.items() if r.person == own.person and r is not own
+        }
+        wanted = [g for g in data.gestures if g.label == gesture.label and g.recording in others]
+        if wanted:
+            tasks.append(Task([data.clip(gesture)], list(others.values()), wanted))
+    return tasks
+
+
+def held_pose_tasks(data, dictionary):
+    """The middles of SFINGE 3D's static gestures, in which the hand is held still."""
+    static = {label: dictionary[label] for label in ("one", "two", "three", "four", "ok")}
+    return [
+        task._replace(examples=[clip[len(clip) // 2 - 11 : len(clip) // 2 + 11]])
+        for task in sfinge3d_tasks(data, static)
+        for clip in task.examples
+    ]
+
+
+def flattened(data):
+    """As a camera in front would see it."""
+    flat = {name: r.replace(joints=r.joints[..., :2]) for name, r in data.recordings.items()}
+    return LabelledRecordings(flat, data.gestures)
+
+
 def overlap(a, b):
     """Intersection over union."""
     return (min(a.stop, b.stop) - max(a.start, b.start)) / (
@@ -86,34 +131,81 @@ def mean_average_precision(tasks, **options):
     ]))  # fmt: skip
 
 
+def _scores(matches, wanted):
+    hits = sum(hit is not None for hit in claims(matches, wanted))
+    return hits / max(len(matches), 1), hits / len(wanted), 2 * hits / (len(matches) + len(wanted))
+
+
 def precision_recall(tasks, **options):
     """Their means, and F1's, over searches for all occurrences. Finding nothing is precision 0."""
-    scores = []
-    for examples, recordings, wanted in tasks:
-        matches = ps.search(examples, recordings, k=None, max_distance="auto", **options)
-        hits = sum(hit is not None for hit in claims(matches, wanted))
-        scores.append(
-            [
-                hits / max(len(matches), 1),
-                hits / len(wanted),
-                2 * hits / (len(matches) + len(wanted)),
-            ]
-        )
+    scores = [
+        _scores(ps.search(examples, recordings, k=None, max_distance="auto", **options), wanted)
+        for examples, recordings, wanted in tasks
+    ]
     return dict(zip(["precision", "recall", "F1"], np.mean(scores, 0).tolist(), strict=True))
 
 
-def false_alarms(tasks):
+def cut_out(task):
+    """What is left of a task's recordings without its gestures and half a second on either side."""
+    rest = []
+    for recording in task.recordings:
+        margin = round(recording.fps / 2)
+        own = sorted((g.start, g.stop) for g in task.wanted if g.recording == recording.name)
+        cuts = [0, *(end for a, b in own for end in (max(0, a - margin), b + margin)), None]
+        rest += [recording[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
+    return rest
+
+
+def false_alarms(tasks, **options):
     """The mean number of occurrences that are reported once every true one has been cut out."""
-    counts = []
+    return float(np.mean([
+        len(ps.search(task.examples, cut_out(task), k=None, max_distance="auto", **options))
+        for task in tasks
+    ]))  # fmt: skip
+
+
+def trade(tasks, sensitivities, **options):
+    """By sensitivity, `precision_recall` and `false_alarms`, from one search for each task."""
+    options |= {"k": None, "sensitivity": max(sensitivities)}
+    scores = []
+    for task in tasks:
+        found = ps.search(task.examples, task.recordings, **options)
+        absent = ps.search(task.examples, cut_out(task), **options)
+        scores.append([
+            [
+                *_scores([m for m in found if m.probability >= 1 - level], task.wanted),
+                sum(m.probability >= 1 - level for m in absent),
+            ]
+            for level in sensitivities
+        ])  # fmt: skip
+    names = "precision", "recall", "F1", "reported_when_absent"
+    return {
+        level: dict(zip(names, means, strict=True))
+        for level, means in zip(sensitivities, np.mean(scores, 0).tolist(), strict=True)
+    }
+
+
+def rated(tasks, **options):
+    """(probability, whether it is a hit) for twice as many matches as a search should find."""
+    pairs = []
     for examples, recordings, wanted in tasks:
-        rest = []
-        for recording in recordings:
-            margin = round(recording.fps / 2)
-            own = sorted((g.start, g.stop) for g in wanted if g.recording == recording.name)
-            cuts = [0, *(end for a, b in own for end in (max(0, a - margin), b + margin)), None]
-            rest += [recording[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
-        counts.append(len(ps.search(examples, rest, k=None, max_distance="auto")))
-    return float(np.mean(counts))
+        matches = ps.search(examples, recordings, k=2 * len(wanted), **options)
+        hits = (hit is not None for hit in claims(matches, wanted))
+        pairs += zip((match.probability for match in matches), hits, strict=True)
+    return pairs
+
+
+def calibration(pairs):
+    """The share of hits in each fifth of the probabilities, and their mean distance from it."""
+    probability, hit = np.array(pairs).T
+    fifth = np.minimum(5 * probability, 4).astype(int)
+    shares = {
+        f"{at / 5:g} to {(at + 1) / 5:g}": f"{own.mean():.2f} of {len(own)}" if len(own) else ""
+        for at in range(5)
+        for own in [hit[fifth == at]]
+    }
+    error = np.abs(np.bincount(fifth, probability - hit)).sum() / len(hit)
+    return shares | {"error": float(error)}
 
 
 class Spotted(NamedTuple):
@@ -141,23 +233,50 @@ def spotting(spotter, recordings, gestures):
     return count, sum(gesture.recording in names for gesture in gestures), delays
 
 
-def sfinge3d_spotting(data, dictionary, examples):
-    """The Spotter's scores for six sets of templates from the dictionary, over all recordings."""
-    events, gestures, delays = 0, 0, []
-    for first in range(0, 36, 6):
-        templates = {
-            label: [clips[(first + 6 * turn) % 36] for turn in range(examples)]
-            for label, clips in dictionary.items()
-        }
-        counts = spotting(ps.Spotter(templates), data.recordings.values(), data.gestures)
+def spotter_scores(trials, **options):
+    """Pooled over (templates, recordings, gestures). Untaught gestures count as no gesture."""
+    events, gestures, delays, seconds = 0, 0, [], 0
+    for templates, recordings, labelled in trials:
+        taught = [gesture for gesture in labelled if gesture.label in templates]
+        counts = spotting(ps.Spotter(templates, **options), recordings, taught)
         events, gestures, delays = events + counts[0], gestures + counts[1], delays + counts[2]
+        seconds += sum(recording.duration for recording in recordings)
     return {
         "precision": len(delays) / events,
         "recall": len(delays) / gestures,
         "F1": 2 * len(delays) / (events + gestures),
+        "false_alarms_a_minute": 60 * (events - len(delays)) / seconds,
         "median_delay_s": float(np.median(delays)),
         "delay_of_9_in_10_s": float(np.quantile(delays, 0.9)),
     }
+
+
+def sfinge3d_trials(data, dictionary, examples):
+    """Sets of templates from the dictionary, over all recordings: six, or fewer large ones."""
+    for first in range(0, 36, 6)[: max(1, min(6, 36 // examples))]:
+        places = [(first + 6 * turn + turn // 6) % 36 for turn in range(examples)]
+        templates = {label: [clips[at] for at in places] for label, clips in dictionary.items()}
+        yield templates, list(data.recordings.values()), data.gestures
+
+
+def sfinge3d_spotting(data, dictionary, examples, **options):
+    return spotter_scores(sfinge3d_trials(data, dictionary, examples), **options)
+
+
+def other_people_trials(data, examples):
+    """Templates by every other person, spread over them, in the rest's recordings; and swapped."""
+    people = sorted({recording.person for recording in data.recordings.values()})
+    for teachers in people[::2], people[1::2]:
+        shown = {}
+        for gesture in data.gestures:
+            if data.recordings[gesture.recording].person in teachers:
+                shown.setdefault(gesture.label, []).append(data.clip(gesture))
+        templates = {
+            label: clips[:: max(1, len(clips) // examples)][:examples]
+            for label, clips in shown.items()
+        }
+        rest = [each for each in data.recordings.values() if each.person not in teachers]
+        yield templates, rest, data.gestures
 
 
 def right_hand(sequence):
@@ -209,12 +328,13 @@ def limb_hidden(sequence, rng, gestures):
     return sequence.replace(joints=joints)
 
 
-def joined(clips, labels, seed=0, per_stream=7):
+def joined(part, seed=0, per_stream=7):
     """Each person's clips in random order, end to end, as a LabelledRecordings.
 
     The hand glides from one clip to the next in half a second. A clip's gesture is the stretch that
-    holds the middle 80% of its joints' travel, as the clips begin and end at rest.
+    holds the middle 96% of its joints' squared speed, as the clips begin and end at rest.
     """
+    clips, labels = part.clips, part.labels
     rng, recordings, gestures = np.random.default_rng(seed), {}, []
     for person in sorted({clip.person for clip in clips}):
         own = rng.permutation([at for at, clip in enumerate(clips) if clip.person == person])

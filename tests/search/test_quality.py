@@ -36,7 +36,7 @@ def test_mean_average_precision_with_a_limb_hidden(utkinect, sfinge3d, sfinge3d_
         assert quality.mean_average_precision(tasks) >= least
 
 
-@pytest.mark.parametrize(("examples", "expected"), [(1, 0.652), (3, 0.818)])
+@pytest.mark.parametrize(("examples", "expected"), [(1, 0.726), (3, 0.89)])
 def test_the_spotters_f1_on_sfinge3d(sfinge3d, sfinge3d_dictionary, examples, expected):
     found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
     assert found["F1"] == pytest.approx(expected, abs=TOLERANCE)

@@ -13,6 +13,9 @@ bool is_new_occurrence(float ratio, float peak) {
   return peak > std::min(1.0f, 1.6f * ratio + 0.2f);
 }
 
+// Rounding can leave a copy a little below 0.
+float root_of(float distance) { return std::sqrt(std::max(distance, 0.0f)); }
+
 Size longest_match(const std::vector<Template>& templates) {
   Size longest = 0;
   for (const Template& each : templates) {
@@ -24,20 +27,23 @@ Size longest_match(const std::vector<Template>& templates) {
 }  // namespace
 
 Spotter::Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
-                 Size patience)
+                 Size patience, Doubts doubts)
     : descriptor_(std::move(descriptor)),
       templates_(std::move(templates)),
       patience_(patience),
-      frames_(*descriptor_, 2 * longest_match(templates_) + patience) {
+      history_(2 * longest_match(templates_) + patience + 1),
+      doubts_(doubts),
+      frames_(*descriptor_, history_) {
   streams_.reserve(templates_.size());
   for (const Template& each : templates_) {
-    if (each.label < 0 || !each.pattern ||
+    if (each.label < kCounterExample || !each.pattern ||
         each.pattern->query().raw_features() != descriptor_->features()) {
       throw std::invalid_argument("a template must have a label and its descriptor's features");
     }
     streams_.emplace_back(*each.pattern);
     ratios_.resize(std::max<Size>(std::ssize(ratios_), each.label + 1));
   }
+  windows_.resize(history_ * (ratios_.size() + 1));
   restart();
 }
 
@@ -58,7 +64,7 @@ std::vector<Event> Spotter::push(const Joints& joints, Execution& execution) {
 std::vector<Event> Spotter::finish() {
   std::vector<Event> events;
   frames_.finish([&](const RawTile<float>& raw) { scan(raw, events); });
-  if (pending_) report(frames_.arrived(), events);
+  if (pending_) settle(frames_.arrived() - 1, frames_.arrived(), events);
   restart();
   return events;
 }
@@ -71,34 +77,47 @@ void Spotter::scan(const RawTile<float>& raw, std::vector<Event>& events) {
   }
 }
 
+std::span<Spotter::Window> Spotter::windows_ending_at(Size frame) {
+  const std::size_t count = ratios_.size() + 1;
+  return {&windows_[frame % history_ * count], count};
+}
+
 void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
   std::optional<Candidate> best;
   std::ranges::fill(ratios_, kInfinity);
+  const std::span<Window> windows = windows_ending_at(frame);
+  std::ranges::fill(windows, Window{frame, -kInfinity});
   for (Size source = 0; source < std::ssize(templates_); ++source) {
     const Template& each = templates_[source];
-    const float distance = streams_[source].distance(), ratio = distance / each.threshold;
+    const float distance = streams_[source].distance();
+    if (!(distance < kInfinity)) continue;
+    const bool is_counter = each.label == kCounterExample;
+    const float margin = (is_counter ? 0 : each.level) - root_of(distance);
+    const Size start = frame - streams_[source].elapsed();
+    if (Window& own = windows[each.label + 1]; margin > own.margin) own = {start, margin};
+    if (is_counter) continue;
+    const float ratio = distance / each.threshold;
     ratios_[each.label] = std::min(ratios_[each.label], ratio);
     if (!(ratio <= 1)) continue;
-    const Size start = frame - streams_[source].elapsed();
     // Gestures that follow at once may share their turning point, but not most of their frames.
     if (4 * (last_stop_ - start) > frame - start) continue;
     const bool overlaps = pending_ && start < pending_->stop;
-    if (overlaps && ratio >= pending_->ratio) continue;
+    if (overlaps && margin <= pending_->margin) continue;
     const bool refines = overlaps && templates_[pending_->source].label == each.label;
     if (each.holds && !refines && !is_new_occurrence(ratio, peaks_[each.label])) continue;
-    if (!best || ratio < best->ratio) best = {source, start, frame + 1, distance, ratio};
+    if (!best || margin > best->margin) best = {source, start, frame + 1, distance, margin};
   }
   for (std::size_t label = 0; label < peaks_.size(); ++label) {
     peaks_[label] = std::max(peaks_[label], ratios_[label]);
   }
   if (best) {
-    if (pending_ && best->start >= pending_->stop) report(frames_.ready_at(column), events);
+    if (pending_ && best->start >= pending_->stop) settle(frame, frames_.ready_at(column), events);
     if (pending_) peaks_[templates_[pending_->source].label] = kInfinity;
     pending_ = best;
     peaks_[templates_[best->source].label] = 0;
   }
   if (pending_ && frame + 1 - pending_->stop >= patience_ && !better_under_way(frame)) {
-    report(frames_.ready_at(column), events);
+    settle(frame, frames_.ready_at(column), events);
   }
 }
 
@@ -107,22 +126,50 @@ void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
 bool Spotter::better_under_way(Size frame) const {
   const Size since_middle = frame - (pending_->start + pending_->stop) / 2;
   for (std::size_t at = 0; at < streams_.size(); ++at) {
-    const float ratio = streams_[at].best_unfinished(since_middle) / templates_[at].threshold;
-    if (ratio < 0.6f * pending_->ratio) return true;
+    const float margin = templates_[at].level - root_of(streams_[at].best_unfinished(since_middle));
+    if (margin > pending_->margin + doubts_.worth_waiting) return true;
   }
   return false;
 }
 
-void Spotter::report(Size decided, std::vector<Event>& events) {
-  const Size start = std::max(pending_->start, last_stop_);
-  const std::span window = frames_.poses(start, pending_->stop);
-  events.push_back({pending_->source,
-                    start,
-                    pending_->stop,
-                    pending_->distance,
-                    decided,
-                    {window.begin(), window.end()}});
-  last_stop_ = pending_->stop;
+// Of the pending match, from the windows up to `frame`. It is below 0 if one overrules the match.
+float Spotter::probability(Size frame) {
+  const auto [source, start, stop, distance, margin] = *pending_;
+  const Template& own = templates_[source];
+  float rival = -kInfinity;
+  for (Size end = std::max(start, frame + 1 - history_); end <= frame; ++end) {
+    for (Size label = kCounterExample; const Window& window : windows_ending_at(end)) {
+      const Size shared = std::min(stop, end + 1) - std::max(start, window.start);
+      if (2 * shared >= stop - start) {
+        if (label == kCounterExample && -window.margin < root_of(distance)) return -1;
+        if (label != kCounterExample && label != own.label) rival = std::max(rival, window.margin);
+      }
+      ++label;
+    }
+  }
+  const float haste = std::log(std::max(own.usual_frames / static_cast<float>(stop - start), 1.0f));
+  const float doubt =
+      doubts_.rival * std::max(doubts_.clear_lead - (margin - rival), 0.0f) + doubts_.haste * haste;
+  return 1 / (1 + std::exp(doubts_.steepness * (doubt - margin)));
+}
+
+// Reports the pending match if it is probable enough. One that is not stands in no other's way.
+void Spotter::settle(Size frame, Size decided, std::vector<Event>& events) {
+  const Template& own = templates_[pending_->source];
+  if (const float found = probability(frame); found >= own.least_probability) {
+    const Size start = std::max(pending_->start, last_stop_);
+    const std::span window = frames_.poses(start, pending_->stop);
+    events.push_back({pending_->source,
+                      start,
+                      pending_->stop,
+                      pending_->distance,
+                      found,
+                      decided,
+                      {window.begin(), window.end()}});
+    last_stop_ = pending_->stop;
+  } else {
+    peaks_[own.label] = kInfinity;
+  }
   pending_.reset();
 }
 

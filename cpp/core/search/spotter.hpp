@@ -11,17 +11,37 @@
 
 namespace poseseek {
 
+// Distances are compared by their square roots. A match's margin is its template's level minus its
+// root, and its probability is 1 / (1 + exp(-steepness * (margin - doubt))); see Doubts.
 struct Template {
   std::shared_ptr<const Elastic<float>> pattern;
-  Size label;  // counted from 0
-  float threshold;
-  bool holds = true;  // whether standing still can match it
+  Size label;               // counted from 0, or kCounterExample
+  float threshold;          // the largest distance that is considered
+  float level;              // the root at which a match without doubt has even odds
+  float least_probability;  // that an event needs
+  float usual_frames;       // of a match at the example's own pace
+  bool holds = true;        // whether standing still can match it
+};
+
+// A match is not reported if a nearer match of a counter-example covers at least half of it.
+inline constexpr Size kCounterExample = -1;
+
+// What makes an event less probable than its distance says, in the unit of a margin.
+struct Doubts {
+  float steepness = 32;
+  // Another label's match covers half of the event. Each unit by which the event's margin leads by
+  // less than `clear_lead` adds `rival`.
+  float rival = 0.5f, clear_lead = 0.08f;
+  // A part of another movement tends to match at a fast pace. This is for each unit of ln(speed).
+  float haste = 0.08f;
+  // An event waits for an unfinished match whose margin so far is greater by this.
+  float worth_waiting = 0.04f;
 };
 
 struct Event {
   Size source;  // the template
   Size start, stop;
-  float distance;
+  float distance, probability;
   Size decided;              // the frames that had arrived when it became certain
   std::vector<float> poses;  // (stop - start, joints, dimensions)
 };
@@ -31,7 +51,7 @@ class Spotter {
   // An event is reported once `patience` frames have brought no better one that overlaps it,
   // and none is under way.
   Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
-          Size patience);
+          Size patience, Doubts doubts = {});
 
   // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
   std::vector<Event> push(const Joints& frames, Execution& execution);
@@ -41,18 +61,26 @@ class Spotter {
  private:
   struct Candidate {
     Size source, start, stop;
-    float distance, ratio;  // to its threshold
+    float distance, margin;
+  };
+  // The best window of one label, or of the counter-examples, that ends at some frame.
+  struct Window {
+    Size start;
+    float margin;
   };
 
   void scan(const RawTile<float>& raw, std::vector<Event>& events);
   void decide(Size frame, Size column, std::vector<Event>& events);
   bool better_under_way(Size frame) const;
-  void report(Size decided, std::vector<Event>& events);
+  std::span<Window> windows_ending_at(Size frame);
+  float probability(Size frame);
+  void settle(Size frame, Size decided, std::vector<Event>& events);
   void restart();
 
   std::shared_ptr<const Descriptor> descriptor_;
   std::vector<Template> templates_;
-  Size patience_;
+  Size patience_, history_;
+  Doubts doubts_;
   LiveFrames frames_;
   std::vector<ElasticStream> streams_;
 
@@ -61,6 +89,9 @@ class Spotter {
   // A ratio is a distance divided by its template's threshold. For each label: its least ratio at
   // this frame, and the highest that this has been since the label was last the pending event's.
   std::vector<float> ratios_, peaks_;
+  // A ring over the last `history_` frames. Each has a Window for the counter-examples, whose
+  // level counts as 0, and then one for each label.
+  std::vector<Window> windows_;
 };
 
 }  // namespace poseseek

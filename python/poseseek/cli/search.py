@@ -2,19 +2,24 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, cast
 
 from typer import Argument, Option
 
 from poseseek.cli import archives, inputs, matching, outputs, refining
+from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.clips import cut, read_clip
-from poseseek.cli.matches import print_matches
+from poseseek.cli.matches import print_counts, print_matches, print_miss
 from poseseek.cli.terminal import complain, progress
 from poseseek.pose import PoseSequence
+from poseseek.retrieval import Match, Matches
 from poseseek.retrieval.methods import DEFAULT_METHOD, METHODS, MethodName
-from poseseek.retrieval.options import SearchKeywords, SearchOptions
-from poseseek.retrieval.search import search_list
+from poseseek.retrieval.options import SearchKeywords
+from poseseek.retrieval.search import search as search_recordings
 
 
 @inputs.with_reader
@@ -28,8 +33,11 @@ def search(
     ] = None,
     max_distance: Annotated[float | None, Option(help="Give every match up to this.")] = None,
     every: Annotated[
-        bool, Option("--all", help="Give all occurrences, by a suggested threshold.")
+        bool, Option("--all", help="Give all occurrences: the probable matches.")
     ] = False,
+    level: sensitivities.Level = None,
+    rate: sensitivities.Rate = None,
+    background: sensitivities.Background = None,
     examples: Annotated[
         list[str] | None, Option("--example", help="One more example, as FILE@RANGE. Repeatable.")
     ] = None,
@@ -64,8 +72,11 @@ def search(
     """Find the query's movement in recordings."""
     if frames and seconds:
         raise ValueError("give the query's range with --frames or with --seconds, got both")
-    if every and max_distance is not None:
-        raise ValueError("give either --all or --max-distance, got both")
+    sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
+    if (every or sensitivity is not None) and max_distance is not None:
+        given = "--all" if every else "a sensitivity"
+        raise ValueError(f"give either {given} or --max-distance, got both")
+    every |= sensitivity is not None
     wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"), npz_clips)
     comparing = matching.matching_options(parts, weights, mirror, speed)
     own = reader.given(skeleton=query_skeleton, fps=query_fps, up=query_up, person=person)
@@ -80,28 +91,41 @@ def search(
         "method": cast(MethodName, method),  # the search checks it
         "k": refinement.depth,
         "max_distance": "auto" if every else max_distance,
+        "sensitivity": sensitivity,
         "counter_examples": [_read_example(clip, own) for clip in unwanted or ()],
         "threads": threads,
     }
-    if any(map(archives.is_index, recordings)):
-        if len(recordings) > 1:
-            raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
-        index = archives.opened(recordings[0])
-        options["include"], options["where"] = archives.filters(index, only, where, exclude)
-        refinement.read(index)
-        with archives.client_of(scheduler) as client, progress("Searching") as advance:
-            options["client"], options["progress"] = client, advance
-            matches = refinement.apply(index.search(clips, **options))
-    else:
-        if only or exclude or where or scheduler:
-            raise ValueError("--only, --exclude, --where and --scheduler need an index, got files")
-        loaded = reader.recordings(recordings)
-        refinement.read(loaded)
-        with progress("Searching") as advance:
-            options["progress"] = advance
-            matches = refinement.apply(search_list(clips, loaded, SearchOptions.of(**options)))
+    with ExitStack() as stack:
+        find: Callable[..., Matches]
+        if any(map(archives.is_index, recordings)):
+            if len(recordings) > 1:
+                raise ValueError(f"an index is searched on its own, got {len(recordings)} paths")
+            index = archives.opened(recordings[0])
+            options["include"], options["where"] = archives.filters(index, only, where, exclude)
+            refinement.read(index)
+            options["client"] = stack.enter_context(archives.client_of(scheduler))
+            find, loaded = partial(index.search, clips), []
+        else:
+            if only or exclude or where or scheduler:
+                raise ValueError(
+                    "--only, --exclude, --where and --scheduler need an index, got files"
+                )
+            loaded = reader.recordings(recordings)
+            refinement.read(loaded)
+            find = partial(search_recordings, clips, loaded)
+        options["progress"] = stack.enter_context(progress("Searching"))
+        matches = refinement.apply(find(**options))
+        misses: list[Match] = []
+        if not matches and (every or max_distance is not None):
+            with warnings.catch_warnings():  # the first search has given them
+                warnings.simplefilter("ignore")
+                misses = find(**{**options, "k": 1, "max_distance": None, "sensitivity": None})
     wanted.write(matches, threads=threads, marks=refinement.marks)
     print_matches(matches, as_json)
+    for miss in misses:
+        print_miss(miss, as_json)
+    if every and matches:
+        print_counts(matches, loaded, as_json)
 
 
 def _read_example(text: str, reader: inputs.Reader) -> PoseSequence:

@@ -17,7 +17,7 @@ from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, annotations_by_recording
 from poseseek.pose.naming import Recordings, named, track_name
 from poseseek.retrieval import Spotter, search
-from poseseek.retrieval.sensitivity import Sensitivity
+from poseseek.retrieval.sensitivity import DEFAULT, Sensitivity
 
 MethodName = Literal["detector", "spotter", "search"]
 DEFAULT_FOLDS = 5
@@ -180,6 +180,7 @@ class _Learner:
                 skeleton=setup.skeleton,
                 fps=setup.fps,
                 up=setup.up,
+                sensitivity=DEFAULT if self.sensitivity is None else self.sensitivity,
             )
             for setup in {each.setup for each in recordings}
         }
@@ -205,6 +206,7 @@ class _Learner:
                 recordings,
                 k=None,
                 max_distance="auto",
+                sensitivity=self.sensitivity,
                 threads=self.threads,
             ):
                 name = track_name(match.recording, match.person)

@@ -60,10 +60,13 @@ class ShardPart:
             self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
         extents = np.minimum(self.places[:, 1:], len(self.joints))
         native = _native.Ranking(plan.native(), self.joints, extents, bounds, limit)
+        ranking = Ranking(request, native, self.__getitem__, lambda position: plan, threads)
         try:
-            ranking = Ranking(request, native, self.__getitem__, lambda position: plan, threads)
             return ranking.take(most, limit, progress)
         finally:  # also after an error, which damaged poses may have caused
+            if ranking.judge.sampled:
+                sampled = np.array(ranking.judge.sampled)
+                self.reader.check_frames(self.places[sampled[:, 0], 1:2] + sampled[:, 1:])
             if len(read := native.frames_read()):
                 # Counter-examples are looked for on either side of a match too.
                 margin = self.reader.shard.longest if request.counter_examples else 0

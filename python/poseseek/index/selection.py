@@ -1,7 +1,7 @@
 """The recordings of an index that a search is to look through."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,11 +14,10 @@ from poseseek.index.catalogue import State
 from poseseek.index.records import Row, plain
 from poseseek.index.searching import Ids, Searcher, ShardPart
 from poseseek.index.store import Store
-from poseseek.pose import PoseSequence, Setup
+from poseseek.pose import Setup
 from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.results import Match
-from poseseek.retrieval.threshold import Excerpts
 
 
 def chosen_rows(rows: list[Row], options: SearchOptions) -> list[Row]:
@@ -90,21 +89,6 @@ class Selection:
             progress(done)
             searcher.search(self._part(name), part_of(progress, done, share))
         return searcher.found
-
-    def excerpts(self) -> Excerpts:
-        parts = [self._part(name) for name in self.ids]
-        places = np.concatenate([np.empty((0, 3), np.int64), *(part.places for part in parts)])
-        by_id, ends = np.argsort(places[:, 0]), np.cumsum([len(part.places) for part in parts])
-
-        def cut(number: int, frames: Callable[[PoseSequence], slice]) -> PoseSequence:
-            place = int(by_id[number])
-            shard = int(np.searchsorted(ends, place, "right"))
-            whole = parts[shard][place - int(ends[shard]) + len(parts[shard].places)]
-            start, stop, _ = frames(whole).indices(len(whole))
-            parts[shard].reader.check_frames(places[place, 1] + np.array([start, stop]))
-            return whole[start:stop]
-
-        return Excerpts(places[by_id, 2], cut)
 
     def _part(self, shard: str) -> ShardPart:
         return ShardPart(self.store.reader(self.state.shards[shard], self.state), self.ids[shard])

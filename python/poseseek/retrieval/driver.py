@@ -1,15 +1,18 @@
 """The steps of every search, whether of a list, of an index or from the command line."""
 
-import math
+import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from poseseek._progress import Progress, part_of, rising
+from poseseek._progress import Progress, part_of
 from poseseek._warn import warn
-from poseseek.pose import Setup
-from poseseek.retrieval import threshold
+from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval import sensitivity
+from poseseek.retrieval.judge import furthest_probable
 from poseseek.retrieval.options import SearchOptions
-from poseseek.retrieval.plan import Request, UnsuitedError
+from poseseek.retrieval.plan import Plan, Request, UnsuitedError
+from poseseek.retrieval.ranking import Listing
 from poseseek.retrieval.results import Match
 
 
@@ -37,13 +40,10 @@ class Collection(Protocol):
     def best(self, batch: Sequence[Wanted], progress: Progress) -> list[list[Match]]:
         """The matches for each entry of the batch, best first."""
 
-    def excerpts(self) -> threshold.Excerpts:
-        """A way to sample its recordings without reading them all."""
-
 
 def run_one(request: Request, collection: Collection, options: SearchOptions) -> list[Match]:
     """The matches of one request, best first."""
-    suited = collection.only(_suited_setups(request, collection))
+    suited = collection.only(suited_setups(request, collection))
     return _run_together([request], suited, options, options.progress)[0]
 
 
@@ -53,7 +53,7 @@ def run(
     """The matches of each request. Those that suit the same recordings are searched in one pass."""
     groups: dict[frozenset[Setup], list[int]] = {}
     for number, request in enumerate(requests):
-        groups.setdefault(_suited_setups(request, collection), []).append(number)
+        groups.setdefault(suited_setups(request, collection), []).append(number)
     found: dict[int, list[Match]] = {}
     total = len(requests)
     for setups, numbers in groups.items():
@@ -64,36 +64,42 @@ def run(
     return [found[number] for number in range(total)]
 
 
-def suggested_threshold(request: Request, collection: Collection, progress: Progress) -> float:
-    """The threshold that a search would use for "auto"."""
-    return _threshold(request, collection.only(_suited_setups(request, collection)), progress)
+def least_probability(request: Request, options: SearchOptions) -> float:
+    """What the sensitivity asks of a match."""
+
+    def alarms_in(background: list[PoseSequence]) -> list[float]:
+        listing = Listing(background)
+        try:
+            wanted = _probable(request, listing.setups, sys.maxsize, sensitivity.LEAST_PROBABILITY)
+        except UnsuitedError as error:
+            raise UnsuitedError(f"the background cannot be searched: {error}") from None
+        ranking = listing.ranking(wanted.request, options.threads)
+        return [match.probability for match in ranking.take(wanted.most, wanted.max_distance)]
+
+    return sensitivity.least_probability(options.sensitivity, alarms_in)
+
+
+def _probable(request: Request, setups: Iterable[Setup], most: int, least: float) -> Wanted:
+    """Asks for the matches that have at least this probability."""
+    request = replace(request, least_probability=least)
+    limits = (furthest_probable(request, Plan(request, setup, sys.maxsize)) for setup in setups)
+    return Wanted(request, most, max(limits, default=0.0))
 
 
 def _run_together(
     requests: Sequence[Request], collection: Collection, options: SearchOptions, progress: Progress
 ) -> list[list[Match]]:
     """Search for requests that all suit every recording of the collection."""
-    count, limit = options.count, options.max_distance
-    if limit is not None:
-        return collection.best([Wanted(request, count, limit) for request in requests], progress)
-    # For "auto", each threshold takes a search of its own. They get the first half of the progress.
-    share = 0.5 / len(requests)
-    batch = []
-    for done, request in enumerate(requests):
-        limit = _threshold(request, collection, part_of(progress, done * share, share))
-        batch.append(Wanted(request, count, limit))
-    return collection.best(batch, part_of(progress, 0.5, 0.5))
+    batch = [
+        _probable(request, collection.setups, options.count, least_probability(request, options))
+        if options.max_distance is None
+        else Wanted(request, options.count, options.max_distance)
+        for request in requests
+    ]
+    return collection.best(batch, progress)
 
 
-def _threshold(request: Request, collection: Collection, progress: Progress) -> float:
-    progress = rising(progress)  # this may take several searches, which each report from 0
-    nearest = threshold.nearest_other(
-        lambda count: collection.best([Wanted(request, count, math.inf)], progress)[0]
-    )
-    return threshold.for_collection(request, collection.excerpts(), nearest)
-
-
-def _suited_setups(request: Request, collection: Collection) -> frozenset[Setup]:
+def suited_setups(request: Request, collection: Collection) -> frozenset[Setup]:
     """The collection's setups with which the query can be compared.
 
     If some cannot, that gives one warning. If none can, it raises UnsuitedError.

@@ -14,6 +14,7 @@ from poseseek._progress import Progress, or_silent
 from poseseek.pose import PoseSequence
 from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.retrieval.methods import DEFAULT_METHOD, METHODS, MethodName
+from poseseek.retrieval.sensitivity import DEFAULT, Sensitivity
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -45,6 +46,7 @@ class SearchKeywords(MatchingKeywords, total=False):
 
     k: int | None
     max_distance: float | Literal["auto"] | None
+    sensitivity: Sensitivity | None
     counter_examples: Sequences | None
     include: Names | None
     exclude: Names | None
@@ -110,6 +112,7 @@ class SearchOptions:
     Attributes:
         count: the most matches to return, which the user calls `k`.
         max_distance: the largest distance to return. It is inf for no limit, and None for "auto".
+        sensitivity: what "auto" lets through.
         include, exclude, where: which of an index's recordings are searched.
         client: the Dask client that searches an index.
         threads: 0 stands for the default.
@@ -119,6 +122,7 @@ class SearchOptions:
     counter_examples: tuple[PoseSequence, ...]
     count: int
     max_distance: float | None
+    sensitivity: Sensitivity
     include: frozenset[str] | None
     exclude: frozenset[str]
     where: Where | None
@@ -131,6 +135,7 @@ class SearchOptions:
         *,
         k: int | None = 10,
         max_distance: float | Literal["auto"] | None = None,
+        sensitivity: Sensitivity | None = None,
         counter_examples: Sequences | None = None,
         include: Names | None = None,
         exclude: Names | None = None,
@@ -150,7 +155,8 @@ class SearchOptions:
             Matching.of(**matching),
             tuple(unwanted),
             sys.maxsize if k is None else min(_checks.whole_number(k, "k", 1), sys.maxsize),
-            _checked_limit(max_distance),
+            _checked_limit(max_distance, sensitivity),
+            DEFAULT if sensitivity is None else sensitivity,
             None if include is None else name_set(include),
             frozenset() if exclude is None else name_set(exclude),
             where,
@@ -182,10 +188,17 @@ def _checked_weights(weights: Mapping[str, float]) -> tuple[tuple[str, float], .
     return tuple((part, float(weight)) for part, weight in weights.items())
 
 
-def _checked_limit(max_distance: float | str | None) -> float | None:
+def _checked_limit(
+    max_distance: float | str | None, sensitivity: Sensitivity | None
+) -> float | None:
     if max_distance is None:
-        return math.inf
+        return math.inf if sensitivity is None else None
     if not isinstance(max_distance, str):
+        if sensitivity is not None:
+            raise ValueError(
+                f"sensitivity chooses the threshold, so max_distance must be 'auto' or left out, "
+                f"got {max_distance!r}"
+            )
         return _checks.non_negative_number(max_distance, "max_distance")
     if max_distance != "auto":
         raise ValueError(f"max_distance must be a number or 'auto', got {max_distance!r}")

@@ -47,6 +47,8 @@ class Request:
     matching: Matching
     # (False,), or (False, True) if the mirror image is searched for too.
     mirror_states: tuple[bool, ...]
+    # Less probable matches are left out. The driver sets it for "auto".
+    least_probability: float = 0.0
 
     @staticmethod
     def of(

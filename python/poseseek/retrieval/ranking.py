@@ -7,15 +7,15 @@ from poseseek import _checks
 from poseseek._core import search as _native
 from poseseek._progress import Progress
 from poseseek.pose import PoseSequence, Setup
-from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.judge import Judge
+from poseseek.retrieval.plan import Plan, Request, Variant
 from poseseek.retrieval.results import Match, name_at
 
-# A match at this distance is the gesture about half the time.
-_EVEN_ODDS, _STEEPNESS = 0.25, 8
+_Found = tuple[Match, Variant, PoseSequence]
 
 
 class Ranking:
-    """Turns the core's windows into matches, and drops those that a counter-example overrules.
+    """Turns the core's windows into matches, and drops the overruled and the improbable ones.
 
     `recording_at` and `plan_at` take a recording's position among those that `native` scans.
     """
@@ -30,6 +30,7 @@ class Ranking:
     ) -> None:
         self._request, self._native, self._threads = request, native, threads
         self._recording_at, self._plan_at = recording_at, plan_at
+        self.judge = Judge(request, plan_at)
 
     def take(
         self, count: int, max_distance: float, progress: Progress | None = None
@@ -37,24 +38,31 @@ class Ranking:
         """The next `count` matches, or all that are left within `max_distance`."""
         matches: list[Match] = []
         while wanted := count - len(matches):
-            try:
-                windows = self._native.take(wanted, max_distance, self._threads, progress)
-            except OverflowError as error:
-                recording = self._recording_at(error.args[0])
-                label = f"recording {name_at(recording, error.args[0])!r}"
-                raise _checks.overflow_error(recording.joints, label) from None
-            found = [match for window in windows if (match := self._match(*window)).coverage > 0]
+            found, is_last = self._next(wanted, max_distance, progress)
             if self._request.counter_examples:
-                overruled = {id(match) for match in self._overruled(found)}
-                found = [match for match in found if id(match) not in overruled]
-            matches += found
-            if len(windows) < wanted:
+                overruled = {id(match) for match in self._overruled([each[0] for each in found])}
+                found = [each for each in found if id(each[0]) not in overruled]
+            matches += [each[0] for each in found if self.judge.passes(*each)]
+            if is_last:
                 break
         return matches
 
+    def _next(
+        self, count: int, max_distance: float, progress: Progress | None = None
+    ) -> tuple[list[_Found], bool]:
+        """Of the next windows, those that show somebody, and whether no more are left."""
+        try:
+            windows = self._native.take(count, max_distance, self._threads, progress)
+        except OverflowError as error:
+            recording = self._recording_at(error.args[0])
+            label = f"recording {name_at(recording, error.args[0])!r}"
+            raise _checks.overflow_error(recording.joints, label) from None
+        found = [each for window in windows if (each := self._match(*window))[0].coverage > 0]
+        return found, len(windows) < count
+
     def _match(
         self, distance: float, position: int, start: int, stop: int, pattern: int, has_gap: bool
-    ) -> Match:
+    ) -> _Found:
         recording, variant = self._recording_at(position), self._plan_at(position).variants[pattern]
         fps = recording.fps
         match = Match(
@@ -72,11 +80,9 @@ class Ranking:
             recording.person,
             variant.example,
             position,
-            None,
-            1 / (1 + (max(distance, 0.0) / _EVEN_ODDS) ** _STEEPNESS),
         )
         match.matching = self._request.matching  # type: ignore[misc]  # a slot of its base
-        return match
+        return match, variant, recording
 
     def _overruled(self, found: list[Match]) -> Iterator[Match]:
         """The matches of which a nearer match of a counter-example covers at least half."""
@@ -90,7 +96,7 @@ class Ranking:
             ]
             request = self._request.for_counter_examples(flipped)
             rivals = Listing(surroundings).ranking(request, self._threads)
-            for rival in rivals.take(sys.maxsize, matches[-1].distance):
+            for rival, _, _ in rivals._next(sys.maxsize, matches[-1].distance)[0]:
                 match, first = matches[rival.position], firsts[rival.position]
                 start, stop = first + rival.start, first + rival.stop
                 overlap = min(match.stop, stop) - max(match.start, start)

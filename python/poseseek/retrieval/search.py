@@ -1,9 +1,9 @@
 """Search recordings that are in memory for a movement."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek._progress import Progress
@@ -16,7 +16,8 @@ from poseseek.retrieval.options import Interpolation, SearchKeywords, SearchOpti
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.ranking import Listing, Ranking
 from poseseek.retrieval.results import Match, Matches, name_at
-from poseseek.retrieval.threshold import Excerpts
+from poseseek.retrieval.sensitivity import Sensitivity
+from poseseek.retrieval.threshold import COPY_DISTANCE
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,6 +32,7 @@ def search(
     k: int | None = 10,
     method: MethodName = DEFAULT_METHOD,
     max_distance: float | Literal["auto"] | None = None,
+    sensitivity: Sensitivity | None = None,
     parts: str | Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
     mirror: bool = False,
@@ -50,8 +52,10 @@ def search(
             are those that cannot be compared with the query, as long as others are left.
         k: the most matches to return; None for no limit.
         method: "motion", or "paper" for the published pyramid of bone directions.
-        max_distance: the largest distance to return, or "auto" for `suggest_threshold`'s. With
-            `k=None`, that gives all occurrences.
+        max_distance: the largest distance to return, or "auto" for only the probable matches.
+            With `k=None`, that gives all occurrences.
+        sensitivity: for "auto", which it implies. A match needs a probability of 1 minus this,
+            by default 0.5. `FalseAlarms` sets it from a recording without the gesture.
         parts: compare only these body parts or joints, such as "right arm".
         weights: multiply parts' weights, as in `{"legs": 0.2}`; the others keep 1.
         mirror: also look for the query's mirror image.
@@ -74,6 +78,7 @@ def search(
         k=k,
         method=method,
         max_distance=max_distance,
+        sensitivity=sensitivity,
         parts=parts,
         weights=weights,
         mirror=mirror,
@@ -106,10 +111,9 @@ def suggest_threshold(
 ) -> float:
     """A `max_distance` that separates the occurrences from the rest, for `search`'s options.
 
-    It lies between two distances: that of the best match which is not a copy of an example, and
-    that of an ordinary place in the recordings. So it depends on which recordings are searched,
-    while a match's distance does not. `include` and `exclude` choose recordings by name, as in
-    `Index.search`.
+    For one example and one recording it gives the same matches as "auto". Each such pair has its
+    own threshold, and for several this is the strictest. `include` and `exclude` choose recordings
+    by name, as in `Index.search`.
 
     Example:
         >>> import poseseek as ps
@@ -127,7 +131,26 @@ def suggest_threshold(
         )
     request = Request.of(query, chosen.matching, chosen.counter_examples)
     collection = _InMemory(_included(_as_list(recordings), chosen), chosen.threads)
-    return driver.suggested_threshold(request, collection, chosen.progress)
+    suited = driver.suited_setups(request, collection)
+    least = driver.least_probability(request, chosen)
+    limits = []
+    for done, recording in enumerate(collection.recordings):
+        chosen.progress(done / len(collection.recordings))
+        if recording.setup in suited:
+            limits.append(_threshold(Listing([recording]).ranking(request, chosen.threads), least))
+    return min((limit for limit in limits if limit is not None), default=COPY_DISTANCE)
+
+
+def _threshold(ranking: Ranking, least: float) -> float | None:
+    """The distance that parts one recording's probable matches from its others, if it has any."""
+    passed = None
+    while (found := ranking.take(1, math.inf)) and found[0].probability >= least:
+        [passed] = found
+    if not found:
+        return None if passed is None else max(passed.distance, ranking.judge.limit(passed, least))
+    # The core compares distances in float32, so the limit keeps clear of the match that failed.
+    limit = min(ranking.judge.limit(found[0], least), found[0].distance * (1 - 1e-6))
+    return max(limit, passed.distance if passed else 0.0)
 
 
 def _as_list(recordings: Recordings) -> list[PoseSequence]:
@@ -150,9 +173,6 @@ class _InMemory(Listing):
     def __init__(self, recordings: list[PoseSequence], threads: int) -> None:
         super().__init__(recordings)
         self._threads = threads
-        # For each request, its ranking and the matches taken from it so far. "auto" asks for the
-        # same request more than once, and this saves scanning the recordings again.
-        self._rankings: dict[Request, tuple[Ranking, list[Match]]] = {}
 
     def name_with(self, setup: Setup) -> str:
         return next(name_at(r, at) for at, r in enumerate(self.recordings) if r.setup == setup)
@@ -167,17 +187,7 @@ class _InMemory(Listing):
         return _InMemory(kept, self._threads)
 
     def best(self, batch: Sequence[Wanted], progress: Progress) -> list[list[Match]]:
-        return [self._best(*wanted, progress) for wanted in batch]
-
-    def _best(self, request: Request, most: int, limit: float, progress: Progress) -> list[Match]:
-        if request not in self._rankings:
-            self._rankings[request] = self.ranking(request, self._threads), []
-        ranking, taken = self._rankings[request]
-        if len(taken) < most:
-            taken += ranking.take(most - len(taken), limit, progress)
-        return [match for match in taken[:most] if match.distance <= limit]
-
-    def excerpts(self) -> Excerpts:
-        recordings = self.recordings
-        lengths = np.array(list(map(len, recordings)), np.int64)
-        return Excerpts(lengths, lambda at, frames: recordings[at][frames(recordings[at])])
+        return [
+            self.ranking(request, self._threads).take(most, limit, progress)
+            for request, most, limit in batch
+        ]

@@ -4,7 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +19,21 @@ from poseseek._core import spotter as _native
 from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
 from poseseek.pose.sequence import Sequences, as_sequences
-from poseseek.retrieval import threshold
 from poseseek.retrieval.live_input import LiveInput
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Plan, Request, Variant
+from poseseek.retrieval.sensitivity import (
+    DEFAULT,
+    LEAST_PROBABILITY,
+    FalseAlarms,
+    Sensitivity,
+    least_probability,
+)
+from poseseek.retrieval.templates import MOST_OTHERS, Standard, standard
 
 _MAX_PATIENCE = 60.0
+# The core works out probabilities in float32.
+_ROUNDING = 1e-6
 # An upper limit on how far the descriptor looks ahead, including the gaps that it bridges.
 _LOOKAHEAD_SECONDS = 1.0
 
@@ -42,6 +55,7 @@ class Event:
         label: the label of the template that matched.
         reported: how many frames had arrived when it became certain, so the delay in frames is
             `reported - stop`.
+        probability: that it is this gesture. It falls if another label matches nearly as well.
     """
 
     label: str
@@ -54,6 +68,7 @@ class Event:
     coverage: float
     mirrored: bool
     reported: int
+    probability: float = 1.0
 
 
 class Spotter:
@@ -66,9 +81,11 @@ class Spotter:
         templates: a dict from each label to an example or a list of them, or a list of examples
             that are labelled by their names.
         skeleton, fps, up: those of the stream; by default those of the first template.
+        sensitivity: an event needs a probability of 1 minus this. Higher finds more, and raises
+            more false alarms. `FalseAlarms` sets it from a recording without any of the gestures.
         max_distance: one threshold for all, or a dict from labels to a threshold or to a list with
-            one for each example. By default an example's threshold follows from how much it moves.
-            A higher threshold finds more, and raises more false alarms.
+            one for each example. Where one is given, it decides in place of the sensitivity.
+        counter_examples: clips of what is not meant. An event that is nearer to one is left out.
         patience: the seconds to wait for a better match before reporting.
         parts, weights, mirror, speed: as in `search`.
 
@@ -88,7 +105,9 @@ class Spotter:
         skeleton: Skeleton | str | None = None,
         fps: float | None = None,
         up: str | None = None,
+        sensitivity: Sensitivity = DEFAULT,
         max_distance: Thresholds = None,
+        counter_examples: Sequences | None = None,
         patience: float = 0.3,
         parts: str | Iterable[str] | None = None,
         weights: Mapping[str, float] | None = None,
@@ -110,39 +129,104 @@ class Spotter:
         self._patience = _checks.non_negative_number(patience, "patience")
         if self._patience > _MAX_PATIENCE:
             raise ValueError(f"patience must be at most {_MAX_PATIENCE:g} seconds, got {patience}")
-        self._limits = _limits(self._requests, max_distance)
-        self._start()
+        self._counter = None
+        if unwanted := as_sequences(
+            () if counter_examples is None else counter_examples, "counter_examples"
+        ):
+            with _naming_template(None):
+                self._counter = Request.of(unwanted, matching)
+        self._given = _given_limits(self._requests, max_distance)
+        self._prepare()
+        self._start(self._least_probability(sensitivity))
 
-    def _start(self) -> None:
-        self._lock = threading.Lock()
-        self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
-        self._variants: list[tuple[str, Variant]] = []
-        templates, costly_to_bridge = [], frozenset[int]()
-        unread = []
-        for number, (label, request) in enumerate(self._requests.items()):
+    def _prepare(self) -> None:
+        """Make what does not depend on the sensitivity."""
+        requests: dict[str | None, Request] = {**self._requests}  # type: ignore[dict-item]
+        if self._counter:
+            requests[None] = self._counter
+        self._variants: list[tuple[Any, Variant]] = []  # with its label; None for a counter-example
+        self._standards: dict[str | None, list[Standard]] = {}
+        plans = []
+        for label, request in requests.items():
+            others = [own.examples[0] for name, own in self._requests.items() if name != label]
             with _naming_template(label):
-                plan = Plan(request, self._setup, 0)
-            costly_to_bridge |= plan.costly_to_bridge
-            unread.append(plan.unread)
-            for variant in plan.variants:
-                self._variants.append((label, variant))
-                templates.append((variant.pattern, number, *self._limits[label][variant.example]))
-        frames = round(self._patience * self._setup.fps)
-        request = next(iter(self._requests.values()))  # they differ only in their examples
-        descriptor = request.method.descriptor(
-            self._setup, costly_to_bridge, frozenset.intersection(*unread)
+                plans.append(plan := Plan(request, self._setup, 0))
+                self._standards[label] = [
+                    standard(request, list(own), others[:MOST_OTHERS], len(self._requests))
+                    for _, own in groupby(plan.variants, lambda variant: variant.example)
+                ]
+            self._variants += [(label, variant) for variant in plan.variants]
+        self._descriptor = request.method.descriptor(
+            self._setup,
+            frozenset.union(*(plan.costly_to_bridge for plan in plans)),
+            frozenset.intersection(*(plan.unread for plan in plans)),
         )
-        self._native = _native.Spotter(descriptor, templates, frames)
-        slowest, _ = request.matching.speed or _windows.DEFAULT_SPEEDS
+
+    def _least_probability(self, sensitivity: Sensitivity) -> float:
+        if not isinstance(sensitivity, FalseAlarms):
+            return least_probability(sensitivity, lambda _: ())
+        # A weak event can stand in the way of a stronger one, so the alarms are counted again at
+        # each higher setting until it holds.
+        least = LEAST_PROBABILITY
+        while (needed := least_probability(sensitivity, partial(self._alarms, least))) > least:
+            least = min(needed + _ROUNDING, 1 - _ROUNDING)
+            if needed >= least:
+                break
+        return least
+
+    def _alarms(self, least: float, background: list[PoseSequence]) -> Iterator[float]:
+        """The probabilities of the events in recordings of any frame rate."""
+        self._start(least)
+        for each in background:
+            if each.setup._replace(fps=self.fps) != self._setup:
+                raise ValueError(
+                    f"the background must be like the stream, {self._setup}, got {each}"
+                )
+            times = None if each.fps == self.fps else np.arange(len(each)) / each.fps
+            yield from (event.probability for event in self.push(each, times) + self.flush())
+
+    def _start(self, least: float) -> None:
+        """Begin a new stream, in which an event needs this probability."""
+        self._lock, self._least = threading.Lock(), least
+        self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
+        self._limits = {
+            label: [
+                each.limit(least, None if label is None else self._given[label][number])
+                for number, each in enumerate(own)
+            ]
+            for label, own in self._standards.items()
+        }
+        numbers = {label: number for number, label in enumerate(self._requests)}
+        templates = [
+            (
+                variant.pattern,
+                numbers.get(label, _native.COUNTER_EXAMPLE),
+                *self._limits[label][variant.example],
+                variant.sequence.duration * self.fps,
+            )
+            for label, variant in self._variants
+        ]
+        frames = round(self._patience * self.fps)
+        self._native = _native.Spotter(self._descriptor, templates, frames)
+        slowest, _ = self._matching.speed or _windows.DEFAULT_SPEEDS
         longest = max(variant.sequence.duration for _, variant in self._variants) / slowest
         self._input = LiveInput(self._setup, self._patience + longest + _LOOKAHEAD_SECONDS)
         # The C++ spotter never sees the frames skipped in pauses, so its numbers lack them.
         self._skipped = 0
 
     @property
+    def _matching(self) -> Matching:
+        return next(iter(self._requests.values())).matching
+
+    @property
     def thresholds(self) -> dict[str, list[float]]:
-        """By label, the threshold of each example."""
-        return {label: [limit.threshold for limit in own] for label, own in self._limits.items()}
+        """By label, the largest distance at which each example can give an event."""
+        return {label: [each.threshold for each in self._limits[label]] for label in self._requests}
+
+    @property
+    def sensitivity(self) -> float:
+        """As a number, also if it was given as a rate of false alarms."""
+        return 1 - self._least
 
     @property
     def skeleton(self) -> Skeleton:
@@ -191,7 +275,14 @@ class Spotter:
             return events
 
     def _event(
-        self, number: int, start: int, stop: int, distance: float, reported: int, poses: FloatArray
+        self,
+        number: int,
+        start: int,
+        stop: int,
+        distance: float,
+        probability: float,
+        reported: int,
+        poses: FloatArray,
     ) -> Event:
         label, variant = self._variants[number]
         fps = self._setup.fps
@@ -209,14 +300,77 @@ class Spotter:
             coverage,
             variant.mirrored,
             reported + self._skipped,
+            probability,
         )
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write its examples and settings to one file, which appears whole or not at all.
+
+        An earlier model is replaced. Any other file of that name raises FileExistsError. A rate
+        of false alarms is saved as the sensitivity that it comes to.
+
+        Example:
+            >>> import poseseek as ps
+            >>> take = ps.synthetic.perform([("wave", 1)])
+            >>> ps.Spotter({"wave": take.clip(take.gestures[0])}).save("wave.psm")
+            >>> ps.Spotter.load("wave.psm", fps=60).fps
+            60.0
+        """
+        from poseseek.retrieval import spotter_file
+
+        matching = self._matching
+        spotter_file.write(
+            Path(path),
+            {label: request.original_examples for label, request in self._requests.items()},
+            self._counter.original_examples if self._counter else (),
+            {
+                "skeleton": self.skeleton,
+                "fps": self.fps,
+                "up": self.up,
+                "sensitivity": self.sensitivity,
+                "max_distance": list(self._given.items()),
+                "patience": self._patience,
+                "parts": matching.parts,
+                "weights": dict(matching.weights),
+                "mirror": matching.mirror,
+                "speed": matching.speed,
+            },
+        )
+
+    @staticmethod
+    def load(
+        path: str | PathLike[str],
+        *,
+        skeleton: Skeleton | str | None = None,
+        fps: float | None = None,
+        up: str | None = None,
+        sensitivity: Sensitivity | None = None,
+    ) -> "Spotter":
+        """Read what `save` wrote, for a new stream. This never runs code from the file.
+
+        The keywords replace those that were saved.
+        """
+        from poseseek.model_file import damaged
+        from poseseek.retrieval import spotter_file
+
+        saved = spotter_file.read(Path(path))
+        try:
+            spotter = Spotter(**saved)
+        except (TypeError, ValueError) as error:
+            raise damaged(Path(path), error) from error
+        given = {"skeleton": skeleton, "fps": fps, "up": up, "sensitivity": sensitivity}
+        changes: dict[str, Any] = {
+            name: value for name, value in given.items() if value is not None
+        }
+        return Spotter(**saved | changes) if changes else spotter
+
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._requests, self._setup, self._patience, self._limits
+        return self._requests, self._counter, self._setup, self._patience, self._given, self._least
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._requests, self._setup, self._patience, self._limits = state
-        self._start()
+        self._requests, self._counter, self._setup, self._patience, self._given, least = state
+        self._prepare()
+        self._start(least)
 
 
 def _by_label(templates: Templates) -> dict[str, list[PoseSequence]]:
@@ -233,19 +387,10 @@ def _by_label(templates: Templates) -> dict[str, list[PoseSequence]]:
     return labelled
 
 
-class _Limit(NamedTuple):
-    threshold: float
-    accepts_stillness: bool  # whether a person who stands still is within the threshold
-
-
-def _limit(request: Request, example: PoseSequence, given: float | None) -> _Limit:
-    still = threshold.distance_to_stillness(request, example)
-    if given is None:
-        given = threshold.for_template(request.method, example, still)
-    return _Limit(_checks.positive_number(given, "max_distance"), given >= still)
-
-
-def _limits(requests: Mapping[str, Request], max_distance: Thresholds) -> dict[str, list[_Limit]]:
+def _given_limits(
+    requests: Mapping[str, Request], max_distance: Thresholds
+) -> dict[str, list[float | None]]:
+    """By label, the user's threshold for each example, or None."""
     given = (
         max_distance if isinstance(max_distance, Mapping) else dict.fromkeys(requests, max_distance)
     )
@@ -263,15 +408,18 @@ def _limits(requests: Mapping[str, Request], max_distance: Thresholds) -> dict[s
                 raise ValueError(
                     f"max_distance must have a value for each of {count} examples, got {len(each)}"
                 )
-            pairs = zip(request.examples, each, strict=True)
-            limits[label] = [_limit(request, *pair) for pair in pairs]
+            limits[label] = [
+                None if value is None else _checks.positive_number(value, "max_distance")
+                for value in each
+            ]
     return limits
 
 
 @contextmanager
-def _naming_template(label: str) -> Iterator[None]:
-    """Put the template's label in front of any ValueError from the block."""
+def _naming_template(label: str | None) -> Iterator[None]:
+    """Put the template's label in front of any ValueError. Counter-examples have none."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"template {label!r}: {error}") from None
+        name = "counter_examples" if label is None else f"template {label!r}"
+        raise ValueError(f"{name}: {error}") from None

@@ -4,7 +4,7 @@ from poseseek.detect.refinement.archive import Archive
 from poseseek.detect.refinement.marks import Marked, Marks, windows_of
 from poseseek.detect.refinement.review import Review
 from poseseek.retrieval.results import Feedback, Match, Matches, Window
-from poseseek.retrieval.sensitivity import DEFAULT, Sensitivity, least_probability
+from poseseek.retrieval.sensitivity import Sensitivity, least_probability
 
 # A match is judged among at least this many, most of which should be wrong. If the search gave
 # fewer, it is repeated for more.
@@ -71,7 +71,8 @@ def refine(
             others = [match for match in others if match.distance <= options.max_distance]
         if not is_judged:
             break
-        least = least_probability(DEFAULT if sensitivity is None else sensitivity, review.alarms_in)
+        setting = options.sensitivity if sensitivity is None else sensitivity
+        least = least_probability(setting, review.alarms_in)
         others = [match for match in others if match.probability >= least]
         # If most candidates pass, there may be more beyond them.
         if 2 * len(others) <= depth or len(found) < depth or len(others) >= options.count:

@@ -1,6 +1,5 @@
 """What a search method has to provide."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -140,16 +139,9 @@ class Method(ABC):
         """The frames of an example that become the rows of its pattern."""
         return range(len(example))
 
-    def usual_distance(self, to_stillness: float) -> float:
-        """The distance within which other people's performances usually lie.
-
-        `to_stillness` is the example's distance from standing still.
-        """
-        return math.inf
-
     def moves(self, example: PoseSequence) -> bool:
-        """Whether an example is a movement, and not a pose that is held."""
-        return True
+        """Whether an example is known to be a movement, and not a pose that is held."""
+        return False
 
     def descriptor(
         self,

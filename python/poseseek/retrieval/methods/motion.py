@@ -107,9 +107,6 @@ class Motion(Method):
             lacking,
         )
 
-    def usual_distance(self, to_stillness: float) -> float:
-        return 0.125 + 0.45 * to_stillness
-
     def moves(self, example: PoseSequence) -> bool:
         is_pose = recipe_for(example.skeleton, example.dimensions).table.of(
             Quantity.direction, Quantity.offset

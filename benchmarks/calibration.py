@@ -1,0 +1,147 @@
+"""Fits the rule of retrieval/threshold.py, and prints its weights.
+
+    python -m benchmarks.calibration
+
+It reads POSESEEK_DATA. docs/benchmarks/search.md describes the tasks and what is minimised.
+"""
+
+import math
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from benchmarks import quality
+from poseseek.io import datasets
+from poseseek.retrieval import threshold
+from poseseek.retrieval.methods import METHODS
+from poseseek.retrieval.options import Matching
+from poseseek.retrieval.plan import Request
+from poseseek.retrieval.ranking import Listing
+
+# What one report costs where the gesture is absent, in F1, for other skeletons and for hands.
+PRICES = 0.016, 0.005
+# What it costs for the weights of those two to differ.
+RIDGE = 0.003
+# How sharply the smooth stand-in for "is reported" rises, and the weight of the log-loss beside it.
+SHARPNESS, LOG_LOSS = 170, 0.1
+
+
+def fitting_tasks(folder):
+    """By name, the weight of a kind of search and its tasks."""
+    utkinect = datasets.load_utkinect(folder / "utkinect")
+    sfinge3d = datasets.load_sfinge3d(folder / "sfinge3d")
+    dictionary = datasets.load_sfinge3d_dictionary(folder / "sfinge3d")
+    shrec17 = quality.joined(datasets.load_shrec17(folder / "shrec17", classes=28).train)
+    # The benchmarks' queries are every sixth clip from the first, and these lie between them.
+    others = {
+        label: clips[2:] + clips[:2] + clips[4:] + clips[:4] for label, clips in dictionary.items()
+    }
+    return {
+        "UTKinect": (1, quality.utkinect_tasks(utkinect)),
+        "UTKinect, three": (1.2, quality.utkinect_tasks(utkinect, 3)[::3]),
+        "UTKinect, 2D": (0.3, quality.utkinect_tasks(quality.flattened(utkinect))[::3]),
+        "UTKinect, own": (0.2, quality.same_person_tasks(utkinect)[::3]),
+        "SFINGE 3D": (2.5, quality.sfinge3d_tasks(sfinge3d, others)),
+        "SFINGE 3D, three": (3.5, quality.sfinge3d_tasks(sfinge3d, others, 3)),
+        "SFINGE 3D, held": (0.2, quality.held_pose_tasks(sfinge3d, others)[::2]),
+        "SHREC'17": (0.5, quality.stream_tasks(shrec17)),
+        "SHREC'17, three": (0.3, quality.stream_tasks(shrec17, 3)),
+        "SHREC'17, own": (0.2, quality.same_person_tasks(shrec17)[::33]),
+    }
+
+
+def candidates(request, recordings, count):
+    """The best matches, and for each its root, its example's terms and its other evidence."""
+    ranking = Listing(recordings).ranking(request, 1)
+    found, rows = ranking._next(count, math.inf)[0], []
+    for match, variant, recording in found:
+        ordinary, window = ranking.judge.evidence(match, variant, recording)
+        terms = threshold.example_terms(request, variant)
+        rows.append((math.sqrt(max(match.distance, 0)), *terms, ordinary, *window))
+    return [match for match, _, _ in found], rows
+
+
+def gathered(kinds, method):
+    """For each candidate: its row, and its task, whether it is a hit, and whether none can be."""
+    rows, facts, tasks = [], [], []
+    for weight, own in kinds.values():
+        for task in own:
+            request = Request.of(task.examples, Matching.of(method=method))
+            matches, present = candidates(request, task.recordings, min(60, 8 * len(task.wanted)))
+            _, absent = candidates(request, quality.cut_out(task), min(36, 4 * len(task.wanted)))
+            hits = [hit is not None for hit in quality.claims(matches, task.wanted)]
+            rows += present + absent
+            facts += [(len(tasks), hit, False) for hit in hits]
+            facts += [(len(tasks), False, True)] * len(absent)
+            is_hand = task.examples[0].skeleton.kind == "hand"
+            tasks.append((weight / len(own), len(task.wanted), is_hand))
+    return np.array(rows), np.array(facts), np.array(tasks)
+
+
+def fitted(rows, facts, tasks):
+    """The rules for other skeletons and for hands."""
+    task, hit, absent = facts.T
+    present, weight, wanted = 1 - absent, tasks[:, 0] / tasks[:, 0].sum(), tasks[:, 1]
+    each = weight[task] * present / np.bincount(task, present)[task]
+    kind = tasks[task, 2].astype(int)
+    price = np.take(PRICES, kind)
+    root, terms, ordinary, window = rows[:, 0], rows[:, 1:8], rows[:, 8], rows[:, 9:]
+    expected = np.linalg.lstsq(terms[present > 0, :3], ordinary[present > 0], rcond=None)[0]
+    shifts = np.column_stack([ordinary - terms[:, :3] @ expected, window])
+    values = np.column_stack([terms, shifts])
+    in_level = np.arange(values.shape[1]) < terms.shape[1]
+    # Centred shifts leave a level that is right for a typical match, which the Spotter needs.
+    centres = [np.r_[0, np.average(values[:, 1:], 0, each * (kind == k))] for k in (0, 1)]
+    centres = np.array(centres) * (np.arange(values.shape[1]) != terms.shape[1])
+    size = 0.05 / np.r_[1, np.maximum(values[:, 1:].std(0), 0.01)]
+    values = (values - centres[kind]) * size
+
+    def margins(weights):
+        products = values * weights.reshape(2, -1)[kind]
+        level, shift = products @ in_level, products @ ~in_level
+        limited = shift.clip(-threshold.MOST_DROP, threshold.MOST_RAISE)
+        return level + limited - root, limited == shift
+
+    def log_loss(logits):
+        return each @ (np.logaddexp(0, logits) - hit * logits)
+
+    def loss(weights):
+        margin, is_free = margins(weights)
+        reported, logits = expit(SHARPNESS * margin), 45 * margin
+        listed = np.bincount(task, reported * present) + wanted
+        f1 = 2 * np.bincount(task, reported * hit) / listed
+        gain = weight @ (f1 - np.bincount(task, price * reported * absent))
+        slope = weight[task] * ((2 * hit - f1[task] * present) / listed[task] - price * absent)
+        slope *= -SHARPNESS * reported * (1 - reported)
+        slope += LOG_LOSS * 45 * each * (expit(logits) - hit)
+        by_kind = np.array([slope * (kind == 0), slope * (kind == 1)])
+        gradient = np.where(in_level, by_kind @ values, (by_kind * is_free) @ values)
+        apart = np.subtract(*weights.reshape(2, -1)) * (np.arange(len(size)) > 0)
+        gradient += 2 * RIDGE * np.array([apart, -apart])
+        return LOG_LOSS * log_loss(logits) - gain + RIDGE * apart @ apart, gradient.ravel()
+
+    start = np.linalg.lstsq((values * in_level)[hit > 0], root[hit > 0], rcond=None)[0]
+    weights = minimize(loss, np.tile(start, 2), jac=True, method="BFGS").x
+    margin = margins(weights)[0]
+    rules = []
+    for k, (own, centre) in enumerate(zip(weights.reshape(2, -1) * size, centres, strict=True)):
+        steepness = 5 + int(np.argmin([log_loss(s * margin * (kind == k)) for s in range(5, 100)]))
+        level, (recording, *window) = own[in_level], own[~in_level]
+        level[0] -= level @ centre[in_level]
+        window += [-own[~in_level] @ centre[~in_level]] * bool(window)
+        level, ordinary, window = (
+            tuple(np.round(x, 4).tolist()) for x in (level, expected, window)
+        )
+        rules.append(threshold.Rule(steepness, level, ordinary, round(float(recording), 4), window))
+    return rules
+
+
+if __name__ == "__main__":
+    kinds = fitting_tasks(Path(os.environ["POSESEEK_DATA"]))
+    for method in sys.argv[1:] or METHODS:
+        rules = fitted(*gathered(kinds, method))
+        print(f'"{method}": {tuple(rules)},')

@@ -1,0 +1,39 @@
+#include "core/search/evidence.hpp"
+
+#include "bindings/search.hpp"
+
+namespace poseseek::bindings {
+namespace {
+
+const Topic topic("evidence", [](py::module_& module) {
+  module.def(
+      "variation",
+      [](const Pattern<float>& pattern) {
+        const Variation found = variation_of(pattern.query());
+        return py::make_tuple(found.pose, found.rates, found.spread, found.path);
+      },
+      "pattern"_a);
+  py::class_<Evidence>(module, "Evidence")
+      .def(py::init<DescriptorPointer, PatternPointer>(), "descriptor"_a, "pattern"_a)
+      .def(
+          "distance_sum",
+          [](Evidence& evidence, const py::handle& array) {
+            const Joints clip = joints_of(array);
+            const DistanceSum found = run_released(
+                1, [&](Execution& execution) { return evidence.distance_sum(clip, execution); });
+            return py::make_tuple(found.sum, found.windows);
+          },
+          "clip"_a)
+      .def(
+          "differences",
+          [](Evidence& evidence, const py::handle& array, Size start, Size stop) {
+            const Joints joints = joints_of(array);
+            return run_released(1, [&](Execution& execution) {
+              return evidence.differences(joints, start, stop, execution);
+            });
+          },
+          "joints"_a, "start"_a, "stop"_a);
+});
+
+}  // namespace
+}  // namespace poseseek::bindings

@@ -1,0 +1,62 @@
+// What a match's probability is judged from, besides its distance: how much the query moves, how
+// far it is from an ordinary place in the match's recording, and where the match differs from it.
+#pragma once
+
+#include <array>
+
+#include "core/search/descriptor.hpp"
+#include "core/search/pattern.hpp"
+
+namespace poseseek {
+
+// Each is weighted as a distance is. Pose is measured from the query's mean, and rates from rest.
+struct Variation {
+  double pose = 0, rates = 0;  // mean absolute values
+  double spread = 0;           // the root mean square, which is larger if few features move much
+  double path = 0;             // the changes from each row to the next, added up
+};
+
+Variation variation_of(const Query<float>& query);
+
+struct DistanceSum {
+  double sum = 0;
+  Size windows = 0;
+};
+
+// A window against the query, without aligning them. Each feature has a mean and a standard
+// deviation over time, and their differences are summed over the features in two ways. The root
+// mean square exceeds the mean absolute value where a few features, such as one finger's, differ.
+//
+// The order is pose, then rates. Each has: the means' differences as a mean absolute value and as a
+// root mean square, the same for the deviations, and the mean excess of the window's deviations.
+using Differences = std::array<double, 10>;
+
+// Measures stretches of recordings against one pattern, and keeps its working memory between them.
+class Evidence {
+ public:
+  Evidence(std::shared_ptr<const Descriptor> descriptor,
+           std::shared_ptr<const Pattern<float>> pattern);
+
+  // Adds up the distance of the best window that ends at each frame of a clip. Frames that show
+  // nobody are passed over.
+  DistanceSum distance_sum(const Joints& clip, Execution& execution);
+  Differences differences(const Joints& joints, Size start, Size stop, Execution& execution);
+
+ private:
+  // Of one feature over time, centred and weighted as the query's values are.
+  struct Moments {
+    float count = 0, sum = 0, squares = 0;
+
+    void add(const float* values, Size size, Size stride, float centre, float weight);
+    float mean() const { return sum / count; }
+    float deviation() const;
+  };
+
+  std::shared_ptr<const Descriptor> descriptor_;
+  std::shared_ptr<const Pattern<float>> pattern_;
+  std::unique_ptr<Describer> describer_;
+  std::unique_ptr<Scan<float>> scan_;
+  std::vector<Moments> query_, window_;
+};
+
+}  // namespace poseseek
