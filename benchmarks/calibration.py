@@ -23,7 +23,7 @@ from poseseek.retrieval.plan import Request
 from poseseek.retrieval.ranking import Listing
 
 # What one report costs where the gesture is absent, in F1, for other skeletons and for hands.
-PRICES = 0.016, 0.005
+PRICES = 0.02, 0.006
 # What it costs for the weights of those two to differ.
 RIDGE = 0.003
 # How sharply the smooth stand-in for "is reported" rises, and the weight of the log-loss beside it.
@@ -40,12 +40,17 @@ def fitting_tasks(folder):
     others = {
         label: clips[2:] + clips[:2] + clips[4:] + clips[:4] for label, clips in dictionary.items()
     }
+    bodies, hands = quality.utkinect_tasks(utkinect), quality.sfinge3d_tasks(sfinge3d, others)
     return {
-        "UTKinect": (1, quality.utkinect_tasks(utkinect)),
+        "UTKinect": (1, bodies),
+        "UTKinect, clips": (0.2, list(quality.repetition_tasks(utkinect, bodies[::7], 1))),
+        "UTKinect, repeated": (0.4, list(quality.repetition_tasks(utkinect, bodies[::3], 4))),
+        "SFINGE 3D, clips": (0.2, list(quality.repetition_tasks(sfinge3d, hands[::5], 1))),
+        "SFINGE 3D, repeated": (0.4, list(quality.repetition_tasks(sfinge3d, hands[::3], 4))),
         "UTKinect, three": (1.2, quality.utkinect_tasks(utkinect, 3)[::3]),
         "UTKinect, 2D": (0.3, quality.utkinect_tasks(quality.flattened(utkinect))[::3]),
         "UTKinect, own": (0.2, quality.same_person_tasks(utkinect)[::3]),
-        "SFINGE 3D": (2.5, quality.sfinge3d_tasks(sfinge3d, others)),
+        "SFINGE 3D": (2.5, hands),
         "SFINGE 3D, three": (3.5, quality.sfinge3d_tasks(sfinge3d, others, 3)),
         "SFINGE 3D, held": (0.2, quality.held_pose_tasks(sfinge3d, others)[::2]),
         "SHREC'17": (0.5, quality.stream_tasks(shrec17)),
@@ -59,9 +64,11 @@ def candidates(request, recordings, count):
     ranking = Listing(recordings).ranking(request, 1)
     found, rows = ranking._next(count, math.inf)[0], []
     for match, variant, recording in found:
-        ordinary, window = ranking.judge.evidence(match, variant, recording)
+        survey, differences = ranking.judge.evidence(match, variant, recording)
         terms = threshold.example_terms(request, variant)
-        rows.append((math.sqrt(max(match.distance, 0)), *terms, ordinary, *window))
+        expected = threshold.Scale(request, variant).ordinary
+        mean = expected + survey.excess / max(1 - survey.brevity, 1e-9)
+        rows.append((math.sqrt(max(match.distance, 0)), *terms, mean, *survey[1:], *differences))
     return [match for match, _, _ in found], rows
 
 
@@ -89,10 +96,10 @@ def fitted(rows, facts, tasks):
     each = weight[task] * present / np.bincount(task, present)[task]
     kind = tasks[task, 2].astype(int)
     price = np.take(PRICES, kind)
-    root, terms, ordinary, window = rows[:, 0], rows[:, 1:8], rows[:, 8], rows[:, 9:]
-    expected = np.linalg.lstsq(terms[present > 0, :3], ordinary[present > 0], rcond=None)[0]
-    shifts = np.column_stack([ordinary - terms[:, :3] @ expected, window])
-    values = np.column_stack([terms, shifts])
+    root, terms, mean, rest = rows[:, 0], rows[:, 1:8], rows[:, 8], rows[:, 9:]
+    measured = (present > 0) & (rest[:, 2] < 0.2) & (rest[:, 1] == 0)  # long and not crowded
+    expected = np.linalg.lstsq(terms[measured, :3], mean[measured], rcond=None)[0]
+    values = np.column_stack([terms, (mean - terms[:, :3] @ expected) * (1 - rest[:, 2]), rest])
     in_level = np.arange(values.shape[1]) < terms.shape[1]
     # Centred shifts leave a level that is right for a typical match, which the Spotter needs.
     centres = [np.r_[0, np.average(values[:, 1:], 0, each * (kind == k))] for k in (0, 1)]
@@ -130,13 +137,10 @@ def fitted(rows, facts, tasks):
     rules = []
     for k, (own, centre) in enumerate(zip(weights.reshape(2, -1) * size, centres, strict=True)):
         steepness = 5 + int(np.argmin([log_loss(s * margin * (kind == k)) for s in range(5, 100)]))
-        level, (recording, *window) = own[in_level], own[~in_level]
+        level, shift = own[in_level], np.r_[-own[~in_level] @ centre[~in_level], own[~in_level]]
         level[0] -= level @ centre[in_level]
-        window += [-own[~in_level] @ centre[~in_level]] * bool(window)
-        level, ordinary, window = (
-            tuple(np.round(x, 4).tolist()) for x in (level, expected, window)
-        )
-        rules.append(threshold.Rule(steepness, level, ordinary, round(float(recording), 4), window))
+        rounded = (tuple(np.round(each, 4).tolist()) for each in (level, expected, shift))
+        rules.append(threshold.Rule(steepness, *rounded))
     return rules
 
 

@@ -92,6 +92,31 @@ def held_pose_tasks(data, dictionary):
     ]
 
 
+def repetition_tasks(data, tasks, times):
+    """In recordings that hold nothing but one gesture, `times` over; with 1, they are cut clips."""
+    recordings, gestures = {}, {}
+    for number, gesture in enumerate(data.gestures):
+        clip, name = data.clip(gesture), str(number)
+        # The body glides back to where it began in a fifth of the gesture's time.
+        back = np.linspace(clip.joints[-1], clip.joints[0], len(clip) // 5 + 2)[1:-1]
+        cycle = np.concatenate([clip.joints, back])
+        joints = np.tile(cycle, (times, 1, 1))[: len(cycle) * times - len(back)]
+        recordings[gesture] = clip.replace(joints=joints, name=name)
+        starts = range(0, len(joints), len(cycle))
+        gestures[gesture] = [
+            ps.Annotation(gesture.label, name, at, at + len(clip)) for at in starts
+        ]
+    for examples, searched, wanted in tasks:
+        names = {recording.name for recording in searched}
+        chosen = [gesture for gesture in data.gestures if gesture.recording in names][::times]
+        chosen = [gesture for gesture in chosen if gesture not in wanted] + wanted[::times]
+        yield Task(
+            examples,
+            [recordings[gesture] for gesture in chosen],
+            [each for gesture in wanted[::times] for each in gestures[gesture]],
+        )
+
+
 def flattened(data):
     """As a camera in front would see it."""
     flat = {name: r.replace(joints=r.joints[..., :2]) for name, r in data.recordings.items()}

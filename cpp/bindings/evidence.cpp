@@ -16,14 +16,14 @@ const Topic topic("evidence", [](py::module_& module) {
   py::class_<Evidence>(module, "Evidence")
       .def(py::init<DescriptorPointer, PatternPointer>(), "descriptor"_a, "pattern"_a)
       .def(
-          "distance_sum",
-          [](Evidence& evidence, const py::handle& array) {
+          "distance_sums",
+          [](Evidence& evidence, const py::handle& array, double near) {
             const Joints clip = joints_of(array);
-            const DistanceSum found = run_released(
-                1, [&](Execution& execution) { return evidence.distance_sum(clip, execution); });
-            return py::make_tuple(found.sum, found.windows);
+            const DistanceSums found = run_released(
+                1, [&](Execution& execution) { return evidence.distance_sums(clip, near, execution); });
+            return py::make_tuple(found.sum, found.squares, found.windows, found.near);
           },
-          "clip"_a)
+          "clip"_a, "near"_a)
       .def(
           "differences",
           [](Evidence& evidence, const py::handle& array, Size start, Size stop) {

@@ -66,11 +66,11 @@ Evidence::Evidence(std::shared_ptr<const Descriptor> descriptor,
       describer_(descriptor_->describer()),
       scan_(pattern_->scan()) {}
 
-DistanceSum Evidence::distance_sum(const Joints& clip, Execution& execution) {
+DistanceSums Evidence::distance_sums(const Joints& clip, double near, Execution& execution) {
   descriptor_->check(clip, pattern_->query().raw_features());
   const FeatureScaling<float> read = pattern_->query().scaling();
   scan_->restart(false);
-  DistanceSum total;
+  DistanceSums total;
   for_tiles(0, frame_count(clip), 0, [&](Size frame, Size count) {
     if (frame > 0) execution.checkpoint();
     const RawTile<float> raw = describer_->describe(clip, frame, count);
@@ -83,6 +83,8 @@ DistanceSum Evidence::distance_sum(const Joints& clip, Execution& execution) {
     for (Size at = 0; at < count; ++at) {
       if (std::isinf(least[at]) || !shows_somebody(raw, read, at)) continue;
       total.sum += least[at];
+      total.squares += least[at] * least[at];
+      total.near += least[at] < near;
       ++total.windows;
     }
   });

@@ -18,9 +18,10 @@ struct Variation {
 
 Variation variation_of(const Query<float>& query);
 
-struct DistanceSum {
-  double sum = 0;
-  Size windows = 0;
+// Of the distances of some windows.
+struct DistanceSums {
+  double sum = 0, squares = 0;
+  Size windows = 0, near = 0;
 };
 
 // A window against the query, without aligning them. Each feature has a mean and a standard
@@ -37,9 +38,9 @@ class Evidence {
   Evidence(std::shared_ptr<const Descriptor> descriptor,
            std::shared_ptr<const Pattern<float>> pattern);
 
-  // Adds up the distance of the best window that ends at each frame of a clip. Frames that show
-  // nobody are passed over.
-  DistanceSum distance_sum(const Joints& clip, Execution& execution);
+  // Takes the best window that ends at each frame of a clip, and counts those below `near`. Frames
+  // that show nobody are passed over.
+  DistanceSums distance_sums(const Joints& clip, double near, Execution& execution);
   Differences differences(const Joints& joints, Size start, Size stop, Execution& execution);
 
  private:

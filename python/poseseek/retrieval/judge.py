@@ -7,7 +7,7 @@ from poseseek._core.evidence import Evidence
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.plan import Plan, Request, Variant
 from poseseek.retrieval.results import Match
-from poseseek.retrieval.threshold import MOST_RAISE, Scale
+from poseseek.retrieval.threshold import MOST_RAISE, Scale, Survey
 
 # A recording's ordinary distance is measured on this many excerpts, each a few examples long.
 _EXCERPTS, _EXCERPT_EXAMPLES = 4, 3
@@ -28,12 +28,12 @@ def excerpt_ranges(frames: int, example_frames: float) -> list[tuple[int, int]]:
 class _Example:
     """One variant's scale, and what it has measured."""
 
-    __slots__ = ("evidence", "ordinary", "scale")
+    __slots__ = ("evidence", "scale", "surveys")
 
     def __init__(self, scale: Scale) -> None:
         self.scale = scale
         self.evidence: Evidence | None = None  # made when a match needs it
-        self.ordinary: dict[int, float] = {}  # by a recording's position
+        self.surveys: dict[int, Survey] = {}  # by a recording's position
 
 
 class _Track:
@@ -92,22 +92,20 @@ class Judge:
 
     def evidence(
         self, match: Match, variant: Variant, recording: PoseSequence
-    ) -> tuple[float, list[float]]:
-        """The recording's ordinary distance, and the match's differences if the rule uses them."""
+    ) -> tuple[Survey, list[float]]:
+        """The survey of the match's recording, and its differences if the rule uses them."""
         own, joints = self._example(variant), recording.joints
         if own.evidence is None:
             own.evidence = Evidence(self._plan_at(match.position).descriptor, variant.pattern)
-        if (ordinary := own.ordinary.get(match.position)) is None:
+        if (survey := own.surveys.get(match.position)) is None:
             length = max(variant.sequence.duration * recording.fps, 2)
-            sums = []
-            for start, stop in excerpt_ranges(len(joints), length):
-                self.sampled.append((match.position, start, stop))
-                total, count = own.evidence.distance_sum(joints[start:stop])
-                sums.append((own.scale.compared(total / (count or 1)) * count, count))
-            ordinary = own.ordinary[match.position] = own.scale.ordinary_from(sums, length)
-        if not own.scale.rule.window:
-            return ordinary, []
-        return ordinary, own.evidence.differences(joints, match.start, match.stop)
+            ranges = excerpt_ranges(len(joints), length)
+            self.sampled += [(match.position, *each) for each in ranges]
+            clips = [joints[start:stop] for start, stop in ranges]
+            survey = own.surveys[match.position] = own.scale.survey(own.evidence, clips, length)
+        if not own.scale.uses_differences:
+            return survey, []
+        return survey, own.evidence.differences(joints, match.start, match.stop)
 
     def _example(self, variant: Variant) -> _Example:
         if (own := self._examples.get(id(variant))) is None:

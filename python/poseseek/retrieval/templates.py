@@ -55,8 +55,12 @@ def standard(
     scale, example = Scale(request, variant), request.examples[variant.example]
     own = Plan(request.for_example(example), example.setup, len(example))
     evidence = Evidence(own.descriptor, own.variants[0].pattern)
-    sums = [evidence.distance_sum(other.joints) for other in others if other.setup == example.setup]
-    level = scale.shifted(scale.ordinary_from(sums, len(example)), None)
+    clips = [other.joints for other in others if other.setup == example.setup]
+    # These are on the example's own skeleton, which lacks nothing.
+    survey = Scale(request, own.variants[0]._replace(example=variant.example)).survey(
+        evidence, clips, len(example)
+    )
+    level = scale.limited(scale.rule.shift[1] * survey.excess, survey)
     level += _RAISE - _FOR_ONE_LABEL / labels - _FOR_MORE_EXAMPLES * math.log(len(request.examples))
     stills = _distances_to_held_poses(own, example)
     at_rest = BELOW_ORDINARY * min(stills[0], stills[-1])

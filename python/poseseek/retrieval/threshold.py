@@ -9,11 +9,12 @@ proportional to how far its root lies below the level.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from poseseek._core.evidence import variation
+from poseseek._checks import FloatArray
+from poseseek._core.evidence import Evidence, variation
 from poseseek.retrieval.plan import Request, Variant
 
 # A match this near is the query's own place or a copy.
@@ -23,6 +24,9 @@ COPY_DISTANCE = 1e-3
 MOST_RAISE, MOST_DROP = 0.05, 0.08
 # A threshold stays below this share of the distance of an ordinary place, or of standing still.
 BELOW_ORDINARY = 0.9
+# A recording is crowded as far as more than this share of its windows are near: within this
+# multiple of the level.
+_CROWDED, _NEAR = 0.3, 1.07
 # Animals have few points, so unrelated movement comes nearer to an example than a person's does.
 _ANIMAL_LEVEL = 0.87
 # A copy is probable, however little the example moves.
@@ -36,44 +40,53 @@ class Rule(NamedTuple):
     level: tuple[float, ...]  # of `example_terms`
     # An ordinary place's expected distance, from 1 and the example's variation in pose and rates.
     ordinary: tuple[float, float, float]
-    recording: float  # of how much further than expected the recording's ordinary places are
-    window: tuple[float, ...]  # of the core's `differences` and of 1; empty if they do not help
+    # Of 1, a `Survey`, and the core's `differences`, which are left out where they do not help.
+    shift: tuple[float, ...]
+
+
+class Survey(NamedTuple):
+    """An example's distances to the windows of a recording."""
+
+    excess: float  # of their mean over the expected one
+    deviation: float
+    # A low mean says that unrelated movement comes near, unless the recording is full of the
+    # gesture or is hardly longer than it. These two, from 0 to 1, tell those cases.
+    crowding: float
+    brevity: float
 
 
 # By method, for other skeletons and for hands.
 RULES = {
     "motion": (
         Rule(
-            steepness=38,
-            level=(0.3589, 0.9305, 0.8175, -0.2846, 0.0639, -0.0228, -0.0219),
-            ordinary=(0.2155, 0.7664, 0.813),
-            recording=0.3606,
-            window=(0.6527, -0.3458, 0.0799, -0.1435, 0.2371,
-                    0.1808, -0.2441, -0.29, 0.1001, 0.0469, 0.0405),
+            steepness=41,
+            level=(0.3508, 0.94, 0.7182, -0.2026, 0.0617, -0.0361, -0.0221),
+            ordinary=(0.2153, 0.8575, 0.8039),
+            shift=(0.0637, 0.1994, -0.5125, -0.0056, 0.0246,
+                   0.5111, -0.2627, -0.1619, -0.0261, 0.2726,
+                   0.0823, -0.2041, -0.2869, 0.1614, -0.0041),
         ),
         Rule(
             steepness=48,
-            level=(0.415, 0.5255, 0.661, -0.1459, 0.0358, -0.0059, -0.0329),
-            ordinary=(0.2155, 0.7664, 0.813),
-            recording=0.624,
-            window=(0.6899, -0.4678, 0.6561, -0.5039, 0.2567,
-                    0.3872, -0.3161, -0.1384, -0.0779, -0.0766, 0.0692),
+            level=(0.4261, 0.4698, 0.5767, -0.0869, 0.0304, -0.0147, -0.0288),
+            ordinary=(0.2153, 0.8575, 0.8039),
+            shift=(0.051, 0.5797, -0.1461, 0.0949, 0.0918,
+                   0.5929, -0.4156, 0.485, -0.3713, 0.1845,
+                   0.3588, -0.2757, -0.1039, -0.0624, -0.0995),
         ),
     ),
     "paper": (
         Rule(
             steepness=37,
-            level=(0.3796, 0.7922, 0.0, -0.1239, 0.0053, 0.0249, -0.0177),
-            ordinary=(0.4632, 0.3916, 0.0),
-            recording=0.3809,
-            window=(),
+            level=(0.3919, 0.6941, 0.0, -0.0578, 0.0045, 0.0225, -0.025),
+            ordinary=(0.4618, 0.4066, 0.0),
+            shift=(0.0343, 0.3824, -0.4409, 0.0597, 0.0094),
         ),
         Rule(
-            steepness=21,
-            level=(0.4514, 0.5433, 0.0, -0.1975, 0.0053, 0.0374, -0.0227),
-            ordinary=(0.4632, 0.3916, 0.0),
-            recording=0.2935,
-            window=(),
+            steepness=24,
+            level=(0.4829, 0.4462, 0.0, -0.1009, -0.0076, 0.0209, -0.0299),
+            ordinary=(0.4618, 0.4066, 0.0),
+            shift=(0.0103, 0.3077, -0.3265, -0.0124, 0.2156),
         ),
     ),
 }  # fmt: skip
@@ -116,24 +129,43 @@ class Scale:
         # A skeleton that lacks most of what the example shows cannot tell that it occurs.
         self.greatest_probability = 1 - variant.lacking.share**2
 
-    def ordinary_from(self, sums: Iterable[tuple[float, int]], example_frames: float) -> float:
-        """The mean distance of some clips' windows, given each clip's sum and count.
+    def survey(self, evidence: Evidence, clips: Iterable[FloatArray], length: float) -> Survey:
+        """Measure clips that stand for a recording. `length` is the example's, in their frames."""
+        near_limit = self.distance(_NEAR * self.level)
+        total, squares, count, near = 0.0, 0.0, 0, 0
+        for clip in clips:
+            sums = evidence.distance_sums(clip, near_limit)
+            total, squares, count, near = (
+                total + sums[0],
+                squares + sums[1],
+                count + sums[2],
+                near + sums[3],
+            )
+        mean = total / (count or 1)
+        deviation = math.sqrt(max(squares / (count or 1) - mean * mean, 0.0))
+        # The expected distance counts as much as the windows of one example's length.
+        brevity = length / (count + length)
+        return Survey(
+            (self.compared(mean) - self.ordinary) * (1 - brevity),
+            deviation / (1 - self._lacking.share),
+            max(near / (count + length) - _CROWDED, 0.0),
+            brevity,
+        )
 
-        A clip that holds little but the gesture says little about what is ordinary, so the expected
-        distance counts as much as the windows of one example's length.
-        """
-        total, count = self.ordinary * example_frames, example_frames
-        for distances, windows in sums:
-            total, count = total + distances, count + windows
-        return total / count
+    def shifted(self, survey: Survey, differences: Sequence[float]) -> float:
+        """The level for a match, given its recording's survey and its differences."""
+        shift = sum(map(mul, self.rule.shift, (1.0, *survey, *differences)))
+        return self.limited(shift, survey)
 
-    def shifted(self, ordinary: float, differences: list[float] | None) -> float:
-        """The level for a match, given its recording's ordinary distance and its differences."""
-        shift = self.rule.recording * (ordinary - self.ordinary)
-        if differences:
-            shift += sum(map(mul, self.rule.window, (*differences, 1)))
+    def limited(self, shift: float, survey: Survey) -> float:
+        """The level after as much of a shift as is allowed."""
+        ordinary = max(self.ordinary + survey.excess, 0.0)
         level = self.level + min(max(shift, -MOST_DROP), MOST_RAISE)
         return max(min(level, math.sqrt(BELOW_ORDINARY * ordinary)), _LEAST_LEVEL)
+
+    @property
+    def uses_differences(self) -> bool:
+        return len(self.rule.shift) > 1 + len(Survey._fields)
 
     def compared(self, distance: float) -> float:
         """A distance without what the recording's skeleton adds by lacking joints."""
