@@ -62,7 +62,7 @@ def fitting_tasks(folder):
 def candidates(request, recordings, count):
     """The best matches, and for each its root, its example's terms and its other evidence."""
     ranking = Listing(recordings).ranking(request, 1)
-    found, rows = ranking._next(count, math.inf)[0], []
+    found, rows = ranking.unjudged(count, math.inf)[0], []
     for match, variant, recording in found:
         survey, differences = ranking.judge.evidence(match, variant, recording)
         terms = threshold.example_terms(request, variant)

@@ -96,6 +96,24 @@ def test_finds_a_wave_in_other_peoples_recordings(run, data_dir, utkinect):
         assert wave.start < (match["start"] + match["stop"]) / 2 < wave.stop
 
 
+def test_all_occurrences_are_counted_or_the_nearest_miss_is_named(run, take, tmp_path):
+    wave = next(f"{take}@{g.start}:{g.stop}" for g in synthetic.perform(SCRIPT).gestures)
+    absent = tmp_path / "absent.npz"
+    ps.save(absent, synthetic.perform([("bow", 1)], seed=2).recordings["synthetic"])
+    status, output, _ = run("search", wave, take, absent, "--all")
+    assert status == 0
+    assert [line.strip() for line in output.splitlines()[-2:]] == [f"2 in {take}", f"0 in {absent}"]
+    status, output, _ = run("search", wave, absent, "--sensitivity", 0.4)
+    assert status == 0
+    assert f"The nearest miss is {absent} at frames" in output
+    _, output, errors = run("search", wave, absent, "--all", "--json")
+    assert json.loads(output) == []
+    assert "nearest miss" in errors
+    quiet = run("search", wave, take, "--false-alarms", 0, "--background", absent, "--json")[1]
+    assert len(json.loads(quiet)) >= 2
+    assert "got both" in run("search", wave, take, "--sensitivity", 0.5, "--max-distance", 1)[2]
+
+
 def test_all_occurrences_with_options(run, take):
     wave, kick, _ = (f"{take}@{g.start}:{g.stop}" for g in synthetic.perform(SCRIPT).gestures)
 

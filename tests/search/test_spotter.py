@@ -8,6 +8,7 @@ import pytest
 
 import poseseek as ps
 from poseseek import synthetic
+from poseseek.model_file import read_model, write_model
 from poseseek.pose.transform import mirrored
 
 
@@ -107,6 +108,81 @@ def test_a_bad_chunk_is_refused_whole(take, examples):
     assert spotted(spotter, take.joints, 500) == expected
     with pytest.raises(ValueError, match="at least one template"):
         ps.Spotter({})
+
+
+def test_the_sensitivity_says_which_probability_is_enough(utkinect):
+    templates = {g.label: utkinect.clip(g) for g in utkinect.gestures[:10]}
+    stream = np.concatenate([each.joints for each in list(utkinect.recordings.values())[2:6]])
+    counts = []
+    for sensitivity in 0.2, 0.5, 0.9:
+        spotter = ps.Spotter(templates, sensitivity=sensitivity)
+        events = spotted(spotter, stream, 500)
+        assert all(1 - sensitivity <= event.probability <= 1 for event in events)
+        assert all(event.distance <= spotter.thresholds[event.label][0] for event in events)
+        counts.append(len(events))
+    assert 0 < counts[0] < counts[1] < counts[2]
+    background = templates["walk"].replace(joints=stream)
+    for rate in 0, 3:
+        spotter = ps.Spotter(templates, sensitivity=ps.FalseAlarms(rate, background))
+        allowed = int(rate * background.duration / 60)
+        assert allowed - 2 <= len(spotted(spotter, stream, 500)) <= allowed
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        ps.Spotter(templates, sensitivity=2)
+
+
+def test_a_rival_label_lowers_the_probability(take, examples):
+    def probabilities(**rivals):
+        spotter = ps.Spotter({"wave": examples["wave"], **rivals}, max_distance=0.25)
+        return [event.probability for event in spotter.push(take) if event.label == "wave"]
+
+    clear, doubted = probabilities(other=examples["bow"]), probabilities(other=examples["wave"])
+    assert len(clear) == len(doubted) == 3
+    assert all(high > low for high, low in zip(clear, doubted, strict=True))
+
+
+def test_a_nearer_counter_example_overrules(take, performance, examples, performed):
+    loose = {"max_distance": 0.25}
+    assert performed(ps.Spotter(examples["wave"], **loose).push(take)) == ["wave"] * 3
+    own = [performance.clip(gesture) for gesture in performance.gestures if gesture.label == "wave"]
+    assert ps.Spotter(examples["wave"], counter_examples=own, **loose).push(take) == []
+    spotter = ps.Spotter(examples["wave"], counter_examples=examples["clap"], **loose)
+    assert performed(spotter.push(take)) == ["wave"] * 3
+
+
+def test_a_saved_spotter_gives_the_same_events(tmp_path, take, examples):
+    holed = examples["bow"].joints.copy()
+    holed[10:30, 5] = np.nan
+    spotter = ps.Spotter(
+        {
+            "é": [examples["wave"], examples["wave"][::2]],
+            "bow": examples["bow"].replace(joints=holed),
+        },
+        counter_examples=examples["clap"],
+        sensitivity=ps.FalseAlarms(0, synthetic.perform([("kick", 1)]).recordings["synthetic"]),
+        max_distance={"bow": 0.25},
+        patience=0.2,
+        weights={"legs": 0.5},
+        mirror=True,
+        speed=(0.4, 2.5),
+    )
+    spotter.save(path := tmp_path / "gestures.psm")
+    spotter.save(path)
+    expected = spotted(spotter, take.joints, 100)
+    assert len(expected) >= 4
+    assert spotted(ps.Spotter.load(path), take.joints, 100) == expected
+    changed = ps.Spotter.load(path, fps=60, sensitivity=0.25)
+    assert (changed.fps, changed.sensitivity) == (60, 0.25)
+
+    header, arrays = read_model(path)
+    for change, message in [
+        ({"spotter_version": 2}, "upgrade poseseek"),
+        ({"estimator": "Detector"}, "holds a Detector"),
+        ({"templates": [["a", [{"joints": "none"}]]]}, "damaged"),
+        ({"parameters": header["parameters"] | {"patience": -1}}, "damaged"),
+    ]:
+        write_model(path, header | change, arrays)
+        with pytest.raises(ValueError, match=message):
+            ps.Spotter.load(path)
 
 
 LINES = {

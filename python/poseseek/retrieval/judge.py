@@ -65,12 +65,13 @@ class Judge:
 
     def passes(self, match: Match, variant: Variant, recording: PoseSequence) -> bool:
         """Set the next match's probability, and tell whether the request wants it."""
-        scale, least = self._example(variant).scale, self._request.least_probability
+        scale = (self._examples.get(id(variant)) or self._example(variant)).scale
+        least = self._request.least_probability
         if (track := self._tracks.get(key := (match.position, match.example))) is None:
             track = self._tracks[key] = _Track(scale.level)
         if track.probability < least:
             return False
-        root = math.sqrt(scale.compared(match.distance))
+        root = scale.root(match.distance)
         # No shift could make a further match probable, so it is spared the work.
         if root < scale.level + MOST_RAISE:
             level = scale.shifted(*self.evidence(match, variant, recording))

@@ -12,6 +12,8 @@ from poseseek.retrieval.plan import Plan, Request, Variant
 from poseseek.retrieval.results import Match, name_at
 
 _Found = tuple[Match, Variant, PoseSequence]
+# What all matches of a variant in a recording share. The last is the example's seconds.
+_Facts = tuple[PoseSequence, Variant, str, str | None, float, float]
 
 
 class Ranking:
@@ -30,6 +32,7 @@ class Ranking:
     ) -> None:
         self._request, self._native, self._threads = request, native, threads
         self._recording_at, self._plan_at = recording_at, plan_at
+        self._known: dict[tuple[int, int], _Facts] = {}  # by position and pattern
         self.judge = Judge(request, plan_at)
 
     def take(
@@ -38,7 +41,7 @@ class Ranking:
         """The next `count` matches, or all that are left within `max_distance`."""
         matches: list[Match] = []
         while wanted := count - len(matches):
-            found, is_last = self._next(wanted, max_distance, progress)
+            found, is_last = self.unjudged(wanted, max_distance, progress)
             if self._request.counter_examples:
                 overruled = {id(match) for match in self._overruled([each[0] for each in found])}
                 found = [each for each in found if id(each[0]) not in overruled]
@@ -47,7 +50,7 @@ class Ranking:
                 break
         return matches
 
-    def _next(
+    def unjudged(
         self, count: int, max_distance: float, progress: Progress | None = None
     ) -> tuple[list[_Found], bool]:
         """Of the next windows, those that show somebody, and whether no more are left."""
@@ -63,26 +66,32 @@ class Ranking:
     def _match(
         self, distance: float, position: int, start: int, stop: int, pattern: int, has_gap: bool
     ) -> _Found:
-        recording, variant = self._recording_at(position), self._plan_at(position).variants[pattern]
-        fps = recording.fps
+        if (known := self._known.get((position, pattern))) is None:
+            known = self._known[position, pattern] = self._facts(position, pattern)
+        recording, variant, name, person, fps, seconds = known
         match = Match(
-            name_at(recording, position),
+            name,
             start,
             stop,
             start / fps,
             stop / fps,
             distance,
-            variant.sequence.duration / ((stop - start) / fps),
+            seconds / ((stop - start) / fps),
             variant.coverage(recording.joints[start:stop])
             if has_gap or variant.has_gap
             else 1.0 - variant.lacking.share,
             variant.mirrored,
-            recording.person,
+            person,
             variant.example,
             position,
         )
         match.matching = self._request.matching  # type: ignore[misc]  # a slot of its base
         return match, variant, recording
+
+    def _facts(self, position: int, pattern: int) -> _Facts:
+        recording, variant = self._recording_at(position), self._plan_at(position).variants[pattern]
+        name, seconds = name_at(recording, position), variant.sequence.duration
+        return recording, variant, name, recording.person, recording.fps, seconds
 
     def _overruled(self, found: list[Match]) -> Iterator[Match]:
         """The matches of which a nearer match of a counter-example covers at least half."""
@@ -96,7 +105,7 @@ class Ranking:
             ]
             request = self._request.for_counter_examples(flipped)
             rivals = Listing(surroundings).ranking(request, self._threads)
-            for rival, _, _ in rivals._next(sys.maxsize, matches[-1].distance)[0]:
+            for rival, _, _ in rivals.unjudged(sys.maxsize, matches[-1].distance)[0]:
                 match, first = matches[rival.position], firsts[rival.position]
                 start, stop = first + rival.start, first + rival.stop
                 overlap = min(match.stop, stop) - max(match.start, start)

@@ -134,19 +134,15 @@ class Scale:
         near_limit = self.distance(_NEAR * self.level)
         total, squares, count, near = 0.0, 0.0, 0, 0
         for clip in clips:
-            sums = evidence.distance_sums(clip, near_limit)
-            total, squares, count, near = (
-                total + sums[0],
-                squares + sums[1],
-                count + sums[2],
-                near + sums[3],
-            )
+            own_total, own_squares, own_count, own_near = evidence.distance_sums(clip, near_limit)
+            total, squares = total + own_total, squares + own_squares
+            count, near = count + own_count, near + own_near
         mean = total / (count or 1)
         deviation = math.sqrt(max(squares / (count or 1) - mean * mean, 0.0))
         # The expected distance counts as much as the windows of one example's length.
         brevity = length / (count + length)
         return Survey(
-            (self.compared(mean) - self.ordinary) * (1 - brevity),
+            (self.root(mean) ** 2 - self.ordinary) * (1 - brevity),
             deviation / (1 - self._lacking.share),
             max(near / (count + length) - _CROWDED, 0.0),
             brevity,
@@ -167,19 +163,19 @@ class Scale:
     def uses_differences(self) -> bool:
         return len(self.rule.shift) > 1 + len(Survey._fields)
 
-    def compared(self, distance: float) -> float:
-        """A distance without what the recording's skeleton adds by lacking joints."""
+    def root(self, distance: float) -> float:
+        """Of a distance without what the recording's skeleton adds by lacking joints."""
         share, added = self._lacking
-        return max(distance - added, 0.0) / (1 - share)
+        return math.sqrt((distance - added) / (1 - share)) if distance > added else 0.0
 
     def distance(self, root: float) -> float:
-        """The distance of which `root` is the root, once it is `compared`."""
+        """The inverse of `root`."""
         share, added = self._lacking
         return added + (1 - share) * max(root, 0.0) ** 2
 
     def probability(self, level: float, root: float) -> float:
-        odds_against = math.exp(min(self.rule.steepness * (root - level), 700.0))
-        return self.greatest_probability / (1 + odds_against)
+        log_odds = self.rule.steepness * (level - root)
+        return self.greatest_probability / (1 + math.exp(-log_odds)) if log_odds > -700 else 0.0
 
     def limit(self, level: float, probability: float) -> float:
         """The largest distance that has this probability; 0 if none has."""
