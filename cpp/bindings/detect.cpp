@@ -10,7 +10,7 @@ using SourcePair = std::pair<DescriptorPointer, double>;
 // Weights (taps, inputs, outputs), biases and the dilation.
 using LayerTuple = std::tuple<Floats, Floats, Size>;
 using NetworkTuple = std::tuple<LayerTuple, std::vector<LayerTuple>, std::vector<LayerTuple>>;
-using ClassTuple = std::tuple<float, Size, std::vector<Size>, Floats, Floats>;
+using ClassTuple = std::tuple<float, float, Size, std::vector<Size>, Floats, Floats>;
 
 Source source_of(const SourcePair& pair) {
   require(pair.first != nullptr, "expected a descriptor");
@@ -35,8 +35,8 @@ std::shared_ptr<Model> model_of(std::shared_ptr<Inputs> inputs, std::vector<Size
     for (const auto& each : layers) model->networks.back().layers.push_back(weights_of(each));
     for (const auto& each : heads) model->networks.back().heads.push_back(weights_of(each));
   }
-  for (const auto& [short_length, longest_gap, rivals, sketches, weights] : classes) {
-    model->classes.push_back({short_length, longest_gap, rivals,
+  for (const auto& [short_length, whole_length, longest_gap, rivals, sketches, weights] : classes) {
+    model->classes.push_back({short_length, whole_length, longest_gap, rivals,
                               padded_rows(span_of(sketches), weights.size()),
                               padded_rows(span_of(weights), weights.size())});
   }
@@ -88,7 +88,7 @@ Floats probabilities_of(const Model& model, const SourcePair& source, const py::
 }
 
 py::list detect_in(const Model& model, const std::vector<std::pair<SourcePair, py::object>>& given,
-                   float least_probability, int threads) {
+                   double least_probability, int threads) {
   constexpr double kNanosecondsPerFrame = 300;
   std::vector<Joints> recordings;
   double nanoseconds = 0;
@@ -127,7 +127,7 @@ const Topic topic("detect", [](py::module_& module) {
       .def("probabilities", probabilities_of, "source"_a, "joints"_a)
       .def("detect", detect_in, "recordings"_a, "least_probability"_a, "threads"_a);
   py::class_<Stream>(module, "Stream")
-      .def(py::init([](std::shared_ptr<Model> model, const SourcePair& source, float least) {
+      .def(py::init([](std::shared_ptr<Model> model, const SourcePair& source, double least) {
              require(model != nullptr, "expected a model");
              return std::make_unique<Stream>(std::move(model), source_of(source), least);
            }),

@@ -43,7 +43,7 @@ std::shared_ptr<Model> high_point_model() {
   model->networks.push_back(std::move(network));
   const std::vector<float> sketch(kSketchParts * kInputs, 1);
   const Size width = std::ssize(sketch);
-  model->classes.push_back({10, 2, {}, padded_rows(sketch, width), padded_rows(sketch, width)});
+  model->classes.push_back({10, 15, 2, {}, padded_rows(sketch, width), padded_rows(sketch, width)});
   model->calibration = {0, 1, 2, 8, 10};
   model->wait = 1;
   model->check();

@@ -138,7 +138,7 @@ def test_saving_and_pickling(detector, take, tmp_path):
         lambda header, arrays: header["inputs"]["measurements"].pop(),
         lambda header, arrays: header["inputs"].update(exchangeable=[[0, 10**6]]),
         lambda header, arrays: header["inputs"].update(rate=1e9),
-        lambda header, arrays: header["facts"][0][2].append(7),
+        lambda header, arrays: header["facts"][0][3].append(7),
         lambda header, arrays: header["dilations"][0].__setitem__(1, 2**62),
         lambda header, arrays: header.update(delays=[0, 5, 2, 1, 10**9]),
         lambda header, arrays: header.update(delays=[]),

@@ -23,7 +23,7 @@ void for_described(const Source& source, Size features, const Joints& joints, Ex
 
 }  // namespace
 
-Pass::Pass(const Model& model, const Source& source, float least_probability, bool live,
+Pass::Pass(const Model& model, const Source& source, double least_probability, bool live,
            std::vector<float>* settled)
     : kernels_(kernels<Kernels>()),
       model_(model),
@@ -155,7 +155,7 @@ void probabilities(const Model& model, const Source& source, const Joints& joint
 }
 
 std::vector<Detection> detect(const Model& model, const Source& source, const Joints& joints,
-                              float least_probability, Execution& execution) {
+                              double least_probability, Execution& execution) {
   Detections found;
   Pass pass(model, source, least_probability, false);
   for_described(source, model.inputs->features(), joints, execution,
@@ -164,7 +164,7 @@ std::vector<Detection> detect(const Model& model, const Source& source, const Jo
   return std::move(found.ended);
 }
 
-Stream::Stream(std::shared_ptr<const Model> model, Source source, float least_probability)
+Stream::Stream(std::shared_ptr<const Model> model, Source source, double least_probability)
     : model_(std::move(model)),
       source_(std::move(source)),
       least_probability_(least_probability),

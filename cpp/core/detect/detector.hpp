@@ -30,7 +30,7 @@ class Pass {
  public:
   // `live` reports sure events without waiting for the later heads. If `settled` is given, each
   // step's final probabilities are appended to it.
-  Pass(const Model& model, const Source& source, float least_probability, bool live,
+  Pass(const Model& model, const Source& source, double least_probability, bool live,
        std::vector<float>* settled = nullptr);
 
   // `frames` tells when the tile's columns arrived; it is null for a recording.
@@ -67,12 +67,12 @@ std::vector<float> inputs_of(const Inputs& inputs, const Source& source, const J
 void probabilities(const Model& model, const Source& source, const Joints& joints, float* target,
                    Execution& execution);
 std::vector<Detection> detect(const Model& model, const Source& source, const Joints& joints,
-                              float least_probability, Execution& execution);
+                              double least_probability, Execution& execution);
 
 // Events do not depend on how the frames are cut into chunks.
 class Stream {
  public:
-  Stream(std::shared_ptr<const Model> model, Source source, float least_probability);
+  Stream(std::shared_ptr<const Model> model, Source source, double least_probability);
 
   // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
   Detections push(const Joints& frames, Execution& execution);
@@ -85,7 +85,7 @@ class Stream {
  private:
   std::shared_ptr<const Model> model_;
   Source source_;
-  float least_probability_;
+  double least_probability_;
   LiveFrames frames_;
   std::optional<Pass> pass_;
 };

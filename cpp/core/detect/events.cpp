@@ -30,7 +30,7 @@ Timeline::Timeline(const Model& model)
       inputs_((mask_ + 1) * input_width_),
       probabilities_((mask_ + 1) * classes_) {}
 
-EventFinder::EventFinder(const Model& model, const Timeline& timeline, float least_probability)
+EventFinder::EventFinder(const Model& model, const Timeline& timeline, double least_probability)
     : kernels_(kernels<Kernels>()),
       model_(model),
       timeline_(timeline),
@@ -71,8 +71,9 @@ void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<E
     };
     if (std::ranges::any_of(unsettled_, is_sure)) {
       reader.early_length = unsettled_.back().stop - unsettled_.back().start;
-      const Size gap = model_.classes[label].longest_gap;
-      reader.continues_until = gap > 0 ? top.last + gap + 2 : -1;
+      const Class& own = model_.classes[label];
+      const bool may_go_on = reader.early_length < own.whole_length && own.longest_gap > 0;
+      reader.continues_until = may_go_on ? top.last + own.longest_gap + 2 : -1;
       readers_[label] = reader;
       has_begun_[label] = false;
       for (const Event& each : unsettled_) {
@@ -94,7 +95,7 @@ void EventFinder::note_ongoing(const Run& run, Size label, std::vector<Event>& b
   if (!has_begun_[label]) {
     if (static_cast<float>(run.steps) < kLeastBegun * model_.classes[label].short_length ||
         2 * run.steps_behind_rival > run.steps ||
-        event.probability < std::max(least_probability_, kSure)) {
+        event.probability < std::max<double>(least_probability_, kSure)) {
       return;
     }
     has_begun_[label] = true;
@@ -107,9 +108,7 @@ void EventFinder::finish(std::vector<Event>& ended) {
   ongoing_.clear();
   unsettled_.clear();
   for (Size label = 0; label < model_.class_count(); ++label) {
-    for (std::size_t level = kLevels.size(); level-- > 0;) {
-      if (readers_[label].runs[level].is_open) close(readers_[label], label, level, unsettled_);
-    }
+    if (readers_[label].runs[0].is_open) close(readers_[label], label, 0, unsettled_);
   }
   for (const Event& each : unsettled_) {
     if (each.probability >= least_probability_) ended.push_back(each);
@@ -143,12 +142,16 @@ void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
       run.rivals_total += rival;
     } else if (run.is_open) {
       if (run.last == step - 1) run.stop = crossing(step, before, now, kLevels[level]);
-      if (step - run.last > own.longest_gap) close(reader, label, level, ended);
+      const bool may_go_on = run.stop - run.start < own.whole_length;
+      if (step - run.last > (may_go_on ? own.longest_gap : 0)) close(reader, label, level, ended);
     }
   }
 }
 
 void EventFinder::close(Reader& reader, Size label, std::size_t level, std::vector<Event>& ended) {
+  if (level + 1 < kLevels.size() && reader.runs[level + 1].is_open) {
+    close(reader, label, level + 1, ended);
+  }
   Run& run = reader.runs[level];
   run.is_open = false;
   const bool is_own = run.stop - run.start >= kLeastOwnRun * model_.classes[label].short_length;

@@ -36,7 +36,7 @@ class Timeline {
 class EventFinder {
  public:
   // Events that are less probable than `least_probability` are not reported.
-  EventFinder(const Model& model, const Timeline& timeline, float least_probability);
+  EventFinder(const Model& model, const Timeline& timeline, double least_probability);
 
   // Reads a step whose probabilities will not change again.
   void settle(Size step, std::vector<Event>& ended);
@@ -77,7 +77,7 @@ class EventFinder {
   const Kernels& kernels_;
   const Model& model_;
   const Timeline& timeline_;
-  float least_probability_;
+  double least_probability_;
   std::vector<Reader> readers_;
   std::vector<bool> has_begun_;
   std::vector<Event> ongoing_, unsettled_;

@@ -28,8 +28,11 @@ void draw_sketch(Size start, Size stop, Size width, Row row, float* sketch) {
 }
 
 struct Class {
-  float short_length;        // few of its bouts are shorter
-  Size longest_gap;          // a dip of no more steps does not end an event
+  float short_length;  // few of its bouts are shorter
+  // Until an event has the whole length, a dip of at most the longest gap does not end it. After
+  // that, what follows a dip is more likely a repetition.
+  float whole_length;
+  Size longest_gap;
   std::vector<Size> rivals;  // the classes that were never marked at the same time
   // Sketches of its examples, and a weight for each of their values. All are padded rows.
   Buffer<float> sketches, weights;

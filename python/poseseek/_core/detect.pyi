@@ -32,7 +32,7 @@ class Model:
         inputs: Inputs,
         delays: Sequence[int],
         networks: Sequence[tuple[_Layer, Sequence[_Layer], Sequence[_Layer]]],
-        classes: Sequence[tuple[float, int, Sequence[int], ArrayLike, ArrayLike]],
+        classes: Sequence[tuple[float, float, int, Sequence[int], ArrayLike, ArrayLike]],
         calibration: Sequence[float],
         wait: int,
     ) -> None: ...

@@ -9,8 +9,8 @@ from poseseek._core import detect as _native
 from poseseek.detect.inputs import Floats, Inputs, Kinds
 from poseseek.detect.takes import NO_GESTURE, Take
 
-_USUAL_RATE, _HIGHEST_RATE = 10.0, 30.0
-_FEWEST_STEPS_IN_A_BOUT = 3
+_LOWEST_RATE, _USUAL_RATE, _HIGHEST_RATE = 3.0, 10.0, 30.0
+_STEPS_IN_A_SHORT_BOUT, _STEPS_IN_A_STATE = 2.5, 45
 _MOST_SKETCHES = 64
 # A class's own variances count as much as the pooled ones once it has this many examples.
 _POOLED_EXAMPLES = 4
@@ -24,6 +24,7 @@ class ClassFacts(NamedTuple):
     """One class as cpp/core/detect/model.hpp describes it. Lengths are in steps."""
 
     short_length: float
+    whole_length: float
     longest_gap: int
     rivals: list[int]
     sketches: Floats  # (examples, parts, inputs)
@@ -37,10 +38,19 @@ def durations(takes: Sequence[Take], label: int) -> Floats:
 
 
 def step_rate(takes: Sequence[Take], classes: int) -> float:
-    """Steps a second: more for short gestures, and never more than the frames."""
-    shortest = min(float(np.median(durations(takes, label))) for label in range(classes))
-    wanted = min(max(_FEWEST_STEPS_IN_A_BOUT / shortest, _USUAL_RATE), _HIGHEST_RATE)
-    return min(wanted, max(take.recording.fps for take in takes))
+    """Steps a second: more for short gestures, and fewer for long states, which need a longer view.
+
+    There are never more steps than frames.
+    """
+    seconds = [durations(takes, label) for label in range(classes)]
+    shortest, pooled = min(float(np.median(own)) for own in seconds), np.concatenate(seconds)
+    # Of the bout in which a marked frame lies.
+    usual = float(np.average(pooled, weights=pooled))
+    # The shortest class gets at least half of the steps that it would have on its own.
+    needed = _STEPS_IN_A_SHORT_BOUT / shortest
+    wanted = min(max(needed, _USUAL_RATE), max(_STEPS_IN_A_STATE / usual, needed / 2))
+    fastest = min(_HIGHEST_RATE, max(take.recording.fps for take in takes))
+    return min(max(wanted, _LOWEST_RATE), fastest)
 
 
 def class_facts(
@@ -64,6 +74,7 @@ def class_facts(
             ClassFacts(
                 # Few examples do not show how fast a gesture can be.
                 float(min(np.percentile(steps, 10), 0.6 * np.median(steps))),
+                0.85 * float(np.percentile(steps, 90)),
                 int(min(gap, _native.LONGEST_GAP)),
                 [other for other in np.flatnonzero(are_rivals[label]).tolist() if other != label],
                 own,

@@ -244,7 +244,7 @@ class Detector:
             up = checked_up(header["up"], model.inputs.dimensions)
             detector._adopt(model, classes, up, _checks.positive_number(header["fps"], "fps"))
             detector.stream()  # the C++ core checks all the rest
-        except (KeyError, TypeError, ValueError) as error:
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise damaged(Path(path), error) from error
         return detector
 

@@ -22,7 +22,10 @@ from poseseek.detect.takes import Take, halves
 from poseseek.detect.tape import Pieces
 
 # Updates grow with the root of the labelled steps, and with the classes.
-_FEWEST_UPDATES, _UPDATES_A_CLASS, _MOST_UPDATES = 120, 20, 3000
+_UPDATES_A_ROOT, _UPDATES_A_CLASS = 3.5, 30
+_FEWEST_UPDATES, _MOST_UPDATES = 120, 3000
+# Those on a half, as a share of those on all the takes.
+_FIRST_UPDATES = 0.7
 # With n bouts of a class, the pose is shifted in training by this many deviations over √n.
 _NOISE_OF_ONE_BOUT, _LEAST_NOISE, _MOST_NOISE = 1.9, 0.25, 1.2
 
@@ -45,10 +48,11 @@ def learn(
     if are_clips:
         sides = staged(sides[0], takes, rng), staged(sides[1], takes, rng)
     everything = [*sides[0], *sides[1]]
-    steps = inputs.rate * sum(take.known().sum() / take.recording.fps for take in everything)
-    updates = min(
-        max(int(4 * steps**0.5), _FEWEST_UPDATES + _UPDATES_A_CLASS * classes), _MOST_UPDATES
-    )
+    seconds = sum(take.known().sum() / take.recording.fps for take in takes)
+    # The idle movement around a staged clip is about three times as long as the clip.
+    steps = inputs.rate * seconds * (4 if are_clips else 1)
+    fewest = _FEWEST_UPDATES + _UPDATES_A_CLASS * classes
+    updates = min(max(int(_UPDATES_A_ROOT * steps**0.5), fewest), _MOST_UPDATES)
     networks = [new_network(len(kinds.pose), classes, rng) for _ in sides]
 
     def learn_from(material: Sequence[Sequence[Take]], count: int, report: Progress) -> None:
@@ -61,7 +65,7 @@ def learn(
 
     # The matrices are too small for BLAS to gain from threads, and its sums would depend on them.
     with blas_threads(1):
-        learn_from(sides, int(updates * 0.7), part_of(progress, 0, 0.4))
+        learn_from(sides, int(updates * _FIRST_UPDATES), part_of(progress, 0, 0.4))
         rescaling, fitted, wait = _calibrated(networks, sides, classes, inputs, kinds, rng)
         learn_from([everything] * 2, updates, part_of(progress, 0.45, 0.55))
     facts = class_facts(takes if are_clips else everything, classes, inputs, kinds, rng)

@@ -94,7 +94,7 @@ class Model:
             "inputs": self.inputs.header(),
             "delays": self.delays,
             "dilations": [[layer.dilation for layer in network] for network in self.networks],
-            "facts": [each[:3] for each in self.classes],
+            "facts": [each[:4] for each in self.classes],
             "calibration": self.calibration,
             "wait": self.wait,
         }
@@ -127,10 +127,8 @@ class Model:
             for number, dilations in enumerate(header["dilations"])
         ]
         classes = [
-            ClassFacts(
-                short, gap, rivals, array(f"class{n}/sketches", 3), array(f"class{n}/weights", 2)
-            )
-            for n, (short, gap, rivals) in enumerate(header["facts"])
+            ClassFacts._make([*own, array(f"class{n}/sketches", 3), array(f"class{n}/weights", 2)])
+            for n, own in enumerate(header["facts"])
         ]
         inputs = Inputs.from_header(header["inputs"], array("centres", 1), array("scales", 1))
         if not (len(inputs.centres) and np.isfinite(header["calibration"]).all()):

@@ -18,7 +18,7 @@ from poseseek.pose import PoseSequence
 from poseseek.pose.axes import axis_and_sign
 
 # A few clips are staged several times each, to give this many recordings.
-_FEWEST_STAGED = 200
+_FEWEST_STAGED = 100
 _MOST_SOURCES = 500
 _IDLE_SECONDS = 3.0
 # In sizes of the figure. A pose is another one once any joint is this far from where it was.

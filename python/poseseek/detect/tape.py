@@ -71,7 +71,12 @@ class Pieces:
                 labels[-1][:] = ABSENT
             steps -= count
         pieces = np.repeat(np.arange(len(inputs)), list(map(len, inputs)))
-        return Tape(np.concatenate(inputs), np.concatenate(labels), pieces)
+        joined = np.concatenate(labels)
+        # Two bouts that meet at a cut are repetitions too.
+        cuts = np.flatnonzero(np.diff(pieces))
+        at, label = np.nonzero((joined[cuts] == PRESENT) & (joined[cuts + 1] == PRESENT))
+        joined[cuts[at], label] = joined[cuts[at] + 1, label] = ABSENT
+        return Tape(np.concatenate(inputs), joined, pieces)
 
     def _choose(self, rng: np.random.Generator) -> tuple[Take, int, int]:
         kind, which, place, before, after, cut_before, cut_after = rng.random(7).tolist()
