@@ -1,4 +1,5 @@
 #include "bindings/common.hpp"
+#include "core/cpus.hpp"
 #include "core/dispatch.hpp"
 
 // threadpoolctl tells this library from others named _core by an exported symbol.
@@ -15,6 +16,8 @@ const Topic topic("runtime", [](py::module_& module) {
     for (const Isa isa : available_isas()) names.push_back(isa_name(isa));
     return names;
   });
+  module.def("cpu_quota", cpu_quota, "root"_a);
+  module.def("usable_cpus", usable_cpus, "root"_a);
   module.def("default_threads", default_threads);
   module.def("set_default_threads", set_default_threads, "threads"_a);
 });

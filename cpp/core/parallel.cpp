@@ -9,9 +9,7 @@
 #include <system_error>
 #include <vector>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "core/cpus.hpp"
 
 namespace poseseek {
 namespace {
@@ -22,14 +20,6 @@ constexpr auto kPollInterval = std::chrono::milliseconds(50);
 constexpr double kNanosecondsPerThread = 100e3;
 
 std::atomic<int> chosen_threads{0};
-
-int usable_cpus() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 int initial_threads() {
   const char* text = std::getenv("POSESEEK_THREADS");
