@@ -87,6 +87,23 @@ def test_watch_says_when_gestures_begin_and_end(run, monkeypatch):
     ]
 
 
+def test_a_spotter_is_saved_watched_and_scored(run, monkeypatch, tmp_path):
+    wave, kick = ps.load_annotations("labels/a.eaf", ps.load("poses/a.npz"))[:2]
+    wave, kick = (f"poses/a.npz@{each.start}:{each.stop}" for each in (wave, kick))
+    model, templates = tmp_path / "spotter.psm", [f"wave={wave}", "--not", kick]
+    assert run("watch", *templates, "--sensitivity", 0.6, "--save", model)[0] == 0
+    assert ps.Spotter.load(model).sensitivity == pytest.approx(0.6)
+    outputs = []
+    for arguments in ([model], [*templates, "--sensitivity", 0.6]):
+        monkeypatch.setattr("sys.stdin", io.StringIO(rows_of("poses/c.npz")))
+        outputs.append(run("watch", *arguments)[1])
+    assert outputs[0] == outputs[1]
+    assert [line.split()[2] for line in outputs[0].splitlines()] == ["wave", "wave"]
+    options = ["--annotations", "labels", "--sensitivity", 0.4, "--json"]
+    scores = json.loads(run("evaluate", model, "poses/c.npz", *options)[1])["by_label"]
+    assert (scores["wave"]["events"]["f1"], scores["kick"]["events"]["misses"]) == (1, 2)
+
+
 @pytest.mark.parametrize(
     ("arguments", "marked"),
     [

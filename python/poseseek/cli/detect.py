@@ -90,7 +90,7 @@ def detect(
     # Names are checked before the reading, and those with {name} again once they are known.
     _check(wanted, [])
     detector = models.load_detector(model, threads)
-    reader = models.reader_for(detector, reader.given(person=person))
+    reader = reader.given(person=person).like(models.setup_of(detector))
     setting = sensitivities.sensitivity_option(level, rate, background, reader)
     loaded = reader.recordings(recordings)
     _check(wanted, loaded)

@@ -79,9 +79,11 @@ def evaluate(
             raise ValueError(f"expected recordings after the model {model}, got none")
         if method or folds or examples or seed:
             raise ValueError("--method, --folds, --examples and --seed are not for a MODEL")
-        chosen = models.load_detector(model, threads)
-        reader = models.reader_for(chosen, reader)
+        chosen = models.load_detector_or_spotter(model, threads)
+        reader = reader.like(models.setup_of(chosen))
     sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
+    if isinstance(chosen, poseseek.Spotter) and sensitivity is not None:
+        chosen, sensitivity = chosen.load(model, sensitivity=sensitivity), None
     recordings, marks, complete = label_files.with_recordings(paths, reader, partial)
     with progress("Scoring") as advance:
         result = poseseek.evaluate(

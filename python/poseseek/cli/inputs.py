@@ -16,7 +16,7 @@ from poseseek.io import find_recordings, is_video, load, load_all
 from poseseek.io.detection import format_of
 from poseseek.io.errors import is_fault_of_file
 from poseseek.io.video.reading import video_skeleton
-from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose import PoseSequence, Setup
 
 Threads = Annotated[int | None, Option("--threads", help="By default, one for each CPU.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
@@ -100,8 +100,9 @@ class Reader:
     # For files that state too little: the skeleton, rate and up axis that a model learnt from.
     like_model: dict[str, Any] = field(default_factory=dict)
 
-    def like(self, skeleton: Skeleton, dimensions: int, fps: float, up: str) -> "Reader":
+    def like(self, setup: Setup) -> "Reader":
         """A reader for a model of this setup. One for pairs takes the people of a file together."""
+        skeleton, dimensions, up, fps = setup
         count = len(skeleton.anatomy.individuals)
         return replace(
             self.given(together=True if count else None),

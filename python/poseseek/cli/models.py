@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import poseseek
-from poseseek.cli.inputs import Reader
+from poseseek.pose import Setup
 from poseseek.retrieval import Spotter
 
 if TYPE_CHECKING:
@@ -48,8 +48,11 @@ def load_detector(path: Path, threads: int | None) -> "Detector":
     return detector
 
 
-def reader_for(model: "Detector | Spotter", reader: Reader) -> Reader:
-    """A reader of files like those that the model learnt from."""
+def load_detector_or_spotter(path: Path, threads: int | None) -> "Detector | Spotter":
+    return Spotter.load(path) if _kind(path) == "Spotter" else load_detector(path, threads)
+
+
+def setup_of(model: "Detector | Spotter") -> Setup:
     if isinstance(model, Spotter):
-        return reader.like(model.skeleton, model.dimensions, model.fps, model.up)
-    return reader.like(model.skeleton_, model.dimensions_, model.fps_, model.up_)
+        return Setup(model.skeleton, model.dimensions, model.up, model.fps)
+    return Setup(model.skeleton_, model.dimensions_, model.up_, model.fps_)

@@ -16,11 +16,11 @@ from typer import Argument, Option
 from poseseek.cli import inputs, matching, models
 from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.clips import read_clip
-from poseseek.cli.terminal import plain
+from poseseek.cli.terminal import complain, plain
 from poseseek.io.datasets.folders import train_and_test
 from poseseek.io.parsed import Hints
 from poseseek.io.stream import Stream
-from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose import PoseSequence, Setup
 from poseseek.pose.layouts import layout
 from poseseek.retrieval import Event, Spotter
 
@@ -40,6 +40,13 @@ def watch(
     level: sensitivities.Level = None,
     rate: sensitivities.Rate = None,
     background: sensitivities.Background = None,
+    unwanted: Annotated[
+        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        Option(help="Only save the examples and options as a model, such as signs.psm."),
+    ] = None,
     max_distance: Annotated[float | None, Option(help="By default, one for each example.")] = None,
     patience: Annotated[
         float | None, Option(help="Seconds to wait for a better match; 0.3.")
@@ -72,25 +79,35 @@ def watch(
     options |= {name: value for name, value in limits.items() if value is not None}
     follower_for: Callable[..., Spotter | DetectorStream]
     if any(models.is_model(Path(text)) for text in templates):
-        if len(templates) > 1 or options:
+        if len(templates) > 1 or options or unwanted or save:
             raise ValueError(
                 "a model is watched on its own, without templates or the options that compare them"
             )
-        detector = models.load_detector(Path(templates[0]), None)
-        reader = models.reader_for(detector, reader)
-        sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
-        follower_for = functools.partial(detector.stream, sensitivity=sensitivity)
-        like = _nobody(detector.skeleton_, detector.dimensions_, detector.fps_, detector.up_)
+        model = models.load_detector_or_spotter(path := Path(templates[0]), None)
+        follower_for = (
+            functools.partial(model.load, path) if isinstance(model, Spotter) else model.stream
+        )
+        like = _nobody(models.setup_of(model))
+        reader = reader.like(like.setup)
     else:
         labelled = _labelled(templates, reader)
+        options["counter_examples"] = [read_clip(clip, reader) for clip in unwanted or ()]
         follower_for = functools.partial(Spotter, labelled, **options)
         like = next(iter(labelled.values()))[0]
-    # Bad options are reported before the stream is waited for.
-    follower_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up)
+    sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
+    setting = {} if sensitivity is None else {"sensitivity": sensitivity}
+    # Bad options are reported before the stream is waited for. A background is measured later, as
+    # it must be like the stream.
+    early = setting if save or not background else {}
+    follower = follower_for(skeleton=hints.skeleton, fps=hints.fps, up=hints.up, **early)
+    if save and isinstance(follower, Spotter):
+        follower.save(save)
+        complain("wrote", save)
+        return
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(newline=None, errors="backslashreplace")
     stream = Stream(sys.stdin, like, hints)
-    follower = follower_for(skeleton=stream.skeleton, fps=stream.fps, up=stream.up)
+    follower = follower_for(skeleton=stream.skeleton, fps=stream.fps, up=stream.up, **setting)
     try:
         for frame, pose in stream:
             _print(follower.push(pose, time=frame / stream.fps), follower, as_json)
@@ -98,8 +115,9 @@ def watch(
         _print(follower.flush(), follower, as_json)
 
 
-def _nobody(skeleton: Skeleton, dimensions: int, fps: float, up: str) -> PoseSequence:
+def _nobody(setup: Setup) -> PoseSequence:
     """A sequence without frames, which tells a stream what to expect."""
+    skeleton, dimensions, up, fps = setup
     return PoseSequence(np.empty((0, len(skeleton.joints), dimensions)), skeleton, fps=fps, up=up)
 
 
