@@ -102,6 +102,8 @@ def test_the_readmes_code_runs(python):
 MAIN_NAMES = "PoseSequence Skeleton load search suggest_threshold explain distance_curve Spotter"
 MAIN_NAMES += " Index report save save_matches GestureClassifier SRUHOSClassifier spd.logm"
 MAIN_NAMES += " view viz.report_groups"
+MAIN_NAMES += " load_annotations save_annotations score evaluate tally viz.plot_ethogram"
+MAIN_NAMES += " save_detections save_frame_table save_tally"
 MAIN_NAMES += " Match Matches runtime.use_isa viz.plot_strip viz.plot_distance viz.plot_alignment"
 MAIN_NAMES += " kernels.bd_descriptor kernels.resample kernels.ps_distance kernels.pyramid_profile"
 MAIN_NAMES += " kernels.elastic_profile spd.eigh spd.reeig spd.sqrtm spd.log_vector spd.backward"

@@ -89,8 +89,8 @@ def save_detections(
 
     Example:
         >>> import poseseek as ps
-        >>> take = ps.synthetic.perform([("wave", 1), ("kick", 1)] * 3)
-        >>> found = ps.Detector().fit(take.recordings, take.gestures).detect(take.recordings)
+        >>> take = ps.synthetic.perform([("wave", 1)])
+        >>> found = [ps.Detection("wave", "synthetic", 45, 90, 1.5, 3.0, 0.97)]
         >>> [file.name for file in ps.save_detections("{name}.eaf", found, take.recordings)]
         ['synthetic.eaf']
     """
