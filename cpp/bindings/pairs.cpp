@@ -1,4 +1,5 @@
 #include "bindings/search.hpp"
+#include "core/pairs/nearest.hpp"
 #include "core/pairs/sketches.hpp"
 
 namespace poseseek::bindings {
@@ -105,7 +106,29 @@ void symmetrise(py::array_t<float, py::array::c_style>& matrix, int threads) {
   run_released(threads, [&](Execution& execution) { make_symmetric(data, order, execution); });
 }
 
+py::tuple nearest(const Contiguous<Byte>& fingerprints, const Contiguous<Size>& starts,
+                  const Contiguous<Size>& stops, const Contiguous<Size>& queries, Size count,
+                  int threads, const py::object& progress) {
+  const Fingerprints windows{span_of(fingerprints), span_of(starts), span_of(stops)};
+  const std::span<const Size> chosen = span_of(queries);
+  Array<Size> neighbours({std::ssize(chosen), count});
+  Array<std::int32_t> distances({std::ssize(chosen), count});
+  Size* neighbour_data = neighbours.mutable_data();
+  std::int32_t* distance_data = distances.mutable_data();
+  run_released(
+      threads,
+      [&](Execution& execution) {
+        nearest_windows(windows, chosen, count, neighbour_data, distance_data, execution);
+      },
+      progress);
+  return py::make_tuple(neighbours, distances);
+}
+
 const Topic topic("pairs", [](py::module_& module) {
+  module.attr("FINGERPRINT_BYTES") = kFingerprintBytes;
+  module.attr("TOP_FINGERPRINT") = kTopFingerprint;
+  module.def("nearest", nearest, "fingerprints"_a, "starts"_a, "stops"_a, "queries"_a, "count"_a,
+             "threads"_a, "progress"_a);
   module.def("pool", pooled, "descriptor"_a, "recordings"_a, "stretches"_a, "steps"_a, "threads"_a);
   module.def("sketch", sketched, "descriptor"_a, "recordings"_a, "stretches"_a, "sources"_a,
              "missing_costs"_a, "weights"_a, "threads"_a);

@@ -52,6 +52,10 @@ if TYPE_CHECKING:
     from poseseek.outputs.detections import save_detections as save_detections
     from poseseek.outputs.detections import save_frame_table as save_frame_table
     from poseseek.outputs.detections import save_tally as save_tally
+    from poseseek.pairs import Duplicate as Duplicate
+    from poseseek.pairs import Motif as Motif
+    from poseseek.pairs import Motifs as Motifs
+    from poseseek.pairs import discover as discover
     from poseseek.pairs import distance_matrix as distance_matrix
     from poseseek.viz import report as report
     from poseseek.viz import view as view
@@ -71,7 +75,7 @@ else:
             "io.annotations": "load_annotations save_annotations",
             "outputs": "matches_frame save_clips save_matches",
             "outputs.detections": "save_detections save_frame_table save_tally",
-            "pairs": "distance_matrix",
+            "pairs": "Duplicate Motif Motifs discover distance_matrix",
             "spd": "spd",
             "synthetic": "synthetic",
             "viz": "viz report view",

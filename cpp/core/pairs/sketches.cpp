@@ -4,21 +4,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/byte_kernels.hpp"
 #include "core/search/ranking.hpp"
 
 namespace poseseek {
 namespace {
 
 using Byte = std::uint8_t;
-
-const SketchKernels& sketch_kernels() {
-#ifdef __x86_64__
-  // The first CPUs with AVX-512 lack its dot product of bytes.
-  if (active_isa() == Isa::avx512 && !__builtin_cpu_supports("avx512vnni"))
-    return compiled_table<SketchKernels, Isa::avx2>();
-#endif
-  return kernels<SketchKernels>();
-}
 
 Byte rounded(float level) { return static_cast<Byte>(std::clamp(level + 0.5f, 0.0f, 255.0f)); }
 
@@ -174,7 +166,7 @@ void lower_distances(const Sketches& rows, const Sketches& columns, bool triangl
     Buffer<Byte> scratch;
     Buffer<float> distances;
   };
-  const auto compare = sketch_kernels().distances;
+  const auto compare = byte_kernels<SketchKernels>().distances;
   const Size blocks = ceil_div(columns.count, kSketchBlock);
   const Size tasks = blocks * ceil_div(rows.count, kTaskRows);
   const double each =

@@ -5,6 +5,18 @@ from poseseek._checks import FloatArray
 from poseseek._core.patterns import MotionDescriptor
 from poseseek._progress import Progress
 
+FINGERPRINT_BYTES: int
+TOP_FINGERPRINT: int
+
+def nearest(
+    fingerprints: NDArray[np.uint8],
+    starts: ArrayLike,
+    stops: ArrayLike,
+    queries: ArrayLike,
+    count: int,
+    threads: int,
+    progress: Progress | None,
+) -> tuple[NDArray[np.intp], NDArray[np.int32]]: ...
 def pool(
     descriptor: MotionDescriptor,
     recordings: list[FloatArray],

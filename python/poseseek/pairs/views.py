@@ -64,11 +64,13 @@ class View:
         return descriptor
 
     @cached_property
+    def _is_pose(self) -> NDArray[np.bool_]:
+        return recipe_for(self.host, self.dimensions).table.of(Quantity.direction, Quantity.offset)
+
+    @cached_property
     def _pooled(self) -> NDArray[np.intp]:
         """The feature from which each pooled one is made."""
-        table = recipe_for(self.host, self.dimensions).table
-        is_rate = ~table.of(Quantity.direction, Quantity.offset)
-        return np.concatenate([np.arange(len(is_rate)), np.flatnonzero(is_rate)])
+        return np.concatenate([np.arange(len(self._is_pose)), np.flatnonzero(~self._is_pose)])
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:
@@ -78,6 +80,11 @@ class View:
     @cached_property
     def _features(self) -> NDArray[np.intp]:
         return self._pooled[self.sources]
+
+    @cached_property
+    def is_pose(self) -> NDArray[np.bool_]:
+        """For each column, whether it is of the pose and not of a rate."""
+        return self._is_pose[self._features]
 
     @cached_property
     def missing_costs(self) -> FloatArray:

@@ -1,0 +1,151 @@
+"""The fine pass of discovery: searches for a candidate, and decides whether it really recurs."""
+
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from poseseek._core import patterns as _native
+from poseseek.pairs.candidates import NEIGHBOURS, mean_of_repeats
+from poseseek.pairs.duplicates import Copy
+from poseseek.pairs.extent import Extents, Place
+from poseseek.pairs.family import Family, Whole
+from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval import Match, Matches
+from poseseek.retrieval.options import SearchOptions
+from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.search import search_list
+from poseseek.retrieval.threshold import distance_to_stillness
+
+# A movement's looseness is its repeats' distance over an ordinary place's, divided by the root of
+# its seconds, since a short one is met more closely by chance. Seconds count within these limits.
+_SECONDS = (0.8, 3.0)
+# Aimless movement is rarely less loose than the first of these. Where the motifs so far are loose
+# themselves, the limit follows their upper quartile at a margin, up to the second.
+_LOOSEST, _MARGIN = (0.35, 0.46), 1.3
+# A motif's matches reach this far from its repeats towards an ordinary place, and at least this
+# share of the whole way: in a large collection the nearest repeats are all one person's. They always
+# stay nearer than standing still.
+_REACH, _LEAST_REACH = 0.3, 0.5
+# The ordinary distance comes from this many excerpts, of this many times the example's length.
+_EXCERPTS, _EXCERPT_LENGTH = 12, 6
+# A motif with more matches than this takes a second search.
+_FIRST_MATCHES = 48
+
+
+class _Recurring(NamedTuple):
+    example: PoseSequence
+    matches: Matches
+    repeats: list[Place]  # the nearest other places
+    looseness: float
+    limit: float  # of an occurrence's distance
+    is_complete: bool  # whether the matches reach that limit
+
+
+class Occurrences:
+    """Searches the recordings of one family, without their copies."""
+
+    def __init__(
+        self,
+        family: Family,
+        recordings: list[PoseSequence],
+        copies: Sequence[Copy],
+        extents: Extents,
+        options: SearchOptions,
+    ) -> None:
+        self._extents = extents
+        self._looseness: list[float] = []  # of the motifs so far
+        self._family, self._recordings, self._options = family, recordings, options
+        self._members = {position: member for member, position in enumerate(family.positions)}
+        # Recordings that are not searched become empty, so that the others keep their positions.
+        self._searched = [family.recordings[0][:0]] * len(recordings)
+        for position in family.positions:
+            self._searched[position] = recordings[position]
+        self._copies = defaultdict(list)
+        for copy in copies:
+            position = family.positions[copy.member]
+            self._copies[position].append(copy)
+            if copy.stop - copy.start == len(recordings[position]):
+                self._searched[position] = recordings[position][:0]
+
+    def of(self, member: int, start: int, stop: int) -> tuple[PoseSequence, Matches] | None:
+        """The whole movement around these frames of a member and its matches, if it is a motif."""
+        place = member, start, stop
+        found = self._recurring(place)
+        if found:
+            whole = self._extents.whole(place, found.repeats)
+            found = (whole != place and self._recurring(whole)) or found
+        if not found:
+            return None
+        self._looseness.append(found.looseness)
+        matches, limit = found.matches, found.limit
+        if not found.is_complete:
+            matches = self._search(found.example, sys.maxsize, limit)[0]
+        return found.example, matches[: sum(match.distance <= limit for match in matches)]
+
+    def _recurring(self, place: Place) -> "_Recurring | None":
+        member, start, stop = place
+        if stop - start < 2:
+            return None
+        example = self._family.recordings[member][start:stop]
+        matches, furthest = self._search(example, _FIRST_MATCHES, math.inf)
+        others = [
+            match
+            for match in matches
+            if self._members[match.position] != member or match.stop <= start or match.start >= stop
+        ][:NEIGHBOURS]
+        if not others:
+            return None
+        mean, count = mean_of_repeats(np.array([match.distance for match in others]))
+        request = matches.request
+        still = distance_to_stillness(request, request.examples[0])
+        if not mean < still:
+            return None
+        ordinary = self._ordinary_distance(request)
+        scale = ordinary * math.sqrt(np.clip(example.duration, *_SECONDS))
+        if not mean < scale * np.clip(
+            _MARGIN * np.quantile(self._looseness or [0], 0.75), *_LOOSEST
+        ):
+            return None
+        reach = max(float(mean + _REACH * (ordinary - mean)), _LEAST_REACH * ordinary)
+        limit = max(others[count - 1].distance, min(reach, still))
+        repeats = [
+            (self._members[m.position], m.start, m.stop) for m in others if m.distance <= limit
+        ]
+        return _Recurring(example, matches, repeats, float(mean / scale), limit, furthest > limit)
+
+    def places_of(self, matches: Sequence[Match]) -> tuple[Whole, Whole]:
+        """Each match's member of the family, and its range of frames."""
+        members = [self._members[match.position] for match in matches]
+        return np.array(members), np.array([(match.start, match.stop) for match in matches])
+
+    def _search(self, example: PoseSequence, most: int, limit: float) -> tuple[Matches, float]:
+        """The matches outside copies, and the distance beyond which `most` cut them off."""
+        options = replace(self._options, count=most, max_distance=limit)
+        found = search_list(example, self._searched, options)
+        kept = Matches(filter(self._is_original, found), found.request, self._recordings)
+        return kept, found[-1].distance if len(found) == most else math.inf
+
+    def _is_original(self, match: Match) -> bool:
+        middle = (match.start + match.stop) // 2
+        return not any(c.start <= middle < c.stop for c in self._copies.get(match.position, ()))
+
+    def _ordinary_distance(self, request: Request) -> float:
+        """The median distance of the windows in a few excerpts, or 0 if none fits."""
+        plans: dict[Setup, Plan] = {}
+        curves = []
+        seconds = _EXCERPT_LENGTH * request.examples[0].duration
+        for member, stretches in self._family.spread(_EXCERPTS, seconds):
+            recording = self._family.recordings[member]
+            if recording.setup not in plans:
+                plans[recording.setup] = Plan(request, recording.setup, len(recording))
+            for start, stop in stretches:
+                joints = recording.joints[start:stop]
+                curves.append(_native.curve(*plans[recording.setup].native(), joints, 1))
+        distances = np.concatenate(curves)
+        distances = distances[np.isfinite(distances)]
+        return float(np.median(distances)) if len(distances) else 0.0
