@@ -60,6 +60,7 @@ TOPICS = {
     "index": Topic("Index", "index", "test_index.py", "top_10 and 0.5"),
     "detect-quality": Topic("Detection quality", "detect", "test_detect_quality.py", ""),
     "detect": Topic("Detection speed", "detect", "test_detect_speed.py", "freezing"),
+    "pairs": Topic("All pairs", "pairs", "test_pairs.py", "distance_matrix and UTKinect"),
     "spd": Topic(
         "Symmetric matrices",
         "spd",

@@ -101,6 +101,7 @@ def test_the_readmes_code_runs(python):
 
 MAIN_NAMES = "PoseSequence Skeleton load search suggest_threshold explain distance_curve Spotter"
 MAIN_NAMES += " Index report save save_matches GestureClassifier SRUHOSClassifier spd.logm"
+MAIN_NAMES += " distance_matrix discover"
 MAIN_NAMES += " view viz.report_groups"
 MAIN_NAMES += " load_annotations save_annotations score evaluate tally viz.plot_ethogram"
 MAIN_NAMES += " save_detections save_frame_table save_tally"

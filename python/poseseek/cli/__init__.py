@@ -11,6 +11,7 @@ from poseseek.cli import (
     classify,
     demo,
     detect,
+    discover,
     evaluate,
     extract,
     index,
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 app.command()(view.view)
 app.command()(search.search)
+app.command()(discover.discover)
 app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)

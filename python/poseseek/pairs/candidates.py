@@ -8,7 +8,7 @@ from poseseek._checks import FloatArray
 from poseseek._core import pairs as _native
 from poseseek._progress import Progress
 from poseseek.pairs.family import Whole
-from poseseek.pairs.windows import Windows
+from poseseek.pairs.windows import Line, Windows
 
 NEIGHBOURS = 7
 # Beyond this many, only a sample of the windows is looked up, so that time grows in proportion to
@@ -28,15 +28,17 @@ class Candidates:
         moving: all the windows that move, among which `places` and `neighbours` count.
         neighbours: `(candidates, NEIGHBOURS)`, its nearest other places, or -1 for too few.
         ratios: their distances over its ordinary distance, or inf.
+        liveliness: for each tick of the line, how much moves there. It is above 0.
     """
 
     moving: Windows
     places: Whole
     neighbours: Whole
     ratios: FloatArray
+    liveliness: FloatArray
 
 
-def find_candidates(windows: Windows, threads: int, progress: Progress) -> Candidates:
+def find_candidates(windows: Windows, line: Line, threads: int, progress: Progress) -> Candidates:
     moving = windows[windows.moves]
     places = np.arange(len(moving))
     if len(places) > _MOST_CANDIDATES:
@@ -47,7 +49,8 @@ def find_candidates(windows: Windows, threads: int, progress: Progress) -> Candi
         moving.fingerprints, starts, stops, places, NEIGHBOURS, threads, progress
     )
     ratios = np.sqrt(squares.clip(0) / _ordinary_squares(moving[places], windows)[:, None])
-    return Candidates(moving, places, neighbours, np.where(neighbours < 0, np.inf, ratios))
+    ratios[neighbours < 0] = np.inf
+    return Candidates(moving, places, neighbours, ratios, windows.liveliness(line))
 
 
 def mean_of_repeats(distances: FloatArray) -> tuple[FloatArray, Whole]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import islice
 
 import numpy as np
 
 from poseseek import _checks
+from poseseek._blas import blas_threads
 from poseseek._progress import Progress, or_silent, part_of
 from poseseek.pairs.candidates import find_candidates
 from poseseek.pairs.duplicates import Copy, identical_copies, similar_copies
@@ -17,9 +17,8 @@ from poseseek.pairs.results import Duplicate, Motif, Motifs
 from poseseek.pairs.selection import Found, select
 from poseseek.pairs.windows import Line, Windows, all_windows, window_lengths
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import Recordings, named
 from poseseek.retrieval.options import SearchOptions
-from poseseek.retrieval.results import name_at
-from poseseek.retrieval.search import Recordings, _as_list
 
 # A match lasts from half to twice as long as its motif's example.
 _SPEEDS = (0.5, 2.0)
@@ -67,19 +66,23 @@ def discover(
     options = SearchOptions.of(
         k=None, parts=parts, weights=weights, mirror=mirror, speed=_SPEEDS, threads=threads
     )
-    listed, progress = _as_list(recordings), or_silent(progress)
+    listed, progress = named(recordings), or_silent(progress)
     lengths = window_lengths(*_checked_seconds(seconds, listed))
-    related = families(listed, options.matching, options.threads)
-    streams, duplicates, share = [], [], _COARSE / max(len(related), 1)
-    for number, family in enumerate(related):
-        advance = part_of(progress, number * share, share)
-        stream, copies = _coarse_pass(family, listed, lengths, options, advance)
-        streams.append(stream)
-        duplicates += [_duplicate(family, copy) for copy in copies]
-    motifs = Motifs((), sorted(duplicates, key=lambda duplicate: duplicate.position))
-    for found in islice(merge(*streams, key=lambda found: found.score), min(count, 1 << 30)):
-        motifs.append(Motif(f"motif {len(motifs) + 1}", found.example, found.matches))
-        progress(_COARSE + (1 - _COARSE) * len(motifs) / count)
+    # The matrices here are small, and BLAS's threads would compete with those of the core.
+    with blas_threads(1):
+        related = families(listed, options.matching, options.threads)
+        streams, duplicates, share = [], [], _COARSE / max(len(related), 1)
+        for number, family in enumerate(related):
+            advance = part_of(progress, number * share, share)
+            stream, copies = _coarse_pass(family, listed, lengths, options, advance)
+            streams.append(stream)
+            duplicates += [_duplicate(family, copy) for copy in copies]
+        motifs = Motifs((), sorted(duplicates, key=lambda each: each.position), listed)
+        for found in merge(*streams, key=lambda found: found.score):
+            motifs.append(Motif(f"motif {len(motifs) + 1}", found.example, found.matches))
+            if len(motifs) == count:
+                break
+            progress(_COARSE + (1 - _COARSE) * len(motifs) / count)
     return motifs
 
 
@@ -92,11 +95,11 @@ def _checked_seconds(
     shortest, longest = (_checks.positive_number(limit, "seconds") for limit in limits)
     if shortest > longest:
         raise ValueError(f"seconds must be (shortest, longest) in that order, got {seconds!r}")
-    for position, recording in enumerate(recordings):
+    for recording in recordings:
         if shortest * recording.fps < 2:
             raise ValueError(
                 f"a movement needs at least 2 frames, but {shortest:g} seconds are fewer in "
-                f"recording {name_at(recording, position)!r}, at {recording.fps:g} fps"
+                f"recording {recording.name!r}, at {recording.fps:g} fps"
             )
     # No window is longer than its recording.
     available = max((recording.duration for recording in recordings), default=shortest)
@@ -116,11 +119,11 @@ def _coarse_pass(
     if windows is None:
         return iter(()), copies
     windows = _outside(windows, copies)
-    candidates = find_candidates(windows, options.threads, part_of(progress, 0.3, 0.6))
+    candidates = find_candidates(windows, line, options.threads, part_of(progress, 0.3, 0.6))
     if similar := similar_copies(family, candidates):
         # In a copy, every window would seem to recur.
         windows = _outside(windows, similar)
-        candidates = find_candidates(windows, options.threads, part_of(progress, 0.9, 0.1))
+        candidates = find_candidates(windows, line, options.threads, part_of(progress, 0.9, 0.1))
     copies += similar
     extents = Extents(family, lengths[0], lengths[-1])
     occurrences = Occurrences(family, recordings, copies, extents, options)
@@ -140,16 +143,15 @@ def _outside(windows: Windows, copies: list[Copy]) -> Windows:
 
 def _duplicate(family: Family, copy: Copy) -> Duplicate:
     ours, theirs = family.recordings[copy.member], family.recordings[copy.original]
-    position, original_position = family.positions[copy.member], family.positions[copy.original]
     return Duplicate(
-        name_at(ours, position),
+        str(ours.name),
         ours.person,
         copy.start,
         copy.stop,
-        name_at(theirs, original_position),
+        str(theirs.name),
         theirs.person,
         copy.original_start,
         copy.original_stop,
-        position,
-        original_position,
+        family.positions[copy.member],
+        family.positions[copy.original],
     )

@@ -18,6 +18,8 @@ _STEP = 1 / 6
 # A step belongs to the movement if the repeats are nearer to it than this quantile of a sample of
 # all steps. The pose of rest is near to many of those, and so stays out.
 _ORDINARY, _SAMPLES = 0.15, 128
+# It must also gain this share of what the best step does, or rest that is alike by chance joins in.
+_LEAST_GAIN = 0.1
 
 
 class Extents:
@@ -43,6 +45,7 @@ class Extents:
         is_known = np.isfinite(nearest) & np.isfinite(ordinary)
         gains = np.zeros(len(ours))
         gains[is_known] = ordinary[is_known] - nearest[is_known]
+        gains -= _LEAST_GAIN * max(gains.max(), 1e-6)
 
         # The best of all ranges of steps that have a legal length and hold the middle.
         edges = np.arange(len(ours) + 1)
@@ -51,10 +54,7 @@ class Extents:
         firsts = edges[(edges <= middle) & (frames >= 0)][:, None]
         lasts = edges[(edges > middle) & (frames <= len(recording))]
         is_legal = (lasts - firsts >= min(fewest, inside)) & (lasts - firsts <= max(most, inside))
-        # Among equals the shortest wins, so that frames in which nothing is seen stay out.
-        values = np.where(
-            is_legal, totals[lasts] - totals[firsts] - 1e-6 * (lasts - firsts), -np.inf
-        )
+        values = np.where(is_legal, totals[lasts] - totals[firsts], -np.inf)
         first, last = np.unravel_index(values.argmax(), values.shape)
         return member, int(frames[firsts[first, 0]]), int(frames[lasts[last]])
 

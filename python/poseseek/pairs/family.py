@@ -13,7 +13,6 @@ from poseseek.pairs.views import View, views
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import UnsuitedError
-from poseseek.retrieval.results import name_at
 
 Floats = NDArray[np.float32]
 Whole = NDArray[np.intp]
@@ -86,8 +85,7 @@ class Family:
 
     def _overflow_error(self, member: int) -> ValueError:
         recording = self.recordings[member]
-        label = f"recording {name_at(recording, self.positions[member])!r}"
-        return _checks.overflow_error(recording.joints, label)
+        return _checks.overflow_error(recording.joints, f"recording {recording.name!r}")
 
 
 def mean_size(values: Floats, weights: Floats) -> Floats:

@@ -12,10 +12,10 @@ from poseseek._core import pairs as _native
 from poseseek._progress import Progress, or_silent, part_of
 from poseseek.pairs.views import MOTION, View, views
 from poseseek.pose import PoseSequence, Setup, Skeleton
+from poseseek.pose.naming import Recordings
 from poseseek.pose.sequence import as_sequences
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import UnsuitedError
-from poseseek.retrieval.search import Recordings
 
 # Mirrored and reordered clips are copies, so only this many are made at a time.
 _CLIPS_AT_ONCE = 256

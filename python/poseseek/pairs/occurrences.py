@@ -19,28 +19,29 @@ from poseseek.retrieval import Match, Matches
 from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.search import search_list
-from poseseek.retrieval.threshold import distance_to_stillness
 
 # A movement's looseness is its repeats' distance over an ordinary place's, divided by the root of
-# its seconds, since a short one is met more closely by chance. Seconds count within these limits.
+# its seconds, since chance meets a short one more closely. Seconds count within these limits.
 _SECONDS = (0.8, 3.0)
 # Aimless movement is rarely less loose than the first of these. Where the motifs so far are loose
 # themselves, the limit follows their upper quartile at a margin, up to the second.
 _LOOSEST, _MARGIN = (0.35, 0.46), 1.3
 # A motif's matches reach this far from its repeats towards an ordinary place, and at least this
-# share of the whole way: in a large collection the nearest repeats are all one person's. They always
-# stay nearer than standing still.
+# share of the whole way: in a large collection the nearest repeats are all one person's. They
+# always stay nearer than standing still.
 _REACH, _LEAST_REACH = 0.3, 0.5
 # The ordinary distance comes from this many excerpts, of this many times the example's length.
 _EXCERPTS, _EXCERPT_LENGTH = 12, 6
 # A motif with more matches than this takes a second search.
 _FIRST_MATCHES = 48
+# Standing still is the nearest of this many of the example's own poses, held.
+_HELD_POSES = 5
 
 
 class _Recurring(NamedTuple):
     example: PoseSequence
     matches: Matches
-    repeats: list[Place]  # the nearest other places
+    repeats: list[Place]  # the nearest other places that are not mirror images
     looseness: float
     limit: float  # of an occurrence's distance
     is_complete: bool  # whether the matches reach that limit
@@ -76,7 +77,7 @@ class Occurrences:
         """The whole movement around these frames of a member and its matches, if it is a motif."""
         place = member, start, stop
         found = self._recurring(place)
-        if found:
+        if found and found.repeats:
             whole = self._extents.whole(place, found.repeats)
             found = (whole != place and self._recurring(whole)) or found
         if not found:
@@ -102,7 +103,7 @@ class Occurrences:
             return None
         mean, count = mean_of_repeats(np.array([match.distance for match in others]))
         request = matches.request
-        still = distance_to_stillness(request, request.examples[0])
+        still = _still_distance(request)
         if not mean < still:
             return None
         ordinary = self._ordinary_distance(request)
@@ -114,7 +115,9 @@ class Occurrences:
         reach = max(float(mean + _REACH * (ordinary - mean)), _LEAST_REACH * ordinary)
         limit = max(others[count - 1].distance, min(reach, still))
         repeats = [
-            (self._members[m.position], m.start, m.stop) for m in others if m.distance <= limit
+            (self._members[m.position], m.start, m.stop)
+            for m in others
+            if m.distance <= limit and not m.mirrored
         ]
         return _Recurring(example, matches, repeats, float(mean / scale), limit, furthest > limit)
 
@@ -149,3 +152,12 @@ class Occurrences:
         distances = np.concatenate(curves)
         distances = distances[np.isfinite(distances)]
         return float(np.median(distances)) if len(distances) else 0.0
+
+
+def _still_distance(request: Request) -> float:
+    [example] = request.examples
+    frames = len(example)
+    plan = Plan(request.for_example(example), example.setup, frames)
+    poses = example.joints[np.linspace(0, frames - 1, _HELD_POSES).astype(int)]
+    holds = (np.broadcast_to(pose, (frames, *pose.shape)) for pose in poses)
+    return min(float(_native.curve(*plan.native(), hold, 1).min()) for hold in holds)

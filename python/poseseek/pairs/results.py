@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import SupportsIndex, overload
+from typing import SupportsIndex, cast, overload
 
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation
+from poseseek.pose.naming import Roster
 from poseseek.retrieval import Matches
 
 
@@ -27,7 +28,9 @@ class Motif:
     def annotations(self, label: str | None = None) -> list[Annotation]:
         """An annotation for each match, with this label or else the motif's name."""
         label = self.name if label is None else label
-        return [Annotation(label, m.recording, m.start, m.stop) for m in self.matches]
+        # Where a file has several people, an annotation's name for it says which.
+        names = Roster.of(cast(list[PoseSequence], self.matches.recordings)).names
+        return [Annotation(label, names[m.position], m.start, m.stop) for m in self.matches]
 
     def __repr__(self) -> str:
         first = self.matches[0]
@@ -65,13 +68,16 @@ class Motifs(list[Motif]):
 
     Attributes:
         duplicates: the takes that were given more than once. No match lies in a copy.
+        recordings: those that were given, as a list.
     """
 
-    __slots__ = ("duplicates",)
+    __slots__ = ("duplicates", "recordings")
 
-    def __init__(self, motifs: Iterable[Motif] = (), duplicates: Iterable[Duplicate] = ()) -> None:
+    def __init__(
+        self, motifs: Iterable[Motif], duplicates: list[Duplicate], recordings: list[PoseSequence]
+    ) -> None:
         super().__init__(motifs)
-        self.duplicates = list(duplicates)
+        self.duplicates, self.recordings = duplicates, recordings
 
     def annotations(self) -> list[Annotation]:
         """An annotation for each match of each motif, labelled with the motif's name."""
@@ -83,5 +89,5 @@ class Motifs(list[Motif]):
     def __getitem__(self, place: slice) -> "Motifs": ...
     def __getitem__(self, place: SupportsIndex | slice) -> "Motif | Motifs":
         if isinstance(place, slice):
-            return Motifs(super().__getitem__(place), self.duplicates)
+            return Motifs(super().__getitem__(place), self.duplicates, self.recordings)
         return super().__getitem__(place)

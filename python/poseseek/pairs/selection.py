@@ -17,7 +17,7 @@ from poseseek.retrieval import Matches
 # Short windows and calm ones resemble others more easily. These powers of a window's length and
 # variation make up for that. So do windows with gaps, whose score is divided by the share seen.
 _LENGTH_POWER, _VARIATION_POWER = 0.35, 0.2
-# A candidate is out once better motifs cover this share of it, or this share of it and its repeats.
+# A candidate is out once better motifs cover this share of its movement, or of its repeats.
 _MOST_COVERED = 0.4
 # What leads into a motif or out of it recurs as well. Within this share of the shortest window from
 # better motifs, a candidate's score rises by up to the penalty.
@@ -70,22 +70,26 @@ def select(candidates: Candidates, line: Line, occurrences: Occurrences) -> Iter
         for first, last in [ticks[best], *spans]:
             owners[first:last] = owner
             beside[max(0, first - margin) : last + margin] = True
-        covered = _shares_of(owners != _NO_MOTIF, windows.ticks)
+        covered = _shares_of(owners != _NO_MOTIF, candidates.liveliness, windows.ticks)
         covered_repeats = ((covered > 0.5)[related] * shares).sum(1)
         scores[np.maximum(covered[places], covered_repeats) > _MOST_COVERED] = np.inf
-        near_motifs = (_shares_of(beside, windows.ticks)[related] * shares).sum(1)
+        near_motifs = (
+            _shares_of(beside, candidates.liveliness, windows.ticks)[related] * shares
+        ).sum(1)
         penalties = 1 + _BESIDE_PENALTY * near_motifs
 
 
 def _motif_reached(owners: Whole, spans: Whole) -> int:
     """The motif into which most of these ranges of ticks reach, if there is one."""
-    at_starts, at_ends = owners[spans[:, 0]], owners[spans[:, 1] - 1]
-    reached = np.concatenate([at_starts, at_ends[at_ends != at_starts]])
+    reached = np.concatenate([np.unique(owners[first:last]) for first, last in spans])
     counts = np.bincount(reached[reached != _NO_MOTIF], minlength=1)
     return int(counts.argmax()) if counts.max() > _PART_OF * len(spans) else _NO_MOTIF
 
 
-def _shares_of(marked: NDArray[np.bool_], ticks: Whole) -> FloatArray:
-    """How much of each range of ticks is marked."""
-    counts = np.concatenate([[0], marked.cumsum()])[ticks]
-    return np.asarray((counts[:, 1] - counts[:, 0]) / (ticks[:, 1] - ticks[:, 0]))
+def _shares_of(marked: NDArray[np.bool_], liveliness: FloatArray, ticks: Whole) -> FloatArray:
+    """How much of the movement in each range of ticks is marked."""
+    part, whole = (
+        np.diff(np.concatenate([[0], values.cumsum()])[ticks])[:, 0]
+        for values in (marked * liveliness, liveliness)
+    )
+    return np.asarray(part / whole)

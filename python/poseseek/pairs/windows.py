@@ -12,6 +12,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._checks import FloatArray
 from poseseek._core.pairs import FINGERPRINT_BYTES, TOP_FINGERPRINT
 from poseseek._progress import Progress
 from poseseek.pairs.family import Family, Floats, Whole
@@ -63,6 +64,13 @@ class Windows:
     @property
     def moves(self) -> NDArray[np.bool_]:
         return self.variation > _STILL
+
+    def liveliness(self, line: "Line") -> FloatArray:
+        """For each tick, the variation of the shortest windows around it, and a little more."""
+        lengths = self.ticks[:, 1] - self.ticks[:, 0]
+        is_shortest = lengths <= lengths.min() * math.sqrt(_LENGTH_RATIO)
+        middles, variation = self.ticks[is_shortest].mean(1), self.variation[is_shortest]
+        return np.asarray(np.interp(np.arange(line.length), middles, variation) + _STILL / 10)
 
 
 class Line:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeGuard, cast
 from poseseek._checks import whole_number
 from poseseek.detect.detection import Detection
 from poseseek.io.annotations.marks import UNNAMED
+from poseseek.pairs import Motifs
 from poseseek.pose.labels import Annotation
 from poseseek.pose.naming import track_name
 from poseseek.pose.sequence import Sequences
@@ -16,6 +17,7 @@ from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Matches, Searched
 from poseseek.viz.groups import MOST_CLIPS, report_events
 from poseseek.viz.matches import report_matches
+from poseseek.viz.motifs import report_motifs
 from poseseek.viz.page import Report
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def report(
-    query: Sequences | Matches | Sequence[Detection],
+    query: Sequences | Matches | Motifs | Sequence[Detection],
     recordings: Searched | None = None,
     matches: Iterable[Match] | None = None,
     *,
@@ -38,8 +40,9 @@ def report(
     sure first. The page saves its marks as an annotation file.
 
     Args:
-        query: a search's result, and then `recordings` and `matches` may be left out. Or a
-            detector's events, and then `matches` is. Otherwise the query that was searched for.
+        query: the result of `search` or `discover`, and then `recordings` and `matches` may be
+            left out. Or a detector's events, and then `matches` is. Otherwise the query that was
+            searched for.
         recordings: what was searched: one, a list, or anything that gives one by name. Only those
             that are shown are fetched.
         matches: some or all of that search's matches.
@@ -57,6 +60,8 @@ def report(
         True
     """
     limit = whole_number(limit, "limit", 1)
+    if isinstance(query, Motifs):
+        return report_motifs(query, marks, limit, title)
     if isinstance(query, Matches):
         marks = list(marks) or _marks_behind(query)
         recordings = query.recordings if recordings is None else recordings

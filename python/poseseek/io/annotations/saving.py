@@ -23,6 +23,17 @@ _OPENINGS = {
 }
 
 
+def _kind_of(path: str | PathLike[str]) -> FileKind:
+    if (ending := Path(path).suffix.lower()) not in _OPENINGS:
+        raise ValueError(f"a file of labels must end in .csv or .eaf, got {str(path)!r}")
+    return FileKind("a file of labels", (ending,), starts_with(_OPENINGS[ending]))
+
+
+def check_annotations_path(path: str | PathLike[str]) -> Path:
+    """Check that labels may be saved at this path, so that a command fails before its work."""
+    return check_file(path, _kind_of(path))
+
+
 def save_annotations(
     path: str | PathLike[str], annotations: Iterable[Labelled], recordings: Recordings
 ) -> None:
@@ -38,9 +49,7 @@ def save_annotations(
         >>> ps.load_annotations("take.eaf", take.recordings) == take.gestures
         True
     """
-    if (ending := Path(path).suffix.lower()) not in _OPENINGS:
-        raise ValueError(f"a file of labels must end in .csv or .eaf, got {str(path)!r}")
-    kind = FileKind("a file of labels", (ending,), starts_with(_OPENINGS[ending]))
+    ending, kind = Path(path).suffix.lower(), _kind_of(path)
     folder, listed = check_file(path, kind).parent, named(recordings)
     marks = checked_annotations(annotations)
     by_recording = annotations_by_recording(listed, marks)

@@ -1,0 +1,40 @@
+"""The report of what `discover` found: a group of clips for each motif and each duplicate."""
+
+from collections.abc import Iterable
+
+from poseseek.pairs import Motifs
+from poseseek.pose.labels import Annotation
+from poseseek.pose.naming import track_name
+from poseseek.retrieval import Match
+from poseseek.viz.groups import report_groups
+from poseseek.viz.page import Report
+from poseseek.viz.style import counted
+
+# A copy and its original play for at most this long.
+_COPY_SECONDS = 10
+
+
+def report_motifs(
+    motifs: Motifs, marks: Iterable[Annotation], limit: int, title: str | None
+) -> Report:
+    def opening(position: int, start: int, stop: int) -> Match:
+        recording = motifs.recordings[position]
+        stop = min(stop, start + round(_COPY_SECONDS * recording.fps))
+        name, person = str(recording.name), recording.person
+        return Match(name, start, stop, 0, 0, 0, 1, person=person, position=position)
+
+    groups: dict[str, list[Match]] = {}
+    for motif in motifs:
+        count = counted(len(motif.matches), "time")
+        groups[f"{motif.name.capitalize()}: {count}, {motif.example.duration:.1f} s"] = (
+            motif.matches
+        )
+    for number, copy in enumerate(motifs.duplicates, 1):
+        ours = track_name(copy.recording, copy.person)
+        theirs = track_name(copy.original, copy.original_person)
+        groups[f"Duplicate {number}: {ours} repeats {theirs}"] = [
+            opening(copy.position, copy.start, copy.stop),
+            opening(copy.original_position, copy.original_start, copy.original_stop),
+        ]
+    heading = "Movements that recur" if title is None else title
+    return report_groups(groups, motifs.recordings, marks=marks, limit=limit, title=heading)
