@@ -114,7 +114,7 @@ def test_gestures_discovered(report, request, name):
 
 
 LARGE = """
-import pickle, resource, sys, time
+import pickle, sys, time
 import poseseek as ps
 from benchmarks import collection
 from poseseek.kernels import resample
@@ -127,14 +127,16 @@ given = collection.varied(sources, 1_000_000)
 if job == "distance_matrix":
     given = [each[first : first + 60] for each in given for first in range(0, len(each) - 60, 60)]
     given = given[:10_000]
-unit = 2**20 if sys.platform == "darwin" else 2**10
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-before, began = peak(), time.process_time()
+def megabytes(field):
+    return int(open("/proc/self/status").read().split(field + ":")[1].split()[0]) / 1024
+before, began = megabytes("VmRSS"), time.process_time()
 result = getattr(ps, job)(given, threads=1)
-print(time.process_time() - began, peak() - before, getattr(result, "nbytes", 0) / 2**20)
+growth = megabytes("VmHWM") - before
+print(time.process_time() - began, growth, getattr(result, "nbytes", 0) / 2**20)
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
 @pytest.mark.parametrize(
     ("job", "size"), [("distance_matrix", "10,000 clips"), ("discover", "1,000,000 frames")]
 )

@@ -32,8 +32,9 @@ _LOOSEST, _MARGIN = (0.35, 0.46), 1.3
 _REACH, _LEAST_REACH = 0.3, 0.5
 # The ordinary distance comes from this many excerpts, of this many times the example's length.
 _EXCERPTS, _EXCERPT_LENGTH = 12, 6
-# A motif with more matches than this takes a second search.
-_FIRST_MATCHES = 48
+# The matches that are taken of a candidate, and then of its whole movement. A motif that has more
+# takes one more search.
+_TRIAL_MATCHES, _FIRST_MATCHES = 12, 48
 # Standing still is the nearest of this many of the example's own poses, held.
 _HELD_POSES = 5
 
@@ -76,10 +77,10 @@ class Occurrences:
     def of(self, member: int, start: int, stop: int) -> tuple[PoseSequence, Matches] | None:
         """The whole movement around these frames of a member and its matches, if it is a motif."""
         place = member, start, stop
-        found = self._recurring(place)
+        found = self._recurring(place, _TRIAL_MATCHES)
         if found and found.repeats:
             whole = self._extents.whole(place, found.repeats)
-            found = (whole != place and self._recurring(whole)) or found
+            found = (whole != place and self._recurring(whole, _FIRST_MATCHES)) or found
         if not found:
             return None
         self._looseness.append(found.looseness)
@@ -88,12 +89,12 @@ class Occurrences:
             matches = self._search(found.example, sys.maxsize, limit)[0]
         return found.example, matches[: sum(match.distance <= limit for match in matches)]
 
-    def _recurring(self, place: Place) -> "_Recurring | None":
+    def _recurring(self, place: Place, most: int) -> "_Recurring | None":
         member, start, stop = place
         if stop - start < 2:
             return None
         example = self._family.recordings[member][start:stop]
-        matches, furthest = self._search(example, _FIRST_MATCHES, math.inf)
+        matches, furthest = self._search(example, most, math.inf)
         others = [
             match
             for match in matches
@@ -103,14 +104,12 @@ class Occurrences:
             return None
         mean, count = mean_of_repeats(np.array([match.distance for match in others]))
         request = matches.request
-        still = _still_distance(request)
-        if not mean < still:
-            return None
         ordinary = self._ordinary_distance(request)
         scale = ordinary * math.sqrt(np.clip(example.duration, *_SECONDS))
-        if not mean < scale * np.clip(
-            _MARGIN * np.quantile(self._looseness or [0], 0.75), *_LOOSEST
-        ):
+        allowed = np.clip(_MARGIN * np.quantile(self._looseness or [0], 0.75), *_LOOSEST)
+        if not mean < scale * allowed:
+            return None
+        if not mean < (still := _still_distance(request)):
             return None
         reach = max(float(mean + _REACH * (ordinary - mean)), _LEAST_REACH * ordinary)
         limit = max(others[count - 1].distance, min(reach, still))

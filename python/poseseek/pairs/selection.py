@@ -24,8 +24,9 @@ _MOST_COVERED = 0.4
 _BESIDE, _BESIDE_PENALTY = 0.5, 0.4
 # If more than this share of its best matches reach into one motif, it is a part of that motif.
 _PART_OF = 0.75
-# The selection ends after this many candidates in a row did not recur.
-_PATIENCE = 20
+# The selection ends after some candidates in a row did not recur: one for every so many
+# candidates, within these limits.
+_CANDIDATES_A_TRY, _PATIENCE = 40, (6, 20)
 _NO_MOTIF = -1
 
 
@@ -50,8 +51,9 @@ def select(candidates: Candidates, line: Line, occurrences: Occurrences) -> Iter
     owners, beside = np.full(line.length, _NO_MOTIF), np.zeros(line.length, bool)
     margin = round(_BESIDE * lengths.min()) if len(lengths) else 0
 
+    patience = np.clip(len(places) // _CANDIDATES_A_TRY, *_PATIENCE)
     penalties, refused, count = np.ones(len(places)), 0, 0
-    while refused < _PATIENCE and np.isfinite(current := scores * penalties).any():
+    while refused < patience and np.isfinite(current := scores * penalties).any():
         best = int(current.argmin())
         window = places[best]
         found = occurrences.of(int(windows.members[window]), *windows.frames[window].tolist())
