@@ -1,5 +1,6 @@
 """How retrieval is scored: the protocols, average precision, and which matches are hits."""
 
+import csv
 from typing import NamedTuple
 
 import numpy as np
@@ -181,16 +182,8 @@ def cut_out(task):
     return rest
 
 
-def false_alarms(tasks, **options):
-    """The mean number of occurrences that are reported once every true one has been cut out."""
-    return float(np.mean([
-        len(ps.search(task.examples, cut_out(task), k=None, max_distance="auto", **options))
-        for task in tasks
-    ]))  # fmt: skip
-
-
 def trade(tasks, sensitivities, **options):
-    """By sensitivity, `precision_recall` and `false_alarms`, from one search for each task."""
+    """By sensitivity, `precision_recall` and the mean number of reports in what `cut_out` leaves."""
     options |= {"k": None, "sensitivity": max(sensitivities)}
     scores = []
     for task in tasks:
@@ -218,6 +211,38 @@ def rated(tasks, **options):
         hits = (hit is not None for hit in claims(matches, wanted))
         pairs += zip((match.probability for match in matches), hits, strict=True)
     return pairs
+
+
+def rated_letters(alphabets):
+    """As `rated`, with one match for each clip of the other alphabets."""
+    pairs = []
+    for name, own in alphabets.items():
+        others = {(a, k): v for a, each in alphabets.items() if a != name for k, v in each.items()}
+        letters = [letter for _, letter in others]
+        for letter, query in own.items():
+            best = {}
+            for match in ps.search(query, list(others.values()), k=100):
+                best.setdefault(
+                    match.position, (match.probability, letters[match.position] == letter)
+                )
+            pairs += list(best.values())[: 2 * (len(alphabets) - 1)]
+    return pairs
+
+
+def rated_freezing(folder):
+    """As `rated`, for each bout. A hit is a match in which the mouse mostly freezes."""
+    mouse = ps.load(folder / "mouse.csv", fps=50)
+    with (folder / "bouts.csv").open() as file:
+        bouts = [Spotted("", int(row["start"]), int(row["stop"])) for row in csv.DictReader(file)]
+    freezes = np.zeros(len(mouse))
+    for bout in bouts:
+        freezes[bout.start : bout.stop] = 1
+    return [
+        (match.probability, freezes[match.start : match.stop].mean() > 0.5)
+        for bout in bouts
+        for match in ps.search(mouse[bout.start : bout.stop], mouse, k=2 * len(bouts))
+        if overlap(match, bout) <= 0
+    ]
 
 
 def calibration(pairs):

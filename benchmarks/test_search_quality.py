@@ -8,7 +8,9 @@ import pytest
 import poseseek as ps
 from benchmarks import confidence, quality
 from benchmarks.collection import missing_at_random, with_idle_fingers
+from poseseek.io import datasets
 from poseseek.io.datasets import LabelledRecordings
+from poseseek.pose.labels import LabelledClips
 from poseseek.retrieval import plan
 from poseseek.retrieval.methods import base, measurements, motion, recipes
 
@@ -214,22 +216,51 @@ def test_ingredients(report, tasks, ingredient):
         forget()
 
 
-@pytest.mark.parametrize("examples", [1, 3])
-def test_suggested_threshold(report, tasks, examples):
-    for name, own in tasks(examples).items():
-        report(
-            "All occurrences by the suggested threshold",
-            data=name,
-            examples=examples,
-            **quality.precision_recall(own),
-            reported_when_absent=quality.false_alarms(own),
-        )
+@pytest.fixture(scope="module")
+def shrec17_streams(data_dir):
+    """The test people's clips, with 28 classes and with only the 14 of the whole hand."""
+    test = datasets.load_shrec17(data_dir / "shrec17", classes=28).test
+    whole = [at for at, label in enumerate(test.labels) if label.endswith("whole_hand")]
+    part = LabelledClips([test.clips[at] for at in whole], test.labels[whole])
+    return quality.joined(test), quality.joined(part)
 
 
 @pytest.mark.parametrize("examples", [1, 3])
-def test_spotter(report, sfinge3d, sfinge3d_dictionary, examples):
-    found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
-    report("Spotter on SFINGE 3D, 13 gestures", examples=examples, **found)
+def test_all_occurrences(report, tasks, shrec17_streams, examples):
+    streams = quality.stream_tasks(shrec17_streams[0], examples)
+    for name, own in (tasks(examples) | {"SHREC'17, joined": streams}).items():
+        for level, found in quality.trade(own, [0.1, 0.3, 0.5, 0.7, 0.9]).items():
+            report("All occurrences", data=name, examples=examples, sensitivity=level, **found)
+
+
+@pytest.mark.parametrize(("times", "holding"), [(1, "one gesture"), (4, "four repetitions")])
+def test_recordings_of_nothing_else(report, tasks, utkinect, sfinge3d, times, holding):
+    for (name, own), data in zip(tasks().items(), (utkinect, sfinge3d), strict=True):
+        found = quality.precision_recall(quality.repetition_tasks(data, own, times))
+        report("All occurrences in recordings of nothing else", data=name, each=holding, **found)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_calibration(report, tasks, shrec17_streams, fingerspelling, data_dir):
+    hands = quality.each_letter(fingerspelling, quality.right_hand)
+    pairs = {name: quality.rated(own) for name, own in tasks().items()} | {
+        "SHREC'17, joined": quality.rated(quality.stream_tasks(shrec17_streams[0])),
+        "Fingerspelling, hands": quality.rated_letters(hands),
+        "Fingerspelling, bodies": quality.rated_letters(fingerspelling),
+        "Freezing": quality.rated_freezing(data_dir / "freezing"),
+    }
+    for name, own in pairs.items():
+        report("Share of hits by a match's probability", data=name, **quality.calibration(own))
+
+
+@pytest.mark.parametrize("examples", [1, 3, 10, 36])
+def test_spotter(report, sfinge3d, sfinge3d_dictionary, utkinect, shrec17_streams, examples):
+    trials = {"SFINGE 3D": quality.sfinge3d_trials(sfinge3d, sfinge3d_dictionary, examples)}
+    if examples <= 10:
+        trials["UTKinect"] = quality.other_people_trials(utkinect, examples)
+        trials["SHREC'17, joined"] = quality.other_people_trials(shrec17_streams[1], examples)
+    for name, own in trials.items():
+        report("Spotter", data=name, examples=examples, **quality.spotter_scores(own))
 
 
 @pytest.mark.filterwarnings("ignore")

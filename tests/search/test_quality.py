@@ -36,7 +36,19 @@ def test_mean_average_precision_with_a_limb_hidden(utkinect, sfinge3d, sfinge3d_
         assert quality.mean_average_precision(tasks) >= least
 
 
-@pytest.mark.parametrize(("examples", "expected"), [(1, 0.726), (3, 0.89)])
+@pytest.mark.parametrize(
+    ("examples", "least", "most"), [(1, (0.58, 0.70), 5), (3, (0.66, 0.82), 4)]
+)
+def test_all_occurrences(utkinect, sfinge3d, sfinge3d_dictionary, examples, least, most):
+    bodies = quality.utkinect_tasks(utkinect, examples)
+    hands = quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary, examples)
+    for tasks, f1 in zip((bodies, hands), least, strict=True):
+        found = quality.trade(tasks, [0.5])[0.5]
+        assert found["F1"] >= f1
+        assert found["reported_when_absent"] <= most
+
+
+@pytest.mark.parametrize(("examples", "expected"), [(1, 0.73), (3, 0.886)])
 def test_the_spotters_f1_on_sfinge3d(sfinge3d, sfinge3d_dictionary, examples, expected):
     found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
     assert found["F1"] == pytest.approx(expected, abs=TOLERANCE)

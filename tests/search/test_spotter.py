@@ -229,6 +229,27 @@ def test_watch_takes_a_folder_for_each_class(run, monkeypatch, tmp_path, take, e
     assert labels("any=..") == ["any"] * 4
 
 
+def test_watch_takes_a_saved_spotter_a_sensitivity_and_counter_examples(
+    run, monkeypatch, tmp_path, take, examples
+):
+    ps.Spotter({"wave": examples["wave"]}).save(model := tmp_path / "wave.psm")
+    ps.save(wave := tmp_path / "wave.npz", examples["wave"])
+    ps.save(whole := tmp_path / "take.npz", take)
+    text = "\n".join(json.dumps(frame) for frame in take.joints.tolist())
+
+    def events(*arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO(text))
+        status, output, _ = run("watch", *arguments, "--json")
+        assert status == 0
+        return [json.loads(event) for event in output.splitlines()]
+
+    first, *rest = events(model)
+    assert [first, *rest] == events(wave)
+    assert len(rest) == 2
+    assert events(model, "--sensitivity", 1e-9) == events(wave, "--sensitivity", 1e-9) == []
+    assert first not in events(wave, "--not", f"{whole}@{first['start']}:{first['stop']}")
+
+
 def test_watch_names_a_bad_line(run, monkeypatch, tmp_path, examples):
     ps.save(tmp_path / "wave.npz", examples["wave"])
     monkeypatch.setattr("sys.stdin", io.StringIO("1 " * 60 + "\n1 2 3\n"))
