@@ -27,8 +27,9 @@ BELOW_ORDINARY = 0.9
 # A recording is crowded as far as more than this share of its windows are near: within this
 # multiple of the level.
 _CROWDED, _NEAR = 0.3, 1.07
-# Animals have few points, so unrelated movement comes nearer to an example than a person's does.
-_ANIMAL_LEVEL = 0.87
+# Animals have few points, so unrelated movement comes nearer to an example than a person's does,
+# and a distance says less. These multiply the level and the steepness.
+_ANIMAL_LEVEL, _ANIMAL_STEEPNESS = 0.87, 0.5
 # A copy is probable, however little the example moves.
 _LEAST_LEVEL = 0.15
 
@@ -117,9 +118,13 @@ class Scale:
         # A method without weights of its own is taken to compare poses, as the published one does.
         rules = RULES.get(request.matching.method, RULES["paper"])
         kind = request.examples[variant.example].skeleton.kind
-        self.rule = rule = rules[kind == "hand"]
+        rule = rules[kind == "hand"]
+        if kind == "animal":
+            lower = tuple(_ANIMAL_LEVEL * weight for weight in rule.level)
+            rule = rule._replace(level=lower, steepness=_ANIMAL_STEEPNESS * rule.steepness)
+        self.rule = rule
         terms = example_terms(request, variant)
-        level = sum(map(mul, rule.level, terms)) * (_ANIMAL_LEVEL if kind == "animal" else 1)
+        level = sum(map(mul, rule.level, terms))
         # A movement that is too short to have rates differs from a held pose only by its variation.
         if not terms[2] and request.method.moves(variant.sequence):
             level = min(level, math.sqrt(BELOW_ORDINARY * terms[1]))
