@@ -30,8 +30,12 @@ RIDGE = 0.003
 SHARPNESS, LOG_LOSS = 170, 0.1
 
 
+def _labelled(tasks, *labels):
+    return [task for task in tasks if task.wanted[0].label in labels]
+
+
 def fitting_tasks(folder):
-    """By name, the weight of a kind of search and its tasks."""
+    """By name, the weight of a kind of search, its tasks, and any parts that it compares."""
     utkinect = datasets.load_utkinect(folder / "utkinect")
     sfinge3d = datasets.load_sfinge3d(folder / "sfinge3d")
     dictionary = datasets.load_sfinge3d_dictionary(folder / "sfinge3d")
@@ -41,6 +45,7 @@ def fitting_tasks(folder):
         label: clips[2:] + clips[:2] + clips[4:] + clips[:4] for label, clips in dictionary.items()
     }
     bodies, hands = quality.utkinect_tasks(utkinect), quality.sfinge3d_tasks(sfinge3d, others)
+    of_arms = _labelled(bodies, "waveHands", "clapHands", "push", "pull", "throw")
     return {
         "UTKinect": (1, bodies),
         "UTKinect, clips": (0.2, list(quality.repetition_tasks(utkinect, bodies[::7], 1))),
@@ -53,6 +58,11 @@ def fitting_tasks(folder):
         "SFINGE 3D": (2.5, hands),
         "SFINGE 3D, three": (3.5, quality.sfinge3d_tasks(sfinge3d, others, 3)),
         "SFINGE 3D, held": (0.2, quality.held_pose_tasks(sfinge3d, others)[::2]),
+        # These weigh little, so they settle only the term that the others have no use for.
+        "UTKinect, arms": (0.02, of_arms[::3], "arms"),
+        "UTKinect, an arm": (0.03, of_arms[1::3], "right arm"),
+        "SFINGE 3D, a finger": (0.02, _labelled(hands, "tap", "swipe_v", "swipe_o"), "index"),
+        "SFINGE 3D, two": (0.02, _labelled(hands, "pinch", "ok", "tap"), "thumb", "index"),
         "SHREC'17": (0.5, quality.stream_tasks(shrec17)),
         "SHREC'17, three": (0.3, quality.stream_tasks(shrec17, 3)),
         "SHREC'17, own": (0.2, quality.same_person_tasks(shrec17)[::33]),
@@ -75,9 +85,9 @@ def candidates(request, recordings, count):
 def gathered(kinds, method):
     """For each candidate: its row, and its task, whether it is a hit, and whether none can be."""
     rows, facts, tasks = [], [], []
-    for weight, own in kinds.values():
+    for weight, own, *parts in kinds.values():
         for task in own:
-            request = Request.of(task.examples, Matching.of(method=method))
+            request = Request.of(task.examples, Matching.of(method=method, parts=parts or None))
             matches, present = candidates(request, task.recordings, min(60, 8 * len(task.wanted)))
             _, absent = candidates(request, quality.cut_out(task), min(36, 4 * len(task.wanted)))
             hits = [hit is not None for hit in quality.claims(matches, task.wanted)]
@@ -96,8 +106,9 @@ def fitted(rows, facts, tasks):
     each = weight[task] * present / np.bincount(task, present)[task]
     kind = tasks[task, 2].astype(int)
     price = np.take(PRICES, kind)
-    root, terms, mean, rest = rows[:, 0], rows[:, 1:8], rows[:, 8], rows[:, 9:]
-    measured = (present > 0) & (rest[:, 2] < 0.2) & (rest[:, 1] == 0)  # long and not crowded
+    root, terms, mean, rest = rows[:, 0], rows[:, 1:9], rows[:, 9], rows[:, 10:]
+    # Whole skeletons, in recordings that are long and not crowded.
+    measured = (present > 0) & (terms[:, 6] == 0) & (rest[:, 2] < 0.2) & (rest[:, 1] == 0)
     expected = np.linalg.lstsq(terms[measured, :3], mean[measured], rcond=None)[0]
     values = np.column_stack([terms, (mean - terms[:, :3] @ expected) * (1 - rest[:, 2]), rest])
     in_level = np.arange(values.shape[1]) < terms.shape[1]

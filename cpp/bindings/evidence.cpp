@@ -10,7 +10,7 @@ const Topic topic("evidence", [](py::module_& module) {
       "variation",
       [](const Pattern<float>& pattern) {
         const Variation found = variation_of(pattern.query());
-        return py::make_tuple(found.pose, found.rates, found.spread, found.path);
+        return py::make_tuple(found.pose, found.rates, found.spread, found.path, found.features);
       },
       "pattern"_a);
   py::class_<Evidence>(module, "Evidence")
@@ -19,8 +19,9 @@ const Topic topic("evidence", [](py::module_& module) {
           "distance_sums",
           [](Evidence& evidence, const py::handle& array, double near) {
             const Joints clip = joints_of(array);
-            const DistanceSums found = run_released(
-                1, [&](Execution& execution) { return evidence.distance_sums(clip, near, execution); });
+            const DistanceSums found = run_released(1, [&](Execution& execution) {
+              return evidence.distance_sums(clip, near, execution);
+            });
             return py::make_tuple(found.sum, found.squares, found.windows, found.near);
           },
           "clip"_a, "near"_a)

@@ -139,7 +139,8 @@ def test_the_evidence_is_as_defined(isa, take, examples):
         (centred**2).mean(),
         np.abs(np.diff(ours, axis=0)).mean(1).sum(),
     )
-    pose, rates, spread, path = evidence.variation(pattern)
+    pose, rates, spread, path, features = evidence.variation(pattern)
+    assert features == ours.shape[1]
     assert (pose, rates, spread**2, path) == pytest.approx(2 * np.array(expected), rel=1e-4)
 
     measure = evidence.Evidence(plan.descriptor, pattern)

@@ -48,7 +48,7 @@ def test_all_occurrences(utkinect, sfinge3d, sfinge3d_dictionary, examples, leas
         assert found["reported_when_absent"] <= most
 
 
-@pytest.mark.parametrize(("examples", "expected"), [(1, 0.73), (3, 0.886)])
+@pytest.mark.parametrize(("examples", "expected"), [(1, 0.73), (3, 0.89)])
 def test_the_spotters_f1_on_sfinge3d(sfinge3d, sfinge3d_dictionary, examples, expected):
     found = quality.sfinge3d_spotting(sfinge3d, sfinge3d_dictionary, examples)
     assert found["F1"] == pytest.approx(expected, abs=TOLERANCE)

@@ -20,6 +20,7 @@ Variation variation_of(const Query<float>& query) {
   const Size features = query.features();
   const float* const values = query.block(0, query.rows()).values;
   Variation total;
+  double weights = 0, squared_weights = 0;
   for (Size f = 0; f < features; ++f) {
     double absolute = 0, squares = 0, previous = INFINITY;
     for (Size row = 0; row < query.rows(); ++row) {
@@ -32,11 +33,15 @@ Variation variation_of(const Query<float>& query) {
       previous = value;
     }
     (f < scaling.first_motion ? total.pose : total.rates) += absolute;
-    if (squares > 0) total.spread += squares / scaling.weight[f];
+    const double weight = scaling.weight[f];
+    weights += weight;
+    squared_weights += weight * weight;
+    if (squares > 0) total.spread += squares / weight;
   }
   const double factor = query.mean_factor();
   return {total.pose * factor, total.rates * factor, std::sqrt(total.spread * factor),
-          total.path * factor * static_cast<double>(query.rows())};
+          total.path * factor * static_cast<double>(query.rows()),
+          weights * weights / squared_weights};
 }
 
 void Evidence::Moments::add(const float* values, Size size, Size stride, float centre,

@@ -14,6 +14,7 @@ struct Variation {
   double pose = 0, rates = 0;  // mean absolute values
   double spread = 0;           // the root mean square, which is larger if few features move much
   double path = 0;             // the changes from each row to the next, added up
+  double features = 0;         // how many of equal weight would average out as much noise
 };
 
 Variation variation_of(const Query<float>& query);

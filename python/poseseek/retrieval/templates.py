@@ -56,11 +56,11 @@ def standard(
     own = Plan(request.for_example(example), example.setup, len(example))
     evidence = Evidence(own.descriptor, own.variants[0].pattern)
     clips = [other.joints for other in others if other.setup == example.setup]
-    # These are on the example's own skeleton, which lacks nothing.
-    survey = Scale(request, own.variants[0]._replace(example=variant.example)).survey(
-        evidence, clips, len(example)
-    )
-    level = scale.limited(scale.rule.shift[1] * survey.excess, survey)
+    # The clips are on the example's own skeleton, which lacks nothing.
+    whole = Scale(request, own.variants[0]._replace(example=variant.example))
+    survey = whole.survey(evidence, clips, len(example))
+    # The rest of a survey, and a match's differences, count as typical.
+    level = scale.limited(scale.rule.excess_weight * survey.excess, survey)
     level += _RAISE - _FOR_ONE_LABEL / labels - _FOR_MORE_EXAMPLES * math.log(len(request.examples))
     stills = _distances_to_held_poses(own, example)
     at_rest = BELOW_ORDINARY * min(stills[0], stills[-1])

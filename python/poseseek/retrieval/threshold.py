@@ -27,9 +27,10 @@ BELOW_ORDINARY = 0.9
 # A recording is crowded as far as more than this share of its windows are near: within this
 # multiple of the level.
 _CROWDED, _NEAR = 0.3, 1.07
-# Animals have few points, so unrelated movement comes nearer to an example than a person's does,
-# and a distance says less. These multiply the level and the steepness.
-_ANIMAL_LEVEL, _ANIMAL_STEEPNESS = 0.87, 0.5
+# For animals a distance says less than for people. This multiplies the steepness.
+_ANIMAL_STEEPNESS = 0.5
+# A whole hand has about this many features that count, and more than that change nothing.
+_MANY_FEATURES = 24.0
 # A copy is probable, however little the example moves.
 _LEAST_LEVEL = 0.15
 
@@ -43,6 +44,10 @@ class Rule(NamedTuple):
     ordinary: tuple[float, float, float]
     # Of 1, a `Survey`, and the core's `differences`, which are left out where they do not help.
     shift: tuple[float, ...]
+
+    @property
+    def excess_weight(self) -> float:
+        return self.shift[1]
 
 
 class Survey(NamedTuple):
@@ -60,34 +65,34 @@ class Survey(NamedTuple):
 RULES = {
     "motion": (
         Rule(
-            steepness=41,
-            level=(0.3508, 0.94, 0.7182, -0.2026, 0.0617, -0.0361, -0.0221),
-            ordinary=(0.2153, 0.8575, 0.8039),
-            shift=(0.0637, 0.1994, -0.5125, -0.0056, 0.0246,
-                   0.5111, -0.2627, -0.1619, -0.0261, 0.2726,
-                   0.0823, -0.2041, -0.2869, 0.1614, -0.0041),
+            steepness=40,
+            level=(0.3512, 0.9614, 0.6955, -0.1963, 0.0608, -0.0338, 0.0974, -0.0209),
+            ordinary=(0.2074, 1.2432, 0.6774),
+            shift=(0.0582, 0.2088, -0.4992, 0.0049, 0.0236,
+                   0.4923, -0.2468, -0.1067, -0.0438, 0.2607,
+                   0.0618, -0.186, -0.3043, 0.1702, -0.0025),
         ),
         Rule(
             steepness=48,
-            level=(0.4261, 0.4698, 0.5767, -0.0869, 0.0304, -0.0147, -0.0288),
-            ordinary=(0.2153, 0.8575, 0.8039),
-            shift=(0.051, 0.5797, -0.1461, 0.0949, 0.0918,
-                   0.5929, -0.4156, 0.485, -0.3713, 0.1845,
-                   0.3588, -0.2757, -0.1039, -0.0624, -0.0995),
+            level=(0.426, 0.5494, 0.5217, -0.0771, 0.0294, -0.0133, 0.0849, -0.0304),
+            ordinary=(0.2074, 1.2432, 0.6774),
+            shift=(0.0429, 0.4946, -0.1228, 0.0603, 0.0909,
+                   0.5659, -0.3886, 0.4836, -0.3608, 0.1732,
+                   0.3168, -0.2425, -0.138, -0.0341, -0.1057),
         ),
     ),
     "paper": (
         Rule(
-            steepness=37,
-            level=(0.3919, 0.6941, 0.0, -0.0578, 0.0045, 0.0225, -0.025),
-            ordinary=(0.4618, 0.4066, 0.0),
-            shift=(0.0343, 0.3824, -0.4409, 0.0597, 0.0094),
+            steepness=36,
+            level=(0.3931, 0.6824, -0.0, -0.0591, 0.0051, 0.0224, 0.0957, -0.0245),
+            ordinary=(0.465, 0.399, 0.0),
+            shift=(0.035, 0.3814, -0.4365, 0.0655, 0.0088),
         ),
         Rule(
             steepness=24,
-            level=(0.4829, 0.4462, 0.0, -0.1009, -0.0076, 0.0209, -0.0299),
-            ordinary=(0.4618, 0.4066, 0.0),
-            shift=(0.0103, 0.3077, -0.3265, -0.0124, 0.2156),
+            level=(0.483, 0.4536, -0.0, -0.1111, -0.0074, 0.0222, 0.0894, -0.0291),
+            ordinary=(0.465, 0.399, 0.0),
+            shift=(0.0112, 0.3164, -0.3346, 0.0651, 0.2123),
         ),
     ),
 }  # fmt: skip
@@ -95,7 +100,7 @@ RULES = {
 
 def example_terms(request: Request, variant: Variant) -> tuple[float, ...]:
     """What an example's level is a weighted sum of."""
-    pose, rates, spread, path = variation(variant.pattern)
+    pose, rates, spread, path, features = variation(variant.pattern)
     compared = 1 - variant.lacking.share
     # The logarithms are held within the range that the weights were fitted on.
     return (
@@ -105,6 +110,8 @@ def example_terms(request: Request, variant: Variant) -> tuple[float, ...]:
         spread / math.sqrt(compared),
         math.log(0.3 + min(path / compared, 12.0)),
         math.log(min(max(variant.sequence.duration, 0.4), 6.0)),
+        # With few features, as with `parts`, unrelated movement comes nearer.
+        math.log(min(max(features, 4.0), _MANY_FEATURES) / _MANY_FEATURES),
         1 - 1 / len(request.examples),  # the nearest of several is nearer by chance
     )
 
@@ -120,8 +127,7 @@ class Scale:
         kind = request.examples[variant.example].skeleton.kind
         rule = rules[kind == "hand"]
         if kind == "animal":
-            lower = tuple(_ANIMAL_LEVEL * weight for weight in rule.level)
-            rule = rule._replace(level=lower, steepness=_ANIMAL_STEEPNESS * rule.steepness)
+            rule = rule._replace(steepness=_ANIMAL_STEEPNESS * rule.steepness)
         self.rule = rule
         terms = example_terms(request, variant)
         level = sum(map(mul, rule.level, terms))
