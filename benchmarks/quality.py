@@ -183,7 +183,7 @@ def cut_out(task):
 
 
 def trade(tasks, sensitivities, **options):
-    """By sensitivity, `precision_recall` and the mean number of reports in what `cut_out` leaves."""
+    """By sensitivity, `precision_recall` and the mean count in what `cut_out` leaves."""
     options |= {"k": None, "sensitivity": max(sensitivities)}
     scores = []
     for task in tasks:

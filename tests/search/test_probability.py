@@ -112,7 +112,8 @@ def test_a_rate_of_false_alarms(utkinect):
     minutes = sum(each.duration for each in background) / 60
     for rate in 0, 1, 3:
         found = ps.search(query, background, k=None, sensitivity=ps.FalseAlarms(rate, background))
-        assert len(found) == int(rate * minutes)
+        # Matches of equal probability pass or fail together.
+        assert int(rate * minutes) - 2 <= len(found) <= rate * minutes
 
 
 def test_bad_sensitivities_are_refused(take, examples):
