@@ -1,7 +1,7 @@
 """The one setting that trades misses for false alarms, in search, the Spotter and the detector."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from poseseek import _checks
@@ -23,6 +23,11 @@ class FalseAlarms:
 
     per_minute: float
     background: Sequences
+
+    def __post_init__(self) -> None:
+        # The background is read several times, which an iterator would not survive.
+        if isinstance(self.background, Iterator):
+            object.__setattr__(self, "background", list(self.background))
 
 
 # A number between 0 and 1 reports what has a probability of at least 1 - sensitivity.

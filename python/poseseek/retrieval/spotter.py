@@ -328,7 +328,7 @@ class Spotter:
                 "fps": self.fps,
                 "up": self.up,
                 "sensitivity": self.sensitivity,
-                "max_distance": list(self._given.items()),
+                "max_distance": self._given,
                 "patience": self._patience,
                 "parts": matching.parts,
                 "weights": dict(matching.weights),

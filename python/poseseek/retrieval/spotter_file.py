@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.model_file import damaged, read_model, write_model
@@ -12,13 +13,18 @@ from poseseek.pose import PoseSequence, Skeleton
 _VERSION = 1
 
 
+def _plain(label: object) -> object:
+    """Labels often come from a NumPy array."""
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def write(
     path: Path,
     templates: Mapping[str, Sequence[PoseSequence]],
     counter_examples: Sequence[PoseSequence],
     keywords: Mapping[str, Any],
 ) -> None:
-    """`keywords` has the stream's Skeleton, and otherwise only what JSON can hold."""
+    """`keywords` has the stream's Skeleton, thresholds by label, and values that JSON can hold."""
     skeletons = {keywords["skeleton"]: 0}
     arrays: dict[str, NDArray[Any]] = {}
 
@@ -28,11 +34,12 @@ def write(
             number = skeletons.setdefault(example.skeleton, len(skeletons))
             yield {"joints": key, "skeleton": number, "fps": example.fps, "up": example.up}
 
+    limits = [[_plain(label), own] for label, own in keywords["max_distance"].items()]
     header = {
         "estimator": "Spotter",
         "spotter_version": _VERSION,
-        "parameters": {**keywords, "skeleton": 0},
-        "templates": [[label, list(entries(own))] for label, own in templates.items()],
+        "parameters": {**keywords, "skeleton": 0, "max_distance": limits},
+        "templates": [[_plain(label), list(entries(own))] for label, own in templates.items()],
         "counter_examples": list(entries(counter_examples)),
     }
     write_model(path, header | {"skeletons": [each.arguments() for each in skeletons]}, arrays)

@@ -42,7 +42,8 @@ class Standard(NamedTuple):
         """A `max_distance` that the user gives decides alone."""
         if max_distance is not None:
             return Limit(max_distance, self.level, 0.0, max_distance >= self.to_stillness)
-        root = self.level + math.log(1 / least_probability - 1) / STEEPNESS
+        odds_against = 1 / least_probability - 1
+        root = self.level + math.log(odds_against) / STEEPNESS if odds_against > 0 else 0.0
         threshold = max(min(max(root, 0.0) ** 2, self.ceiling), COPY_DISTANCE)
         return Limit(threshold, self.level, least_probability, threshold >= self.to_stillness)
 
