@@ -1,6 +1,7 @@
 #include "bindings/search.hpp"
 #include "core/coordinates.hpp"
-#include "core/search/bound.hpp"
+#include "core/search/shortlist.hpp"
+#include "core/search/sieve.hpp"
 
 namespace poseseek::bindings {
 namespace {
@@ -17,29 +18,98 @@ Array<Code> encoded(const Descriptor& descriptor, const Codebook& codebook, cons
   return codes;
 }
 
-Array<float> bounds_for(const std::vector<std::vector<std::shared_ptr<Bound>>>& given,
-                        const Contiguous<Code>& codes, int threads, const py::object& progress) {
-  std::vector<std::vector<std::shared_ptr<const Bound>>> searches;
-  for (const auto& search : given) {
-    for (const auto& bound : search) {
-      if (!bound || codes.ndim() != 3 || codes.shape(1) != bound->planes() ||
-          codes.shape(2) != kCodeFrames) {
-        throw py::value_error("expected bounds, and tiles of codes from their codebook");
-      }
+using BoundList = std::vector<std::shared_ptr<Bound>>;
+
+// Throws unless the bounds can read these codes.
+Bounds bounds_over(const BoundList& given, const Contiguous<Code>& codes) {
+  for (const auto& bound : given) {
+    if (!bound || codes.ndim() != 3 || codes.shape(1) != bound->planes() ||
+        codes.shape(2) != kCodeFrames) {
+      throw py::value_error("expected bounds, and tiles of codes from their codebook");
     }
-    searches.emplace_back(search.begin(), search.end());
   }
+  return {given.begin(), given.end()};
+}
+
+Array<float> bounds_for(const std::vector<std::pair<BoundList, double>>& given,
+                        const Contiguous<Code>& codes, int threads, const py::object& progress) {
   const Size tiles = codes.shape(0), blocks = tiles * kCodeFrames / kBoundFrames;
-  Array<float> result({std::ssize(searches), blocks});
-  std::fill_n(result.mutable_data(), result.size(), std::numeric_limits<float>::infinity());
-  std::vector<float*> rows;
-  for (Size row = 0; row < std::ssize(searches); ++row)
-    rows.push_back(result.mutable_data() + row * blocks);
+  Array<float> result({std::ssize(given), blocks});
+  std::vector<SievedSearch> searches;
+  for (const auto& [variants, likely] : given) {
+    searches.push_back(
+        {bounds_over(variants, codes), likely, result.mutable_data() + searches.size() * blocks});
+  }
   const Code* data = codes.data();
   run_released(
-      threads, [&](Execution& execution) { lower_bounds(searches, data, tiles, rows, execution); },
+      threads, [&](Execution& execution) { lower_bounds(searches, data, tiles, execution); },
       progress);
   return result;
+}
+
+Array<std::uint8_t> sections_of(const CoarseLayout& layout, const Contiguous<Code>& codes,
+                                int threads) {
+  if (codes.ndim() != 3 || codes.shape(1) != layout.codebook().planes() ||
+      codes.shape(2) != kCodeFrames) {
+    throw py::value_error("expected tiles of codes from the layout's codebook");
+  }
+  const Size tiles = codes.shape(0);
+  Array<std::uint8_t> sections(
+      {ceil_div(tiles * kCodeFrames, layout.section_frames()), layout.section_bytes()});
+  const Code* source = codes.data();
+  std::uint8_t* target = sections.mutable_data();
+  run_released(threads,
+               [&](Execution& execution) { layout.encode(source, tiles, target, execution); });
+  return sections;
+}
+
+// Each shard's sections, frames, and the extents of its recordings.
+using CoarseArrays = std::vector<std::tuple<Contiguous<std::uint8_t>, Size, Contiguous<Size>>>;
+
+Estimates estimates_of(const std::vector<std::shared_ptr<CoarseQuery>>& given,
+                       const CoarseArrays& arrays, int threads, const py::object& progress) {
+  std::vector<CoarseShard> shards;
+  for (const auto& [sections, frames, extents] : arrays) {
+    for (const auto& variant : given) {
+      if (!variant || sections.ndim() != 2 ||
+          sections.shape(1) != variant->layout().section_bytes())
+        throw py::value_error("expected coarse queries, and sections of their layout");
+    }
+    shards.push_back({sections.data(), sections.shape(0), frames, pairs_of<Extent>(extents)});
+  }
+  const std::vector<std::shared_ptr<const CoarseQuery>> variants(given.begin(), given.end());
+  return run_released(
+      threads,
+      [&](Execution& execution) { return Estimates(variants, std::move(shards), execution); },
+      progress);
+}
+
+Shortlist shortlist_of(const BoundList& given, const Estimates& estimates,
+                       const std::vector<Contiguous<Code>>& arrays, Size most, double max_distance,
+                       bool thorough, int threads) {
+  Bounds variants;
+  std::vector<ShardCodes> shards;
+  for (const auto& codes : arrays) {
+    variants = bounds_over(given, codes);
+    shards.push_back({codes.data(), codes.shape(0)});
+  }
+  return run_released(threads, [&](Execution& execution) {
+    return Shortlist(variants, estimates, shards, {most, max_distance, thorough}, execution);
+  });
+}
+
+Array<Size> frames_read_by(const Shortlist& shortlist) {
+  const auto read = shortlist.frames_read();
+  return Array<Size>({std::ssize(read), Size{3}}, reinterpret_cast<const Size*>(read.data()));
+}
+
+Array<Size> places_of(const Shortlist& shortlist) {
+  Array<Size> places({std::ssize(shortlist.recordings()), Size{2}});
+  for (Size* at = places.mutable_data(); const Shortlist::Place& place : shortlist.recordings()) {
+    *at++ = place.shard;
+    *at++ = place.position;
+  }
+  return places;
 }
 
 const Topic topic("index", [](py::module_& module) {
@@ -48,7 +118,37 @@ const Topic topic("index", [](py::module_& module) {
   py::class_<Codebook>(module, "Codebook")
       .def(py::init<std::vector<float>, std::vector<float>, bool>(), "low"_a, "unit"_a, "paired"_a);
   py::class_<Bound, std::shared_ptr<Bound>>(module, "Bound")
-      .def_static("of", Bound::of, "pattern"_a, "codebook"_a);
+      .def_static(
+          "of",
+          [](PatternPointer pattern, const Codebook& codebook) {
+            return Bound::of(std::move(pattern), codebook);
+          },
+          "pattern"_a.none(false), "codebook"_a)
+      .def_property_readonly("longest", &Bound::longest);
+  py::class_<CoarseLayout>(module, "CoarseLayout")
+      .def(py::init<Codebook, const std::vector<float>&, double>(), "codebook"_a, "weights"_a,
+           "fps"_a)
+      .def_property_readonly("section_frames", &CoarseLayout::section_frames)
+      .def_property_readonly("section_bytes", &CoarseLayout::section_bytes)
+      .def("encode", sections_of, "codes"_a, "threads"_a);
+  py::class_<CoarseQuery, std::shared_ptr<CoarseQuery>>(module, "CoarseQuery")
+      .def_static("of", CoarseQuery::of, "pattern"_a, "layout"_a);
+  py::class_<Estimates>(module, "Estimates")
+      .def(py::init(&estimates_of), "variants"_a, "shards"_a, "threads"_a, "progress"_a)
+      .def(
+          "of_shard",
+          [](const Estimates& estimates, Size shard) {
+            const std::span<const float> own = estimates.of_shard(shard);
+            return Array<float>(std::ssize(own), own.data());
+          },
+          "shard"_a);
+  py::class_<Shortlist>(module, "Shortlist")
+      .def(py::init(&shortlist_of), "variants"_a, "estimates"_a, "codes"_a, "most"_a,
+           "max_distance"_a, "thorough"_a, "threads"_a)
+      .def_property_readonly("serves", &Shortlist::serves)
+      .def("recordings", places_of)
+      .def("frames_read", frames_read_by)
+      .def("vouches_for", &Shortlist::vouches_for, "recording"_a, "frame"_a);
   module.def("encode", encoded, "descriptor"_a, "codebook"_a, "joints"_a, "extents"_a,
              "first_tile"_a, "tiles"_a, "threads"_a);
   module.def("lower_bounds", bounds_for, "searches"_a, "codes"_a, "threads"_a, "progress"_a);

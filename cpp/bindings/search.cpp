@@ -1,7 +1,7 @@
 #include "bindings/search.hpp"
 #include "core/glitches.hpp"
 
-#include "core/search/codes.hpp"
+#include "core/search/shortlist.hpp"
 
 namespace poseseek::bindings {
 namespace {
@@ -21,6 +21,12 @@ class HeldRanking {
       : arrays_(py::make_tuple(joints, bounds)),
         recordings_(cut(joints_of(joints), pairs_of<Extent>(extents))),
         ranking_(converted({plan}), recordings_, span_of(bounds), limit) {}
+
+  // The recordings that a shortlist touches, in the order of its `recordings`.
+  HeldRanking(const PlanParts& plan, const py::list& shards, const Shortlist& shortlist)
+      : arrays_(shards),
+        recordings_(touched(shortlist)),
+        ranking_(converted({plan}), recordings_, shortlist.stretches()) {}
 
   Array<Size> frames_read() const {
     const auto read = ranking_.frames_read();
@@ -72,6 +78,17 @@ class HeldRanking {
     return all;
   }
 
+  std::vector<Recording> touched(const Shortlist& shortlist) const {
+    std::vector<Joints> shards;
+    for (const py::handle& array : arrays_) shards.push_back(joints_of(array));
+    std::vector<Recording> all;
+    for (const Shortlist::Place& place : shortlist.recordings()) {
+      check_extents({&place.extent, 1}, shards.at(place.shard));
+      all.push_back({recording_at(shards[place.shard], place.extent), 0});
+    }
+    return all;
+  }
+
   py::tuple arrays_;
   std::vector<Recording> recordings_;
   Ranking ranking_;
@@ -105,6 +122,8 @@ const Topic topic("search", [](py::module_& module) {
       .def(py::init<const PlanParts&, const py::array&, const Contiguous<Size>&,
                     const Contiguous<float>&, double>(),
            "plan"_a, "joints"_a, "extents"_a, "bounds"_a, "limit"_a)
+      .def(py::init<const PlanParts&, const py::list&, const Shortlist&>(), "plan"_a, "shards"_a,
+           "shortlist"_a)
       .def("frames_read", &HeldRanking::frames_read)
       .def("take", &HeldRanking::take, "count"_a, "max_distance"_a, "threads"_a, "progress"_a);
 });

@@ -4,10 +4,11 @@
 #include <random>
 
 #include "check.hpp"
-#include "core/search/bound.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
 #include "core/search/ranking.hpp"
+#include "core/search/shortlist.hpp"
+#include "core/search/sieve.hpp"
 #include "core/search/spotter.hpp"
 #include "core/search/transform.hpp"
 
@@ -16,6 +17,7 @@ using namespace poseseek;
 namespace {
 
 constexpr Size kJoints = 11, kBones = kJoints - 1, kFrames = 9001, kFirst = 4100, kRows = 30;
+constexpr float kNever = std::numeric_limits<float>::infinity();
 constexpr UpAxis kUp{3, 1, 1};
 
 template <class T>
@@ -87,6 +89,45 @@ std::shared_ptr<MotionDescriptor> chain_motion(const JointLayout& layout) {
   return std::make_shared<MotionDescriptor>(layout, recipe, 30);
 }
 
+// The recording's codes, followed by its planes in other orders, which match nothing. That makes a
+// shard large enough for a rough bound and for a shortlist.
+void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Code> codes,
+                      const Frames<float>& recording, const Window& best) {
+  Execution execution(3);
+  const Size size = std::ssize(codes);
+  for (Size at = 0; at < 4 * size; ++at)
+    codes.push_back(codes[(at + (1 + at / size) * 2 * kCodeFrames) % size]);
+  const Size tiles = std::ssize(codes) / (codebook.planes() * kCodeFrames),
+             frames = tiles * kCodeFrames;
+  const Bounds bound{Bound::of(plan.patterns[0], codebook)};
+  CHECK(bound[0]->rough(codes.data(), tiles, 0.05) != nullptr);
+  std::vector<float> full(frames / kBoundFrames), rough(full.size());
+  const SievedSearch searches[] = {{bound, kNever, full.data()}, {bound, 0.05, rough.data()}};
+  lower_bounds(searches, codes.data(), tiles, execution);
+  const Size own = (best.stop - 1) / kBoundFrames;
+  CHECK(rough != full && rough[own] == full[own] && full[own] <= best.distance);
+
+  const CoarseLayout layout(codebook, std::vector<float>(codebook.planes(), 1), 15);
+  const Size count = ceil_div(frames, layout.section_frames());
+  std::vector<std::uint8_t> sections(count * layout.section_bytes());
+  layout.encode(codes.data(), tiles, sections.data(), execution);
+  const std::shared_ptr<const CoarseQuery> query = CoarseQuery::of(*plan.patterns[0], layout);
+  const Estimates estimates({&query, 1}, {{sections.data(), count, frames, {{0, frames}}}},
+                            execution);
+  const auto all = estimates.all();
+  CHECK(std::ranges::min_element(all) - all.begin() == (best.stop - 1) / kChunkFrames);
+  // Every instruction set stores the same bytes and estimates alike.
+  static std::map<bool, std::pair<std::vector<std::uint8_t>, std::vector<float>>> first;
+  const std::pair result{sections, std::vector(all.begin(), all.end())};
+  CHECK(first.emplace(codebook.paired, result).first->second == result);
+
+  const ShardCodes shard{codes.data(), tiles};
+  const Shortlist shortlist(bound, estimates, {&shard, 1}, {1, 0.05, true}, execution);
+  CHECK(shortlist.serves() && shortlist.vouches_for(0, best.stop - 1));
+  Ranking listed({plan}, {{recording, 0}}, shortlist.stretches());
+  CHECK(listed.take(1, 9, execution).at(0) == best);
+}
+
 void test_ranking(bool motion) {
   Execution execution(3);
   std::vector<float> joints = wandering_joints<float>();
@@ -112,7 +153,7 @@ void test_ranking(bool motion) {
       stream.advance(0);
       CHECK(stream.distance() == curve[frame]);
     }
-    Spotter spotter(moving, {{pattern, 0, 0.01f}}, 9);
+    Spotter spotter(moving, {{pattern, 0, 0.01f, 0.1f, 0, kRows}}, 9);
     const std::vector<Event> events = spotter.push(all, execution);
     CHECK(events.size() == 1 && events[0].start == kFirst && spotter.finish().empty());
   } else {
@@ -128,13 +169,13 @@ void test_ranking(bool motion) {
   std::vector<Code> codes(tiles * features * kCodeFrames);
   encode(*plan.descriptor, codebook, all, std::vector<Extent>{{0, kFrames}}, 0, tiles, codes.data(),
          execution);
-  std::vector<float> bounds(tiles * kCodeFrames / kBoundFrames, 9);
-  const std::vector<std::vector<std::shared_ptr<const Bound>>> searches{
-      {Bound::of(*plan.patterns[0], codebook)}};
-  lower_bounds(searches, codes.data(), tiles, std::vector<float*>{bounds.data()}, execution);
+  std::vector<float> bounds(tiles * kCodeFrames / kBoundFrames);
+  const SievedSearch search{{Bound::of(plan.patterns[0], codebook)}, kNever, bounds.data()};
+  lower_bounds({&search, 1}, codes.data(), tiles, execution);
   Ranking pruned({plan}, {{all, 0}}, bounds);
   CHECK(pruned.take(1, 9, execution)[0] == scanned[0] && pruned.frames_read().size() < 20);
   CHECK(std::ranges::equal(pruned.take(7, 9, execution), std::span(scanned).subspan(1)));
+  test_large_shard(plan, codebook, codes, all, scanned[0]);
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ def test_search_remove_compact_and_verify(run, folder):
     run("index", "add", "lib", folder)
     query = "takes/take0.npz@50:110"
     assert run("search", query, "lib", "--json") == run("search", query, folder, "--json")
+    assert run("search", query, "lib", "--approximate") == run("search", query, "lib")
     matches = json.loads(
         run("search", query, "lib", "--json", "--only", "*take[01]*", "--exclude", "*0.npz")[1]
     )

@@ -61,7 +61,7 @@ def test_same_matches_as_the_scan(
     assert index.search(query, **options) == ps.search(query, recordings, **options)
 
 
-def bounds_and_distances(query, recording, **options):
+def bounds_and_distances(query, recording, likely=np.inf, **options):
     """Each for every 32 window ends."""
     request, layout = Request.of(query, Matching.of(**options)), recording.setup
     cache, tiles = cache_for(request.matching.method, layout), len(recording) // 256
@@ -71,7 +71,7 @@ def bounds_and_distances(query, recording, **options):
     variants = Plan(request, layout, len(recording)).variants
     own = [native.Bound.of(variant.pattern, cache.codebook) for variant in variants]
     curve = ps.distance_curve(query, recording, **options)[: 256 * tiles]
-    return native.lower_bounds([own], codes, 1, None)[0], curve.reshape(-1, 32).min(1)
+    return native.lower_bounds([(own, likely)], codes, 1, None)[0], curve.reshape(-1, 32).min(1)
 
 
 @given(
@@ -101,6 +101,33 @@ def test_a_bound_is_never_above_its_distances(
     assert (bounds <= distances).all()
 
 
+@pytest.mark.parametrize("kinds", [("copy", "copy"), ("gaps", "gaps"), ("outliers", "outliers")])
+@pytest.mark.parametrize("frames", [12, 60])
+def test_a_rough_bound_is_never_above_its_distances(isa, method, takes, kinds, frames):
+    """Rows share their costs in a long recording, once a limit is known."""
+    rng = np.random.default_rng(frames)
+    joints = np.concatenate([take.joints for take in takes] * 15)
+    recording = spoiled(takes[0].replace(joints=joints), kinds[0], rng)
+    query = spoiled(takes[0][40 : 40 + frames], kinds[1], rng)
+    full, distances = bounds_and_distances(query, recording, method=method)
+    likely = np.quantile(full, 0.002)
+    rough, _ = bounds_and_distances(query, recording, likely, method=method)
+    assert (rough <= distances).all()
+    assert (rough != full).mean() > 0.3
+
+
+def test_bounding_is_given_up_where_it_rules_nothing_out(method, wave):
+    noise = np.random.default_rng(0).normal(0, 1e-4, (60_000, *wave.joints.shape[1:]))
+    still = wave.replace(joints=(wave.joints[0] + noise).astype(np.float32))
+    nearest = ps.search(wave, still, method=method)
+    bounds, _ = bounds_and_distances(wave, still, nearest[-1].distance, method=method)
+    assert not bounds.any()
+    index = ps.Index()
+    index.add(still)
+    assert index.search(wave, method=method) == nearest
+    assert index.search(wave, method=method, exact=False) == nearest
+
+
 def test_bounds_agree_with_numpy_on_any_bytes(isa):
     """The codes are the features here, so only the slack differs: half a code for each value."""
     rng = np.random.default_rng(0)
@@ -112,7 +139,7 @@ def test_bounds_agree_with_numpy_on_any_bytes(isa):
     windows = np.lib.stride_tricks.sliding_window_view(series, rows.shape)[24:, 0]
     per_bone = 2 / (9 * weights.sum())
     distances = (np.abs(windows - rows) * weights).sum((1, 2)) * per_bone
-    bounds = native.lower_bounds([[bound]], codes, 1, None)[0, 1:]
+    bounds = native.lower_bounds([([bound], np.inf)], codes, 1, None)[0, 1:]
     np.testing.assert_allclose(bounds + 1.05, distances.reshape(-1, 32).min(1), atol=0.05)
 
 

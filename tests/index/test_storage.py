@@ -188,19 +188,19 @@ def flip(path, offset):
 )
 @pytest.mark.parametrize("suffix", ["poses", "motion-*"])
 def test_damaged_files_are_named(index, wave, suffix, damage):
-    expected = index.search(wave, k=None)
+    expected = index.search(wave, k=None, max_distance=9)
     path = next(index.path.glob(f"shards/*.{suffix}"))
     damage(path)
     for call in (
         index.verify,
-        lambda: index.search(wave, k=None),
-        lambda: ps.Index(index.path).search(wave, k=None),
+        lambda: index.search(wave, k=None, max_distance=9),
+        lambda: ps.Index(index.path).search(wave, k=None, max_distance=9),
     ):
         with pytest.raises(ps.DamagedIndexError, match=path.name):
             call()
     if suffix != "poses":
         index.compact()
-        assert index.search(wave, k=None) == expected
+        assert index.search(wave, k=None, max_distance=9) == expected
 
 
 def test_removing_what_is_damaged_mends_the_index(tmp_path, takes):
@@ -279,6 +279,17 @@ def test_format_1_keeps_opening(tmp_path):
     assert_array_equal(clip.joints[7], [[0, 0], [157, 24649 % 97]])
     [match] = index.search(clip[40:70], k=1)
     assert (match.person, match.start, match.stop) == ("b", 40, 70)
+
+
+def test_format_1_gains_the_coarse_level_on_compact(tmp_path, monkeypatch):
+    monkeypatch.setattr("poseseek.index.writer.SHARD_FRAMES", 300)
+    index = ps.Index(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "index"))
+    clip = index.get("swing", "b")[40:70]
+    expected = index.search(clip)
+    assert index.search(clip, exact=False) == expected
+    index.compact()
+    assert len(list(index.path.glob("shards/*coarse-*"))) == 2
+    assert index.search(clip, exact=False) == expected
 
 
 @pytest.mark.parametrize("in_memory", [False, True])

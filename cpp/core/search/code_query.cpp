@@ -1,6 +1,7 @@
 #include "core/search/code_query.hpp"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace poseseek {
@@ -16,10 +17,28 @@ constexpr double kWidestDifference = 64;
 // A bone that goes further than this into both kinds of quadrant is compared in both planes.
 constexpr double kClearlyTilted = 0.35;
 
+// The one of `values` that loses least as a stand-in for all, or NaN if any is. A row loses nothing
+// where it lies between its stand-in and the frame, so the best is far from the usual codes.
+double stand_in(std::span<const double> values, std::span<const Code> usual) {
+  if (values.size() == 1) return values[0];
+  double best = std::nan(""), best_gain = -std::numeric_limits<double>::infinity();
+  for (const double value : values) {
+    if (std::isnan(value)) return value;
+    const auto code = static_cast<Code>(value + 0.5);
+    int far = 0;
+    for (const Code other : usual) far += std::abs((other == kMissingCode ? code : other) - code);
+    double gain = far * static_cast<double>(values.size()) / std::max<double>(1, usual.size());
+    for (const double other : values) gain -= std::abs(other - code);
+    if (gain > best_gain) best = code, best_gain = gain;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
-                                                  const Codebook& codebook) {
+                                                  const Codebook& codebook,
+                                                  std::span<const Size> runs) {
   const FeatureScaling<float> scaling = query.scaling();
   const auto value = [&](Size f, Size row) {
     const double scaled = query.block(row, 1).values[f];
@@ -59,12 +78,17 @@ std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
       lowest = std::fmin(lowest, side(row));
     }
     const bool both = highest > kClearlyTilted && lowest < -kClearlyTilted;
+    // The rows of a run use the same plane, that of the middle one.
+    const auto side_of_run = [&](Size row) {
+      const auto after = std::ranges::upper_bound(runs, row);
+      return side((after[-1] + after[0]) / 2);
+    };
     for (const int sign : {-1, 1}) {
       if (!both && (highest + lowest > 0) != (sign < 0)) continue;
       add(scaling.source[sine] + (sign > 0), std::min(scaling.weight[sine], scaling.weight[cosine]),
           scaling.centre[sine] + sign * scaling.centre[cosine],
           scaling.missing_cost[sine] + scaling.missing_cost[cosine], false, [&](Size row) {
-            const bool used = !both || (side(row) > 0) == (sign < 0);
+            const bool used = !both || (side_of_run(row) > 0) == (sign < 0);
             return used ? value(sine, row) + sign * value(cosine, row) : std::nan("");
           });
     }
@@ -123,38 +147,45 @@ void CodeQuery::add_bias_terms(std::span<const Target> targets, double stillness
   zeros_.resize(factors_.size());
 }
 
-CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook) {
-  std::vector<Target> wanted = targets(query, codebook);
+CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook,
+                     std::span<const Size> runs, std::span<const Code> sample) {
+  std::vector<Target> wanted = targets(query, codebook, runs);
   const double unit = add_groups(wanted), stillness = query.scaling().stillness;
+  const Size sampled = std::ssize(sample) / codebook.planes();
   double steps = 0;
-  for (Size row = 0; row < query.rows(); ++row) {
+  for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
+    const Size rows = runs[run + 1] - runs[run];
     double constant = 0;
     for (Size index = 0; index < std::ssize(wanted); ++index) {
       const Target& target = wanted[index];
-      const double exact = target.values[row], code = std::round(exact);
+      const auto own = std::span(target.values).subspan(runs[run], rows);
+      const double exact = stand_in(own, sample.subspan(target.plane * sampled, sampled));
+      const double code = std::round(exact);
       if (std::isnan(exact)) {
         values_.push_back(0);
         gaps_.leave_out(index);
         continue;
       }
       values_.push_back(static_cast<Code>(code));
-      const double still = target.rate * stillness;
-      constant += target.step * (code + still * (std::abs(exact - target.centre) - target.centre));
-      slack_ += target.step * ((1 + still) * 0.501 + std::abs(code - exact));
-      steps += target.step;
+      const double still = target.rate * stillness, motion = std::abs(exact - target.centre);
+      constant += target.step * (code + still * (motion - target.centre));
+      for (const double value : own) {
+        slack_ += target.step * ((1 + still) * 0.501 + std::abs(code - value) +
+                                 still * (motion - std::abs(value - target.centre)));
+        steps += target.step;
+      }
     }
     gaps_.end_row();
     // Sums hold half the cost, so that the minima need not be doubled.
     starts_.push_back(static_cast<std::int32_t>(-std::ldexp(constant / unit / 2, finest_)));
     // Shifts lower each sum by less than 2, and the biases pass through float32.
-    slack_ += unit * (10 + 0.01 * static_cast<double>(wanted.size()));
+    slack_ += static_cast<double>(rows) * unit * (10 + 0.01 * static_cast<double>(wanted.size()));
   }
   add_bias_terms(wanted, stillness);
   for (const Target& target : wanted) {
-    for (Size at = 0; at < kCodeFrames && target.step > 0; at += kVectorBytes)
-      lines_.push_back(static_cast<std::int32_t>(target.plane * kCodeFrames + at));
+    if (target.step > 0) planes_.push_back(static_cast<std::int32_t>(target.plane * kCodeFrames));
   }
-  std::ranges::sort(lines_);
+  std::ranges::sort(planes_);
   const double widest = steps * kWidestDifference / unit / 2;
   shift_ = static_cast<int>(std::ceil(std::log2(std::max(1.0, widest / kTopLevel))));
   cost_per_level_ = std::ldexp(2 * unit, shift_);
@@ -170,8 +201,8 @@ CodeRowsAndBiases CodeQuery::view() const {
           first_term_.data(),
           factors_.data(),
           shift_,
-          lines_.data(),
-          std::ssize(lines_)};
+          planes_.data(),
+          std::ssize(planes_)};
 }
 
 }  // namespace poseseek

@@ -17,6 +17,40 @@ constexpr double kTaskNanoseconds = 4e6;
 Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
                  std::span<const float> bounds, double limit)
     : plans_(std::move(plans)), recordings_(std::move(recordings)), bounds_(bounds), limit_(limit) {
+  measure_plans();
+  for (Size index = 0; index < std::ssize(recordings_); ++index) {
+    const Recording& recording = recordings_[index];
+    const Size frames = frame_count(recording.joints);
+    if (frames < sizes_[recording.plan].shortest) continue;
+    // As wide as the longest window, so that warming up at most doubles the cost of opening one.
+    const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
+    for (Size first = 0; first < frames; first += width) {
+      add_cell(index, first, std::min(first + width, frames));
+    }
+  }
+  if (!bounds.empty()) queue_bounded();
+}
+
+Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
+                 std::span<const BoundedStretch> stretches)
+    : plans_(std::move(plans)), recordings_(std::move(recordings)), limit_(kNever) {
+  measure_plans();
+  for (const auto& [recording, first, stop, bound] : stretches) {
+    const Size aligned = first / kWholeVectors * kWholeVectors;
+    const Cell* const last = cells_.empty() ? nullptr : &cells_.back();
+    // Neighbours share a cell while that is narrower than the frames that warm it up.
+    if (last && last->recording == recording && last->stop == first &&
+        stop - last->first <= sizes(*last).longest) {
+      cells_.back().stop = stop;
+      cells_.back().least = std::min(last->least, bound);
+    } else {
+      cells_.push_back({recording, aligned, stop, bound, false, nullptr});
+    }
+  }
+  queue_bounded();
+}
+
+void Ranking::measure_plans() {
   for (const Plan& plan : plans_) {
     PlanSizes& sizes = sizes_.emplace_back(
         PlanSizes{std::numeric_limits<Size>::max(), 0, plan.descriptor->nanoseconds_per_frame()});
@@ -26,21 +60,15 @@ Ranking::Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
       sizes.nanoseconds_per_frame += pattern->nanoseconds_per_frame();
     }
   }
-  for (Size index = 0; index < std::ssize(recordings_); ++index) {
-    const Recording& recording = recordings_[index];
+  for (const Recording& recording : recordings_) {
     const Plan& plan = plans_.at(recording.plan);
     for (const auto& pattern : plan.patterns) {
       plan.descriptor->check(recording.joints, pattern->query().raw_features());
     }
-    const Size frames = frame_count(recording.joints);
-    if (frames < sizes_[recording.plan].shortest) continue;
-    // As wide as the longest window, so that warming up at most doubles the cost of opening one.
-    const Size width = round_up(sizes_[recording.plan].longest, kTileFrames);
-    for (Size first = 0; first < frames; first += width) {
-      add_cell(index, first, std::min(first + width, frames));
-    }
   }
-  if (bounds.empty()) return;
+}
+
+void Ranking::queue_bounded() {
   std::vector<Entry> entries;
   entries.reserve(cells_.size());
   for (Size cell = 0; cell < std::ssize(cells_); ++cell) entries.push_back(lowest_in(cell));

@@ -26,6 +26,13 @@ struct Recording {
   Size first_frame = 0;
 };
 
+// The windows of a recording that end in frames [first, stop), and a lower bound on their
+// distances.
+struct BoundedStretch {
+  Size recording, first, stop;
+  float bound;
+};
+
 // A recording holds a coordinate that is infinite, or too large to compute with.
 struct RecordingOverflow : std::overflow_error {
   explicit RecordingOverflow(Size index)
@@ -42,6 +49,9 @@ class Ranking {
   Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
           std::span<const float> bounds = {},
           double limit = std::numeric_limits<double>::infinity());
+  // Ranks only the windows that end in these stretches, or just before them.
+  Ranking(std::vector<Plan> plans, std::vector<Recording> recordings,
+          std::span<const BoundedStretch> stretches);
   ~Ranking();
 
   // The next `count` matches, or fewer if no more have a distance of at most `max_distance`.
@@ -63,6 +73,10 @@ class Ranking {
   };
   using Queue = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
 
+  // Fills sizes_, and throws unless the recordings suit their plans.
+  void measure_plans();
+  // Puts every cell in the queue of those with only a lower bound.
+  void queue_bounded();
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];
   }

@@ -9,6 +9,13 @@ namespace poseseek {
 
 inline constexpr Size kBoundFrames = 32;
 
+// `margin` is the longest step, rounded up to whole vectors of the widest instruction set.
+struct PathMemory {
+  Size margin;
+  Level* tails;    // (rows, margin), the last totals of the tile before
+  Level* work[2];  // rows of a tile, with that margin to their left
+};
+
 struct BoundKernels {
   // Codes 0 to 254 of (value - low) / unit. With `second`, the value is first + sign * second.
   void (*encode)(const float* first, const float* second, float sign, float low, float unit,
@@ -16,8 +23,9 @@ struct BoundKernels {
   // totals[j] = the least, over `slopes`, of the sum over r of costs[offsets[slope][r] + j].
   void (*least_slope)(const Level* costs, const Size* offsets, Size slopes, Size rows,
                       Level* totals);
-  // Turns rows of costs into the totals of the best paths, in place.
-  void (*best_paths)(Level* costs, Size stride, const StepRange<Level>* steps, Size rows);
+  // The totals of the best paths through a tile, where row r has the costs at offsets[r].
+  void (*best_paths)(const Level* costs, const Size* offsets, const StepRange<Level>* steps,
+                     Size rows, const PathMemory& memory, Level* totals);
   // Moves the last kept[r] columns of each row to before its column 0.
   void (*keep_columns)(Level* costs, Size stride, const Size* kept, Size rows);
   void (*block_minima)(const Level* totals, Level* minima);

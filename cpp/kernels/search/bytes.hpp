@@ -93,5 +93,64 @@ POSESEEK_INLINE Vec<std::uint16_t> narrowed(Sums first, Sums second) {
 #endif
 }
 
+// Sixteen bytes in every 128 bits.
+POSESEEK_INLINE Bytes repeated_table(const std::uint8_t* table) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_broadcast_i32x4(0xffff,
+                                      _mm_loadu_si128(reinterpret_cast<const __m128i*>(table)));
+#elif defined(__AVX2__)
+  return _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table)));
+#else
+  return load(table);
+#endif
+}
+
+// The entries of a repeated table at places from 0 to 15.
+POSESEEK_INLINE Bytes looked_up(Bytes table, Bytes places) {
+#if defined(__AVX2__)
+  return POSESEEK_X86(shuffle_epi8)(table, places);
+#elif defined(__SSE2__)
+  // This is SSSE3, so only the assembler is told of it. The core checks the CPU.
+  __m128i held = table;
+  asm("pshufb %1, %0" : "+x"(held) : "x"(places.data));
+  return held;
+#else
+  return vqtbl1q_u8(table, places);
+#endif
+}
+
+// The last lane of `before`, and then all but the last of `now`.
+POSESEEK_INLINE Vec<std::uint16_t> one_lane_later(Vec<std::uint16_t> before,
+                                                  Vec<std::uint16_t> now) {
+#if defined(__AVX512F__)
+  return _mm512_permutex2var_epi16(before, load(kShiftOrders<std::uint16_t>.lanes[31]), now);
+#elif defined(__AVX2__)
+  return _mm256_alignr_epi8(now, _mm256_permute2x128_si256(before, now, 0x21), 14);
+#elif defined(__SSE2__)
+  return _mm_or_si128(_mm_srli_si128(before, 14), _mm_slli_si128(now, 2));
+#else
+  return vextq_u16(before, now, 7);
+#endif
+}
+
+// Stores 16 numbers from 0 to 255.
+POSESEEK_INLINE void store_sixteen_bytes(const Sums* numbers, std::uint8_t* bytes) {
+#if defined(__AVX512F__)
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(bytes),
+                   _mm512_maskz_cvtepi32_epi8(0xffff, numbers[0]));
+#elif defined(__AVX2__)
+  const __m256i words = _mm256_permute4x64_epi64(narrowed(numbers[0], numbers[1]), 0b11011000);
+  _mm_storeu_si128(
+      reinterpret_cast<__m128i*>(bytes),
+      _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+#elif defined(__SSE2__)
+  store(bytes, Bytes(_mm_packus_epi16(narrowed(numbers[0], numbers[1]),
+                                      narrowed(numbers[2], numbers[3]))));
+#else
+  vst1q_u8(bytes, vmovn_high_u16(vmovn_u16(narrowed(numbers[0], numbers[1])),
+                                 narrowed(numbers[2], numbers[3])));
+#endif
+}
+
 }  // namespace
 }  // namespace poseseek

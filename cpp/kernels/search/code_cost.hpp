@@ -19,6 +19,8 @@ inline constexpr double kTopLevel = 65535;
 
 // Codes are stored in tiles of (planes, kCodeFrames).
 inline constexpr Size kCodeFrames = 256;
+// Costs are made for a tile's worth of frames at a time, but its chunks may come from anywhere.
+inline constexpr Size kChunkFrames = 64, kTileChunks = kCodeFrames / kChunkFrames;
 inline constexpr Code kMissingCode = 255;
 inline constexpr Size kGroupPlanes = 4;
 inline constexpr int kTopCodeWeight = 64;
@@ -54,9 +56,9 @@ struct CodeRowsAndBiases {
   const Size* first_term;
   const float* factors;
   int shift;
-  // The offsets of the cache lines that it reads in a tile, in order; an even number.
-  const std::int32_t* lines;
-  Size line_count;
+  // The offsets in a tile of the planes that it reads, in order.
+  const std::int32_t* planes;
+  Size plane_count;
 
   // The vectors of working memory that `costs` needs.
   [[gnu::always_inline]] Size scratch_vectors() const {
@@ -65,9 +67,10 @@ struct CodeRowsAndBiases {
 };
 
 struct CodeCostKernels {
-  // The costs of one tile of codes. The planes in use are fetched from `next` meanwhile.
-  void (*costs)(const Code* codes, const Code* next, const CodeRowsAndBiases& query,
-                std::int32_t* scratch, Level* costs, Size cost_stride);
+  // The costs of the first kTileChunks of `chunks`, side by side. Each points to its first plane.
+  // As many more must follow, and are fetched meanwhile.
+  void (*costs)(const Code* const* chunks, const CodeRowsAndBiases& query, std::int32_t* scratch,
+                Level* costs, Size cost_stride);
 };
 
 }  // namespace poseseek

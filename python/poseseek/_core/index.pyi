@@ -15,6 +15,47 @@ class Codebook:
 class Bound:
     @staticmethod
     def of(pattern: Pattern, codebook: Codebook) -> Bound | None: ...
+    @property
+    def longest(self) -> int: ...
+
+class CoarseLayout:
+    def __init__(self, codebook: Codebook, weights: Sequence[float], fps: float) -> None: ...
+    @property
+    def section_frames(self) -> int: ...
+    @property
+    def section_bytes(self) -> int: ...
+    def encode(self, codes: NDArray[np.uint8], threads: int) -> NDArray[np.uint8]: ...
+
+class CoarseQuery:
+    @staticmethod
+    def of(pattern: Pattern, layout: CoarseLayout) -> CoarseQuery | None: ...
+
+class Estimates:
+    def __init__(
+        self,
+        variants: Sequence[CoarseQuery],
+        shards: Sequence[tuple[NDArray[np.uint8], int, ArrayLike]],
+        threads: int,
+        progress: Callable[[float], object] | None,
+    ) -> None: ...
+    def of_shard(self, shard: int) -> FloatArray: ...
+
+class Shortlist:
+    def __init__(
+        self,
+        variants: Sequence[Bound],
+        estimates: Estimates,
+        codes: Sequence[NDArray[np.uint8]],
+        most: int,
+        max_distance: float,
+        thorough: bool,
+        threads: int,
+    ) -> None: ...
+    @property
+    def serves(self) -> bool: ...
+    def recordings(self) -> NDArray[np.int64]: ...
+    def frames_read(self) -> NDArray[np.int64]: ...
+    def vouches_for(self, recording: int, frame: int) -> bool: ...
 
 def encode(
     descriptor: Descriptor,
@@ -26,7 +67,7 @@ def encode(
     threads: int,
 ) -> NDArray[np.uint8]: ...
 def lower_bounds(
-    searches: Sequence[Sequence[Bound]],
+    searches: Sequence[tuple[Sequence[Bound], float]],
     codes: NDArray[np.uint8],
     threads: int,
     progress: Callable[[float], object] | None,

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
+from poseseek._core.index import Shortlist
 from poseseek._core.patterns import Descriptor, Pattern
 
 class Ranking:
@@ -23,6 +24,13 @@ class Ranking:
         plans: Sequence[tuple[Descriptor, Sequence[Pattern]]],
         recordings: list[FloatArray],
         plan_of: Sequence[int],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        plan: tuple[Descriptor, Sequence[Pattern]],
+        shards: list[FloatArray],
+        shortlist: Shortlist,
     ) -> None: ...
     def frames_read(self) -> NDArray[np.intp]: ...
     def take(

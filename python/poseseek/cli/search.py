@@ -55,6 +55,10 @@ def search(
     only: archives.Only = None,
     exclude: archives.Exclude = None,
     where: archives.Where = None,
+    approximate: Annotated[
+        bool,
+        Option("--approximate", help="Search an index sooner, at the risk of missing a match."),
+    ] = False,
     scheduler: archives.Scheduler = None,
     person: Annotated[str | None, Option(help="Who performs the query, of several.")] = None,
     query_skeleton: Annotated[str | None, Option(help="--skeleton for the examples alone.")] = None,
@@ -103,6 +107,7 @@ def search(
             index = archives.opened(recordings[0])
             options["include"], options["where"] = archives.filters(index, only, where, exclude)
             refinement.read(index)
+            options["exact"] = not approximate
             options["client"] = stack.enter_context(archives.client_of(scheduler))
             find, loaded = partial(index.search, clips), []
         else:

@@ -1,4 +1,5 @@
-"""The byte codes that an index keeps for each method, and can always make again from the poses."""
+"""What an index keeps for each method, and can always make again from the poses: byte codes of the
+features, and the coarse level that is made from those."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,7 +8,7 @@ import numpy as np
 
 from poseseek._core import index as _native
 from poseseek._core.patterns import Descriptor
-from poseseek.index.records import checksum
+from poseseek.index.records import checksum, text_checksum
 from poseseek.pose import Setup
 from poseseek.retrieval.methods import METHODS, MethodName
 
@@ -19,6 +20,8 @@ class Cache(NamedTuple):
     descriptor: Descriptor
     codebook: _native.Codebook
     planes: int
+    coarse_suffix: str
+    coarse: _native.CoarseLayout
 
     @property
     def tile_bytes(self) -> int:
@@ -40,7 +43,10 @@ def cache_for(method: MethodName, setup: Setup) -> Cache:
     clip[:, -1][np.arange(frames) % 32 < np.arange(frames) // 8] = np.nan
     codes = _native.encode(own, codebook, clip, [(0, frames)], 0, 1, 1)
     mark = checksum(codes.tobytes() + features.ranges.astype("<f8").tobytes())
-    return Cache(f"{method}-{mark:016x}", own, codebook, len(low))
+    coarse = _native.CoarseLayout(codebook, features.weights.tolist(), setup.fps)
+    coarse_mark = text_checksum(mark, coarse.section_frames, coarse.section_bytes)
+    suffix, coarse_suffix = f"{method}-{mark:016x}", f"{method}coarse-{coarse_mark:016x}"
+    return Cache(suffix, own, codebook, len(low), coarse_suffix, coarse)
 
 
 def caches_for(setup: Setup) -> list[Cache]:

@@ -9,10 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from poseseek._progress import Progress
+from poseseek._progress import Progress, or_silent
 from poseseek.index.catalogue import State
+from poseseek.index.parts import Ids, ShardPart
 from poseseek.index.records import Shard
-from poseseek.index.searching import Ids, Searcher, ShardPart
+from poseseek.index.searching import Searcher
 from poseseek.index.store import Labelled, Store
 from poseseek.index.writer import Written
 from poseseek.retrieval.driver import Wanted
@@ -20,6 +21,7 @@ from poseseek.retrieval.results import Match
 
 _Result = TypeVar("_Result")
 _MOST_LOST_WORKERS = 3
+_MOST_SHARDS_A_TASK = 32
 
 
 def shared_folder(store: Store) -> Path:
@@ -82,11 +84,32 @@ def opened(folder: Path) -> Store:
     return _opened(folder)
 
 
-def search_shard(
-    folder: Path, shard: Shard, state: State, ids: Ids | None, batch: Sequence[Wanted], threads: int
+def shares(shards: Sequence[Shard], client: Any) -> list[Sequence[Shard]]:
+    """The shards of each task of a search. Every thread gets equally many tasks, and few, since
+    a task takes Dask longer than a shard's coarse level takes to scan."""
+    threads = thread_count(client)
+    count = min(len(shards), threads * -(-len(shards) // (threads * _MOST_SHARDS_A_TASK)))
+    by_size = sorted(shards, key=lambda shard: shard.live_frames)
+    return [by_size[first::count] for first in range(count)]
+
+
+def search_shards(
+    folder: Path,
+    chosen: Sequence[tuple[Shard, Ids | None]],
+    state: State,
+    batch: Sequence[Wanted],
+    exact: bool,
+    threads: int,
+    keep: bool,
 ) -> list[list[Match]]:
-    searcher = Searcher(batch, shard.longest, threads, folder)
-    searcher.search(ShardPart(opened(folder).reader(shard, state), ids))
+    store, by_name = opened(folder), {shard.name: (shard, ids) for shard, ids in chosen}
+
+    def part_named(name: str) -> ShardPart:
+        shard, ids = by_name[name]
+        return ShardPart(store.reader(shard, state), ids, keep)
+
+    searcher = Searcher(batch, [shard for shard, _ in chosen], exact, threads, folder)
+    searcher.search(part_named, or_silent(None))
     return searcher.found
 
 

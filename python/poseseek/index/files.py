@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,12 @@ Bytes = NDArray[np.uint8]
 
 
 class Files(Protocol):
-    def view(self, name: str, size: int) -> tuple[Bytes, object]:
-        """A file's first bytes, as far as it has them, and a stamp that changes with it."""
+    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
+        """A file's first bytes, as far as it has them, and a stamp that changes with it.
+
+        `keep` leaves the file mapped for the next call. That is quicker, but the pages that were
+        read then count as the process's memory.
+        """
 
     def write(self, name: str, offset: int, data: Any) -> None: ...
 
@@ -50,11 +55,19 @@ def write_at(descriptor: int, offset: int, data: Any) -> None:
         rest = rest[os.pwrite(descriptor, rest, offset + len(data) - len(rest)) :]
 
 
-# Each mapping holds a file descriptor, so only so many are kept for the whole process.
-@lru_cache(maxsize=128)
+_in_use: WeakValueDictionary[tuple[str, int, int], Bytes] = WeakValueDictionary()
+
+
 def _mapped(path: str, size: int, inode: int) -> Bytes:
-    with _opened(path, os.O_RDONLY) as descriptor:
-        return np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
+    if (data := _in_use.get((path, size, inode))) is None:
+        with _opened(path, os.O_RDONLY) as descriptor:
+            data = np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
+        _in_use[path, size, inode] = data
+    return data
+
+
+# Each mapping holds a file descriptor, so only so many are kept for the whole process.
+_kept = lru_cache(maxsize=128)(_mapped)
 
 
 class Folder:
@@ -73,12 +86,13 @@ class Folder:
             self._check_in_place()
             yield folder
 
-    def view(self, name: str, size: int) -> tuple[Bytes, object]:
-        path = os.path.join(self._path, name)
+    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
+        path = f"{self._path}{os.sep}{name}"
         with suppress(FileNotFoundError):
             status = os.stat(path)
             if size := min(size, status.st_size):
-                return _mapped(path, size, status.st_ino), (status.st_ino, status.st_ctime_ns)
+                data = (_kept if keep else _mapped)(path, size, status.st_ino)
+                return data, (status.st_ino, status.st_ctime_ns)
         return np.empty(0, np.uint8), None
 
     def write(self, name: str, offset: int, data: Any) -> None:
@@ -98,7 +112,7 @@ class Folder:
                 self._check_in_place()
                 if not sizes.get(file.name):
                     os.unlink(file.name, dir_fd=folder)
-                    _mapped.cache_clear()  # a mapping would keep the space in use
+                    _kept.cache_clear()  # a mapping would keep the space in use
                 elif not file.is_symlink() and file.stat().st_size > sizes[file.name]:
                     with _opened(file.name, os.O_WRONLY, folder) as descriptor:
                         os.ftruncate(descriptor, sizes[file.name])
@@ -142,7 +156,7 @@ class Memory:
     def __init__(self) -> None:
         self._buffers: dict[str, Bytes] = {}
 
-    def view(self, name: str, size: int) -> tuple[Bytes, object]:
+    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
         view = self._buffers.get(name, np.empty(0, np.uint8))[:size]
         view.flags.writeable = False
         return view, None

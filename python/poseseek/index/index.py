@@ -205,7 +205,9 @@ class Index:
         Args:
             include, exclude: names of recordings to search, and to leave out.
             where: metadata that must be equal, as a dict, or a function of the metadata.
-            client: a Dask client, whose workers then search a shard each.
+            exact: False scores only the places that look best in the coarse level. In a large
+                index that is many times quicker, and may miss a match. Distances are still true.
+            client: a Dask client, whose workers then share the shards.
         """
         return self.search_batch([query], **options)[0]
 

@@ -4,9 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
-from poseseek._core.index import CODE_FRAMES
 from poseseek.index import catalogue
-from poseseek.index.cache import Cache
 from poseseek.index.database import Database
 from poseseek.index.errors import DamagedIndexError, catalogue_error
 from poseseek.index.files import Bytes, Files
@@ -62,9 +60,9 @@ class ShardReader:
             row = self._rows[id] = found[0]
         return row
 
-    def joints(self) -> FloatArray:
+    def joints(self, keep: bool = True) -> FloatArray:
         """Not checked, and short if the file is: call `check_frames` for what is used."""
-        return as_joints(self._view(POSES)[0], self.shard)
+        return as_joints(self._view(POSES, keep)[0], self.shard)
 
     def sequence(self, row: Row, joints: FloatArray) -> PoseSequence:
         """Cut from what `joints()` gave, and not checked either."""
@@ -78,7 +76,8 @@ class ShardReader:
 
     def check_frames(self, ranges: ArrayLike) -> None:
         """Each range is the (first, stop) of frames in the shard."""
-        bad = self._bad_blocks(POSES, np.reshape(ranges, (-1, 2)) * self.shard.frame_bytes)
+        in_bytes = np.reshape(ranges, (-1, 2)) * self.shard.frame_bytes
+        bad = self._bad_blocks(POSES, in_bytes, *self._view(POSES))
         if not bad:
             return
         first, frames = self.places[:, 1:].T * self.shard.frame_bytes
@@ -92,19 +91,19 @@ class ShardReader:
             "unless `poseseek index repair` finds that the catalogue was at fault"
         )
 
-    def codes(self, cache: Cache) -> Bytes | None:
-        """Checked tiles of codes, or None if they were made by another release's descriptor."""
-        if self.shard.file(cache.suffix) is None:
-            return None
-        self.check_file(cache.suffix)
-        return self._view(cache.suffix)[0].reshape(-1, cache.planes, CODE_FRAMES)
+    def cached(self, suffix: str, keep: bool, ranges: NDArray[np.int64] | None = None) -> Bytes:
+        """A cache's bytes. Those in the (first, stop) `ranges` are checked, or else all."""
+        view, size = self._view(suffix, keep), self._size(suffix)
+        ranges = np.array([[0, size]]) if ranges is None else np.minimum(ranges, size)
+        if len(view[0]) < size or self._bad_blocks(suffix, ranges, *view):
+            raise DamagedIndexError(f"{self._fault(suffix)}; it is a cache, which compact rebuilds")
+        return view[0]
 
     def check_file(self, suffix: str) -> None:
         if suffix == POSES:
             self.check_frames([0, self.shard.frames])
-            return
-        if self._bad_blocks(suffix, np.array([[0, self._size(suffix)]])):
-            raise DamagedIndexError(f"{self._fault(suffix)}; it is a cache, which compact rebuilds")
+        else:
+            self.cached(suffix, keep=False)
 
     def _size(self, suffix: str) -> int:
         return (self.shard.file(suffix) or (0, 0))[0]
@@ -118,11 +117,12 @@ class ShardReader:
         )
         return f"shards/{self.shard.name}.{suffix} {fault}"
 
-    def _view(self, suffix: str) -> tuple[Bytes, object]:
-        return self._files.view(f"{self.shard.name}.{suffix}", self._size(suffix))
+    def _view(self, suffix: str, keep: bool = False) -> tuple[Bytes, object]:
+        return self._files.view(f"{self.shard.name}.{suffix}", self._size(suffix), keep)
 
-    def _bad_blocks(self, suffix: str, ranges: NDArray[np.int64]) -> list[int]:
-        data, stamp = self._view(suffix)
+    def _bad_blocks(
+        self, suffix: str, ranges: NDArray[np.int64], data: Bytes, stamp: object
+    ) -> list[int]:
         stamp = stamp, len(data)
         if suffix not in self._unchecked or self._unchecked[suffix][0] != stamp:
             with self._database.transaction() as sql:
@@ -132,6 +132,8 @@ class ShardReader:
             _, tail = self.shard.file(suffix) or (0, 0)
             self._unchecked[suffix] = stamp, np.append(whole, tail), np.ones(len(whole) + 1, bool)
         _, checksums, unchecked = self._unchecked[suffix]
+        if not (len(ranges) and unchecked.any()):
+            return []
         ranges = ranges[ranges[:, 0] < ranges[:, 1]]
         opening, closing = (
             np.bincount(blocks, minlength=len(unchecked) + 1)

@@ -8,16 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from poseseek._progress import Progress, part_of
+from poseseek._progress import Progress
 from poseseek.index import cluster
 from poseseek.index.catalogue import State
+from poseseek.index.parts import Ids, ShardPart
 from poseseek.index.records import Row, plain
-from poseseek.index.searching import Ids, Searcher, ShardPart
+from poseseek.index.searching import Searcher
 from poseseek.index.store import Store
 from poseseek.pose import Setup
 from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.results import Match
+
+# With more codes than this, a search lets go of each shard's codes and poses once it has read them.
+_MOST_KEPT_BYTES = 850_000_000
 
 
 def chosen_rows(rows: list[Row], options: SearchOptions) -> list[Row]:
@@ -47,6 +51,16 @@ class Selection:
     ids: dict[str, Ids | None]  # by shard; None means all of its recordings
     options: SearchOptions
 
+    def __post_init__(self) -> None:
+        method, shards = self.options.matching.method, self.state.shards
+        sizes = (
+            size
+            for name in self.ids
+            for suffix, size, _ in shards[name].files
+            if suffix.startswith(f"{method}-")
+        )
+        self._keep = sum(sizes) <= _MOST_KEPT_BYTES
+
     @staticmethod
     def of(store: Store, state: State, options: SearchOptions) -> "Selection":
         if options.include is None and not options.exclude and options.where is None:
@@ -74,21 +88,22 @@ class Selection:
 
     def best(self, batch: Sequence[Wanted], progress: Progress) -> list[list[Match]]:
         shards = [self.state.shards[name] for name in self.ids]
-        longest = max((shard.longest for shard in shards), default=0)
-        threads, client = self.options.threads, self.options.client
-        searcher = Searcher(batch, longest, threads, self.store.folder)
-        if client is not None:
-            folder, state = cluster.shared_folder(self.store), self.state._replace(shards={})
-            calls = [(folder, s, state, self.ids[s.name], batch, threads or 1) for s in shards]
-            for found in cluster.run(client, cluster.search_shard, calls, progress):
-                for number, matches in enumerate(found):
-                    searcher.keep(number, matches)
+        threads, client, exact = self.options.threads, self.options.client, self.options.exact
+        searcher = Searcher(batch, shards, exact, threads, self.store.folder)
+        if client is None:
+            searcher.search(self._part, progress)
             return searcher.found
-        for number, name in enumerate(self.ids):
-            done, share = number / len(shards), 1 / len(shards)
-            progress(done)
-            searcher.search(self._part(name), part_of(progress, done, share))
+        folder, state = cluster.shared_folder(self.store), self.state._replace(shards={})
+        common = state, batch, exact, threads or 1, self._keep
+        calls = [
+            (folder, [(shard, self.ids[shard.name]) for shard in share], *common)
+            for share in cluster.shares(shards, client)
+        ]
+        for found in cluster.run(client, cluster.search_shards, calls, progress):
+            for number, matches in enumerate(found):
+                searcher.keep(number, matches)
         return searcher.found
 
     def _part(self, shard: str) -> ShardPart:
-        return ShardPart(self.store.reader(self.state.shards[shard], self.state), self.ids[shard])
+        reader = self.store.reader(self.state.shards[shard], self.state)
+        return ShardPart(reader, self.ids[shard], self._keep)

@@ -170,8 +170,11 @@ class Store:
         return written
 
     def _resume(self, shard: Shard, change: Change, written: Written) -> ShardWriter | None:
-        if not all(shard.file(cache.suffix) for cache in caches_for(shard.setup)):
-            return None
+        for cache in caches_for(shard.setup):
+            codes = shard.file(cache.suffix)
+            # Codes that are filled up beyond the poses belong to a shard that was once full.
+            if codes is None or codes[0] > shard.frames * cache.planes:
+                return None
         coded = shard.frames - shard.frames % CODE_FRAMES
         last = change.sql.execute(
             "SELECT coalesce(max(first), 0) FROM recordings WHERE shard = ? AND first <= ?",

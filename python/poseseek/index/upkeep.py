@@ -78,7 +78,8 @@ def _groups(store: Store, state: State) -> Iterator[list[Shard]]:
     """Shards that hold removed recordings or lack a sound cache, and small ones to be joined."""
 
     def is_stale(shard: Shard) -> bool:
-        wanted = [cache.suffix for cache in caches_for(shard.setup)]
+        caches = caches_for(shard.setup)
+        wanted = [suffix for cache in caches for suffix in (cache.suffix, cache.coarse_suffix)]
         if (
             shard.live_frames < shard.frames
             or not shard.recordings

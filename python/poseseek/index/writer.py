@@ -10,9 +10,9 @@ import numpy as np
 
 from poseseek import _checks
 from poseseek._core import index as _native
-from poseseek.index.cache import caches_for
+from poseseek.index.cache import Cache, caches_for
 from poseseek.index.errors import DamagedIndexError
-from poseseek.index.files import Files
+from poseseek.index.files import Bytes, Files
 from poseseek.index.reader import as_joints
 from poseseek.index.records import BLOCK_BYTES, POSES, Label, Row, Shard, checksum
 from poseseek.pose import PoseSequence, Setup
@@ -80,6 +80,10 @@ class _Appender:
         if is_last:
             self.flush()
 
+    def contents(self) -> Bytes:
+        self.flush()
+        return self._files.view(self.name, self.size, keep=False)[0]
+
     def flush(self) -> int:
         """Returns the checksum of the unfinished block."""
         if self._flushed < self.size:
@@ -110,10 +114,11 @@ class ShardWriter:
         self._files, self._written, self._shard = files, written, shard
         self._extents = list(extents)
         self._poses = _Appender(files, shard, POSES, written)
-        self._codes = [
-            (cache, _Appender(files, shard, cache.suffix, written))
+        self._appenders = {POSES: self._poses} | {
+            suffix: _Appender(files, shard, suffix, written)
             for cache in caches_for(shard.setup)
-        ]
+            for suffix in (cache.suffix, cache.coarse_suffix)
+        }
         self.frames, self._longest = shard.frames, shard.longest
 
     @staticmethod
@@ -134,21 +139,12 @@ class ShardWriter:
         self._poses.flush()
 
     def finish(self, threads: int) -> None:
-        """Codes are written in whole tiles only, so committed bytes never change."""
-        appenders = {POSES: self._poses}
-        self._poses.flush()
-        joints = as_joints(self._files.view(self._poses.name, self._poses.size)[0], self._shard)
-        extents, tiles = np.array(self._extents), self.frames // _native.CODE_FRAMES
-        for cache, codes in self._codes:
-            appenders[cache.suffix] = codes
-            step = max(1, _CHUNK_BYTES // cache.tile_bytes)
-            for first in range(codes.size // cache.tile_bytes, tiles, step):
-                count = min(step, tiles - first)
-                codes.append(
-                    _native.encode(
-                        cache.descriptor, cache.codebook, joints, extents, first, count, threads
-                    )
-                )
+        """Caches grow by whole tiles and sections, so committed bytes never change. Only in a full
+        shard, which takes no more recordings, are the last ones filled up."""
+        appenders = self._appenders
+        for cache in caches_for(self._shard.setup):
+            self._extend_codes(cache, threads)
+            self._extend_coarse(cache, threads)
         ends = tuple((suffix, each.size, each.flush()) for suffix, each in appenders.items())
         grown = [each for each in appenders.values() if each.size > each.first_size]
         self._files.sync(
@@ -157,3 +153,29 @@ class ShardWriter:
         self._written.shards.append(
             dataclasses.replace(self._shard, frames=self.frames, longest=self._longest, files=ends)
         )
+
+    def _units(self, frames_each: int) -> int:
+        """How many tiles or sections the shard has."""
+        whole, rest = divmod(self.frames, frames_each)
+        return whole + (rest > 0 and self.frames >= SHARD_FRAMES)
+
+    def _extend_codes(self, cache: Cache, threads: int) -> None:
+        codes, tiles = self._appenders[cache.suffix], self._units(_native.CODE_FRAMES)
+        joints = as_joints(self._poses.contents(), self._shard)
+        extents, step = np.array(self._extents), max(1, _CHUNK_BYTES // cache.tile_bytes)
+        for first in range(codes.size // cache.tile_bytes, tiles, step):
+            count = min(step, tiles - first)
+            codes.append(
+                _native.encode(
+                    cache.descriptor, cache.codebook, joints, extents, first, count, threads
+                )
+            )
+
+    def _extend_coarse(self, cache: Cache, threads: int) -> None:
+        coarse, layout = self._appenders[cache.coarse_suffix], cache.coarse
+        first, stop = coarse.size // layout.section_bytes, self._units(layout.section_frames)
+        if first < stop:
+            codes = self._appenders[cache.suffix].contents()
+            tiles = codes.reshape(-1, cache.planes, _native.CODE_FRAMES)
+            each = layout.section_frames // _native.CODE_FRAMES
+            coarse.append(layout.encode(tiles[first * each : stop * each], threads))

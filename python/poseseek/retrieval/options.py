@@ -51,6 +51,7 @@ class SearchKeywords(MatchingKeywords, total=False):
     include: Names | None
     exclude: Names | None
     where: Where | None
+    exact: bool
     client: Any
     threads: int | None
     progress: Progress | None
@@ -114,6 +115,7 @@ class SearchOptions:
         max_distance: the largest distance to return. It is inf for no limit, and None for "auto".
         sensitivity: what "auto" lets through.
         include, exclude, where: which of an index's recordings are searched.
+        exact: whether an index must find every match, or may go by its coarse level.
         client: the Dask client that searches an index.
         threads: 0 stands for the default.
     """
@@ -126,6 +128,7 @@ class SearchOptions:
     include: frozenset[str] | None
     exclude: frozenset[str]
     where: Where | None
+    exact: bool
     client: Any
     threads: int
     progress: Progress
@@ -140,6 +143,7 @@ class SearchOptions:
         include: Names | None = None,
         exclude: Names | None = None,
         where: Where | None = None,
+        exact: bool = True,
         client: Any = None,
         threads: int | None = None,
         progress: Progress | None = None,
@@ -160,6 +164,7 @@ class SearchOptions:
             None if include is None else name_set(include),
             frozenset() if exclude is None else name_set(exclude),
             where,
+            bool(exact),
             client,
             _checks.thread_count(threads),
             or_silent(progress),

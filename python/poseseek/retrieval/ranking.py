@@ -34,6 +34,7 @@ class Ranking:
         self._recording_at, self._plan_at = recording_at, plan_at
         self._known: dict[tuple[int, int], _Facts] = {}  # by position and pattern
         self.judge = Judge(request, plan_at)
+        self.windows_taken = 0  # with those that were dropped
 
     def take(
         self, count: int, max_distance: float, progress: Progress | None = None
@@ -60,6 +61,7 @@ class Ranking:
             recording = self._recording_at(error.args[0])
             label = f"recording {name_at(recording, error.args[0])!r}"
             raise _checks.overflow_error(recording.joints, label) from None
+        self.windows_taken += len(windows)
         found = [each for window in windows if (each := self._match(*window))[0].coverage > 0]
         return found, len(windows) < count
 

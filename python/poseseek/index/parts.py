@@ -1,0 +1,115 @@
+"""The two sides of a search of an index: some of a shard's recordings, and a query made ready."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poseseek._checks import FloatArray
+from poseseek._core import index as _native
+from poseseek._core.search import Ranking as NativeRanking
+from poseseek._windows import MAX_WINDOW_FRAMES
+from poseseek.index.cache import Cache, cache_for
+from poseseek.index.files import Bytes
+from poseseek.index.reader import ShardReader
+from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.ranking import Ranking
+
+Ids = NDArray[np.int64]
+
+
+class Prepared(NamedTuple):
+    """A request for the shards of one setup. A list is empty unless every variant has an entry."""
+
+    plan: Plan
+    cache: Cache
+    bounds: list[_native.Bound]
+    coarse: list[_native.CoarseQuery]
+
+    @staticmethod
+    def of(request: Request, setup: Setup, longest_recording: int) -> "Prepared":
+        plan = Plan(request, setup, longest_recording)
+        cache = cache_for(request.matching.method, setup)
+        patterns = [variant.pattern for variant in plan.variants]
+        bounds = [b for each in patterns if (b := _native.Bound.of(each, cache.codebook))]
+        if len(bounds) < len(patterns):
+            return Prepared(plan, cache, [], [])
+        coarse = [c for each in patterns if (c := _native.CoarseQuery.of(each, cache.coarse))]
+        return Prepared(plan, cache, bounds, coarse if len(coarse) == len(patterns) else [])
+
+    @property
+    def longest_window(self) -> int:
+        return max(bound.longest for bound in self.bounds)
+
+
+class ShardPart:
+    """Some of a shard's recordings, by position. `ids` None means all of them.
+
+    With `keep`, the shard's codes and poses stay mapped for the next search.
+    """
+
+    def __init__(self, reader: ShardReader, ids: Ids | None, keep: bool) -> None:
+        self.reader, self._keep = reader, keep
+        # (id, first frame, frames) for each.
+        self.places = (
+            reader.places if ids is None else reader.places[np.isin(reader.places[:, 0], ids)]
+        )
+        self.frames = int(self.places[:, 2].sum())
+        self._joints: FloatArray | None = None
+
+    @property
+    def joints(self) -> FloatArray:
+        """Not checked, except that they hold these recordings: see `check_read`."""
+        if self._joints is None:
+            joints = self.reader.joints(self._keep)
+            if len(joints) < self.reader.shard.frames:  # the file is cut short
+                self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
+            self._joints = joints
+        return self._joints
+
+    @property
+    def extents(self) -> NDArray[np.int64]:
+        """(first frame, frames) for each."""
+        return self.places[:, 1:]
+
+    def __getitem__(self, position: int) -> PoseSequence:
+        return self.reader.sequence(self.reader.row(int(self.places[position, 0])), self.joints)
+
+    def has(self, suffix: str) -> bool:
+        """Whether the shard has this cache. It has not if another release wrote it."""
+        return bool((self.reader.shard.file(suffix) or (0, 0))[0])
+
+    def codes(self, cache: Cache) -> Bytes:
+        """Tiles of codes, checked."""
+        data = self.reader.cached(cache.suffix, self._keep)
+        return data.reshape(-1, cache.planes, _native.CODE_FRAMES)
+
+    def unchecked_codes(self, cache: Cache) -> Bytes:
+        """For reading a few places: call `check_codes` for those."""
+        data = self.reader.cached(cache.suffix, self._keep, np.empty((0, 2), np.int64))
+        return data.reshape(-1, cache.planes, _native.CODE_FRAMES)
+
+    def check_codes(self, cache: Cache, ranges: NDArray[np.int64]) -> None:
+        """Each range is the (first, stop) of frames in the shard."""
+        tiles = np.add(ranges, [0, _native.CODE_FRAMES - 1]) // _native.CODE_FRAMES
+        self.reader.cached(cache.suffix, self._keep, tiles * cache.tile_bytes)
+
+    def sections(self, cache: Cache) -> Bytes:
+        """The coarse level, checked. It is small, so it always stays mapped."""
+        return self.reader.cached(cache.coarse_suffix, True).reshape(-1, cache.coarse.section_bytes)
+
+    def check_read(self, read: NDArray[np.int64]) -> None:
+        """Check the (position, first, stop) of frames that a search has read."""
+        if len(read):
+            _, first, frames = self.places[read[:, 0]].T
+            ranges = np.minimum(np.maximum(read[:, 1:], 0), frames[:, None])
+            self.reader.check_frames(first[:, None] + ranges)
+
+
+def frames_read(request: Request, native: NativeRanking, ranking: Ranking) -> NDArray[np.int64]:
+    """(recording, first, stop) for all that a ranking has read so far. It may reach too far."""
+    read = native.frames_read().astype(np.int64)
+    if request.counter_examples:  # which are looked for on either side of a match too
+        read[:, 1:] += [-MAX_WINDOW_FRAMES, MAX_WINDOW_FRAMES]
+    return np.concatenate([read, np.array(ranking.judge.sampled, np.int64).reshape(-1, 3)])
