@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from benchmarks.conftest import best_time
 from benchmarks.test_spd import covariances
@@ -74,6 +75,27 @@ def test_pyriemann(race, report, threads, name):
         table,
         threads=threads,
         classifier=name,
+        ours=ours * 1e3,
+        pyriemann=theirs * 1e3,
+        ratio=theirs / ours,
+    )
+
+
+@pytest.mark.parametrize("channels", [22, 48, 64, 128])
+@pytest.mark.parametrize("name", ["MDM", "TSClassifier"])
+def test_pyriemann_on_one_trial(race, report, name, channels):
+    """As an online interface predicts."""
+    x = covariances(9, channels)
+    model = getattr(pytest.importorskip("pyriemann.classification"), name)()
+    with threadpool_limits(1):
+        with spd.patch_pyriemann():
+            model.fit(x[:8], np.arange(8) % 4)
+            ours = race(lambda: model.predict(x[8:]))["ours"]
+        theirs = best_time(lambda: model.predict(x[8:]))
+    report(
+        "pyRiemann, predicting one trial on one thread, ms",
+        classifier=name,
+        channels=channels,
         ours=ours * 1e3,
         pyriemann=theirs * 1e3,
         ratio=theirs / ours,

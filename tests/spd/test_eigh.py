@@ -46,3 +46,13 @@ def test_awkward_entries(a):
     alone = spd.eigh(a[4])
     assert alone.eigenvalues.tobytes() == values[4].tobytes()
     assert alone.eigenvectors.tobytes() == vectors[4].tobytes()
+
+
+@pytest.mark.parametrize("n", [12, 16, 17, 41, 64])
+def test_a_matrix_alone_has_the_bits_that_it_has_in_a_batch(isa, dtype, rng, n):
+    """Alone, its rows are shared out among the lanes."""
+    a = rng.normal(size=(65, n, n)).astype(dtype)
+    together = spd.eigh(a)
+    for index in 0, 64:
+        for ours, theirs in zip(spd.eigh(a[index]), together, strict=True):
+            assert ours.tobytes() == theirs[index].tobytes()

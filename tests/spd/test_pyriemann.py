@@ -71,6 +71,30 @@ def test_other_input_goes_to_pyriemann(kernel_calls):
     np.testing.assert_allclose(root @ root, hermitian, atol=1e-14)
 
 
+def test_a_few_large_matrices_go_to_pyriemann(rng, kernel_calls):
+    x = positive(rng, 8, 72)
+    with spd.patch_pyriemann():
+        base.logm(x[0])
+        distance.distance_riemann(x[:2], x[2])
+        tangentspace.tangent_space(x[:1], x[1])
+        assert not kernel_calls
+        base.logm(x)
+    assert kernel_calls
+
+
+def test_one_large_distance_is_pyriemanns(rng):
+    a, b = positive(rng, 2, 32)
+    calls = [(a, b), (a[None], b), (a, b[None]), (a, b, True), (a.astype("f"), b.astype("f"))]
+    expected = [distance.distance_riemann(*call) for call in calls]
+    with spd.patch_pyriemann():
+        for call, theirs in zip(calls, expected, strict=True):
+            ours = distance.distance_riemann(*call)
+            assert type(ours) is type(theirs)
+            np.testing.assert_allclose(ours, theirs, rtol=1e-9, strict=True)
+        with pytest.raises(np.linalg.LinAlgError):
+            distance.distance_riemann(a, -b)
+
+
 def test_an_unsupported_version_is_named(monkeypatch):
     monkeypatch.setattr(pyriemann, "__version__", "0.7")
     with pytest.raises(RuntimeError, match=r"pyRiemann 0\.12, but 0\.7 is installed"):

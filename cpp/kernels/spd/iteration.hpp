@@ -87,6 +87,15 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
     sine[m] = moved[m] = above[m] = V(0);
   }
   for (Size i = span.first; i < span.last; ++i, stored += 4) {
+    // The slow steps of all packs come first, so that each hides the latency of the others.
+    V radii[packs], inverses[packs];
+#pragma GCC unroll 4
+    for (int m = 0; m < packs; ++m) {
+      const V off = matrices[m].off[i], p = select(off == V(0), V(1), pivot[m]);
+      radii[m] = sqrt(fma(p, p, off * off));
+    }
+#pragma GCC unroll 4
+    for (int m = 0; m < packs; ++m) inverses[m] = V(1) / radii[m];
 #pragma GCC unroll 4
     for (int m = 0; m < packs; ++m) {
       Tridiagonal<T>& t = matrices[m];
@@ -94,7 +103,7 @@ POSESEEK_INLINE void sweep(Tridiagonal<T> (&matrices)[packs], Span span, Size st
       const auto split = off == V(0);
       const V p = select(split, V(1), pivot[m]), size = abs(p), sign = p & V(-0.0);
       // The radius takes the pivot's sign, which keeps the cosine positive and the tangent small.
-      const V radius = sqrt(fma(p, p, off * off)), inverse = V(1) / radius, side = off ^ sign;
+      const V radius = radii[m], inverse = inverses[m], side = off ^ sign;
       const V s = side * inverse;
       t.rotations[stored] = side / (radius + size);
       t.rotations[stored + 1] = s;

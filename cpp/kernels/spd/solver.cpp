@@ -77,13 +77,69 @@ template <class T, class Order>
   result = t;
 }
 
+// A pack of one matrix repeats it in every lane. Its rotations are then the same in all of them, so
+// the lanes can share out the rows of the vectors. Each entry meets the same operations as before.
+template <class T>
+struct SharedRows {
+  static constexpr Size lanes = kLanes<T>, kMostRows = Bands::kMostRows;
+  T* memory;  // bands as in Bands, in which row r holds rows r * lanes and on
+  Size n, rows = (n + lanes - 1) / lanes;
+
+  static bool suits(const Eigenproblem<T>& problem, Size n) {
+    if (!problem.vectors || n < 16) return false;
+    for (Size k = 0; k < triangle_size(n); ++k) {
+      if (!all(entries(problem.matrix)[k] == Vec<T>(problem.matrix[k * lanes]))) return false;
+    }
+    return true;
+  }
+
+  // Column j of a row is at start + j * stride.
+  struct Row {
+    T* start;
+    Size stride;
+  };
+  Row row(Size index) const {
+    const Size top = index / lanes / kMostRows * kMostRows;
+    return {memory + top * n * lanes + index - top * lanes, smaller(kMostRows, rows - top) * lanes};
+  }
+
+  void take(const T* vectors, const Bands& bands) const {
+    for (Size k = 0; k < rows * n; ++k) entries(memory)[k] = Vec<T>(0);
+    bands.for_each([&](Size top, Size height) {
+      for (Size r = 0; r < height; ++r) {
+        const Row own = row(top + r);
+        for (Size j = 0; j < n; ++j)
+          own.start[j * own.stride] = vectors[(top * n + j * height + r) * lanes];
+      }
+    });
+  }
+
+  [[gnu::noinline]] void rotate(const Vec<T>* rotations, const Span* spans, Size pairs) const {
+    for (Size top = 0; top < rows; top += kMostRows) {
+      rotate_band<kMostRows>(entries(memory) + top * n, smaller(kMostRows, rows - top), rotations,
+                             spans, pairs);
+    }
+  }
+
+  // As a square, row by row.
+  void give(T* vectors) const {
+    for (Size i = 0; i < n; ++i) {
+      const Row own = row(i);
+      for (Size j = 0; j < n; ++j) entries(vectors)[i * n + j] = Vec<T>(own.start[j * own.stride]);
+    }
+  }
+};
+
 template <int packs, class T, class Order>
 [[gnu::noinline]] void solve(const Eigenproblem<T>* problems, Order n, Vec<T>* memory) {
+  const bool is_alone = packs == 1 && SharedRows<T>::suits(*problems, n);
   Tridiagonal<T> reduced[packs], matrices[packs];
   for (int m = 0; m < packs; ++m) reduce(problems[m], n, memory + m * pack_scratch(n), reduced[m]);
   for (int m = 0; m < packs; ++m) matrices[m] = reduced[m];
 
   const Bands bands(n);
+  const SharedRows<T> shared{problems->matrix, n};  // the reflectors there are no longer needed
+  if (is_alone) shared.take(problems->vectors, bands);
   Span span{0, n - 1}, spans[kStoredSweeps / 2];
   narrow(matrices, span);
   for (Size done = 0; span.first < span.last;) {
@@ -107,6 +163,8 @@ template <int packs, class T, class Order>
       if (!vectors) continue;
       if constexpr (std::is_same_v<Order, Three>) {
         rotate_band<3>(vectors, 3, matrices[m].rotations, spans, (sweeps + 1) / 2);
+      } else if (is_alone) {
+        shared.rotate(matrices[m].rotations, spans, (sweeps + 1) / 2);
       } else {
         rotate(vectors, bands, matrices[m].rotations, spans, (sweeps + 1) / 2);
       }
@@ -115,13 +173,18 @@ template <int packs, class T, class Order>
   for (int m = 0; m < packs; ++m) {
     const Scratch<Vec<T>> scratch(memory + m * pack_scratch(n), n);
     finish<T>(entries(problems[m].values), n, scratch);
-    if (problems[m].vectors) bands.straighten(entries(problems[m].vectors), scratch.work);
+    if (is_alone) {
+      shared.give(problems[m].vectors);
+    } else if (problems[m].vectors) {
+      bands.straighten(entries(problems[m].vectors), scratch.work);
+    }
   }
 }
 
 template <class T>
 void decompose(const Eigenproblem<T>* problems, int count, Size n, T* scratch) {
   if (n == 3 && count == 4) return solve<4>(problems, Three{}, entries(scratch));
+  if (count == 4) return solve<4>(problems, n, entries(scratch));
   for (; count >= 2 && packs_in_flight(n) > 1; count -= 2, problems += 2)
     solve<2>(problems, n, entries(scratch));
   for (; count > 0; --count, ++problems) solve<1>(problems, n, entries(scratch));

@@ -48,7 +48,7 @@ struct Eigenproblem {
 // they share the second-level cache.
 inline constexpr int kMostInFlight = 4;
 [[gnu::always_inline]] constexpr int packs_in_flight(Size n) {
-  return n == 3 ? 4 : n <= 64 ? 2 : 1;
+  return n <= 12 ? 4 : n <= 64 ? 2 : 1;
 }
 
 template <class T>

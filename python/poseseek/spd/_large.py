@@ -15,6 +15,8 @@ from poseseek.spd._layout import unupper, upper
 
 # Matrices up to this size always go to the extension, so their results do not depend on the batch.
 ALWAYS_BATCHED = 64
+# Larger ones than this always go to LAPACK.
+NEVER_BATCHED = 256
 
 
 def is_faster(matrices: FloatArray) -> bool:
@@ -26,7 +28,7 @@ def is_faster(matrices: FloatArray) -> bool:
     # as n / 45 LAPACK calls, however few of its lanes are filled.
     lanes = _core.lanes() * 8 // matrices.itemsize
     per_pack = count / -(-count // lanes)
-    return bool(n > 256 or per_pack < n / 45)
+    return bool(n > NEVER_BATCHED or per_pack < n / 45)
 
 
 def _symmetric(matrices: FloatArray, part: int) -> FloatArray:
