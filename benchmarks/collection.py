@@ -35,6 +35,17 @@ def missing_at_random(sequence, rng):
     return sequence.replace(joints=np.where(missing[..., None], np.nan, sequence.joints))
 
 
+def missing_in_runs(sequence, rng, seconds=0.5):
+    """Each joint is lost for a tenth of the time, in runs of about `seconds`."""
+    frames, joints = sequence.joints.shape[:2]
+    mean = max(1, seconds * sequence.fps)
+    runs = rng.geometric([1 / (9 * mean), 1 / mean], (joints, int(frames / mean) + 8, 2))
+    missing = np.stack(
+        [np.repeat(np.arange(own.size) % 2, own.ravel())[:frames] for own in runs], 1
+    )
+    return sequence.replace(joints=np.where(missing[..., None], np.nan, sequence.joints))
+
+
 def a_hand(bends):
     """(frames, 21, 3) in metres, upright, for each frame's five bends from 0 to 1 (a fist)."""
     angles = np.asarray(bends)[..., None] * [0, 1.2, 2.4, 3.2]

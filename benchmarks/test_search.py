@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import poseseek as ps
 from benchmarks import collection, peers
 from benchmarks.conftest import best_time
 from benchmarks.numpy_spotter import NumpySpotter
+from poseseek.retrieval.methods import METHODS
 
 
 @pytest.mark.parametrize("frames", [300, 100_000])
@@ -42,7 +44,6 @@ SHAPES = {
     "float64": lambda each: [each.replace(joints=each.joints.astype(float))],
     "2D, strided": lambda each: [each.replace(joints=each.joints[..., :2])],
     "Fortran order": lambda each: [each.replace(joints=np.asfortranarray(each.joints))],
-    "10% missing": lambda each: [collection.missing_at_random(each, np.random.default_rng(0))],
     "clips of 47 frames": lambda each: [
         each[first : first + 47] for first in range(0, len(each), 47)
     ],
@@ -63,6 +64,52 @@ def test_other_inputs(race, report, motion, threads, shape):
         input=shape,
         paper=len(whole) / seconds["ours"] / 1e6,
         motion=len(whole) / seconds["motion"] / 1e6,
+    )
+
+
+def test_plain_scan(race, report, motion):
+    """The peer is given the features, and picks no matches."""
+    pytest.importorskip("dtaidistance")
+    query, whole = (
+        motion[1][300:330],
+        motion[1].replace(joints=collection.one_long(motion[2], 1_000_000)),
+    )
+    rows, series = (
+        peers.flat(METHODS["motion"].described(each).values).astype(float)
+        for each in (query, whole[:50_000])
+    )
+    seconds = race(
+        lambda: ps.search(query, whole, threads=1), peer=lambda: peers.dtai_profile(rows, series)
+    )
+    ours, peer = len(whole) / seconds["ours"] / 1e6, len(series) / seconds["peer"] / 1e6
+    report(
+        f"The default method's plain scan from joints, one thread, M frames/s ({motion[0]})",
+        poseseek=ours,
+        dtaidistance=peer,
+        ratio=ours / peer,
+    )
+
+
+@pytest.mark.parametrize("method", ["motion", "paper"])
+def test_missing_joints(race, report, motion, method):
+    query, whole = (
+        motion[1][300:330],
+        motion[1].replace(joints=collection.one_long(motion[2], 500_003)),
+    )
+    rng = np.random.default_rng(0)
+    scattered, in_runs = (
+        collection.missing_at_random(whole, rng),
+        collection.missing_in_runs(whole, rng),
+    )
+    search = partial(ps.search, query, method=method, threads=1)
+    seconds = race(
+        lambda: search(whole), scattered=lambda: search(scattered), in_runs=lambda: search(in_runs)
+    )
+    report(
+        f"search with 10% of joints missing, as a share of its speed with none ({motion[0]})",
+        method=method,
+        scattered=seconds["ours"] / seconds["scattered"],
+        in_runs=seconds["ours"] / seconds["in_runs"],
     )
 
 

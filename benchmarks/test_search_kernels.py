@@ -57,6 +57,32 @@ def test_pyramid_profile(race, report, motion, features, threads, rows, frames):
     )  # fmt: skip
 
 
+LAYOUTS = {
+    "packed": lambda x: x,
+    "x[:, bones]": lambda x: x[:, np.arange(x.shape[1])],
+    "Fortran order": np.asfortranarray,
+    "two values of three": lambda x: np.concatenate([x, x[..., :1]], 2)[..., :2],
+    "every other frame": lambda x: np.repeat(x, 2, 0)[::2],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_pyramid_profile_in_any_layout(race, report, motion, features, layout):
+    query, packed = query_of(motion, 30), features[:500_000]
+    series, profile = LAYOUTS[layout](packed), partial(kernels.pyramid_profile, query, threads=1)
+    seconds = race(
+        lambda: profile(series),
+        packed=lambda: profile(packed),
+        scipy=lambda: peers.scipy_pyramid(query, series[:50_000]),
+    )
+    report(
+        "pyramid_profile by the series' layout, query of 30, one thread",
+        layout=layout,
+        share_of_packed_speed=seconds["packed"] / seconds["ours"],
+        ratio_to_SciPy=10 * seconds["scipy"] / seconds["ours"],
+    )
+
+
 def test_pyramid_profile_beside_other_peers(race, report, motion, features, threads):
     pytest.importorskip("stumpy")
     query, series = query_of(motion, 30), features[:100_000]

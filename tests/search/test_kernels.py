@@ -1,3 +1,4 @@
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -26,7 +27,17 @@ def layouts(array):
     frozen = array.copy()
     frozen.flags.writeable = False
     backwards = array[::-1, ::-1].copy()[::-1, ::-1]
-    return [np.asfortranarray(array), spaced, backwards, frozen, np.repeat(array, 3, 0)[::3]]
+    others = [
+        spaced,
+        backwards,
+        frozen,
+        np.repeat(array, 3, 0)[::3],
+        array[..., ::-1].copy()[..., ::-1],
+    ]
+    for order in itertools.permutations(range(3)):
+        for time in slice(None), slice(None, None, -1):
+            others.append(array[time].transpose(order).copy().transpose(np.argsort(order))[time])
+    return others
 
 
 def close(actual, expected):
@@ -162,6 +173,15 @@ def test_strides_do_not_change_the_bits(isa, dtype, call):
     x = uniform(0, (150, 20, 3), dtype)
     for other in layouts(x):
         assert_array_equal(call(other), call(x))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (2, 2), (5, 1), (3, 4), (19, 2)])
+def test_narrow_frames_in_any_layout(isa, dtype, shape):
+    x = uniform(0, (147, *shape), dtype)
+    expected = kernels.elastic_profile(x[5:9], x)
+    assert expected[8] == 0
+    for other in layouts(x):
+        assert_array_equal(kernels.elastic_profile(x[5:9], other), expected)
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)

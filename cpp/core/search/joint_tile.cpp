@@ -22,7 +22,8 @@ JointTile<T>::JointTile(const JointLayout& layout, Size context, const std::vect
       bridge_kernels_(kernels<BridgeKernels<T>>()),
       layout_(layout),
       context_(context),
-      tile_(layout.joints * layout.up.dimensions, context,
+      tile_(layout.joints * layout.up.dimensions,
+            padded<T>(context) + 1,  // bridging reads one more
             kTileFrames + (context ? context + 2 * kWholeVectors : 0)),
       bridge_costs_(1, context, kTileFrames + context) {
   Size first = 0, stop = 0;
@@ -47,7 +48,7 @@ void JointTile<T>::load(const Frames<T>& joints, Size first, Size count) {
 template <class T>
 void JointTile<T>::load_run(const Frames<T>& joints, Run run, Size first, Size count) {
   // Columns, from frame `first`. Starting on a whole vector keeps the stores aligned.
-  const Size begin = -std::min(first, tile_.margin());
+  const Size begin = -std::min(first, padded<T>(context_));
   const Size end = std::min(count + context_, joints.count - first);
   const Size dimensions = joints.values, rows = run.count * dimensions;
   Frames<T> chosen = joints;

@@ -1,6 +1,8 @@
 #include "kernels/search/bridge.hpp"
 
-#include "kernels/simd.hpp"
+#include <bit>
+
+#include "kernels/search/blocks.hpp"
 
 namespace poseseek {
 namespace {
@@ -8,6 +10,8 @@ namespace {
 // A bit for each of 64 columns.
 using Word = std::uint64_t;
 constexpr Size kWordColumns = 64;
+// Gaps are listed for this many columns, and then filled, which spares mispredicted branches.
+constexpr Size kListedColumns = 4 * kWordColumns;
 
 // One joint's rows of the tile, and its frames in the recording. Both count from column 0.
 template <class T, int dimensions>
@@ -22,20 +26,24 @@ struct JointRows {
   float cost, *frame_costs;
   GapsFound& found;
 
-  // The columns of [column, column + count) where the joint is missing.
-  POSESEEK_INLINE Word missing_from(Size column, Size count, Word wanted) const {
-    Word missing = 0, large = 0;
+  // The columns of [column, column + count) where the joint is missing. `large` notes the lanes
+  // where it may be too large.
+  POSESEEK_INLINE Word missing_from(Size column, Size count,
+                                    typename Vec<T>::batch_bool_type& large) const {
+    Word missing = 0;
     for (Size at = 0; at < count; at += kLanes<T>) {
-      const Vec<T> x = load(rows + column + at), y = load(rows + stride + column + at);
-      const Vec<T> z = dimensions == 3 ? load(rows + 2 * stride + column + at) : y;
-      // A sum of magnitudes is NaN only if one of them is.
-      missing |= xsimd::isnan(abs(x) + abs(y) + abs(z)).mask() << at;
-      large |= (max(max(abs(x), abs(y)), abs(z)) > Vec<T>(largest)).mask() << at;
+      const T* const values = rows + column + at;
+      Vec<T> square = load(values) * load(values);  // NaN only if a coordinate is
+      for (int axis = 1; axis < dimensions; ++axis) {
+        square = xsimd::fma(load(values + axis * stride), load(values + axis * stride), square);
+      }
+      missing |= xsimd::isnan(square).mask() << at;
+      large = large | (square >= Vec<T>(largest * largest));
     }
-    found.too_large |= (large & ~missing & wanted) != 0;
-    return missing & wanted;
+    return missing;
   }
 
+  // It also notes a point that is too large.
   POSESEEK_INLINE bool missing_in_recording(Size column) const {
     bool missing = false, large = false;
     for (int axis = 0; axis < dimensions; ++axis) {
@@ -61,10 +69,11 @@ struct JointRows {
       start[axis] = read(before, axis);
       rise[axis] = read(after, axis) - start[axis];
     }
+    const T length = static_cast<T>(after - before);
     Size column = begin;
     do {
       asm("" : "+r"(column));  // gaps are too short to gain from being vectorised
-      const T share = static_cast<T>(column - before) / static_cast<T>(after - before);
+      const T share = static_cast<T>(column - before) / length;
       for (int axis = 0; axis < dimensions; ++axis) {
         rows[axis * stride + column] = start[axis] + share * rise[axis];
       }
@@ -93,29 +102,73 @@ struct JointRows {
     });
   }
 
+  // Bridges the gaps of one frame, which are the commonest, in `count` columns at once. `lone` has
+  // a bit for each, and their neighbours lie within those columns.
+  POSESEEK_INLINE void fill_lone(Size column, Size count, Word lone) const {
+    for_vectors<T, 4>(count, [&]<int width>(Size at) {
+      using Mask = typename Vec<T>::batch_bool_type;
+      Mask masks[width];
+      for (int v = 0; v < width; ++v) {
+        masks[v] = Mask::from_mask(lone >> (at + v * kLanes<T>)&((Word{1} << kLanes<T>)-1));
+      }
+#pragma GCC unroll 3
+      for (int axis = 0; axis < dimensions; ++axis) {
+        T* const row = rows + axis * stride + column + at;
+        Vec<T> before[width], after[width];
+        load_run(row - 1, before);
+        load_run(row + 1, after);
+        for (int v = 0; v < width; ++v) {
+          const Vec<T> middle = before[v] + T(0.5) * (after[v] - before[v]);
+          store(row + v * kLanes<T>, xsimd::select(masks[v], middle, load(row + v * kLanes<T>)));
+        }
+      }
+    });
+    for_vectors<float, 4>(count, [&]<int width>(Size at) {
+      for (int v = 0; v < width; ++v, at += kLanes<float>) {
+        const auto mask =
+            Vec<float>::batch_bool_type::from_mask(lone >> at & ((Word{1} << kLanes<float>)-1));
+        const Vec<float> costs = load(frame_costs + column + at);
+        store(frame_costs + column + at, xsimd::select(mask, costs + cost, costs));
+      }
+    });
+  }
+
+  // For at most kListedColumns, counted from a whole vector.
   POSESEEK_INLINE void fill_gaps(Size begin, Size end) const {
-    bool open = false;  // whether the gap that began at `gap` is still going on
-    Size gap = 0;
+    constexpr int kAtOnce = 6, kFewestLone = 2;
+    int edges[kListedColumns + kAtOnce + 1], *last = edges;  // where each gap begins and ends
+    typename Vec<T>::batch_bool_type large(false);
+    Word open = 0;
     for (Size column = begin & -kLanes<T>; column < end; column += kWordColumns) {
       const Size count = smaller(kWordColumns, end - column);
       const Word wanted =
           (~Word{0} << larger<Size>(begin - column, 0)) & (~Word{0} >> (kWordColumns - count));
-      const Word missing = missing_from(column, count, wanted);
-      found.any |= missing != 0;
-      const Word after_missing = missing << 1 | open;
-      Word starts = missing & ~after_missing;
-      for (Word stops = after_missing & ~missing & wanted; stops; stops &= stops - 1) {
-        if (!open) {
-          gap = column + __builtin_ctzll(starts);
-          starts &= starts - 1;
-        }
-        open = false;
-        const Size stop = column + __builtin_ctzll(stops);
-        gap == begin ? fill_outer(gap, stop) : fill_inner(gap, stop);
+      Word missing = missing_from(column, count, large) & wanted;
+      const Word seen = wanted & ~missing, lone = missing & seen << 1 & seen >> 1;
+      if (__builtin_popcountll(lone) >= kFewestLone) {
+        fill_lone(column, count, lone);
+        missing &= ~lone;
+        found.any = true;
       }
-      if (starts) gap = column + __builtin_ctzll(starts), open = true;
+      Word changes = missing ^ (missing << 1 | open);
+      open = missing >> (kWordColumns - 1);
+      int* edge = last;
+      last += __builtin_popcountll(changes);
+      for (; edge < last; edge += kAtOnce) {
+#pragma GCC unroll 16
+        for (int at = 0; at < kAtOnce; ++at, changes &= changes - 1) {
+          edge[at] = static_cast<int>(column) + std::countr_zero(changes);
+        }
+      }
     }
-    if (open) fill_outer(gap, end);
+    if (open) *last++ = static_cast<int>(end);
+    if (xsimd::any(large)) {
+      for (Size column = begin; column < end; ++column) missing_in_recording(column);
+    }
+    found.any |= last > edges;
+    for (const int* gap = edges; gap < last; gap += 2) {
+      gap[0] == begin || gap[1] == end ? fill_outer(gap[0], gap[1]) : fill_inner(gap[0], gap[1]);
+    }
   }
 };
 
@@ -138,7 +191,10 @@ template <class T, int dimensions>
         bridging.costs[joint],
         frame_costs,
         found};
-    rows.fill_gaps(begin, end);
+    for (Size column = begin, stop; column < end; column = stop) {
+      stop = smaller(end, (column & -kLanes<T>)+kListedColumns);
+      rows.fill_gaps(column, stop);
+    }
   }
   return found;
 }

@@ -130,8 +130,8 @@ void steps(T* tile, Size stride, Size rows, Size count, T* steps) {
 
 // Covers a tile with block<height, width>(row, column, fetcher).
 template <class T>
-POSESEEK_INLINE void in_blocks(Size rows, Size count, Size pace, Lookahead& lookahead, auto block) {
-  Fetcher fetcher(lookahead, pace);
+POSESEEK_INLINE void in_blocks(Size rows, Size count, Lookahead& lookahead, auto block) {
+  Fetcher fetcher(lookahead, Fetcher::kMostPace);
   for_vectors<T, kRegisters / 8>(count, [&]<int width>(Size column) {
     for_blocks<5>(rows, [&]<int height>(Size row) {
       block.template operator()<height, width>(row, column, fetcher);
@@ -143,7 +143,7 @@ POSESEEK_INLINE void in_blocks(Size rows, Size count, Size pace, Lookahead& look
                                                  const ScaledTile<float> tile, Size count,
                                                  float* costs, Size cost_stride,
                                                  Lookahead& lookahead) {
-  in_blocks<float>(query.count, count, tile.pace, lookahead,
+  in_blocks<float>(query.count, count, lookahead,
                    [&]<int height, int width>(Size row, Size column, Fetcher& fetcher) {
                      rough_block<height, width>(query, row, tile, column, costs, cost_stride,
                                                 fetcher);
@@ -154,14 +154,14 @@ template <class T>
 [[gnu::noinline, gnu::flatten]] void exact_costs(const QueryRows<T> query, const ScaledTile<T> tile,
                                                  Size count, T* costs, Size cost_stride,
                                                  Lookahead& lookahead) {
-  in_blocks<T>(query.count, count, tile.pace, lookahead,
+  in_blocks<T>(query.count, count, lookahead,
                [&]<int height, int width>(Size row, Size column, Fetcher& fetcher) {
                  const auto series = [&](Size tile_row, int v) {
                    return load(tile.values + column + tile_row * tile.stride + v * kLanes<T>);
                  };
                  cost_block<T, height, width>(
                      query, [&](int r) { return row + r; }, series,
-                     costs + row * cost_stride + column, cost_stride, fetcher);
+                     costs + row * cost_stride + column, cost_stride, fetcher, tile.pace);
                });
 }
 
@@ -174,33 +174,54 @@ void costs(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count, T* 
   exact_costs(query, tile, count, costs, cost_stride, lookahead);
 }
 
-template <class T>
-[[gnu::flatten]] void blended_costs(const QueryRows<T>& shared, const BlendedRow<T>* rows,
-                                    Size row_count, const ScaledTile<T>& tile, const T* steps,
-                                    Size count, T* costs, Size cost_stride, Lookahead& lookahead) {
+// `height` rows that have the same fraction.
+template <class T, int height>
+[[gnu::noinline, gnu::flatten]] void blended_rows(const QueryRows<T>& shared,
+                                                  const BlendedRow<T>* rows,
+                                                  const ScaledTile<T>& tile, const T* steps,
+                                                  Size first, Size count, T* costs,
+                                                  Size cost_stride, Lookahead& lookahead) {
   // Copies, which the stores cannot be suspected of changing.
   const QueryRows<T> query = shared;
-  const T* const frames = tile.values;
+  const T* const frames = tile.values + first;
   const Size stride = tile.stride;
-  Fetcher fetcher(lookahead, tile.pace);
-  for_vectors<T, 2>(count, [&]<int width>(Size column) {
-    for (Size first = 0, stop = 0; first < row_count; first = stop) {
-      while (stop < row_count && rows[stop].fraction == rows[first].fraction) ++stop;
-      const Vec<T> fraction(rows[first].fraction);
-      const auto series = [&](Size tile_row, int v) {
-        const Size at = column + tile_row * stride + v * kLanes<T>;
-        return load(frames + at) + fraction * load(steps + at);
-      };
-      for_blocks<kRegisters / 4>(
-          stop,
-          [&]<int height>(Size at) {
-            cost_block<T, height, width>(
-                query, [&](int r) { return rows[at + r].row; }, series,
-                costs + at * cost_stride + column, cost_stride, fetcher);
-          },
-          first);
+  const Vec<T> fraction(rows->fraction);
+  Fetcher fetcher(lookahead, Fetcher::kMostPace);
+  for_vectors < T, kRegisters == 32 && height < 6
+                       ? 4
+                       : kRegisters == 32 ||
+                             height<5 ? 2 : 1>(
+                                 count,
+                                 [&]<int width>(Size column) {
+                                   const auto series = [&](Size tile_row, int v) {
+                                     const Size at = column + tile_row * stride + v * kLanes<T>;
+                                     return load(frames + at) + fraction * load(steps + first + at);
+                                   };
+                                   cost_block<T, height, width>(
+                                       query, [&](int r) { return rows[r].row; }, series,
+                                       costs + first + column, cost_stride, fetcher, tile.pace / 4);
+                                 });
+}
+
+template <class T>
+void blended_costs(const QueryRows<T>& query, const BlendedRow<T>* rows, Size row_count,
+                   const ScaledTile<T>& tile, const T* steps, Size count, T* costs,
+                   Size cost_stride, Lookahead& lookahead) {
+  static constexpr decltype(&blended_rows<T, 1>) kOfHeight[] = {
+      blended_rows<T, 1>, blended_rows<T, 2>, blended_rows<T, 3>, blended_rows<T, 4>,
+      blended_rows<T, 5>, blended_rows<T, 6>, blended_rows<T, 7>, blended_rows<T, 8>};
+  // A strip of the tile and its steps stays in the first-level cache for all the rows.
+  constexpr Size kStrip = 256 / sizeof(T);
+  for (Size column = 0; column < count; column += kStrip) {
+    for (Size first = 0, height; first < row_count; first += height) {
+      for (height = 1; height < 8 && first + height < row_count &&
+                       rows[first + height].fraction == rows[first].fraction;)
+        ++height;
+      kOfHeight[height - 1](query, rows + first, tile, steps, column,
+                            smaller(kStrip, count - column), costs + first * cost_stride,
+                            cost_stride, lookahead);
     }
-  });
+  }
 }
 
 template <class T>

@@ -11,6 +11,17 @@ constexpr bool kFused = kIsa != Isa::sse2;
 template <class T>
 constexpr bool kHasTicks = std::is_same_v<T, float>;
 
+// Calls body(index) up to `count`. The fetcher's turns are taken several at a time, which keeps
+// them out of the inner loop. `pace` is as in ScaledTile, and the fetcher has the greatest pace.
+POSESEEK_INLINE void fetching_loop(Size count, Fetcher& fetcher, Size pace, auto body) {
+  constexpr Size kChunk = 16;
+  for (Size first = 0; first < count; first += kChunk) {
+    const Size stop = smaller(first + kChunk, count);
+    for (Size due = pace * (stop - first); due > 0; due -= Fetcher::kMostPace) fetcher.turn();
+    for (Size index = first; index < stop; ++index) body(index);
+  }
+}
+
 // Sums the doubled minima. On AMD cores minima and additions compete for two pipes, and a fused
 // multiply-add runs on the other two. Doubling is exact, so both ways give the same bits.
 template <class V>
@@ -26,7 +37,7 @@ POSESEEK_INLINE V twice(V sum) {
 // row_at(r) gives a query row, and series(tile row, v) a vector of frames.
 template <class T, int height, int width>
 POSESEEK_INLINE void cost_block(const QueryRows<T>& query, auto row_at, auto series, T* costs,
-                                Size cost_stride, Fetcher& fetcher) {
+                                Size cost_stride, Fetcher& fetcher, Size pace) {
   const Size features = query.features;
   const T* values[height];
   Vec<T> least[height][width];
@@ -35,8 +46,7 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, auto row_at, auto ser
     values[r] = query.values + row_at(r) * features;
     for (int v = 0; v < width; ++v) least[r][v] = Vec<T>(0);
   }
-  for (Size f = 0; f < features; ++f) {
-    fetcher.turn();
+  fetching_loop(features, fetcher, pace, [&](Size f) {
     Vec<T> x[width];
     for (int v = 0; v < width; ++v) x[v] = pinned(series(f, v));
 #pragma GCC unroll 8
@@ -45,7 +55,7 @@ POSESEEK_INLINE void cost_block(const QueryRows<T>& query, auto row_at, auto ser
 #pragma GCC unroll 8
       for (int v = 0; v < width; ++v) least[r][v] = add_twice(least[r][v], xsimd::min(q, x[v]));
     }
-  }
+  });
 #pragma GCC unroll 8
   for (int r = 0; r < height; ++r) {
     const Size bias = features + query.biases[row_at(r)];
@@ -68,12 +78,13 @@ POSESEEK_INLINE void rough_block(const QueryRows<float>& query, Size row,
   const Size pairs = (query.features + 1) / 2;
   const std::uint32_t* const ticks = tile.ticks.query + row * pairs;
   const float* const frames = tile.values + column;
-  Halves excess[height][width];
+  // In xsimd's type, whose register has 64-bit lanes, g++ keeps two copies of each sum.
+  using Sum [[gnu::vector_size(sizeof(Halves))]] = std::uint16_t;
+  Sum excess[height][width];
   for (int r = 0; r < height; ++r) {
-    for (int v = 0; v < width; ++v) excess[r][v] = Halves(0);
+    for (int v = 0; v < width; ++v) excess[r][v] = Sum{};
   }
-  for (Size pair = 0; pair < pairs; ++pair) {
-    fetcher.turn();
+  fetching_loop(pairs, fetcher, tile.pace, [&](Size pair) {
     Halves x[width];
     for (int v = 0; v < width; ++v) {
       x[v] =
@@ -84,9 +95,9 @@ POSESEEK_INLINE void rough_block(const QueryRows<float>& query, Size row,
       const Halves q =
           xsimd::bitwise_cast<std::uint16_t>(Vec<std::uint32_t>(ticks[r * pairs + pair]));
 #pragma GCC unroll 8
-      for (int v = 0; v < width; ++v) excess[r][v] = pinned(excess[r][v] + xsimd::ssub(x[v], q));
+      for (int v = 0; v < width; ++v) excess[r][v] += (Sum)xsimd::ssub(x[v], q).data;
     }
-  }
+  });
   const Vec<float> two_steps(2 * tile.ticks.step);
 #pragma GCC unroll 8
   for (int r = 0; r < height; ++r) {
@@ -95,7 +106,7 @@ POSESEEK_INLINE void rough_block(const QueryRows<float>& query, Size row,
     float* const target = costs + (row + r) * cost_stride + column;
 #pragma GCC unroll 8
     for (int v = 0; v < width; ++v) {
-      const auto both = xsimd::bitwise_cast<std::uint32_t>(excess[r][v]);
+      const Vec<std::uint32_t> both = (Vec<std::uint32_t>::register_type)excess[r][v];
       const auto total = xsimd::bitwise_cast<std::int32_t>((both & 0xffffu) + (both >> 16));
       const Vec<float> cost =
           xsimd::fma(xsimd::to_float(total), two_steps, sum + load(bias + v * lanes));
