@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -51,6 +52,7 @@ def test_matches_are_those_of_a_search(takes, motifs, tmp_path):
     why = ps.explain(example, matches.recording_of(matches[1]), matches[1])
     assert len(why.frames) == len(example)
     assert "6 matches" in ps.report(matches).html
+    assert ps.refine(matches, accepted=[matches[2]])[0].start == matches[2].start
     ps.save_matches(tmp_path / "matches.csv", matches)
     assert len((tmp_path / "matches.csv").read_text().splitlines()) == 7
 
@@ -69,6 +71,15 @@ def test_standing_still_is_no_motif(takes, rng):
     held = np.repeat(recording.joints[:1], 3000, 0)
     for joints in held, held + rng.normal(0, 0.005, held.shape), held * np.nan:
         assert ps.discover(recording.replace(joints=joints)) == []
+
+
+@pytest.mark.parametrize("label", ["squat", "wave"])
+def test_a_movement_that_repeats_without_a_pause(takes, rng, label):
+    once = takes.clip(next(each for each in takes.gestures if each.label == label))
+    lengths = rng.integers(45, 70, 12).tolist()
+    joints = np.concatenate([ps.kernels.resample(once.joints, length) for length in lengths])
+    [motif] = ps.discover(once.replace(joints=joints + rng.normal(0, 0.003, joints.shape)))
+    assert len(motif.matches) >= 10  # a cycle may begin anywhere, which costs the ends
 
 
 def test_movements_that_happen_once_are_no_motifs(takes):
@@ -120,6 +131,7 @@ def test_motifs_become_annotations(takes, tmp_path):
     first = found[0].matches[0]
     expected = ps.Annotation("hello", f"room, person {first.person}", first.start, first.stop)
     assert found[0].annotations("hello")[0] == expected
+    assert pickle.loads(pickle.dumps(found)).annotations() == annotations  # as from a worker
     ps.save_annotations(tmp_path / "motifs.csv", annotations, people)
     assert set(ps.load_annotations(tmp_path / "motifs.csv", people)) == set(annotations)
 

@@ -17,7 +17,7 @@ from poseseek.pairs.results import Duplicate, Motif, Motifs
 from poseseek.pairs.selection import Found, select
 from poseseek.pairs.windows import Line, Windows, all_windows, window_lengths
 from poseseek.pose import PoseSequence
-from poseseek.pose.naming import Recordings, named
+from poseseek.pose.naming import Recordings, Roster, named
 from poseseek.retrieval.options import SearchOptions
 
 # A match lasts from half to twice as long as its motif's example.
@@ -78,8 +78,9 @@ def discover(
             streams.append(stream)
             duplicates += [_duplicate(family, copy) for copy in copies]
         motifs = Motifs((), sorted(duplicates, key=lambda each: each.position), listed)
+        tracks = Roster.of(listed).names
         for found in merge(*streams, key=lambda found: found.score):
-            motifs.append(Motif(f"motif {len(motifs) + 1}", found.example, found.matches))
+            motifs.append(Motif(f"motif {len(motifs) + 1}", found.example, found.matches, tracks))
             if len(motifs) == count:
                 break
             progress(_COARSE + (1 - _COARSE) * len(motifs) / count)

@@ -24,7 +24,7 @@ _LEAST_GAIN = 0.1
 
 class Extents:
     def __init__(self, family: Family, shortest: float, longest: float) -> None:
-        self._family, self._shortest, self._longest = family, shortest, longest
+        self._family, self.shortest, self._longest = family, shortest, longest
 
     def whole(self, example: Place, repeats: Sequence[Place]) -> Place:
         """The frames around the example's middle that the repeats share best."""
@@ -32,7 +32,7 @@ class Extents:
         recording = self._family.recordings[member]
         seconds = (stop - start) / recording.fps
         inside = round(seconds / self._step)
-        fewest, most = (round(each / seconds * inside) for each in (self._shortest, self._longest))
+        fewest, most = (round(each / seconds * inside) for each in (self.shortest, self._longest))
         margin = max(most - inside // 2, 1)
         ours = self._steps(example, inside, margin)
         theirs = np.stack([self._steps(repeat, inside, margin) for repeat in repeats])
@@ -60,7 +60,7 @@ class Extents:
 
     @property
     def _step(self) -> float:
-        return _STEP * self._shortest
+        return _STEP * self.shortest
 
     @cached_property
     def _sample(self) -> Floats:

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +36,15 @@ _EXCERPTS, _EXCERPT_LENGTH = 12, 6
 # The matches that are taken of a candidate, and then of its whole movement. A motif that has more
 # takes one more search.
 _TRIAL_MATCHES, _FIRST_MATCHES = 12, 48
+# A movement repeats without a pause if more than this share of its matches follow another within
+# its own length.
+_MOSTLY = 0.6
 # Standing still is the nearest of this many of the example's own poses, held.
 _HELD_POSES = 5
 
 
 class _Recurring(NamedTuple):
+    place: Place
     example: PoseSequence
     matches: Matches
     repeats: list[Place]  # the nearest other places that are not mirror images
@@ -83,13 +88,38 @@ class Occurrences:
             found = (whole != place and self._recurring(whole, _FIRST_MATCHES)) or found
         if not found:
             return None
+        found = self._one_cycle(found) or found
         self._looseness.append(found.looseness)
         matches, limit = found.matches, found.limit
         if not found.is_complete:
             matches = self._search(found.example, sys.maxsize, limit)[0]
         return found.example, matches[: sum(match.distance <= limit for match in matches)]
 
-    def _recurring(self, place: Place, most: int) -> "_Recurring | None":
+    def _one_cycle(self, found: _Recurring) -> _Recurring | None:
+        """Repeats that follow without a pause give an example no ends. It then gets one cycle."""
+        member, start, stop = found.place
+        places = sorted(
+            (m.position, m.start, m.stop) for m in found.matches if m.distance <= found.limit
+        )
+        in_a_row = sum(
+            before[0] == after[0] and after[1] - before[2] < stop - start
+            for before, after in pairwise(places)
+        )
+        if in_a_row <= _MOSTLY * (len(places) - 1):
+            return None
+        # A cycle lasts until the example's opening comes again.
+        shortest = math.ceil(self._extents.shortest * found.example.fps)
+        # That may be so near the example's end that it runs on beyond it.
+        later = self._family.recordings[member][start + shortest : stop + shortest // 2]
+        options = replace(self._options, count=1, max_distance=found.limit)
+        again = search_list(found.example[:shortest], later, options)
+        if not again:
+            return None
+        cycle = member, start, start + shortest + again[0].start
+        return self._recurring(cycle, _FIRST_MATCHES, is_proven=True)
+
+    def _recurring(self, place: Place, most: int, is_proven: bool = False) -> _Recurring | None:
+        """A place that `is_proven` is a part of a motif, and need not beat chance again."""
         member, start, stop = place
         if stop - start < 2:
             return None
@@ -107,7 +137,7 @@ class Occurrences:
         ordinary = self._ordinary_distance(request)
         scale = ordinary * math.sqrt(np.clip(example.duration, *_SECONDS))
         allowed = np.clip(_MARGIN * np.quantile(self._looseness or [0], 0.75), *_LOOSEST)
-        if not mean < scale * allowed:
+        if not (scale > 0 and (is_proven or mean < scale * allowed)):
             return None
         if not mean < (still := _still_distance(request)):
             return None
@@ -118,7 +148,9 @@ class Occurrences:
             for m in others
             if m.distance <= limit and not m.mirrored
         ]
-        return _Recurring(example, matches, repeats, float(mean / scale), limit, furthest > limit)
+        return _Recurring(
+            place, example, matches, repeats, float(mean / scale), limit, furthest > limit
+        )
 
     def places_of(self, matches: Sequence[Match]) -> tuple[Whole, Whole]:
         """Each match's member of the family, and its range of frames."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import SupportsIndex, cast, overload
+from typing import SupportsIndex, overload
 
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation
-from poseseek.pose.naming import Roster
 from poseseek.retrieval import Matches
 
 
@@ -24,13 +23,13 @@ class Motif:
     name: str
     example: PoseSequence
     matches: Matches
+    # What annotations call each recording. Where a file has several people, that says which.
+    _tracks: list[str]
 
     def annotations(self, label: str | None = None) -> list[Annotation]:
         """An annotation for each match, with this label or else the motif's name."""
         label = self.name if label is None else label
-        # Where a file has several people, an annotation's name for it says which.
-        names = Roster.of(cast(list[PoseSequence], self.matches.recordings)).names
-        return [Annotation(label, names[m.position], m.start, m.stop) for m in self.matches]
+        return [Annotation(label, self._tracks[m.position], m.start, m.stop) for m in self.matches]
 
     def __repr__(self) -> str:
         first = self.matches[0]
