@@ -28,6 +28,8 @@ _FEWEST_UPDATES, _MOST_UPDATES = 120, 3000
 _FIRST_UPDATES = 0.7
 # With n bouts of a class, the pose is shifted in training by this many deviations over √n.
 _NOISE_OF_ONE_BOUT, _LEAST_NOISE, _MOST_NOISE = 1.9, 0.25, 1.2
+# In log-odds. People idle in more ways than staged clips show, so calibration on those is too sure.
+_REAL_IDLING = 0.7
 
 
 def learn(
@@ -68,6 +70,8 @@ def learn(
         learn_from(sides, int(updates * _FIRST_UPDATES), part_of(progress, 0, 0.4))
         rescaling, fitted, wait = _calibrated(networks, sides, classes, inputs, kinds, rng)
         learn_from([everything] * 2, updates, part_of(progress, 0.45, 0.55))
+    if are_clips:
+        fitted = fitted._replace(bias=fitted.bias - _REAL_IDLING)
     facts = class_facts(takes if are_clips else everything, classes, inputs, kinds, rng)
     return Model(inputs, DELAYS, rescaling.of(networks), facts, fitted, wait)
 

@@ -26,9 +26,9 @@ _AROUND_A_BOUT = 0.5
 _LONGEST_BOUT, _LONGEST_MARGIN, _ENOUGH_OF_A_BOUT = 80, 30, 20
 _LEAST_PAUSE = 2
 # The shares of pieces that show noise or nobody, and that lose a part of the body for a while.
-_NONSENSE, _HIDDEN = 0.05, 0.15
+_NONSENSE, _HIDDEN = 0.05, 0.25
 # A mirror image may be another gesture, so the real thing must stay much more common.
-_MIRRORED = 0.2
+_MIRRORED = 0.25
 # The deviation of a turn about the vertical in radians, and of any other change of the axes.
 _TURN, _SKEW = 0.2, 0.08
 # There are few of them, since each needs a descriptor.

@@ -1,6 +1,5 @@
 """The one setting that trades misses for false alarms, in search, the Spotter and the detector."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -58,4 +57,5 @@ def least_probability(
     alarms = sorted(alarms_in(background), reverse=True)
     if len(alarms) <= rate * minutes:
         return LEAST_PROBABILITY
-    return max(LEAST_PROBABILITY, math.nextafter(alarms[int(rate * minutes)], math.inf))
+    # Just above the first alarm too many, by enough to survive being saved as a sensitivity.
+    return max(LEAST_PROBABILITY, alarms[int(rate * minutes)] + 1e-12)
