@@ -100,8 +100,8 @@ TOPICS = {
 INTRODUCTION = """# Benchmarks
 
 `python -m benchmarks --publish` writes this page, after `pip install ".[bench]"`. It takes only
-full runs, all from one machine. Without `--publish` the page goes to `build/benchmarks`, and
-`--quick` then takes about a minute.
+full runs, all from one machine. This page has the figures to decide by. The command prints many more,
+and writes them all to `build/benchmarks`. Without `--publish`, `--quick` takes about a minute.
 
 Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
 the peer in the same run, on the same input and number of threads, after checking that the answers
@@ -161,16 +161,19 @@ def measure(topic, quick):
         return {"setting": setting(topic, quick), "tables": json.loads(saved.read_text())}
 
 
-def page(results):
+def page(results, is_manual):
     parts, previous = [INTRODUCTION], None
     for name, topic in TOPICS.items():
         if not results.get(name, {}).get("tables"):
             continue
         own = results[name]["setting"]
         where = "The same machine and versions." if own == previous else own
+        chosen = results[name]["tables"]
+        if not (chosen := tables.for_the_manual(chosen) if is_manual else chosen):
+            continue
         parts.append(f"## {topic.heading}\n\n[Method](benchmarks/{topic.page}.md). {where}\n")
         previous = own
-        for title, rows in results[name]["tables"].items():
+        for title, rows in chosen.items():
             title, rows = tables.condensed(title, rows)
             parts.append(f"**{title}**\n\n{tables.markdown(rows)}\n")
     return "\n".join(parts)
@@ -181,7 +184,7 @@ def write(results, folder):
         (folder / name).mkdir(parents=True, exist_ok=True)
     chart.draw(results, folder / "images" / "benchmarks.png")
     (folder / "benchmarks" / "results.json").write_text(json.dumps(results) + "\n")
-    (folder / "benchmarks.md").write_text(page(results), encoding="utf-8")
+    (folder / "benchmarks.md").write_text(page(results, folder == PUBLISHED), encoding="utf-8")
 
 
 def stored(folder, quick):

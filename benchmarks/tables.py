@@ -4,6 +4,36 @@
 _PIVOTS = {"256 matrices": ("n", "ratio"), "logm at other sizes": ("n", "ratio")}
 _TIMES = ("ours", "numpy", "torch")
 
+# How the titles begin of the tables that are for developers, and so not in the manual.
+_DETAILS = (
+    "The paper's queries",
+    "Mean average precision on UTKinect with idle",
+    "Mean average precision without one",
+    "search, top 10 in 100,003",
+    "pyramid_profile, query of",
+    "Descriptor and resampling",
+    "Speed-up over the same peers on odd",
+    "logm at other sizes",
+    "logm of few or large",
+    "ReEig with nothing",
+    "Sliding covariance",
+    "Saving 10,000",
+    "Resident memory",
+)
+# In the manual, a column that is named here has only these values.
+_USUAL = {"threads": (1,), "query": (30,), "case": ("logm",)}
+
+
+def for_the_manual(tables):
+    """The tables and rows that a user would decide by."""
+    chosen = {}
+    for title, rows in tables.items():
+        for column, usual in _USUAL.items():
+            rows = [row for row in rows if row.get(column) in usual] or rows
+        if not title.startswith(_DETAILS):
+            chosen[title] = rows
+    return chosen
+
 
 def _cell(value):
     if isinstance(value, float):
