@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import poseseek as ps
-from benchmarks import quality
+from benchmarks import quality, refinement
 from benchmarks.collection import a_hand, missing_at_random, with_hands
 from poseseek.detect.refinement import review
 from poseseek.detect.refinement.occupancy import Occupancy
@@ -191,6 +191,12 @@ def test_all_occurrences():
     assert min(match.probability for match in refined) >= 0.5
     assert sum(hits(refined, KICKS)) == 8
     assert ps.refine(refined) == refined
+
+
+def test_one_rejection_keeps_the_other_occurrences():
+    found = ps.search(WAVE, RECORDINGS, k=None, max_distance="auto")
+    refined = ps.refine(found, rejected=KICKS[0])
+    assert hits(refined) == [True] * 8
 
 
 def test_sensitivity(matches):
@@ -406,3 +412,12 @@ def test_occupancy_agrees_with_a_mask(taken, window, lengths):
         assert fitted.frames in lengths
         assert 0 <= fitted.start < fitted.stop <= 60
         assert not mask[fitted.start : fitted.stop].any()
+
+
+def test_gains_on_real_gestures(utkinect, sfinge3d, sfinge3d_dictionary):
+    tasks = quality.utkinect_tasks(utkinect)[::13]
+    tasks += quality.sfinge3d_tasks(sfinge3d, sfinge3d_dictionary)[::6]
+    scores = refinement.scores(tasks)
+    assert scores["no marks"] > scores["search"] + 0.03
+    assert scores["20 marks"] > 0.9
+    assert scores["F1, 20 marks"] > 0.85

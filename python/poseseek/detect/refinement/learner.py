@@ -13,7 +13,11 @@ _SHARPNESS = 1.5
 # they serve as doubtful negatives.
 _MARKED, _UNMARKED = 0.3, 3.0
 # A logistic model of `Learner.cues`, fitted by `python -m benchmarks.refinement`.
-_WEIGHTS = np.array([-3.4, 12.0, 0.0, 0.2, 0.2])
+_WEIGHTS = np.array([-1.88, 7.81, -0.59, 0.29, 0.35])
+# The searches tell much about how many candidates are right, and little about which.
+_ORDER_WEIGHTS = np.array([0, 1, -0.05, 0.007, 0.007])
+# Rejections alone lower the query's own odds, most for what resembles them.
+_WEIGHTS_WITHOUT_ACCEPTED = np.array([0.0, 0, 2, 1, 0])
 _LEAST_PROBABILITY = 1e-3
 
 
@@ -22,7 +26,7 @@ class Learner:
 
     def __init__(self, accepted: FloatArray, rejected: FloatArray, unmarked: FloatArray) -> None:
         self._vectors = np.concatenate([accepted, rejected, unmarked])
-        self._has_exemplars = len(accepted) > 0
+        self._has_accepted = len(accepted) > 0
         marks, places = len(accepted) + len(rejected), np.arange(len(self._vectors))
         is_accepted = (places < len(accepted)).astype(np.float32)
         gram = self._kernel(self._vectors)
@@ -32,17 +36,19 @@ class Learner:
         self._duals[:, 0] = np.linalg.solve(gram, is_accepted)
         self._duals[:marks, 1] = np.linalg.solve(gram[:marks, :marks], 2 * is_accepted[:marks] - 1)
 
-    def log_odds(self, candidates: Sequence[Candidate], vectors: FloatArray) -> FloatArray:
-        odds: FloatArray = self.cues(candidates, vectors) @ _WEIGHTS
-        return odds
+    def judged(self, cues: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """For each row of cues, a score to order it by, and its probability."""
+        if self._has_accepted:
+            scores, log_odds = cues @ _ORDER_WEIGHTS, cues @ _WEIGHTS
+        else:
+            scores = log_odds = cues @ _WEIGHTS_WITHOUT_ACCEPTED
+        return scores, 1 / (1 + np.exp(-log_odds))
 
     def cues(self, candidates: Sequence[Candidate], vectors: FloatArray) -> FloatArray:
         """For each candidate: 1, the two ridges, and the log-odds from the two searches."""
         probabilities = np.array(
             [[match.probability if match else 0 for match in each[1:]] for each in candidates]
         ).reshape(-1, 2)
-        if not self._has_exemplars:
-            probabilities[:, 1] = probabilities[:, 0]
         bounded = probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
         ridges = self._kernel(vectors) @ self._duals
         return np.column_stack([np.ones(len(vectors)), ridges, np.log(bounded / (1 - bounded))])

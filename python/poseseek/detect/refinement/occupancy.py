@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from poseseek.retrieval.results import Track, Window
 
 # A window that would lose more of itself to its neighbours shows what they already show.
-_LEAST_KEPT = 0.7
+_LEAST_KEPT = 0.5
 
 
 class Occupancy:

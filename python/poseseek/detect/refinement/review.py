@@ -81,8 +81,7 @@ class Review:
             scores = -distances
             probabilities = np.array([each.by_query.probability for each in pool if each.by_query])
         else:
-            scores = self._log_odds(self._learner, self._viewer, pool, self._first)
-            probabilities = _logistic(scores)
+            scores, probabilities = self._judged(self._learner, self._viewer, pool, self._first)
         probabilities[is_copy] = 1.0
         if not is_copy.all():  # a copy's score would dwarf all the others
             scores[is_copy] = scores[~is_copy].max()
@@ -106,7 +105,7 @@ class Review:
             return [match.probability for match in found]
         pool = self._gathered(viewer, found, [], sys.maxsize)
         first = self._embedding(self._boxes(viewer, pool[:_MOST_COMPARED]))
-        return list(_logistic(self._log_odds(self._learner, viewer, pool, first)))
+        return list(self._judged(self._learner, viewer, pool, first)[1])
 
     def _gathered(
         self, viewer: Viewer, found: Sequence[Match], marked: list[Window], depth: int
@@ -117,15 +116,15 @@ class Review:
     def _boxes(self, viewer: Viewer, pool: Sequence[Candidate]) -> Boxes:
         return self._pooler.boxes(viewer, [each.view for each in pool])
 
-    def _log_odds(
+    def _judged(
         self, learner: Learner, viewer: Viewer, pool: Sequence[Candidate], first: FloatArray
-    ) -> FloatArray:
+    ) -> tuple[FloatArray, FloatArray]:
         """`first` are the vectors of the first candidates. Others' are made a batch at a time."""
-        odds = [learner.log_odds(pool[: len(first)], first)]
+        cues = [learner.cues(pool[: len(first)], first)]
         for at in range(len(first), len(pool), _MOST_COMPARED):
             batch = pool[at : at + _MOST_COMPARED]
-            odds.append(learner.log_odds(batch, self._embedding(self._boxes(viewer, batch))))
-        return np.concatenate(odds)
+            cues.append(learner.cues(batch, self._embedding(self._boxes(viewer, batch))))
+        return learner.judged(np.concatenate(cues))
 
     def _diffused(self, places: NDArray[np.intp], scores: FloatArray) -> FloatArray:
         if max(places) < len(self._first):
@@ -165,8 +164,3 @@ def _instructive(marks: list[View]) -> list[View]:
         if view.match.coverage >= _LEAST_COVERAGE * (1 - view.variant.lacking.share)
     ]
     return seen[:: math.ceil(len(seen) / _MOST_COMPARED) or 1]
-
-
-def _logistic(log_odds: FloatArray) -> FloatArray:
-    probabilities: FloatArray = 1 / (1 + np.exp(-log_odds))
-    return probabilities
