@@ -254,7 +254,9 @@ std::vector<Window> Ranking::take(Size count, double max_distance, Execution& ex
     // Where a good part of the cells would be scanned again, they are opened at once.
     const bool few =
         std::ssize(cells_) / 4 <= (max_distance < kNever ? std::min<Size>(count, 64) : count);
-    if (!all.empty()) scan(all, few, execution, /*rough=*/!few);
+    // Bounds pay only where few of the cells will come up.
+    const bool rough = !few && (max_distance < kNever || count <= std::ssize(cells_) / 8);
+    if (!all.empty()) scan(all, few, execution, rough);
     started_ = true;
   }
   std::vector<Window> matches;

@@ -9,9 +9,10 @@
 namespace poseseek {
 namespace {
 
-// After this many, a recording is taken to be still. Every such cell would have to be scanned again
-// if it had only a bound.
-constexpr Size kMostCloseCells = 3;
+// In a still or looped recording, many cells tie with the best. Each would have to be scanned again
+// if it had only a bound, which undoes what rough costs save on about this many cells. A tie adds
+// that to a score, and any other cell takes 1 off. While the score is high, costs are exact.
+constexpr Size kTieScore = 12, kHighScore = 3 * kTieScore;
 
 }  // namespace
 
@@ -43,7 +44,7 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
     Lookahead lookahead = last ? after : lookahead_at(joints, frame + count);
     const RawTile<float> raw = describer_->describe(joints, frame, count, lookahead);
     for (Size pattern = 0; pattern < std::ssize(scans_); ++pattern) {
-      scans_[pattern]->set_rough(rough && !cell->open && close_cells_ < kMostCloseCells);
+      scans_[pattern]->set_rough(rough && !cell->open && tie_score_ < kHighScore);
       const auto rows = scans_[pattern]->advance(raw, lookahead);
       if (frame < cell->first) continue;
       if (cell->open) {
@@ -58,15 +59,18 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
 }
 
 void Scanner::note_least(float least) {
-  close_cells_ = std::abs(least - best_) <= 2 * shortfall_ ? close_cells_ + 1 : 0;
-  best_ = std::min(best_, least);
+  const bool ties = std::abs(least - best_.back()) <= shortfall_;
+  tie_score_ = std::clamp<Size>(tie_score_ + (ties ? kTieScore : -1), 0, 2 * kHighScore);
+  for (float& best : best_) {
+    if (least < best) std::swap(least, best);
+  }
 }
 
 void Scanner::restart(const Plan& plan, bool with_starts) {
   if (plan_ != &plan) {
     scans_.clear();
     describer_ = plan.descriptor->describer();
-    best_ = std::numeric_limits<float>::infinity();
+    best_.fill(std::numeric_limits<float>::infinity());
     shortfall_ = 0;
     for (const auto& pattern : plan.patterns) {
       scans_.push_back(pattern->scan());

@@ -1,6 +1,8 @@
 // Scans cells of recordings: from joints to the distances of the windows that end in them.
 #pragma once
 
+#include <array>
+
 #include "core/search/cell.hpp"
 #include "core/search/descriptor.hpp"
 
@@ -26,14 +28,15 @@ class Scanner {
 
  private:
   void restart(const Plan& plan, bool with_starts);
-  // Keeps count of the cells in a row that rough costs cannot tell from the best so far.
+  // Keeps track of how often rough costs cannot tell a cell from the best ones so far.
   void note_least(float least);
 
   const Plan* plan_ = nullptr;
   std::unique_ptr<Describer> describer_;
   std::vector<std::unique_ptr<Scan<float>>> scans_;
-  float shortfall_ = 0, best_ = 0;
-  Size close_cells_ = 0;
+  float shortfall_ = 0;
+  std::array<float, 4> best_{};  // rising. The place that a query was cut from takes up to three.
+  Size tie_score_ = 0;
 };
 
 }  // namespace poseseek
