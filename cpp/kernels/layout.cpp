@@ -96,6 +96,12 @@ struct Filling {
   POSESEEK_INLINE Size span() const {
     return (outer.count - 1) * outer.stride + (inner.count - 1) * inner.stride + 1;
   }
+  // The values that must be transposed to get a frame's features: its span, or a run for each
+  // step of the outer axis.
+  POSESEEK_INLINE Size covering() const {
+    const Size run = (inner.count - 1) * inner.stride + 1;
+    return smaller(span(), outer.count * ((run + lanes - 1) / lanes * lanes));
+  }
   // Calls body(offset within a frame, row of the tile).
   POSESEEK_INLINE void for_features(auto body) const {
     for (Size a = 0; a < outer.count; ++a) {
@@ -229,7 +235,8 @@ POSESEEK_INLINE Vec<T> fill_tile(const Frames<T>& frames, Size first, Size count
   } else {
     done = 0;
   }
-  if (done < count && fill.span() >= lanes && fill.span() <= 4 * fill.features() && lanes >= 4) {
+  if (done < count && fill.span() >= lanes && fill.covering() <= 4 * fill.features() &&
+      lanes >= 4) {
     return squares + Fill::spaced(fill, done, count, fill.span());
   }
   if (frames.adjoin() && step < lanes && step > 0) {
