@@ -1,4 +1,4 @@
-"""A page's marks say that they are partial, and the commands learn from them as such."""
+"""A page's marks say that they are partial, and are learnt from and scored as such."""
 
 from pathlib import Path
 
@@ -36,5 +36,58 @@ def test_the_file_decides_unless_an_option_does(read):
 
 
 def test_complete_labels_lose_nothing_beside_partial_ones(read):
-    empty = [("a", 0, 10), ("a", 50, 100), ("c", 0, 100)]
-    assert read(["all.csv", "marks.csv"]) == ("abc", False, empty)
+    assert read(["all.csv", "marks.csv"]) == ("abc", None, [("c", 0, 100)])
+
+
+def test_a_folder_may_hold_both_kinds(read):
+    Path("labels").mkdir()
+    for name in "all.csv", "marks.csv":
+        Path(name).rename(Path("labels", name))
+    assert read(["labels"]) == ("abc", None, [("c", 0, 100)])
+
+
+@pytest.fixture
+def loaded(read):
+    recordings = [ps.load(f"{name}.npz") for name in "abc"]
+    return recordings, *(ps.load_annotations(name, recordings) for name in ("all.csv", "marks.csv"))
+
+
+def test_fit_follows_the_annotations_unless_told(loaded, monkeypatch):
+    class TakesGivenError(Exception):
+        pass
+
+    def learn(takes, *_):
+        raise TakesGivenError([take.complete for take in takes])
+
+    def completes(*arguments):
+        with pytest.raises(TakesGivenError) as caught:
+            ps.Detector().fit(recordings, *arguments)
+        return caught.value.args[0]
+
+    monkeypatch.setattr("poseseek.detect.detector.learn", learn)
+    recordings, whole, marks = loaded
+    assert completes(whole) == completes(marks, True) == [True] * 3
+    assert completes(marks) == completes(whole, False) == [False] * 3
+    assert completes(whole + marks) == [True, False, False]
+
+
+def test_only_what_is_known_is_scored(loaded):
+    recordings, whole, marks = loaded
+    found = [ps.Annotation("wave", f"{name}.npz", 70, 90) for name in "abc"]
+    assert ps.score(found, marks).events.false_alarms == 0
+    assert ps.score(found, whole + marks, recordings=recordings).events.false_alarms == 1
+    assert ps.score(found, marks, complete=True).events.false_alarms == 3
+    result = ps.evaluate(recordings, whole + marks, "spotter")
+    assert result.minutes == pytest.approx((100 + 4) / 30 / 60)
+
+
+def test_saving_keeps_it_and_spares_a_page_s_file(loaded):
+    recordings, whole, marks = loaded
+    for _ in range(2):
+        ps.save_annotations("both.csv", whole + marks, recordings)
+    again = ps.load_annotations("both.csv", recordings)
+    assert [each.partial for each in again] == [False, False, True]
+    page = Path("marks.csv")
+    page.write_bytes(("\ufeff" + page.read_text().replace("\n", "\r\n")).encode())
+    with pytest.raises(FileExistsError):
+        ps.save_annotations(page, marks, recordings)

@@ -109,3 +109,8 @@ def test_nothing_found_or_marked():
 def test_bad_arguments(found, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ps.score(found, marks(("a", 0, 30)), **options)
+
+
+def test_a_whole_number_is_the_label_that_a_file_spells():
+    result = ps.score([ps.Annotation(7, "a", 0, 9)], [ps.Annotation("7", "a", 0, 9)])
+    assert (result.f1, list(result.by_label)) == (1, [7])

@@ -1,6 +1,6 @@
 """The options and steps by which a command reads recordings with their labels."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -25,7 +25,8 @@ Partial = Annotated[
 class Labelled(NamedTuple):
     recordings: list[PoseSequence]
     annotations: list[Annotation]
-    complete: bool
+    # None if only some recordings are labelled throughout, and the annotations say which.
+    complete: bool | None
 
     def clips(self) -> LabelledClips:
         """The marked gestures, cut out."""
@@ -46,15 +47,6 @@ class _Read(NamedTuple):
     # throughout, by a file that does not call itself partial.
     covered: set[int]
     whole: set[int]
-
-
-def _unmarked(name: str, frames: int, marks: list[Annotation]) -> Iterator[Annotation]:
-    """The stretches between a recording's marks, as holding no gesture."""
-    end = 0
-    for start, stop in [*sorted((mark.start, mark.stop) for mark in marks), (frames, frames)]:
-        if end < start:
-            yield Annotation(None, name, end, start)
-        end = max(end, stop)
 
 
 class LabelFiles:
@@ -124,27 +116,32 @@ class LabelFiles:
             complain("warning", f"taken to hold no gesture, as none is marked: {some_of(empty)}")
         if not any(mark.label is not None for mark in marks):
             raise ValueError(f"found no labelled gesture in {', '.join(map(str, self.paths))}")
-        if whole != covered:
-            # Among partial labels, complete ones must spell out where there is no gesture.
-            own = annotations_by_recording(recordings, marks)
-            for at in sorted(whole):
-                marks += _unmarked(names[at], len(recordings[at]), own[at])
-        return Labelled([recordings[place] for place in sorted(covered)], marks, whole == covered)
+        kept = [recordings[place] for place in sorted(covered)]
+        if whole in (covered, set()):
+            return Labelled(kept, marks, bool(whole))
+        # Among partial labels, a complete recording needs an annotation that says so.
+        throughout = {names[at] for at in whole}
+        marks = [replace(mark, partial=mark.recording not in throughout) for mark in marks]
+        for at in sorted(whole):
+            if names[at] not in marked and len(recordings[at]):
+                marks.append(Annotation(None, names[at], 0, len(recordings[at])))
+        return Labelled(kept, marks, None)
 
     def _read(self, recordings: list[PoseSequence]) -> _Read:
         from poseseek.io.annotations.loading import read_labels
 
         marks: list[Annotation] = []
-        whole, partly, unlisted = set[int](), set[int](), set[int]()
+        covered, whole, unlisted = set[int](), set[int](), set[int]()
         for path in self.paths:
             found = read_labels(path, recordings, **self._keywords)
             marks += found.annotations
-            (partly if found.is_partial else whole).update(found.covered)
-            if found.is_list and not found.is_partial:
+            covered |= found.covered
+            whole |= found.whole
+            if found.is_list:
                 files = {recordings[place].name for place in found.covered}
                 unlisted |= {at for at, each in enumerate(recordings) if each.name not in files}
-        whole |= unlisted - partly
-        return _Read(self._chosen(marks), whole | partly, whole)
+        whole |= unlisted - covered
+        return _Read(self._chosen(marks), covered | whole, whole)
 
     def _chosen(self, marks: list[Annotation]) -> list[Annotation]:
         """Frames with another label still count as looked at, and as free of the chosen ones."""
@@ -158,10 +155,7 @@ class LabelFiles:
         }
         if unknown := sorted(wanted - known):
             raise ValueError(f"nothing has the label {unknown[0]!r}, only {some_of(sorted(known))}")
-        return [
-            m if m.label in wanted else Annotation(None, m.recording, m.start, m.stop)
-            for m in marks
-        ]
+        return [m if m.label in wanted else replace(m, label=None) for m in marks]
 
 
 # Puts these options in the place of a command's `label_files` argument.

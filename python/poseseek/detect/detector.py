@@ -21,7 +21,7 @@ from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.model_file import damaged, read_model, write_model
 from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
-from poseseek.pose.labels import Annotation, annotations_by_recording
+from poseseek.pose.labels import Annotation, annotations_by_recording, are_complete
 from poseseek.pose.naming import Recordings, named
 from poseseek.retrieval.sensitivity import (
     DEFAULT,
@@ -90,7 +90,7 @@ class Detector:
         self,
         recordings: Recordings,
         annotations: Iterable[Annotation] | Iterable[str | int | None],
-        complete: bool = True,
+        complete: bool | None = None,
         *,
         progress: Progress | None = None,
     ) -> "Detector":
@@ -101,10 +101,11 @@ class Detector:
             annotations: they may overlap. A marked frame is a negative for every class that is
                 not marked on it. The label None marks a stretch or a clip without any gesture.
             complete: whether unmarked frames hold no gesture. Otherwise nothing is known of them.
+                By default they hold none, except where the annotations are `partial`.
             progress: is called with the finished share, from 0 to 1.
         """
         listed = named(recordings)
-        marks, are_clips = _marks(listed, annotations)
+        marks, completes, are_clips = _marks(listed, annotations, complete)
         classes = _classes(label for own in marks for label, *_ in own)
         numbers = {label: place for place, label in enumerate(classes)} | {None: NO_GESTURE}
         richest = max(listed, key=lambda each: len(each.skeleton.joints))
@@ -113,9 +114,9 @@ class Detector:
             Take.of(
                 inputs.on_own_skeleton(recording),
                 [(numbers[label], start, stop) for label, start, stop in own],
-                bool(complete) or are_clips,
+                is_complete,
             )
-            for recording, own in zip(listed, marks, strict=True)
+            for recording, own, is_complete in zip(listed, marks, completes, strict=True)
             if len(recording)
         ]
         rng = np.random.default_rng(self.random_state)
@@ -257,8 +258,10 @@ class Detector:
         return f"<Detector of {self._labels}>" if self._learnt else "<Detector, not fitted>"
 
 
-def _marks(recordings: list[PoseSequence], given: Iterable[Any]) -> tuple[_Marks, bool]:
-    """Also whether the recordings are clips with a label each."""
+def _marks(
+    recordings: list[PoseSequence], given: Iterable[Any], complete: bool | None
+) -> tuple[_Marks, list[bool], bool]:
+    """Also which recordings are labelled throughout, and whether they are clips."""
     if isinstance(given, (str, PathLike)) or not isinstance(given, Iterable):
         raise TypeError(
             f"expected a list of Annotation, or a label for each clip, got {given!r}; use "
@@ -267,12 +270,14 @@ def _marks(recordings: list[PoseSequence], given: Iterable[Any]) -> tuple[_Marks
     listed = [each.item() if isinstance(each, np.generic) else each for each in given]
     if not listed or any(isinstance(each, Annotation) for each in listed):
         found = annotations_by_recording(recordings, listed)
-        return [[(each.label, each.start, each.stop) for each in own] for own in found], False
+        marks = [[(each.label, each.start, each.stop) for each in own] for own in found]
+        return marks, are_complete(found, complete), False
     if len(listed) != len(recordings):
         raise ValueError(f"expected a label for each of {len(recordings)} clips, got {len(listed)}")
     if empty := [clip.name for clip in recordings if np.isnan(clip.joints).all()]:
         raise ValueError(f"nobody is seen in clip {empty[0]!r}")
-    return [[(label, 0, len(clip))] for clip, label in zip(recordings, listed, strict=True)], True
+    marks = [[(label, 0, len(clip))] for clip, label in zip(recordings, listed, strict=True)]
+    return marks, [True] * len(marks), True
 
 
 def _classes(labels: Iterable[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from poseseek._progress import Progress, or_silent, part_of
 from poseseek.detect.detector import Detector
 from poseseek.detect.scoring import DEFAULT_OVERLAP, Score, Stretch, checked_overlap, score
 from poseseek.pose import PoseSequence
-from poseseek.pose.labels import Annotation, annotations_by_recording
+from poseseek.pose.labels import Annotation, annotations_by_recording, are_complete
 from poseseek.pose.naming import Recordings, named, track_name
 from poseseek.retrieval import Spotter, search
 from poseseek.retrieval.sensitivity import DEFAULT, Sensitivity
@@ -34,7 +34,7 @@ def evaluate(
     annotations: Sequence[Annotation],
     method: MethodName | Detector | Spotter = "detector",
     *,
-    complete: bool = True,
+    complete: bool | None = None,
     folds: int = DEFAULT_FOLDS,
     groups: Sequence[Hashable] | None = None,
     examples: int = DEFAULT_EXAMPLES,
@@ -74,6 +74,8 @@ def evaluate(
     if not any(mark.label is not None for take in takes for mark in take.marks):
         raise ValueError("expected annotations with at least one gesture, got none")
     examples = _checks.whole_number(examples, "examples", 1)
+    if len(kinds := set(are_complete([take.marks for take in takes], complete))) == 1:
+        complete = kinds.pop()
     learner = _Learner(complete, examples, sensitivity, live, random_state, threads)
     if isinstance(method, Spotter) and sensitivity is not None:
         raise ValueError("a Spotter gets its sensitivity when it is made or loaded")
@@ -82,6 +84,10 @@ def evaluate(
     else:
         _checks.one_of(method, "method", get_args(MethodName))
         parts = _divided(takes, _checks.whole_number(folds, "folds", 2), groups)
+    if complete is None:
+        # Nothing is known of an unmarked recording, yet in a part without partial labels it
+        # would count as free of gestures.
+        parts = [kept for part in parts if (kept := [take for take in part if take.marks])]
     total, report = Score(), or_silent(progress)
     for number, part in enumerate(parts):
         advance = part_of(report, number / len(parts), 1 / len(parts))
@@ -149,7 +155,7 @@ def _stretches(takes: list[_Take], folds: int) -> Iterator[list[_Take]]:
 class _Learner:
     """Makes each method ready, with the keywords of `evaluate`."""
 
-    complete: bool
+    complete: bool | None
     examples: int
     sensitivity: Sensitivity | None
     live: bool

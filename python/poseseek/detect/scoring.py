@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
@@ -13,7 +13,12 @@ from numpy.typing import NDArray
 
 from poseseek import _checks
 from poseseek.detect.detection import Detections
-from poseseek.pose.labels import Annotation, annotations_by_recording, checked_annotations
+from poseseek.pose.labels import (
+    Annotation,
+    annotations_by_recording,
+    are_complete,
+    checked_annotations,
+)
 from poseseek.pose.naming import Recordings, Roster, named, some_of, track_name
 from poseseek.retrieval.results import Matches
 
@@ -155,6 +160,11 @@ class _Track:
     fps: float = math.nan
     found: dict[str | None, list[_Range]] = field(default_factory=lambda: defaultdict(list))
     marked: dict[str | None, list[_Range]] = field(default_factory=lambda: defaultdict(list))
+    annotations: list[Annotation] = field(default_factory=list)
+
+    def add(self, mark: Annotation) -> None:
+        self.annotations.append(mark)
+        self.marked[mark.label].append((mark.start, mark.stop))
 
 
 def score(
@@ -163,7 +173,7 @@ def score(
     *,
     recordings: Recordings | None = None,
     label: str | None = None,
-    complete: bool = True,
+    complete: bool | None = None,
     overlap: float = DEFAULT_OVERLAP,
 ) -> Score:
     """Precision, recall and F1 by event and by frame, and false alarms a minute.
@@ -181,7 +191,8 @@ def score(
         label: score only this label. Matches have none of their own, and by default get the label
             that most of them hit.
         complete: whether unmarked frames hold no gesture. Otherwise only marked frames are scored,
-            and an event is a false alarm only if half of it or more lies on them.
+            and an event is a false alarm only if half of it or more lies on them. By default they
+            hold none, except where the annotations are `partial`.
         overlap: the least intersection over union of a hit. With 0, one shared frame is enough.
 
     Example:
@@ -194,6 +205,12 @@ def score(
     """
     overlap = checked_overlap(overlap)
     events, marks = list(_listed(found)), checked_annotations(annotations)
+    # A file gives the label 7 back as "7", which is the same label.
+    spelt = {str(own): own for own in (*(e.label for e in events), label) if own is not None}
+    events = [e if e.label is None else e._replace(label=spelt[str(e.label)]) for e in events]
+    marks = [
+        m if m.label is None else replace(m, label=spelt.get(str(m.label), m.label)) for m in marks
+    ]
     if recordings is None:
         tracks = _tracks_by_name(events, marks, found)
     else:
@@ -259,7 +276,7 @@ def _tracks_of(
     roster, tracks = Roster.of(listed), [_Track(len(each), each.fps) for each in listed]
     for track, own in zip(tracks, annotations_by_recording(listed, marks), strict=True):
         for mark in own:
-            track.marked[mark.label].append((mark.start, mark.stop))
+            track.add(mark)
     for event in events:
         tracks[_place(roster, event)].found[event.label].append(event.frames)
     return tracks
@@ -283,7 +300,7 @@ def _tracks_by_name(events: list[_Found], marks: list[Annotation], found: object
     for mark in marks:
         name = mark.recording
         place = (with_events if with_events.places_of(name) else roster).place_of(name)
-        listed[place].marked[mark.label].append((mark.start, mark.stop))
+        listed[place].add(mark)
     for event in events:
         track = listed[_place(roster, event)]
         track.found[event.label].append(event.frames)
@@ -355,11 +372,14 @@ class _Pieces:
         return int((2 * scored >= np.diff(ends)).sum())
 
 
-def _pooled(tracks: list[_Track], labels: list[str], complete: bool, overlap: float) -> Score:
+def _pooled(
+    tracks: list[_Track], labels: list[str], complete: bool | None, overlap: float
+) -> Score:
     events, frames = dict.fromkeys(labels, Counts()), dict.fromkeys(labels, Counts())
     minutes = 0.0
-    for track in tracks:
-        pieces = _Pieces(track, complete)
+    completes = are_complete([track.annotations for track in tracks], complete)
+    for track, is_complete in zip(tracks, completes, strict=True):
+        pieces = _Pieces(track, is_complete)
         if pieces.scored_frames:
             minutes += pieces.scored_frames / track.fps / 60
         for label in {*track.found, *track.marked}:

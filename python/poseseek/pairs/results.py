@@ -27,9 +27,15 @@ class Motif:
     _tracks: list[str]
 
     def annotations(self, label: str | None = None) -> list[Annotation]:
-        """An annotation for each match, with this label or else the motif's name."""
+        """An annotation for each match, with this label or else the motif's name.
+
+        They are `partial`, since the matches need not be all its occurrences.
+        """
         label = self.name if label is None else label
-        return [Annotation(label, self._tracks[m.position], m.start, m.stop) for m in self.matches]
+        return [
+            Annotation(label, self._tracks[m.position], m.start, m.stop, partial=True)
+            for m in self.matches
+        ]
 
     def __repr__(self) -> str:
         first = self.matches[0]

@@ -1,7 +1,7 @@
 """Poses with labels: gestures that were marked in recordings, and clips with one label each."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import NamedTuple, Protocol
 
@@ -23,6 +23,8 @@ class Annotation:
         label: the gesture, or None for a stretch that holds no gesture.
         recording: the recording's name. One of a file's several people is "take.csv, person 2".
         start, stop: the half-open range of frames.
+        partial: whether it comes from marking only some of the gestures, as in a report. Its
+            recording's unmarked frames are then unknown to `Detector.fit`, `score` and `evaluate`.
 
     Example:
         >>> Annotation("wave", "take1.csv", 40, 70).stop
@@ -33,6 +35,7 @@ class Annotation:
     recording: str
     start: int
     stop: int
+    partial: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
 
 class Labelled(Protocol):
@@ -63,8 +66,23 @@ def checked_annotations(annotations: Iterable[Labelled]) -> list[Annotation]:
         if not (is_whole and 0 <= each.start < each.stop < 2**53):
             raise ValueError(f"expected whole frames with 0 <= start < stop, got {each}")
         name = track_name(str(each.recording), getattr(each, "person", None))
-        listed.append(Annotation(each.label, name, int(each.start), int(each.stop)))
+        partial = isinstance(each, Annotation) and each.partial
+        listed.append(
+            Annotation(each.label, name, int(each.start), int(each.stop), partial=partial)
+        )
     return listed
+
+
+def are_complete(annotations: Sequence[Sequence[Annotation]], complete: bool | None) -> list[bool]:
+    """For each recording's annotations, whether its unmarked frames hold no gesture.
+
+    Unless `complete` decides for all, they do if it has an annotation that is not partial. Where
+    none at all is partial, they also do in a recording without any.
+    """
+    if complete is not None:
+        return [bool(complete)] * len(annotations)
+    has_partial = any(each.partial for own in annotations for each in own)
+    return [not has_partial or any(not each.partial for each in own) for own in annotations]
 
 
 def clipped(start: int, stop: int, recording: PoseSequence) -> tuple[int, int]:
@@ -101,7 +119,9 @@ def annotations_by_recording(
         except ValueError as error:
             raise ValueError(f"{each} does not fit its recording: {error}") from None
         if start < stop:
-            found[place].append(Annotation(each.label, roster.names[place], start, stop))
+            found[place].append(
+                replace(each, recording=roster.names[place], start=start, stop=stop)
+            )
     return found
 
 

@@ -19,6 +19,8 @@ from poseseek.io.annotations.marks import UNNAMED, Mark, Sheet, Unit, label_of
 from poseseek.pose.naming import some_of
 
 OWN_COLUMNS = ["recording", "label", "start", "stop"]
+# A further column, which a report writes since whoever marks there looks at only some places.
+PARTIAL = "partial"
 
 _STATUS = ["status", "behaviortype", "behaviourtype", "state", "type", "event"]
 _ENDS = {"start": "start", "begin": "start", "stop": "stop", "end": "stop", "point": "point"}
@@ -74,6 +76,8 @@ def read_bouts(grid: Grid, given: Unit | None) -> Sheet:
     second_unit = second.unit if second.unit not in (None, first.unit) and first.unit else unit
     is_inclusive = unit == "frames" and "last" in grid.names[second.place]
     label, recording, subject = _label_column(grid), grid.column(RECORDING), grid.column(SUBJECT)
+    partial = grid.column([PARTIAL])
+    has_partial = any(row.at(partial).lower() == "yes" for row in grid.rows)
     marks = []
     for row in grid.rows:
         if any(row.cells[len(grid.titles) :]):
@@ -84,13 +88,11 @@ def read_bouts(grid: Grid, given: Unit | None) -> Sheet:
         start, stop = time_in(row, first.place, unit), time_in(row, second.place, second_unit)
         stop += start if is_duration else is_inclusive
         name = UNNAMED if label is None else label_of(row.at(label))
-        marks.append(
-            Mark(name, start, stop, row.where, row.sources(recording), row.at(subject) or None)
-        )
-    sheet = Sheet(marks, unit == "frames", is_assumed, names_recordings=recording is not None)
-    # The report writes this column, since whoever marks there looks at only some places.
-    sheet.is_partial = any(row.at(grid.column(["partial"])).lower() == "yes" for row in grid.rows)
-    return sheet
+        # A row that was typed in later may leave the cell empty.
+        is_partial = has_partial and row.at(partial).lower() != "no"
+        whose = row.sources(recording), row.at(subject) or None
+        marks.append(Mark(name, start, stop, row.where, *whose, is_partial))
+    return Sheet(marks, unit == "frames", is_assumed, names_recordings=recording is not None)
 
 
 def status_column(grid: Grid) -> int | None:

@@ -31,10 +31,10 @@ class Labels(NamedTuple):
     annotations: list[Annotation]
     # The positions of the recordings that the files speak for, with or without a mark.
     covered: set[int]
-    # Whether they came from a list for many recordings, in which one without a gesture has no row.
+    # Those of them that a file labels throughout.
+    whole: set[int]
+    # Whether a complete list for many recordings was read. One without a gesture has no row in it.
     is_list: bool
-    # Whether a file says that unmarked frames may hold gestures too.
-    is_partial: bool
 
 
 def load_annotations(
@@ -106,9 +106,11 @@ def read_labels(
     options = Options(unit, chosen, labels_from, finder.seconds_of, is_folder)
     skip_unknown = skip_unknown or isinstance(recordings, PoseSequence)
     placer, is_list = Placer(finder, skip_unknown, subject, is_alone=not is_folder), False
-    files, is_partial = label_files(path, listed) if is_folder else [path], False
+    files = label_files(path, listed) if is_folder else [path]
+    whole: set[int] = set()
     first_file: dict[int, Path] = {}
     for file, by_name in zip(files, places_by_name(files, finder), strict=True):
+        known = len(placer.annotations)
         try:
             sheet = _read(file, options)
             covered = placer.place(sheet, by_name)
@@ -118,11 +120,14 @@ def read_labels(
             if by_name and not holds_poses(file):
                 raise ValueError(f"{file}: {error}") from None
             continue
-        is_partial |= sheet.is_partial
+        added = placer.annotations[known:]
+        partly = {m.recording for m in added} - {m.recording for m in added if not m.partial}
+        whole |= {place for place in covered if finder.roster.names[place] not in partly}
         if both := [first_file[place] for place in covered if place in first_file]:
             sheet.notes.append(f"it labels the same recording as {both[0]}, and both are read")
         first_file |= {place: file for place in covered if place not in first_file}
-        is_list |= sheet.names_recordings and not by_name
+        is_partial = any(mark.partial for mark in sheet.marks)
+        is_list |= sheet.names_recordings and not (by_name or is_partial)
         if covered and (notes := list(dict.fromkeys(sheet.notes))):
             more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
             warn(f"{file}: {'; '.join(notes[:_MOST_NOTES])}{more}", LoadWarning)
@@ -134,7 +139,7 @@ def read_labels(
     if isinstance(recordings, PoseSequence) and recordings.name is None:
         # As "#0", the labels of several such calls would all go to the first of a later list.
         marks = [replace(mark, recording="") for mark in marks]
-    return Labels(marks, set(first_file), is_list, is_partial)
+    return Labels(marks, set(first_file), whole, is_list)
 
 
 def label_files(folder: Path, recordings: Iterable[PoseSequence]) -> list[Path]:

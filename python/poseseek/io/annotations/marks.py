@@ -41,6 +41,8 @@ class Mark(NamedTuple):
     # The names under which its recording may be known.
     sources: tuple[Source, ...] = ()
     subject: str | None = None
+    # As in `Annotation`.
+    partial: bool = False
 
 
 @dataclass
@@ -54,7 +56,6 @@ class Sheet:
             A video's name often differs from that of its poses.
         sources: those of the whole file, which count even if it has no mark.
         notes: what had to be assumed or was left out.
-        is_partial: whether the file says that unmarked frames may hold gestures too.
     """
 
     marks: list[Mark]
@@ -63,7 +64,6 @@ class Sheet:
     names_recordings: bool = False
     sources: tuple[Source, ...] = ()
     notes: list[str] = field(default_factory=list)
-    is_partial: bool = False
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,9 @@ class Placer:
         try:
             for start, stop in _frames(mark, source.shift, rate, recording):
                 name = self.finder.roster.names[place]
-                self.annotations.append(Annotation(mark.label, name, start, stop))
+                self.annotations.append(
+                    Annotation(mark.label, name, start, stop, partial=mark.partial)
+                )
         except ValueError as error:
             unit = "frames" if sheet.in_frames else "seconds"
             hint = f"; if these are not {unit}, set unit= or --unit" * sheet.unit_is_assumed

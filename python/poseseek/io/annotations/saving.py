@@ -9,7 +9,7 @@ from pathlib import Path
 from poseseek.files import FileKind, check_file, starts_with, write_text
 from poseseek.io import spreadsheet
 from poseseek.io.annotations import eaf
-from poseseek.io.annotations.bouts import OWN_COLUMNS
+from poseseek.io.annotations.bouts import OWN_COLUMNS, PARTIAL
 from poseseek.io.annotations.marks import NO_GESTURE
 from poseseek.io.detection import video_beside
 from poseseek.pose import PoseSequence
@@ -18,7 +18,12 @@ from poseseek.pose.naming import Recordings, Roster, named
 
 _CONTENT = "Labels saved"
 _OPENINGS = {
-    ".csv": spreadsheet.unedited_opening(OWN_COLUMNS),
+    # A report's marks have the same columns and must be kept, but their last cell has no quotes.
+    ".csv": rb'%s|%s[^\n]*"\r\n'
+    % (
+        spreadsheet.unedited_opening(OWN_COLUMNS),
+        spreadsheet.unedited_opening([*OWN_COLUMNS, PARTIAL]),
+    ),
     ".eaf": re.escape(eaf.prologue(_CONTENT)).encode(),
 }
 
@@ -59,16 +64,18 @@ def save_annotations(
         text = eaf.document_text(root, _CONTENT)
     else:
         roster = Roster.of(listed)
+        columns = OWN_COLUMNS + [PARTIAL] * any(each.partial for each in marks)
         rows = (
             (
                 roster.names[roster.place_of(each.recording)],
                 "" if each.label is None else str(each.label),
                 each.start,
                 each.stop,
-            )
+                "yes" if each.partial else "no",
+            )[: len(columns)]
             for each in marks
         )
-        text = spreadsheet.table_text(OWN_COLUMNS, rows)
+        text = spreadsheet.table_text(columns, rows)
     write_text(path, kind, text)
 
 
