@@ -31,14 +31,14 @@ Bounds bounds_over(const BoundList& given, const Contiguous<Code>& codes) {
   return {given.begin(), given.end()};
 }
 
-Array<float> bounds_for(const std::vector<std::pair<BoundList, double>>& given,
+Array<float> bounds_for(const std::vector<std::tuple<BoundList, double, Size>>& given,
                         const Contiguous<Code>& codes, int threads, const py::object& progress) {
   const Size tiles = codes.shape(0), blocks = tiles * kCodeFrames / kBoundFrames;
   Array<float> result({std::ssize(given), blocks});
   std::vector<SievedSearch> searches;
-  for (const auto& [variants, likely] : given) {
-    searches.push_back(
-        {bounds_over(variants, codes), likely, result.mutable_data() + searches.size() * blocks});
+  for (const auto& [variants, likely, most] : given) {
+    searches.push_back({bounds_over(variants, codes), likely, most,
+                        result.mutable_data() + searches.size() * blocks});
   }
   const Code* data = codes.data();
   run_released(

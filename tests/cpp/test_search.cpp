@@ -102,7 +102,7 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
   const Bounds bound{Bound::of(plan.patterns[0], codebook)};
   CHECK(bound[0]->rough(codes.data(), tiles, 0.05) != nullptr);
   std::vector<float> full(frames / kBoundFrames), rough(full.size());
-  const SievedSearch searches[] = {{bound, kNever, full.data()}, {bound, 0.05, rough.data()}};
+  const SievedSearch searches[] = {{bound, kNever, 0, full.data()}, {bound, 0.05, 1, rough.data()}};
   lower_bounds(searches, codes.data(), tiles, execution);
   const Size own = (best.stop - 1) / kBoundFrames;
   CHECK(rough != full && rough[own] == full[own] && full[own] <= best.distance);
@@ -170,7 +170,7 @@ void test_ranking(bool motion) {
   encode(*plan.descriptor, codebook, all, std::vector<Extent>{{0, kFrames}}, 0, tiles, codes.data(),
          execution);
   std::vector<float> bounds(tiles * kCodeFrames / kBoundFrames);
-  const SievedSearch search{{Bound::of(plan.patterns[0], codebook)}, kNever, bounds.data()};
+  const SievedSearch search{{Bound::of(plan.patterns[0], codebook)}, kNever, 8, bounds.data()};
   lower_bounds({&search, 1}, codes.data(), tiles, execution);
   Ranking pruned({plan}, {{all, 0}}, bounds);
   CHECK(pruned.take(1, 9, execution)[0] == scanned[0] && pruned.frames_read().size() < 20);

@@ -61,7 +61,7 @@ def test_same_matches_as_the_scan(
     assert index.search(query, **options) == ps.search(query, recordings, **options)
 
 
-def bounds_and_distances(query, recording, likely=np.inf, **options):
+def bounds_and_distances(query, recording, likely=np.inf, most=0, **options):
     """Each for every 32 window ends."""
     request, layout = Request.of(query, Matching.of(**options)), recording.setup
     cache, tiles = cache_for(request.matching.method, layout), len(recording) // 256
@@ -71,7 +71,9 @@ def bounds_and_distances(query, recording, likely=np.inf, **options):
     variants = Plan(request, layout, len(recording)).variants
     own = [native.Bound.of(variant.pattern, cache.codebook) for variant in variants]
     curve = ps.distance_curve(query, recording, **options)[: 256 * tiles]
-    return native.lower_bounds([(own, likely)], codes, 1, None)[0], curve.reshape(-1, 32).min(1)
+    return native.lower_bounds([(own, likely, most)], codes, 1, None)[0], curve.reshape(-1, 32).min(
+        1
+    )
 
 
 @given(
@@ -116,16 +118,23 @@ def test_a_rough_bound_is_never_above_its_distances(isa, method, takes, kinds, f
     assert (rough != full).mean() > 0.3
 
 
-def test_bounding_is_given_up_where_it_rules_nothing_out(method, wave):
+def test_bounding_is_given_up_where_it_rules_nothing_out(method, wave, monkeypatch):
     noise = np.random.default_rng(0).normal(0, 1e-4, (60_000, *wave.joints.shape[1:]))
     still = wave.replace(joints=(wave.joints[0] + noise).astype(np.float32))
     nearest = ps.search(wave, still, method=method)
-    bounds, _ = bounds_and_distances(wave, still, nearest[-1].distance, method=method)
-    assert not bounds.any()
-    index = ps.Index()
+    index, bounds, lower_bounds = ps.Index(), [], native.lower_bounds
     index.add(still)
+    monkeypatch.setattr(
+        native, "lower_bounds", lambda *a: bounds.append(lower_bounds(*a)) or bounds[-1]
+    )
     assert index.search(wave, method=method) == nearest
+    assert not bounds[0].any()
     assert index.search(wave, method=method, exact=False) == nearest
+
+
+def test_bounding_goes_on_when_the_limit_so_far_is_poor(method, takes, wave):
+    recording = takes[0].replace(joints=np.concatenate([take.joints for take in takes] * 8))
+    assert bounds_and_distances(wave, recording, 9.0, 10, method=method)[0].all()
 
 
 def test_bounds_agree_with_numpy_on_any_bytes(isa):
@@ -139,7 +148,7 @@ def test_bounds_agree_with_numpy_on_any_bytes(isa):
     windows = np.lib.stride_tricks.sliding_window_view(series, rows.shape)[24:, 0]
     per_bone = 2 / (9 * weights.sum())
     distances = (np.abs(windows - rows) * weights).sum((1, 2)) * per_bone
-    bounds = native.lower_bounds([([bound], np.inf)], codes, 1, None)[0, 1:]
+    bounds = native.lower_bounds([([bound], np.inf, 0)], codes, 1, None)[0, 1:]
     np.testing.assert_allclose(bounds + 1.05, distances.reshape(-1, 32).min(1), atol=0.05)
 
 

@@ -59,12 +59,17 @@ Bound::Bound(std::shared_ptr<const Pattern<float>> pattern, Codebook codebook,
   for (const StepRange<float>& step : placements.steps) {
     // Rounded down, and small enough that no step's whole penalty overflows a Level.
     const auto level = [&](double penalty) {
-      const double most = kTopLevel / static_cast<double>(step.most + 1);
+      const double most = kTopTotal / static_cast<double>(step.most + 1);
       return static_cast<Level>(std::min(penalty / query_.cost_per_level(), most));
     };
-    kept_totals_ = std::max(kept_totals_, padded<Level>(step.most));
+    longest_step_ = std::max(longest_step_, step.most);
+    kept_totals_ = padded<Level>(longest_step_);
     steps_.push_back({step.least, step.usual, step.most, level(step.shorter_penalty),
                       level(step.longer_penalty)});
+    for (Size length = 0; length <= kShortSteps; ++length) {
+      const bool allowed = step.least <= length && length <= step.most;
+      penalties_.push_back((allowed ? steps_.back().penalty(length) : kTopTotal) * 0x10001u);
+    }
   }
 }
 
@@ -84,7 +89,7 @@ std::shared_ptr<Bound> Bound::of(std::shared_ptr<const Pattern<float>> pattern,
 // Measured with AVX-512. Only the ratios matter much.
 double Bound::nanoseconds_with(Size cost_rows) const {
   const auto planes = static_cast<double>(query_.planes());
-  const auto sums = static_cast<double>(frames_to_end_.size() + 6 * steps_.size());
+  const auto sums = static_cast<double>(frames_to_end_.size() + 5 * steps_.size());
   return planes * (0.03 + 0.0024 * static_cast<double>(cost_rows)) + 0.005 * sums;
 }
 
@@ -140,7 +145,11 @@ void Bound::Pass::bound_tile(const Code* const* chunks, Level* minima) {
     kernels_.keep_columns(costs_.row(), costs_.stride(), bound_.kept_costs_.data(),
                           query_.rows.count);
   } else {
-    const PathMemory memory{bound_.kept_totals_, tails_.data(), {work_.row(0), work_.row(1)}};
+    const PathMemory memory{bound_.longest_step_,
+                            bound_.kept_totals_,
+                            bound_.penalties_.data(),
+                            tails_.data(),
+                            {work_.row(0), work_.row(1)}};
     kernels_.best_paths(costs_.row(), offsets_.data(), bound_.steps_.data(), rows, memory, totals);
   }
   kernels_.block_minima(totals, minima);

@@ -68,6 +68,8 @@ class Bound {
   // The columns that later tiles read: for slopes, of each row of costs, and for steps, of totals.
   std::vector<Size> kept_costs_;
   Size kept_totals_ = 0;
+  Size longest_step_ = 0;
+  std::vector<std::uint32_t> penalties_;  // as in PathMemory
 };
 
 // A Bound for each of a search's variants.

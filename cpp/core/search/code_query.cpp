@@ -187,7 +187,7 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook,
   }
   std::ranges::sort(planes_);
   const double widest = steps * kWidestDifference / unit / 2;
-  shift_ = static_cast<int>(std::ceil(std::log2(std::max(1.0, widest / kTopLevel))));
+  shift_ = static_cast<int>(std::ceil(std::log2(std::max(1.0, widest / kTopTotal))));
   cost_per_level_ = std::ldexp(2 * unit, shift_);
 }
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "kernels/search/bound.hpp"
 
@@ -71,9 +70,10 @@ void Ranking::measure_plans() {
 void Ranking::queue_bounded() {
   std::vector<Entry> entries;
   entries.reserve(cells_.size());
-  for (Size cell = 0; cell < std::ssize(cells_); ++cell) entries.push_back(lowest_in(cell));
+  for (Size cell = 0; cell < std::ssize(cells_); ++cell) {
+    if (cells_[cell].least > 0) entries.push_back(lowest_in(cell));
+  }
   bounded_ = Queue({}, std::move(entries));
-  started_ = true;
 }
 
 Ranking::~Ranking() = default;
@@ -197,7 +197,7 @@ void Ranking::refine(Size count, double max_distance, Execution& execution) {
     narrow(batch.back(), likely);
   }
   std::ranges::sort(batch);
-  scan(batch, false, execution);
+  scan(batch, false, execution, /*rough=*/true);
   for (const Size cell : batch) refined_.push_back(cells_[cell].least);
 }
 
@@ -249,14 +249,19 @@ bool Ranking::overlaps_kept(const Window& window) const {
 
 std::vector<Window> Ranking::take(Size count, double max_distance, Execution& execution) {
   if (!started_) {
-    std::vector<Size> all(cells_.size());
-    std::iota(all.begin(), all.end(), 0);
+    // Cells without a bound are scanned first, and in order.
+    std::vector<Size> all;
+    for (Size cell = 0; cell < std::ssize(cells_); ++cell) {
+      if (cells_[cell].least == 0) all.push_back(cell);
+    }
     // Where a good part of the cells would be scanned again, they are opened at once.
     const bool few =
         std::ssize(cells_) / 4 <= (max_distance < kNever ? std::min<Size>(count, 64) : count);
     // Bounds pay only where few of the cells will come up.
     const bool rough = !few && (max_distance < kNever || count <= std::ssize(cells_) / 8);
     if (!all.empty()) scan(all, few, execution, rough);
+    for (Size at = 0; at < std::ssize(all) && !few && !bounded_.empty(); ++at)
+      refined_.push_back(cells_[all[at]].least);
     started_ = true;
   }
   std::vector<Window> matches;

@@ -98,9 +98,11 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
   for (;;) {
     if (aim > affordable) return false;
     const float ceiling = ranked(sample, aim / static_cast<double>(stride));
-    if (!(ceiling < estimates.reach())) return false;
+    if (goal.thorough && !(ceiling < estimates.reach())) return false;
     const Size before = std::ssize(chunks_);
     add_chunks(estimates, ceiling);
+    // Where estimates tie, any few of those chunks give good matches.
+    if (!goal.thorough) chunks_.resize(std::min(chunks_.size(), static_cast<std::size_t>(2 * aim)));
     if (static_cast<double>(chunks_.size()) > affordable) {
       chunks_.resize(before);
       return false;
@@ -180,6 +182,7 @@ void Shortlist::choose_stretches(const Estimates& estimates, const Goal& goal) {
   for (const Chunk& chunk : chunks_) {
     const double bound = chunk.bound > 0 ? chunk.bound + slack_ : 0;
     if (chunk.bound > highest || bound > goal.max_distance) continue;
+    if (!goal.thorough && static_cast<double>(stretches_.size()) > 2 * scored) break;
     const std::span<const Extent> extents = estimates.extents(chunk.shard);
     const Size first = chunk.number * kChunkFrames, stop = first + kChunkFrames;
     auto extent = std::ranges::partition_point(

@@ -14,6 +14,8 @@ constexpr float kNever = std::numeric_limits<float>::infinity();
 constexpr Size kPieceChunks = 126, kTaskPieces = 4;
 // Bounds do not pay if more than this share of a piece must still be scanned.
 constexpr double kMostScanned = 0.8;
+// Besides its slack, a bound lacks about this share of a distance.
+constexpr double kUnboundedShare = 0.02;
 
 // Tells when to leave out bounding that has not been paying: for ever longer, until it pays again.
 class Backoff {
@@ -21,11 +23,11 @@ class Backoff {
   bool skips() { return left_ > 0 && left_--; }
   void report(bool paid) {
     left_ = paid ? 0 : pause_;
-    pause_ = paid ? 0 : std::min(3 * pause_ + 1, kLongestPause);
+    pause_ = paid ? 0 : std::min(4 * pause_ + 3, kLongestPause);
   }
 
  private:
-  static constexpr Size kLongestPause = 16;
+  static constexpr Size kLongestPause = 32;
   Size pause_ = 0, left_ = 0;
 };
 
@@ -36,6 +38,7 @@ class Sieve {
       : bound_(bound),
         search_(search),
         codes_(codes),
+        chunks_(tiles * kTileChunks),
         rough_(search.likely < kNever ? bound.rough(codes, tiles, search.likely) : nullptr) {}
 
   double nanoseconds_per_frame() const {
@@ -59,11 +62,23 @@ class Sieve {
   }
 
  private:
+  // Where the last match would lie if the shard were all like the piece that has these bounds. That
+  // is far below `likely` if earlier shards held only poor matches.
+  double own_limit(std::vector<float>& bounds, double piece_chunks) const {
+    const double matches = static_cast<double>(search_.most) * piece_chunks / chunks_;
+    const double rank = matches * static_cast<double>(bound_.longest()) / kBoundFrames;
+    if (!(rank < static_cast<double>(bounds.size()))) return kNever;
+    const auto last = bounds.begin() + static_cast<Size>(rank);
+    std::ranges::nth_element(bounds, last);
+    return (*last + bound_.slack()) * (1 + kUnboundedShare);
+  }
+
   void bound_piece(Size first, Bound::Pass* rough, Bound::Pass& full, std::vector<float>& own,
                    Backoff& backoff) const {
     const auto of_chunk = [&](Size chunk) { return &own[(chunk - first) * kChunkBounds]; };
+    double limit = search_.likely;
     const auto ruled_out = [&](Size chunk) {
-      return *std::min_element(of_chunk(chunk), of_chunk(chunk) + kChunkBounds) > search_.likely;
+      return *std::min_element(of_chunk(chunk), of_chunk(chunk) + kChunkBounds) > limit;
     };
     std::vector<Size> chunks(own.size() / kChunkBounds);
     std::iota(chunks.begin(), chunks.end(), first);
@@ -76,12 +91,12 @@ class Sieve {
     full.run(codes_, chunks, tight.data());
     for (std::size_t at = 0; at < chunks.size(); ++at)
       std::copy_n(&tight[at * kChunkBounds], kChunkBounds, of_chunk(chunks[at]));
-    if (!(search_.likely < kNever)) return;
+    limit = std::min(limit, own_limit(tight, all));
     std::erase_if(chunks, ruled_out);
     Size scanned = 0;
     for (Size before = first - 1; const Size chunk : chunks)
       scanned += std::min(chunk - std::exchange(before, chunk), bound_.warm_up_chunks() + 1);
-    const bool paid = static_cast<double>(scanned) <= kMostScanned * all;
+    const bool paid = search_.most < 1 || static_cast<double>(scanned) <= kMostScanned * all;
     backoff.report(paid);
     // Equal bounds are scanned in order, which is quicker than from the lowest up.
     if (!paid) std::ranges::fill(own, 0.0f);
@@ -90,6 +105,7 @@ class Sieve {
   const Bound& bound_;
   const SievedSearch& search_;
   const Code* codes_;
+  Size chunks_;
   std::unique_ptr<Bound> rough_;
 };
 

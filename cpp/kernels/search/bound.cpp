@@ -1,5 +1,6 @@
 #include "kernels/search/bound.hpp"
 
+#include "kernels/search/bytes.hpp"
 #include "kernels/search/paths.hpp"
 
 namespace poseseek {
@@ -63,46 +64,42 @@ POSESEEK_INLINE void copy(const Level* from, Size count, Level* to) {
 }
 
 #ifdef __AVX512F__
-// A tile's totals fit in eight registers, and a step of at most a vector is one shuffle of two.
-POSESEEK_INLINE void paths_in_registers(const Level* costs, const Size* offsets,
-                                        const StepRange<Level>* steps, Size rows, Level* tails,
-                                        Level* totals) {
+// A tile's totals fit in eight registers, and short steps are shifts between those.
+template <int longest>
+POSESEEK_INLINE void paths_in_registers(const Level* costs, const Size* offsets, Size rows,
+                                        const PathMemory& memory, Level* totals) {
   constexpr int kVectors = kCodeFrames / kWide;
-  const auto each = [](auto visit) __attribute__((always_inline)) {
+  const Levels top(kTopTotal);
+  const std::uint32_t* penalties = memory.penalties;
+  Level* tail = memory.tails;
+  Levels total[kVectors];
 #pragma GCC unroll 8
-    for (int v = 0; v < kVectors; ++v) visit(v);
-  };
-  Levels total[kVectors + 1], best[kVectors];  // the first total is the tail of the tile before
-  each([&](int v) { total[v + 1] = load(costs + offsets[0] + v * kWide); });
-  for (Size row = 1; row < rows; ++row, tails += kWide) {
-    const StepRange<Level> range = steps[row - 1];
-    // With room left for the penalties, adding them need not saturate.
-    const Levels top(
-        static_cast<Level>(~larger(range.penalty(range.least), range.penalty(range.most))));
-    each([&](int v) { total[v + 1] = xsimd::min(total[v + 1], top); });
-    total[0] = load(tails);
-    store(tails, total[kVectors]);
-    const auto stepped = [&](int v, Levels order) -> Levels {
-      return _mm512_permutex2var_epi16(total[v], order, total[v + 1]);
-    };
-    const auto order_of = [](Size step) {
-      return load(kShiftOrders<Level>.lanes[0]) + static_cast<Level>(kWide - step);
-    };
-    const Levels usual = order_of(range.usual);
-    each([&](int v) { best[v] = stepped(v, usual); });
-    if (range.least == 0 && range.usual > 0) {
-      const Levels penalty(range.penalty(0));
-      each([&](int v) { best[v] = xsimd::min(best[v], total[v + 1] + penalty); });
-    }
-    for (Size step = larger<Size>(range.least, 1); step <= range.most; ++step) {
-      if (step == range.usual) continue;
-      const Levels order = order_of(step), penalty(range.penalty(step));
-      each([&](int v) { best[v] = xsimd::min(best[v], stepped(v, order) + penalty); });
-    }
+  for (int v = 0; v < kVectors; ++v)
+    total[v] = xsimd::min(load(costs + offsets[0] + v * kWide), top);
+  for (Size row = 1; row < rows; ++row, tail += kWide, penalties += kShortSteps + 1) {
     const Level* const own = costs + offsets[row];
-    each([&](int v) { total[v + 1] = accumulated(best[v], load(own + v * kWide)); });
+    // The vector before, as it is and a frame later.
+    Levels before[2] = {load(tail), one_lane_later(top, load(tail))};
+    store(tail, total[kVectors - 1]);
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v) {
+      const Levels now[2] = {total[v], one_lane_later(before[0], total[v])};
+      const auto after = [&]<int step>(std::integral_constant<int, step>) {
+        Levels moved = now[step % 2];
+        if constexpr (step > 1)
+          moved = _mm512_maskz_alignr_epi32(0xffff, moved, before[step % 2], 16 - step / 2);
+        return moved + xsimd::bitwise_cast<Level>(Vec<std::uint32_t>(penalties[step]));
+      };
+      Levels best = after(std::integral_constant<int, 0>());
+      [&]<int... step>(std::integer_sequence<int, step...>) {
+        ((best = xsimd::min(best, after(std::integral_constant<int, step + 1>()))), ...);
+      }(std::make_integer_sequence<int, longest>());
+      total[v] = xsimd::min(accumulated(best, load(own + v * kWide)), top);
+      before[0] = now[0], before[1] = now[1];
+    }
   }
-  each([&](int v) { store(totals + v * kWide, total[v + 1]); });
+#pragma GCC unroll 8
+  for (int v = 0; v < kVectors; ++v) store(totals + v * kWide, total[v]);
 }
 #endif
 
@@ -111,7 +108,9 @@ POSESEEK_INLINE void paths_in_registers(const Level* costs, const Size* offsets,
                                  Level* totals) {
   const Size margin = memory.margin;
 #ifdef __AVX512F__
-  if (margin == kWide) return paths_in_registers(costs, offsets, steps, rows, memory.tails, totals);
+  if (memory.longest_step <= 3) return paths_in_registers<3>(costs, offsets, rows, memory, totals);
+  if (memory.longest_step <= kShortSteps)
+    return paths_in_registers<kShortSteps>(costs, offsets, rows, memory, totals);
 #endif
   Level* before = memory.work[0];
   copy(costs + offsets[0], kCodeFrames, before);

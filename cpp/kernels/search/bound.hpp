@@ -9,9 +9,15 @@ namespace poseseek {
 
 inline constexpr Size kBoundFrames = 32;
 
-// `margin` is the longest step, rounded up to whole vectors of the widest instruction set.
+// Totals may be cut off here, which leaves room to add a penalty of as much without saturating.
+inline constexpr Level kTopTotal = 32767;
+inline constexpr Size kShortSteps = 6;
+
 struct PathMemory {
-  Size margin;
+  Size longest_step, margin;  // the margin is that step, rounded up to the widest vector
+  // (rows, kShortSteps + 1) if no step is longer: each step's penalty in both halves of a word, and
+  // kTopTotal for one that is not allowed.
+  const std::uint32_t* penalties;
   Level* tails;    // (rows, margin), the last totals of the tile before
   Level* work[2];  // rows of a tile, with that margin to their left
 };

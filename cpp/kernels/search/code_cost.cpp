@@ -41,10 +41,18 @@ POSESEEK_INLINE void fill_gaps(const PlaneGroup* groups, Size count, Code* slice
   }
 }
 
+// Covers the rows with body<height>(first). What is left over is one block, since a low one waits
+// for its sums.
+template <int height = kHeight>
+POSESEEK_INLINE void for_row_blocks(Size count, auto&& body, Size first = 0) {
+  for (; first + height <= count; first += height) body.template operator()<height>(first);
+  if constexpr (height > 1) for_row_blocks<height - 1>(count, body, first);
+}
+
 // Calls finish(row, sums) with each row's weighted sums of minima, a few rows at a time.
 POSESEEK_INLINE void sum_minima(const CodeRows rows, const PlaneGroup* groups, Size count,
                                 const Code* slice, auto meanwhile, auto finish) {
-  for_blocks<kHeight>(rows.count, [&]<int height>(Size row) {
+  for_row_blocks(rows.count, [&]<int height>(Size row) {
     const Code* const values = rows.values + row * count * kGroupPlanes;
     Sums sums[height][kWidth];
     const auto each = [&](auto visit) __attribute__((always_inline)) {

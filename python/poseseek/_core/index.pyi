@@ -67,7 +67,7 @@ def encode(
     threads: int,
 ) -> NDArray[np.uint8]: ...
 def lower_bounds(
-    searches: Sequence[tuple[Sequence[Bound], float]],
+    searches: Sequence[tuple[Sequence[Bound], float, int]],
     codes: NDArray[np.uint8],
     threads: int,
     progress: Callable[[float], object] | None,

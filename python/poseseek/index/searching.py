@@ -115,7 +115,7 @@ class Searcher:
                     continue  # nearly every frame is scored anyway
             elif len(self.found[number]) < most:
                 likely = min(likely, shortlists.likely_distance(part, own, most, self._threads))
-            searches[number] = own.bounds, likely
+            searches[number] = own.bounds, likely, most
         if not searches:
             return {}
         rows = _index.lower_bounds([*searches.values()], part.codes(cache), self._threads, progress)

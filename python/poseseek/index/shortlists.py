@@ -14,13 +14,17 @@ from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.ranking import Ranking
 from poseseek.retrieval.results import Match
 
+# More would give an exact search a slightly better first limit, and cost more than that saves.
+_SECTIONS_FOR_A_LIMIT = 16
+
 
 def likely_distance(part: ShardPart, prepared: Prepared, most: int, threads: int) -> float:
-    """A little above the distance of a shard's match of this rank, or inf if that is not quickly
+    """Somewhat above the distance of a shard's match of this rank, or inf if that is not quickly
     known. No answer depends on it, so what it reads need not be checked."""
     if not _has_level([part], prepared):
         return math.inf
-    estimates = _estimates([part], prepared, threads, None)
+    sections = part.sections(prepared.cache)[:_SECTIONS_FOR_A_LIMIT]
+    estimates = _index.Estimates(prepared.coarse, [(sections, 0, part.extents)], threads, None)
     codes = [part.unchecked_codes(prepared.cache)]
     shortlist = _index.Shortlist(prepared.bounds, estimates, codes, most, math.inf, False, threads)
     ranking = _native.Ranking(prepared.plan.native(), [part.joints], shortlist)
@@ -38,7 +42,8 @@ def approximate(
     if not _has_level(parts, prepared):
         return None
     _, most, limit = wanted
-    estimates = _estimates(parts, prepared, threads, progress)
+    shards = [(p.sections(prepared.cache), p.reader.shard.frames, p.extents) for p in parts]
+    estimates = _index.Estimates(prepared.coarse, shards, threads, progress)
     codes = [part.unchecked_codes(prepared.cache) for part in parts]
     # The list is made longer if the poses or the counter-examples overrule its best places. Only
     # the last can show that there are fewer matches than were asked for.
@@ -62,13 +67,6 @@ def approximate(
 def _has_level(parts: Sequence[ShardPart], prepared: Prepared) -> bool:
     suffixes = prepared.cache.suffix, prepared.cache.coarse_suffix
     return bool(prepared.coarse) and all(part.has(each) for part in parts for each in suffixes)
-
-
-def _estimates(
-    parts: Sequence[ShardPart], prepared: Prepared, threads: int, progress: Progress | None
-) -> _index.Estimates:
-    shards = [(p.sections(prepared.cache), p.reader.shard.frames, p.extents) for p in parts]
-    return _index.Estimates(prepared.coarse, shards, threads, progress)
 
 
 def _best_on(
