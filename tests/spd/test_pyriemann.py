@@ -11,13 +11,6 @@ mean = pytest.importorskip("pyriemann.geometry.mean")
 tangentspace = pytest.importorskip("pyriemann.geometry.tangentspace")
 
 
-@pytest.fixture
-def kernel_calls(monkeypatch):
-    calls, transform = [], spd._engine._core.transform
-    monkeypatch.setattr(spd._engine._core, "transform", lambda *a: calls.append(1) or transform(*a))
-    return calls
-
-
 def test_geometry_has_pyriemanns_conventions(rng):
     x, y, weights = positive(rng, 20, 5), positive(rng, 3, 5), rng.uniform(size=20)
     assert_close(spd.upper(x), tangentspace.upper(x))
@@ -95,7 +88,29 @@ def test_one_large_distance_is_pyriemanns(rng):
             distance.distance_riemann(a, -b)
 
 
-def test_an_unsupported_version_is_named(monkeypatch):
-    monkeypatch.setattr(pyriemann, "__version__", "0.7")
-    with pytest.raises(RuntimeError, match=r"pyRiemann 0\.12, but 0\.7 is installed"):
+def test_a_new_release_that_fits_is_patched(monkeypatch, kernel_calls):
+    monkeypatch.setattr(pyriemann, "__version__", "3.1")
+    monkeypatch.setattr(base, "logm", lambda C, check=True, **options: "theirs")
+    with spd.patch_pyriemann():
+        assert not base.logm(np.eye(2)).any()
+        assert base.logm(np.eye(2), check=False) == base.logm(np.eye(2), False) == "theirs"
+    assert len(kernel_calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("changed", "reason"),
+    [
+        (None, "it has no function geometry.tangentspace.tangent_space"),
+        (lambda X, center, *, metric="riemann": 0, r"takes \(X, center, .*expected \(X, Cref, "),
+        (lambda Cref, X, *, metric="riemann": 0, r"takes \(Cref, X, "),
+        (lambda X, Cref, *, metric="euclid": 0, "takes .*'euclid'.*expected .*'riemann'"),
+        (lambda X, Cref, scale, *, metric="riemann": 0, r"takes \(X, Cref, scale, "),
+    ],
+)
+def test_a_release_that_does_not_fit_is_refused_and_left_alone(monkeypatch, changed, reason):
+    monkeypatch.setattr(pyriemann, "__version__", "3.1")
+    monkeypatch.setattr(tangentspace, "tangent_space", changed)
+    before = dict(vars(base))
+    with pytest.raises(RuntimeError, match=rf"pyriemann 3\.1: .*{reason}.*'pyriemann==0\.12\.\*'"):
         spd.patch_pyriemann()
+    assert vars(base) == before
