@@ -72,6 +72,22 @@ def test_spotting_live(example, take):
     assert labels(example("spot_live", "clips", "mocap/take.npz")) == expected
 
 
+def test_following_people(example):
+    stories, seconds = {}, []
+    for line in example("follow_people")[1:]:
+        person, what, _, when, *_ = line.split()
+        stories.setdefault(person, []).append(what)
+        if what == "clap":
+            seconds.append(float(when))
+    assert stories == {
+        "Ann:": ["came", "wave", "kick", "left", "came", "clap", "left"],
+        "Ben:": ["came", "kick", "wave", "left"],
+        "Cy:": ["came", "clap", "left"],
+    }
+    # On the camera's clock: a performer begins 1 to 2 s after coming, here at 14 and 16 s.
+    assert seconds == pytest.approx([15.5, 17.5], abs=0.8)
+
+
 def test_speeding_up_pyriemann(example):
     pytest.importorskip("pyriemann")
     assert example("speed_up_pyriemann")[-1] == "same predictions: True"
