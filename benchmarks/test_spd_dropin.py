@@ -52,6 +52,45 @@ def test_spdnet(race, report, threads, dtype, batch, orders, rectified):
     )
 
 
+@pytest.mark.parametrize("shape", [(32, 22, 500), (32, 22, 1000), (64, 64, 250), (16, 8, 250)])
+@pytest.mark.parametrize("name", ["SPDNet", "TSMNet"])
+def test_spd_learn(race, report, threads, name, shape):
+    """A step of Adam on raw signals of shape (batch, channels, times), in four classes."""
+    torch = pytest.importorskip("torch")
+    models = pytest.importorskip("spd_learn.models")
+    from poseseek.nn import patch_spd_learn
+
+    torch.manual_seed(0)
+    x, labels = torch.randn(shape), torch.arange(shape[0]) % 4
+    options = {"subspacedim": shape[1]} if name == "SPDNet" else {}
+    model = getattr(models, name)(n_chans=shape[1], n_outputs=4, **options)
+    optimiser = torch.optim.Adam(model.parameters())
+
+    def gradients():
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(model(x), labels).backward()
+        return [parameter.grad for parameter in model.parameters()]
+
+    def step():
+        gradients()
+        optimiser.step()
+
+    expected = gradients()
+    with patch_spd_learn():
+        torch.testing.assert_close(gradients(), expected, atol=1e-3, rtol=1e-3)
+        ours = race(step)["ours"]
+    theirs = best_time(step)
+    report(
+        "spd_learn's models with and without the patch, a training step, ms",
+        threads=threads,
+        model=name,
+        signals=" × ".join(map(str, shape)),
+        patched=ours * 1e3,
+        unpatched=theirs * 1e3,
+        ratio=theirs / ours,
+    )
+
+
 @pytest.mark.parametrize("name", ["MDM", "TSClassifier"])
 def test_pyriemann(race, report, threads, name):
     """Four classes and 288 trials each to fit and to predict, at 22 channels."""

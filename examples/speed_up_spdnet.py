@@ -1,29 +1,22 @@
-"""Speed up an SPDNet written with spd_learn, by importing its layers from poseseek.nn instead.
+"""Speed up a model of spd_learn's, with one call.
 
     pip install ".[torch]" spd_learn && python examples/speed_up_spdnet.py
 
 The data is synthetic.
 """
 
+import copy
 import time
-from types import ModuleType
 
-import spd_learn.modules
 import torch
+from spd_learn.models import TSMNet
 
 import poseseek.nn
 
 torch.manual_seed(0)
-labels = torch.arange(256) % 2
-signals = torch.randn(256, 22, 100)
+labels = torch.arange(32) % 2
+signals = torch.randn(32, 22, 500)
 signals[labels == 1, :4] *= 1.5  # one class is louder on four channels
-covariances = signals @ signals.mT / 100
-
-
-def spdnet(layers: ModuleType) -> torch.nn.Module:
-    return torch.nn.Sequential(
-        layers.BiMap(22, 16), layers.ReEig(1e-4), layers.LogEig(), torch.nn.Linear(136, 2)
-    )
 
 
 def train(name: str, model: torch.nn.Module) -> float:
@@ -32,7 +25,7 @@ def train(name: str, model: torch.nn.Module) -> float:
     for _ in range(10):
         began = time.perf_counter()
         optimiser.zero_grad()
-        loss = torch.nn.functional.cross_entropy(model(covariances), labels)
+        loss = torch.nn.functional.cross_entropy(model(signals), labels)
         loss.backward()
         optimiser.step()
         seconds.append(time.perf_counter() - began)
@@ -40,7 +33,8 @@ def train(name: str, model: torch.nn.Module) -> float:
     return loss.item()
 
 
-print("Synthetic data: 256 covariance matrices of 22 channels.")
-theirs, ours = spdnet(spd_learn.modules), spdnet(poseseek.nn)
-ours.load_state_dict(theirs.state_dict())  # saved weights carry over
-print("same loss:", abs(train("spd_learn", theirs) - train("poseseek", ours)) < 1e-3)
+print("Synthetic data: 32 signals of 22 channels.")
+model = TSMNet(n_chans=22, n_outputs=2)
+theirs = train("spd_learn", copy.deepcopy(model))
+poseseek.nn.patch_spd_learn()
+print("same loss:", abs(train("with poseseek", model) - theirs) < 1e-3)

@@ -90,3 +90,13 @@ def assert_close(actual, expected, dtype=np.float64):
     assert actual.shape == expected.shape
     tolerance = (1e-4 if dtype == np.float32 else 1e-10) * max(1, np.abs(expected).max(initial=0))
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def centred(signals):
+    return signals - signals.mean(-1, keepdims=True)
+
+
+def reflected_windows(signals, length):
+    """(..., times, length): the samples that a filter reads for each of its results."""
+    ends = [(0, 0), (0, 0), ((length - 1) // 2, length // 2)]
+    return np.lib.stride_tricks.sliding_window_view(np.pad(signals, ends, "reflect"), length, -1)

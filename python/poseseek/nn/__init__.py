@@ -7,6 +7,7 @@ except ModuleNotFoundError as error:
         "poseseek.nn needs PyTorch: pip install 'poseseek[torch]'", name="torch"
     ) from error
 
+from poseseek.nn._spd_learn import patch_spd_learn, unpatch_spd_learn
 from poseseek.nn.functional import (
     bimap,
     distance_logeuclid,
@@ -35,9 +36,11 @@ __all__ = [
     "invsqrtm",
     "log_vector",
     "logm",
+    "patch_spd_learn",
     "powm",
     "reeig",
     "sqrtm",
+    "unpatch_spd_learn",
     "unupper",
     "upper",
 ]

@@ -23,10 +23,13 @@ from poseseek.runtime import default_threads
 from poseseek.spd.spectral import Spectral
 
 
-def threads_for(x: Tensor) -> int:
+def threads_if(is_long: bool) -> int:
     """PyTorch's idle threads spin for some milliseconds, so ours would only slow a shorter job."""
-    is_long = x.numel() * x.element_size() * (x.shape[-1] + 20) > 4e8
     return min(torch.get_num_threads(), default_threads()) if is_long else 1
+
+
+def threads_for(x: Tensor) -> int:
+    return threads_if(x.numel() * x.element_size() * (x.shape[-1] + 20) > 4e8)
 
 
 def symmetric(x: Tensor) -> Tensor:

@@ -20,6 +20,26 @@ def is_transformed() -> bool:
     return forward_ad._current_level >= 0 or in_torch_func()
 
 
+def is_eager() -> bool:
+    """Whether operations just run: nothing compiles, traces, transforms or recasts them."""
+    is_captured = torch.compiler.is_compiling() or torch._C._get_tracing_state() is not None
+    is_intercepted = is_captured or torch._C._len_torch_dispatch_stack() > 0
+    return not (is_intercepted or is_transformed() or torch._C._is_any_autocast_enabled())
+
+
+def has_hooks(module: torch.nn.Module) -> bool:
+    """Whether something expects to hear of this module's calls."""
+    kinds = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
+    everywhere = torch.nn.modules.module
+    return any(getattr(module, kind) or getattr(everywhere, f"_global{kind}") for kind in kinds)
+
+
+def is_cayley_map(step: Any) -> bool:
+    """Whether a parametrisation is PyTorch's `orthogonal`, by the Cayley map and with a base."""
+    is_orthogonal = type(step) is torch.nn.utils.parametrizations._Orthogonal
+    return is_orthogonal and step.orthogonal_map.name == "cayley" and hasattr(step, "base")
+
+
 def is_vectorized(tensor: Tensor) -> bool:
     """Whether it has the hidden batch axis of `vectorize=True` or `is_grads_batched=True`."""
     return torch._C._functorch.is_legacy_batchedtensor(tensor)

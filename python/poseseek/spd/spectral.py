@@ -14,12 +14,18 @@ __all__ = ["Spectral", "order_of", "triangle"]
 
 
 class Spectral:
-    """V f(max(Λ, eps)) Vᵀ of a matrix's symmetric part, for the f of a function such as "logm"."""
+    """V f(max(Λ, eps)) Vᵀ of a matrix's symmetric part, for the f of a function such as "logm".
 
-    __slots__ = ("_function", "name")
+    With `lower`, `apply` reads only the lower triangle, as `eigh` does.
+    """
 
-    def __init__(self, name: str, eps: float | None = None, alpha: float = 1.0) -> None:
+    __slots__ = ("_function", "_part", "name")
+
+    def __init__(
+        self, name: str, eps: float | None = None, alpha: float = 1.0, lower: bool = False
+    ) -> None:
         self.name, self._function = name, _engine.function(name, eps, alpha)
+        self._part = codes.LOWER if lower else codes.MEAN
 
     @property
     def eps(self) -> float:
@@ -43,7 +49,7 @@ class Spectral:
         wanted = codes.VECTOR if as_vector else codes.MATRIX
         wanted |= codes.VALUES | codes.VECTORS if record else 0
         result, values, vectors = _engine.transform(
-            x, self._function, wanted, threads, name="x", part=codes.MEAN
+            x, self._function, wanted, threads, name="x", part=self._part
         )
         return result.reshape(x.shape[:-2] + result.shape[1:]), values, vectors
 
