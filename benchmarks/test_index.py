@@ -334,7 +334,7 @@ def test_large_index_on_disk(report, request, motion, queries, tmp_path):
         report(
             "A large index on disk, default method, top 10, two threads",
             frames=name,
-            exact=exact,
+            search="exact" if exact else "approximate",
             cold_s=cold,
             warm_s=warm,
             warm_M_frames_per_s=frames / warm / 1e6,

@@ -7,7 +7,7 @@ import poseseek as ps
 from poseseek import synthetic
 from poseseek._core import index as native
 from poseseek._core import patterns
-from poseseek.index import shortlists, writer
+from poseseek.index import files, searching, selection, shortlists, writer
 from poseseek.index.cache import cache_for
 from poseseek.index.errors import DamagedIndexError
 from tests.reference import coarse
@@ -135,6 +135,16 @@ def test_finds_the_exact_matches(grown, wave, method, served, options):
     assert served == [True]
     assert sum(match in exact for match in found) >= 0.9 * len(exact)
     assert found == grown.search(query, method=method, exact=False, threads=1, **options)
+
+
+def test_a_large_index_is_searched_in_groups_and_let_go(grown, wave, served, monkeypatch):
+    expected = grown.search(wave, k=3)
+    for module in searching, selection:
+        monkeypatch.setattr(module, "MOST_MAPPED_BYTES", 9_000_000)
+    files._kept.cache_clear()
+    assert grown.search(wave, k=3, exact=False) == expected
+    assert len(served) == 2
+    assert files._kept.cache_info().currsize == 0
 
 
 def test_the_exact_matches_are_those_of_a_list(grown, wave, method):

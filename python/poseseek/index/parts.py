@@ -17,6 +17,9 @@ from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.ranking import Ranking
 
 Ids = NDArray[np.int64]
+# The pages that are read from a mapped file count as the process's memory. So a search has at most
+# about this many bytes of codes mapped, and only one that needs no more leaves its files mapped.
+MOST_MAPPED_BYTES = 850_000_000
 
 
 class Prepared(NamedTuple):
@@ -46,7 +49,7 @@ class Prepared(NamedTuple):
 class ShardPart:
     """Some of a shard's recordings, by position. `ids` None means all of them.
 
-    With `keep`, the shard's codes and poses stay mapped for the next search.
+    With `keep`, the shard's files stay mapped for the next search.
     """
 
     def __init__(self, reader: ShardReader, ids: Ids | None, keep: bool) -> None:
@@ -96,8 +99,10 @@ class ShardPart:
         self.reader.cached(cache.suffix, self._keep, tiles * cache.tile_bytes)
 
     def sections(self, cache: Cache) -> Bytes:
-        """The coarse level, checked. It is small, so it always stays mapped."""
-        return self.reader.cached(cache.coarse_suffix, True).reshape(-1, cache.coarse.section_bytes)
+        """The coarse level, checked."""
+        return self.reader.cached(cache.coarse_suffix, self._keep).reshape(
+            -1, cache.coarse.section_bytes
+        )
 
     def check_read(self, read: NDArray[np.int64]) -> None:
         """Check the (position, first, stop) of frames that a search has read."""

@@ -11,7 +11,7 @@ from poseseek._core import index as _index
 from poseseek._core import search as _native
 from poseseek._progress import Progress, part_of
 from poseseek.index import shortlists
-from poseseek.index.parts import Prepared, ShardPart, frames_read
+from poseseek.index.parts import MOST_MAPPED_BYTES, Prepared, ShardPart, frames_read
 from poseseek.index.records import Shard
 from poseseek.index.source_stamps import present_source
 from poseseek.pose import Setup
@@ -50,10 +50,10 @@ class Searcher:
         done, share = 0, 1 / max(1, len(self._shards))
         for setup, shards in by_setup.items():
             prepared = [Prepared.of(wanted.request, setup, longest) for wanted in self._batch]
-            for group in self._groups(shards):
+            for group in self._groups(shards, prepared[0].cache.planes):
                 progress(done * share)
-                parts = [part_named(shard.name) for shard in group]
-                self._search(parts, prepared, part_of(progress, done * share, len(group) * share))
+                own = part_of(progress, done * share, len(group) * share)
+                self._search([part_named(shard.name) for shard in group], prepared, own)
                 done += len(group)
 
     def keep(self, number: int, matches: Iterable[Match]) -> None:
@@ -63,9 +63,11 @@ class Searcher:
         found.sort(key=lambda match: (match.distance, match.position, match.start, match.stop))
         del found[self._batch[number].most :]
 
-    def _groups(self, shards: list[Shard]) -> Iterator[list[Shard]]:
-        count = len(shards) if self._exact else math.ceil(len(shards) / _MOST_SHARDS_TOGETHER)
-        size = math.ceil(len(shards) / count)
+    def _groups(self, shards: list[Shard], frame_bytes: int) -> Iterator[list[Shard]]:
+        """The shards that are searched together. Each frame has `frame_bytes` of codes."""
+        codes = sum(shard.frames for shard in shards) * frame_bytes
+        count = max(len(shards) / _MOST_SHARDS_TOGETHER, codes / MOST_MAPPED_BYTES)
+        size = 1 if self._exact else math.ceil(len(shards) / math.ceil(count))
         return (shards[first : first + size] for first in range(0, len(shards), size))
 
     def _search(self, parts: list[ShardPart], prepared: list[Prepared], progress: Progress) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from poseseek._progress import Progress
 from poseseek.index import cluster
 from poseseek.index.catalogue import State
-from poseseek.index.parts import Ids, ShardPart
+from poseseek.index.parts import MOST_MAPPED_BYTES, Ids, ShardPart
 from poseseek.index.records import Row, plain
 from poseseek.index.searching import Searcher
 from poseseek.index.store import Store
@@ -19,9 +19,6 @@ from poseseek.pose import Setup
 from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.results import Match
-
-# With more codes than this, a search lets go of each shard's codes and poses once it has read them.
-_MOST_KEPT_BYTES = 850_000_000
 
 
 def chosen_rows(rows: list[Row], options: SearchOptions) -> list[Row]:
@@ -59,7 +56,7 @@ class Selection:
             for suffix, size, _ in shards[name].files
             if suffix.startswith(f"{method}-")
         )
-        self._keep = sum(sizes) <= _MOST_KEPT_BYTES
+        self._keep = sum(sizes) <= MOST_MAPPED_BYTES
 
     @staticmethod
     def of(store: Store, state: State, options: SearchOptions) -> "Selection":
