@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -37,6 +38,14 @@ def test_it_says_when_a_gesture_begins_and_ends(detector, performance, take):
         assert (begun[:2], ended[:2]) == (("begun", gesture.label), ("ended", gesture.label))
         assert gesture.start < begun[2] < gesture.stop
         assert abs(ended[2] - gesture.stop) < 0.6 * take.fps
+
+
+def test_a_doubtful_gesture_begins_once(detector, take, rng):
+    for noise in np.linspace(0, 0.1, 40):
+        stream = detector.stream()
+        stream.push(take.joints + rng.normal(0, noise, take.joints.shape))
+        for one, other in combinations(stream.begun, 2):
+            assert one.label != other.label or other.start >= one.stop - 1
 
 
 @pytest.mark.parametrize("pause", [0, 3, 101, 1e7])

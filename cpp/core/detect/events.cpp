@@ -36,7 +36,7 @@ EventFinder::EventFinder(const Model& model, const Timeline& timeline, double le
       timeline_(timeline),
       least_probability_(least_probability),
       readers_(model.classes.size()),
-      has_begun_(model.classes.size()),
+      begun_until_(model.classes.size(), -1),
       sketch_(kSketchParts * model.inputs->width()) {}
 
 void EventFinder::settle(Size step, std::vector<Event>& ended) {
@@ -75,7 +75,7 @@ void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<E
       const bool may_go_on = reader.early_length < own.whole_length && own.longest_gap > 0;
       reader.continues_until = may_go_on ? top.last + own.longest_gap + 2 : -1;
       readers_[label] = reader;
-      has_begun_[label] = false;
+      begun_until_[label] = -1;
       for (const Event& each : unsettled_) {
         if (each.probability >= least_probability_) ended.push_back(each);
       }
@@ -85,22 +85,19 @@ void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<E
 }
 
 void EventFinder::note_ongoing(const Run& run, Size label, std::vector<Event>& begun) {
-  if (!run.is_open) {
-    has_begun_[label] = false;
-    return;
-  }
+  if (!run.is_open) return;
   Event event = event_of(run, label);
   event.evidence.shortfall = 0;
   event.probability = model_.calibration.probability(event.evidence);
-  if (!has_begun_[label]) {
+  if (run.start >= begun_until_[label]) {
     if (static_cast<float>(run.steps) < kLeastBegun * model_.classes[label].short_length ||
         2 * run.steps_behind_rival > run.steps ||
         event.probability < std::max<double>(least_probability_, kSure)) {
       return;
     }
-    has_begun_[label] = true;
     begun.push_back(event);
   }
+  begun_until_[label] = run.stop;
   ongoing_.push_back(event);
 }
 

@@ -79,7 +79,9 @@ class EventFinder {
   const Timeline& timeline_;
   double least_probability_;
   std::vector<Reader> readers_;
-  std::vector<bool> has_begun_;
+  // For each class, how far the gesture that is said to have begun has got, or else -1. A run that
+  // starts before that is the same gesture, even if it was in doubt in between.
+  std::vector<double> begun_until_;
   std::vector<Event> ongoing_, unsettled_;
   Buffer<float> sketch_;
 };
