@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.model_file import damaged, read_model, write_model
 from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
 from poseseek.pose.axes import checked_up
-from poseseek.pose.labels import Annotation, annotations_by_recording, are_complete
+from poseseek.pose.labels import Labelled, annotations_by_recording, are_complete
 from poseseek.pose.naming import Recordings, named
 from poseseek.retrieval.sensitivity import (
     DEFAULT,
@@ -89,7 +89,7 @@ class Detector:
     def fit(
         self,
         recordings: Recordings,
-        annotations: Iterable[Annotation] | Iterable[str | int | None],
+        annotations: Iterable[Labelled] | Iterable[str | int | None],
         complete: bool | None = None,
         *,
         progress: Progress | None = None,
@@ -262,13 +262,13 @@ def _marks(
     recordings: list[PoseSequence], given: Iterable[Any], complete: bool | None
 ) -> tuple[_Marks, list[bool], bool]:
     """Also which recordings are labelled throughout, and whether they are clips."""
-    if isinstance(given, (str, PathLike)) or not isinstance(given, Iterable):
+    if isinstance(given, (str, PathLike, Mapping)) or not isinstance(given, Iterable):
         raise TypeError(
-            f"expected a list of Annotation, or a label for each clip, got {given!r}; use "
-            "load_annotations for a file"
+            f"expected a list of Annotation, or a label for each clip, got "
+            f"{type(given).__name__}; use load_annotations for a file"
         )
     listed = [each.item() if isinstance(each, np.generic) else each for each in given]
-    if not listed or any(isinstance(each, Annotation) for each in listed):
+    if not listed or not all(each is None or isinstance(each, (str, Real)) for each in listed):
         found = annotations_by_recording(recordings, listed)
         marks = [[(each.label, each.start, each.stop) for each in own] for own in found]
         return marks, are_complete(found, complete), False
@@ -276,6 +276,12 @@ def _marks(
         raise ValueError(f"expected a label for each of {len(recordings)} clips, got {len(listed)}")
     if empty := [clip.name for clip in recordings if np.isnan(clip.joints).all()]:
         raise ValueError(f"nobody is seen in clip {empty[0]!r}")
+    moving = {label for clip, label in zip(recordings, listed, strict=True) if len(clip) > 1}
+    if still := [label for label in listed if label is not None and label not in moving]:
+        raise ValueError(
+            f"every clip of {still[0]!r} is a single frame: a detector needs clips that last, "
+            "such as a second of a pose being held"
+        )
     marks = [[(label, 0, len(clip))] for clip, label in zip(recordings, listed, strict=True)]
     return marks, [True] * len(marks), True
 
