@@ -114,3 +114,9 @@ def test_bad_arguments(found, options, message):
 def test_a_whole_number_is_the_label_that_a_file_spells():
     result = ps.score([ps.Annotation(7, "a", 0, 9)], [ps.Annotation("7", "a", 0, 9)])
     assert (result.f1, list(result.by_label)) == (1, [7])
+
+
+def test_covering_a_point_event_is_a_hit():
+    found, point = [ps.Annotation("lick", "a", 0, 15)], ps.Annotation("lick", "a", 7, 8)
+    assert ps.score(found, [point]).events.hits == 1
+    assert ps.score(found, [point, ps.Annotation("lick", "a", 30, 40)]).events.hits == 0

@@ -97,6 +97,23 @@ def test_overlapping_and_partial_labels(take):
     assert (shares[0], shares[-1]) == (0, 1)
 
 
+def test_point_events(performance, take):
+    def moments(gestures):
+        middles = [(each.label, (each.start + each.stop) // 2) for each in gestures]
+        return [ps.Annotation(label, "synthetic", at, at + 1) for label, at in middles]
+
+    shown = ps.synthetic.perform([("wave", 1), ("kick", 1)] * 4, seed=1)
+    detector = ps.Detector().fit(shown.recordings, moments(shown.gestures))
+    assert ps.score(detector.detect(take), moments(performance.gestures)).recall >= 0.75
+
+
+def test_a_pause_between_few_bouts_is_not_bridged(take, monkeypatch):
+    monkeypatch.setattr("poseseek.detect.learning._MOST_UPDATES", 2)
+    marks = [ps.Annotation("state", "synthetic", *each) for each in [(0, 200), (212, 412)]]
+    model = ps.Detector().fit(take, marks)._model
+    assert model.classes[0].longest_gap / model.inputs.rate < 12 / take.fps
+
+
 def test_one_bout_and_any_number_of_threads(performance, take):
     fitted = [ps.Detector(threads=n).fit(take[:140], performance.gestures[:1]) for n in (1, 2)]
     np.testing.assert_array_equal(*(each.predict_proba(take) for each in fitted))
@@ -171,6 +188,10 @@ def test_bad_input(detector, take):
         (lambda: fit(take, [ps.Annotation("wave", "other", 0, 9)]), "unknown recording"),
         (lambda: fit(take, [ps.Annotation("wave", "synthetic", 0, 9999)]), "does not fit"),
         (lambda: fit(take, "labels.csv"), "load_annotations"),
+        (lambda: fit([take], {"synthetic": [mark]}), "list of Annotation.*got dict"),
+        (lambda: fit([take], [[mark]]), "list of Annotation, got list"),
+        (lambda: fit(nobody, detector.detect(take)), "nobody is seen"),
+        (lambda: fit([take, take[:1]], ["wave", "kick"]), "'kick' is a single frame"),
         (lambda: fit([take, take], ["wave"]), "a label for each of 2 clips"),
         (lambda: fit([take, take], ["wave", 1]), "all strings or all whole numbers"),
         (lambda: fit([take, take[:0]], ["wave", "kick"]), "nobody is seen in clip"),

@@ -18,6 +18,8 @@ _POOLED_EXAMPLES = 4
 _LEAST_VARIANCE = 0.15
 # Two classes are rivals if less than this share of the rarer one is marked as both.
 _MOST_SHARED = 0.1
+# A moment is marked only to within a few frames, and shows in the movement around it.
+_MOMENT_SECONDS = 0.5
 
 
 class ClassFacts(NamedTuple):
@@ -35,6 +37,28 @@ def durations(takes: Sequence[Take], label: int) -> Floats:
     """Of each of a class's bouts, in seconds."""
     own = [np.diff(t.bouts[t.bouts[:, 0] == label, 1:])[:, 0] / t.recording.fps for t in takes]
     return np.concatenate(own).astype(np.float32)
+
+
+def with_moments_widened(takes: Sequence[Take], classes: int) -> list[Take]:
+    """A class whose bouts are all single frames, as point events are, gets a stretch around each.
+
+    The stretches stay short enough to leave pauses between them.
+    """
+    bouts = np.concatenate([take.bouts for take in takes])
+    lasting = set(bouts[bouts[:, 2] - bouts[:, 1] > 1, 0].tolist())
+    seconds = {
+        label: min(_MOMENT_SECONDS, _short_pause(takes, label) / 2)
+        for label in range(classes)
+        if label not in lasting
+    }
+    widened = []
+    for recording, own, complete in takes:
+        rows = []
+        for label, start, stop in own.tolist():
+            reach = int(seconds.get(label, 0) * recording.fps / 2)
+            rows.append((label, max(start - reach, 0), min(stop + reach, len(recording))))
+        widened.append(Take.of(recording, rows, complete))
+    return widened
 
 
 def step_rate(takes: Sequence[Take], classes: int) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from poseseek._blas import blas_threads
 from poseseek._progress import Progress, part_of
 from poseseek.detect import calibration
-from poseseek.detect.bouts import class_facts, step_rate
+from poseseek.detect.bouts import class_facts, step_rate, with_moments_widened
 from poseseek.detect.inputs import Inputs, Kinds, inputs_for
 from poseseek.detect.model import Calibration, Model
 from poseseek.detect.network import DELAYS, Network, new_network, train
@@ -41,6 +41,7 @@ def learn(
     progress: Progress,
 ) -> Model:
     """All takes are on one skeleton. Clips are takes that hold one bout and nothing else."""
+    takes = with_moments_widened(takes, classes)
     first = takes[0].recording
     inputs, kinds = inputs_for(first.skeleton, first.dimensions, step_rate(takes, classes))
     inputs = inputs.standardised((take.recording for take in takes), kinds)
@@ -72,7 +73,8 @@ def learn(
         learn_from([everything] * 2, updates, part_of(progress, 0.45, 0.55))
     if are_clips:
         fitted = fitted._replace(bias=fitted.bias - _REAL_IDLING)
-    facts = class_facts(takes if are_clips else everything, classes, inputs, kinds, rng)
+    # Not from the halves, whose cuts hide the pauses between bouts.
+    facts = class_facts(takes, classes, inputs, kinds, rng)
     return Model(inputs, DELAYS, rescaling.of(networks), facts, fitted, wait)
 
 

@@ -377,6 +377,8 @@ def _pooled(
 ) -> Score:
     events, frames = dict.fromkeys(labels, Counts()), dict.fromkeys(labels, Counts())
     minutes = 0.0
+    # No event could overlap a single frame enough, so one that covers it is a hit.
+    lasting = {m.label for track in tracks for m in track.annotations if m.stop - m.start > 1}
     completes = are_complete([track.annotations for track in tracks], complete)
     for track, is_complete in zip(tracks, completes, strict=True):
         pieces = _Pieces(track, is_complete)
@@ -386,7 +388,7 @@ def _pooled(
             if label is None or label not in events:
                 continue
             found, marked = track.found[label], track.marked[label]
-            hits = hits_among(found, marked, overlap)
+            hits = hits_among(found, marked, overlap if label in lasting else 0)
             others = [each for place, each in enumerate(found) if place not in hits]
             alarms = pieces.count_mostly_scored(others)
             events[label] += Counts(len(hits), alarms, len(marked) - len(hits))
