@@ -82,6 +82,34 @@ def test_a_movement_that_repeats_without_a_pause(takes, rng, label):
     assert len(motif.matches) >= 10  # a cycle may begin anywhere, which costs the ends
 
 
+@pytest.mark.parametrize("cycles", [3, 9])
+def test_a_cycle_that_never_rests(takes, rng, cycles):
+    """As in walking or rowing, every place is near the example at some pace."""
+    recording = takes.recordings["0"]
+    paces = np.concatenate([np.full(n, 2 * np.pi / n) for n in rng.integers(32, 38, cycles + 1)])
+    swings = rng.normal(0, 0.08, recording.joints.shape[1:])
+    # No two cycles are quite alike.
+    swings = ps.kernels.resample(
+        swings + rng.normal(0, 0.02, (cycles + 2, *swings.shape)),
+        len(paces),
+        interpolation="linear",
+    )
+    joints = recording.joints[:1] + np.sin(paces.cumsum())[:, None, None] * swings
+    [motif] = ps.discover(recording.replace(joints=joints + rng.normal(0, 0.003, joints.shape)))
+    assert len(motif.matches) >= cycles
+
+
+@pytest.mark.filterwarnings("ignore:.*which way is up")
+def test_real_repetitions(samples_dir, faults_dir):
+    for path, fps, count in [
+        (samples_dir / "mediapipe/tfjs_pose_squats.full.json", 5, 3),
+        (samples_dir / "bvh/cmu_12_01_walk.bvh", None, 3),
+        (faults_dir / "real/wheelchair.c3d", None, 8),
+    ]:
+        recording = ps.load_all(path, fps=fps)[0]
+        assert [len(motif.matches) for motif in ps.discover(recording)] == [count]
+
+
 def test_movements_that_happen_once_are_no_motifs(takes):
     assert ps.discover(takes.recordings["0"]) == []
 

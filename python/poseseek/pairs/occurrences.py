@@ -33,6 +33,10 @@ _LOOSEST, _MARGIN = (0.35, 0.46), 1.3
 _REACH, _LEAST_REACH = 0.3, 0.5
 # The ordinary distance comes from this many excerpts, of this many times the example's length.
 _EXCERPTS, _EXCERPT_LENGTH = 12, 6
+# Recordings are full of a movement if their usual place, at the pace that brings it into step, is
+# this many times nearer than at the example's own pace and than standing still. Aimless movement
+# reaches 1.5.
+_FULL_OF_IT = 1.7
 # The matches that are taken of a candidate, and then of its whole movement. A motif that has more
 # takes one more search.
 _TRIAL_MATCHES, _FIRST_MATCHES = 12, 48
@@ -133,13 +137,12 @@ class Occurrences:
         if not others:
             return None
         mean, count = mean_of_repeats(np.array([match.distance for match in others]))
-        request = matches.request
-        ordinary = self._ordinary_distance(request)
+        if not mean < (still := _still_distance(matches.request)):
+            return None
+        ordinary = self._ordinary_distance(matches.request, still)
         scale = ordinary * math.sqrt(np.clip(example.duration, *_SECONDS))
         allowed = np.clip(_MARGIN * np.quantile(self._looseness or [0], 0.75), *_LOOSEST)
         if not (scale > 0 and (is_proven or mean < scale * allowed)):
-            return None
-        if not mean < (still := _still_distance(request)):
             return None
         reach = max(float(mean + _REACH * (ordinary - mean)), _LEAST_REACH * ordinary)
         limit = max(others[count - 1].distance, min(reach, still))
@@ -168,8 +171,17 @@ class Occurrences:
         middle = (match.start + match.stop) // 2
         return not any(c.start <= middle < c.stop for c in self._copies.get(match.position, ()))
 
-    def _ordinary_distance(self, request: Request) -> float:
-        """The median distance of the windows in a few excerpts, or 0 if none fits."""
+    def _ordinary_distance(self, request: Request, still: float) -> float:
+        """How near the example comes to other movement, or to its own repeats out of step."""
+        any_pace = self._median_distance(request)
+        if still <= _FULL_OF_IT * any_pace:
+            return any_pace
+        matching = replace(request.matching, speed=(1.0, 1.0))
+        own_pace = self._median_distance(replace(request, matching=matching))
+        return own_pace if own_pace > _FULL_OF_IT * any_pace else any_pace
+
+    def _median_distance(self, request: Request) -> float:
+        """Of the windows in a few excerpts, or 0 if none fits."""
         plans: dict[Setup, Plan] = {}
         curves = []
         seconds = _EXCERPT_LENGTH * request.examples[0].duration
