@@ -95,6 +95,16 @@ def test_each_group_gets_its_own_label(show, tmp_path):
     assert {row[1:3] for row in saved_marks(page, tmp_path)} == set(expected)
 
 
+def test_accepted_clips_of_a_motif_get_the_label_of_its_annotations(show, tmp_path):
+    takes = ps.synthetic.perform([("wave", 1), ("kick", 1)] * 3)
+    motifs = ps.discover(takes.recordings, k=2)
+    page = show(ps.report(motifs))
+    for button in page.get_by_text("Accept the rest").all():
+        button.click()
+    expected = {(each.label, each.start) for each in motifs.annotations()}
+    assert {row[1:3] for row in saved_marks(page, tmp_path)} == expected
+
+
 def test_500_events_come_least_sure_first_and_only_those_in_view_are_drawn(show, tmp_path):
     events = [ps.Detection("ab"[n % 2], "take", n, n + 9, 0, 0, 1 - n / 600) for n in range(510)]
     page = show(ps.report(events, take()))

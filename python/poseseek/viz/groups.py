@@ -1,6 +1,7 @@
 """The report of clips that have no query, such as a detector's events or groups of like clips."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,12 @@ from poseseek.viz.page import Report, page
 from poseseek.viz.style import counted, readable
 
 MOST_CLIPS = 500
+
+
+class Group(NamedTuple):
+    heading: str
+    label: str  # of its accepted clips, until the user types another
+    matches: Iterable[Match]
 
 
 def _clip(content: Content, recording: PoseSequence, place: Match, count: int) -> Values:
@@ -76,10 +83,21 @@ def report_groups(
         >>> "2 groups" in page.html  # page.save("motifs.html") writes it
         True
     """
+    named = [Group(str(heading), str(heading), matches) for heading, matches in groups.items()]
+    return page_of_groups(named, recordings, marks, limit, title)
+
+
+def page_of_groups(
+    groups: Sequence[Group],
+    recordings: Searched,
+    marks: Iterable[Annotation],
+    limit: int,
+    title: str,
+) -> Report:
     ranked = [
-        (rank, group, match)
-        for group, matches in enumerate(groups.values())
-        for rank, match in enumerate(matches)
+        (rank, number, match)
+        for number, group in enumerate(groups)
+        for rank, match in enumerate(group.matches)
     ]
     kept = sorted(ranked, key=lambda each: each[0])[: whole_number(limit, "limit", 1)]
     kept.sort(key=lambda each: each[1])
@@ -92,7 +110,7 @@ def report_groups(
         counted(len(groups), "group"),
         f"the first {len(kept):,} of {count}" if len(kept) < len(ranked) else count,
     ]
-    headings = [{"title": readable(str(heading)), "label": None} for heading in groups]
+    headings = [{"title": readable(g.heading), "label": readable(g.label)} for g in groups]
     return _page(title, facts, content, headings, clips)
 
 

@@ -6,7 +6,7 @@ from poseseek.pairs import Motifs
 from poseseek.pose.labels import Annotation
 from poseseek.pose.naming import track_name
 from poseseek.retrieval import Match
-from poseseek.viz.groups import report_groups
+from poseseek.viz.groups import Group, page_of_groups
 from poseseek.viz.page import Report
 from poseseek.viz.style import counted
 
@@ -23,18 +23,19 @@ def report_motifs(
         name, person = str(recording.name), recording.person
         return Match(name, start, stop, 0, 0, 0, 1, person=person, position=position)
 
-    groups: dict[str, list[Match]] = {}
+    groups = []
     for motif in motifs:
-        count = counted(len(motif.matches), "time")
-        groups[f"{motif.name.capitalize()}: {count}, {motif.example.duration:.1f} s"] = (
-            motif.matches
-        )
+        facts = f"{counted(len(motif.matches), 'time')}, {motif.example.duration:.1f} s"
+        groups.append(Group(f"{motif.name.capitalize()}: {facts}", motif.name, motif.matches))
     for number, copy in enumerate(motifs.duplicates, 1):
         ours = track_name(copy.recording, copy.person)
         theirs = track_name(copy.original, copy.original_person)
-        groups[f"Duplicate {number}: {ours} repeats {theirs}"] = [
+        clips = [
             opening(copy.position, copy.start, copy.stop),
             opening(copy.original_position, copy.original_start, copy.original_stop),
         ]
+        groups.append(
+            Group(f"Duplicate {number}: {ours} repeats {theirs}", f"duplicate {number}", clips)
+        )
     heading = "Movements that recur" if title is None else title
-    return report_groups(groups, motifs.recordings, marks=marks, limit=limit, title=heading)
+    return page_of_groups(groups, motifs.recordings, marks, limit, heading)

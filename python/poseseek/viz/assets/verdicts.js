@@ -12,11 +12,7 @@ const verdictOf = (clip) =>
   !markOf(clip) ? "unmarked" : markOf(clip).label ? "accepted" : "rejected";
 const colourOfVerdict = (clip) => colours[verdictOf(clip)] ?? colours.query;
 
-function groupLabel(group) {
-  return (
-    work.groupLabels[group] || (data.groups.length > 1 ? data.groups[group].title : DEFAULT_LABEL)
-  );
-}
+const groupLabel = (group) => work.groupLabels[group] || data.groups[group].label || DEFAULT_LABEL;
 
 // The label that the clip has, or would get if it were accepted.
 const labelOf = (clip) => markOf(clip)?.label || clip.label || groupLabel(clip.group);
