@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from benchmarks import detection
+from benchmarks import detection, quality
+from poseseek.io import datasets
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,12 @@ def test_clips(report, sfinge3d, sfinge3d_dictionary, examples):
     ]
     detector = ps.Detector().fit(*zip(*clips, strict=True))
     add_rows(report, f"SFINGE 3D, from {examples} clips a class", [(detector, sfinge3d)])
+
+
+def test_subtle_gestures_of_other_people(report, data_dir):
+    train, test = map(quality.joined, datasets.load_shrec17(data_dir / "shrec17"))
+    detector = ps.Detector().fit(train.recordings, train.gestures)
+    add_rows(report, "SHREC'17, joined clips", [(detector, test)])
 
 
 def test_rats(report, rats):

@@ -22,6 +22,7 @@ from poseseek.pose.anatomy.individuals import without_number
 from poseseek.pose.graph import far_apart_joints
 from poseseek.pose.joining import individual_skeletons
 from poseseek.pose.naming import some_of
+from poseseek.pose.presets import FINGERS
 from poseseek.pose.transform import Places, on_skeleton, placements
 from poseseek.retrieval.methods.base import joint_layout
 from poseseek.retrieval.methods.measurements import Link, Program, Recipe, ends
@@ -229,12 +230,36 @@ def inputs_for(skeleton: Skeleton, dimensions: int, rate: float) -> tuple[Inputs
 
 
 def _recipe(skeleton: Skeleton, dimensions: int) -> Recipe:
-    """Search's own, and for several individuals how near their single joints are.
+    """Search's own, with details that a network can weigh and a plain distance cannot."""
+    if skeleton.anatomy.individuals:
+        return _with_contacts(skeleton, dimensions)
+    if skeleton.kind == "hand":
+        return _with_fingertips(skeleton, dimensions)
+    return recipe_for(skeleton, dimensions)
+
+
+def _with_fingertips(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """Adds where each fingertip is, the index finger's path, and how the palm turns."""
+    own, recipe, names = recipe_for(skeleton, dimensions), Recipe(skeleton), skeleton.anatomy.names
+    first = recipe.include(own, dict(zip(names, names, strict=True)))
+    groups = {hand.side: hand.group for hand in own.hands}
+    axes = dict.fromkeys(("right", "up", "depth")[:dimensions], 1.0)
+    for hand in skeleton.anatomy.hands:
+        name = defaultdict(
+            lambda: "?", {joint: names[place] for joint, place in hand.joints.items()}
+        )
+        knuckles, group = (name["index_mcp"], name["little_mcp"]), first + groups.get(hand.side, 0)
+        recipe.add("offset", [Link(knuckles, name[f"{f}_tip"]) for f in FINGERS], group, **axes)
+        recipe.add("velocity", [Link(None, name["index_tip"]), Link(*knuckles)], group, **axes)
+    return recipe
+
+
+def _with_contacts(skeleton: Skeleton, dimensions: int) -> Recipe:
+    """Adds how near single joints of different individuals are.
 
     In close contact a tracker loses many joints, and those few distances are all that is left.
     """
-    if not (spans := skeleton.anatomy.individuals):
-        return recipe_for(skeleton, dimensions)
+    spans = skeleton.anatomy.individuals
     individuals = individual_skeletons(skeleton)
     recipe = together_recipe(skeleton, [recipe_for(own, dimensions) for own in individuals])
     contacts = []

@@ -22,7 +22,7 @@ from poseseek.detect.takes import Take, halves
 from poseseek.detect.tape import Pieces
 
 # Updates grow with the root of the labelled steps, and with the classes.
-_UPDATES_A_ROOT, _UPDATES_A_CLASS = 3.5, 30
+_UPDATES_A_ROOT, _UPDATES_A_CLASS = 4.5, 30
 _FEWEST_UPDATES, _MOST_UPDATES = 120, 3000
 # Those on a half, as a share of those on all the takes.
 _FIRST_UPDATES = 0.7

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseseek.detect.inputs import Floats, Kinds
+from poseseek.detect.optimiser import Optimiser
 from poseseek.detect.tape import ABSENT, PRESENT, UNKNOWN, Pieces
 
 # A layer's three taps lie this many steps apart. Together they look 62 steps back.
@@ -18,7 +19,7 @@ DILATIONS = (1, 2, 4, 8, 16)
 DELAYS = (0, 2, 5, 10, 18)
 _TAPS = 3
 _CROPS, _CROP_STEPS = 12, 128
-_LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 6e-3, 0.05, 0.08
+# The share of channels and inputs that are dropped, and the deviation of an input's gain.
 _DROPPED, _GAIN = 0.1, 0.15
 # How often each step of a tape is seen, and the most updates that one tape serves.
 _REUSE, _MOST_UPDATES_A_TAPE = 12, 600
@@ -117,12 +118,11 @@ def train(
     updates: int,
     rng: np.random.Generator,
 ) -> Iterator[int]:
-    """Change the network in place by AdamW. It pauses often, with the number of updates made.
+    """Change the network in place. It pauses often, with the number of updates made.
 
     `noise` is by how many deviations a piece's pose is shifted, as another person's would be.
     """
-    values = [array for layer in network for array in layer[:2]]
-    means, squares = ([np.zeros_like(each) for each in values] for _ in range(2))
+    optimiser = Optimiser([array for layer in network for array in layer[:2]], updates)
     steps, delays = np.arange(_CROP_STEPS)[:, None], np.array(DELAYS)
     shape = _CROP_STEPS * _CROPS, -1
     channels = len(network[0].biases)
@@ -147,15 +147,7 @@ def train(
             None if unknown is None else unknown[meant].reshape(shape),
         )
         kept = _dropout((len(DILATIONS), _CROPS, channels), rng)
-        found = gradients(network, inputs.reshape(shape), _CROPS, list(kept), loss)
-        done = (update + 1) / updates
-        rate = _LEARNING_RATE * min(done / _WARM_UP, (1 - update / updates) / (1 - _WARM_UP))
-        unbiased = (1 - 0.98 ** (update + 1)) ** 0.5 / (1 - 0.9 ** (update + 1))
-        for value, gradient, mean, square in zip(values, found, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.02 * (gradient * gradient - square)
-            value *= 1 - rate * _WEIGHT_DECAY * (value.ndim > 1)
-            value -= rate * unbiased * mean / (np.sqrt(square) + 1e-4)
+        optimiser.step(gradients(network, inputs.reshape(shape), _CROPS, list(kept), loss))
 
 
 def _targets(labels: np.ndarray) -> tuple[Floats, Floats, Floats | None]:
