@@ -85,7 +85,7 @@ def train(
         _print_labels(recordings, marks)
         with progress("Training") as advance:
             detector.fit(recordings, marks, complete, progress=advance)
-        what = f"{len(recordings)} {'' if complete else 'partly labelled '}recording(s)"
+        what = f"{len(recordings)} {'partly labelled ' * (complete is False)}recording(s)"
     else:
         examples = _clips(data, classes, label_files, reader)
         labels = [None if label.lower() in _NO_GESTURE else label for label in examples.labels]

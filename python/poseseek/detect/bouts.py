@@ -10,6 +10,7 @@ from poseseek.detect.inputs import Floats, Inputs, Kinds
 from poseseek.detect.takes import NO_GESTURE, Take
 
 _LOWEST_RATE, _USUAL_RATE, _HIGHEST_RATE = 3.0, 10.0, 30.0
+# The briefest class's bouts should get the first number of steps, and a state the second at most.
 _STEPS_IN_A_SHORT_BOUT, _STEPS_IN_A_STATE = 2.5, 45
 _MOST_SKETCHES = 64
 # A class's own variances count as much as the pooled ones once it has this many examples.
@@ -18,6 +19,11 @@ _POOLED_EXAMPLES = 4
 _LEAST_VARIANCE = 0.15
 # Two classes are rivals if less than this share of the rarer one is marked as both.
 _MOST_SHARED = 0.1
+# Shares of a class's median length: the longest dip within one bout, and the most that may count
+# as short, since few examples do not show how fast a gesture can be.
+_GAP_SHARE, _SHORT_SHARE = 0.2, 0.6
+# An event is whole once it has this share of a long bout's length.
+_WHOLE_SHARE = 0.85
 # A moment is marked only to within a few frames, and shows in the movement around it.
 _MOMENT_SECONDS = 0.5
 
@@ -93,12 +99,11 @@ def class_facts(
         steps = inputs.rate * (durations(takes, label) if len(own) else np.ones(1))
         variances = (squares[label] + _POOLED_EXAMPLES * pooled) / (spare[label] + _POOLED_EXAMPLES)
         weights = ~kinds.missing / (variances + _LEAST_VARIANCE)
-        gap = min(0.2 * np.median(steps), 0.5 * inputs.rate * _short_pause(takes, label))
+        gap = min(_GAP_SHARE * np.median(steps), 0.5 * inputs.rate * _short_pause(takes, label))
         facts.append(
             ClassFacts(
-                # Few examples do not show how fast a gesture can be.
-                float(min(np.percentile(steps, 10), 0.6 * np.median(steps))),
-                0.85 * float(np.percentile(steps, 90)),
+                float(min(np.percentile(steps, 10), _SHORT_SHARE * np.median(steps))),
+                _WHOLE_SHARE * float(np.percentile(steps, 90)),
                 int(min(gap, _native.LONGEST_GAP)),
                 [other for other in np.flatnonzero(are_rivals[label]).tolist() if other != label],
                 own,

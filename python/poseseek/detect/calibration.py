@@ -23,6 +23,11 @@ _BIAS_DEVIATION, _WEIGHT_DEVIATION = 0.5, 0.25
 # Neighbouring frames say the same, so a sample is taken every so many steps and counts as a part.
 _SAMPLE_STEPS, _SAMPLE_WEIGHT = 3, 0.2
 _MOST_SAMPLES = 50_000
+# The least slope or weight that is believed, so that chance cannot turn evidence around.
+_LEAST_WEIGHT = 0.5
+# Held-out hits up to this percentile of distance from their examples lose no probability.
+_USUAL_PERCENTILE = 80
+# The steps that a stream may wait after an event, and the F1 that it may lose by a shorter wait.
 _WAITS = (1, 2, 3, 5, 8, 12)
 _MOST_F1_FOR_SPEED = 0.01
 
@@ -109,9 +114,7 @@ def for_frames(held_out: Sequence[HeldOut], classes: int) -> Rescaling:
         _logistic(np.ones_like(x), y, _SAMPLE_WEIGHT, [shift], [_BIAS_DEVIATION], slope * x[:, 0])
         for x, y in zip(values, labels, strict=True)
     ]
-    # Networks that learnt from half of the labels are worse than the final ones, but even those
-    # must not be read backwards.
-    return Rescaling(max(float(slope), 0.5), np.concatenate(shifts))
+    return Rescaling(max(float(slope), _LEAST_WEIGHT), np.concatenate(shifts))
 
 
 class _Judged(NamedTuple):
@@ -153,12 +156,14 @@ def for_events(held_out: Sequence[HeldOut]) -> Calibration:
     events = _events(held_out, 0)
     hits = np.array([each.is_right for each in events], bool)
     odds, shortfalls, distances = np.array([each.event[5:] for each in events]).reshape(-1, 3).T
-    usual = max(PRIOR.usual_distance, np.percentile(distances[hits], 80) if hits.any() else 0)
+    usual = max(
+        PRIOR.usual_distance, np.percentile(distances[hits], _USUAL_PERCENTILE) if hits.any() else 0
+    )
     penalties = PRIOR.distance_weight * np.log(np.maximum(distances / usual, 1))
     values = np.stack([np.ones_like(odds), odds, shortfalls], 1)
     deviations = _BIAS_DEVIATION, _WEIGHT_DEVIATION, 2 * _WEIGHT_DEVIATION
     bias, *weights = _logistic(values, hits, 1, PRIOR[:3], deviations, -penalties).tolist()
-    odds_weight, shortfall_weight = (max(weight, 0.5) for weight in weights)
+    odds_weight, shortfall_weight = (max(weight, _LEAST_WEIGHT) for weight in weights)
     return Calibration(bias, odds_weight, shortfall_weight, PRIOR.distance_weight, float(usual))
 
 

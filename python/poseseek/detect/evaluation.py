@@ -13,6 +13,7 @@ from poseseek import _checks
 from poseseek._progress import Progress, or_silent, part_of
 from poseseek.detect.detector import Detector
 from poseseek.detect.scoring import DEFAULT_OVERLAP, Score, Stretch, checked_overlap, score
+from poseseek.detect.takes import between_bouts
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, annotations_by_recording, are_complete
 from poseseek.pose.naming import Recordings, named, track_name
@@ -132,9 +133,7 @@ def _divided(
 def _stretches(takes: list[_Take], folds: int) -> Iterator[list[_Take]]:
     """One file's people, cut midway between gestures."""
     bouts = sorted((m.start, m.stop) for take in takes for m in take.marks if m.label is not None)
-    starts, stops = np.array(bouts).T
-    reached = np.maximum.accumulate(stops)[:-1]
-    gaps = ((reached + starts[1:]) // 2)[reached <= starts[1:]].tolist()
+    gaps = between_bouts(np.array(bouts)).tolist()
     count = min(folds, len(gaps) + 1)
     cuts = [gaps[(len(gaps) + 1) * number // count - 1] for number in range(1, count)]
     for start, stop in pairwise([0, *cuts, max(len(take.recording) for take in takes)]):

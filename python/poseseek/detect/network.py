@@ -21,6 +21,8 @@ _TAPS = 3
 _CROPS, _CROP_STEPS = 12, 128
 # The share of channels and inputs that are dropped, and the deviation of an input's gain.
 _DROPPED, _GAIN = 0.1, 0.15
+# A class's steps get more weight as if it were up to this many times as common.
+_MOST_BOOST = 25
 # How often each step of a tape is seen, and the most updates that one tape serves.
 _REUSE, _MOST_UPDATES_A_TAPE = 12, 600
 # The pull of unmarked frames towards "no gesture", beside 1 for marked ones.
@@ -46,6 +48,7 @@ def new_network(inputs: int, classes: int, rng: np.random.Generator) -> Network:
 
     channels = 48 if classes <= 24 else 96
     heads = layer(1, channels, len(DELAYS) * classes, 0.2)
+    # It starts by expecting no gesture in most steps.
     heads.biases[:] = -np.log(2 * classes + 1)
     hidden = [layer(_TAPS, channels, channels, 0.7, dilation) for dilation in DILATIONS]
     return [layer(1, inputs, channels, 1), *hidden, heads]
@@ -66,9 +69,9 @@ def gradients(
     error = loss.gradient(_forward(heads, states[-1], crops))
     found = _of_layer(heads, states.pop(), error, crops)
     error = error @ heads.weights[0].T
-    for layer, slope in zip(reversed(hidden), reversed(slopes), strict=True):
+    for layer, rows, slope in zip(hidden[::-1], states[::-1], slopes[::-1], strict=True):
         slope *= error
-        found = _of_layer(layer, states[len(hidden) - len(found) // 2], slope, crops) + found
+        found = _of_layer(layer, rows, slope, crops) + found
         for tap, weights in enumerate(layer.weights):
             shift = tap * layer.dilation * crops
             error[: len(error) - shift] += slope[shift:] @ weights.T
@@ -155,7 +158,7 @@ def _targets(labels: np.ndarray) -> tuple[Floats, Floats, Floats | None]:
     present = (labels == PRESENT).astype(np.float32)
     steps = present.sum(0) + 1
     # A short or rare class would otherwise be the last to be learnt.
-    boost = np.clip(np.percentile(steps, 75) / steps, 1, 25) ** 0.5
+    boost = np.clip(np.percentile(steps, 75) / steps, 1, _MOST_BOOST) ** 0.5
     weights = (labels == ABSENT) + present * boost.astype(np.float32)
     unknown = (labels == UNKNOWN) * np.float32(_UNKNOWN_WEIGHT)
     weights[-1] = unknown[-1] = 0

@@ -27,6 +27,9 @@ _ANOTHER_POSE = 0.5
 _REPEATED = 0.15
 # Tremor is what a mean over this long smooths away.
 _TREMOR_SECONDS = 0.4
+# A clip waits until it has gone this share of its furthest way. At most these shares of its
+# length are trimmed from its start and from its end.
+_WAITING, _MOST_OF_START, _MOST_OF_END = 0.2, 0.4, 0.25
 
 
 class _Source(NamedTuple):
@@ -51,9 +54,9 @@ class _Source(NamedTuple):
     def trimmed(self, rng: np.random.Generator) -> FloatArray:
         """Without some of the waiting at its ends, which a gesture in a recording may lack."""
         ends = []
-        for joints, most in (self.joints, 0.4), (self.joints[::-1], 0.25):
+        for joints, most in (self.joints, _MOST_OF_START), (self.joints[::-1], _MOST_OF_END):
             away = np.nan_to_num(np.linalg.norm(joints - joints[0], axis=2)).max(1)
-            waiting = min(int(np.argmax(away > 0.2 * away.max())), int(most * len(joints)))
+            waiting = min(int(np.argmax(away > _WAITING * away.max())), int(most * len(joints)))
             ends.append(min(int(rng.uniform(0, 1.5) * waiting), waiting))
         return self.joints[ends[0] : len(self.joints) - ends[1]]
 
@@ -86,7 +89,11 @@ class _Idler:
         self._turns = kind != "hand" and (clips[0].dimensions == 3 or kind != "body")
 
     def after(self, pose: FloatArray, is_rest: bool, fps: float) -> FloatArray:
-        """Idle frames that lead away from a pose."""
+        """Idle frames that lead away from a pose.
+
+        They ease between key poses: rests, which are held, and poses of gestures, which are only
+        approached. The random ranges are seconds and sizes of the figure, and only give variety.
+        """
         rng, frames = self._rng, math.ceil(_IDLE_SECONDS * fps)
         # From 0, for holding still, to 1, for passing from one pose to the next all the time.
         restless = rng.random()

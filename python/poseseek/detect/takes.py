@@ -11,7 +11,7 @@ from poseseek.pose import PoseSequence
 
 # The label of a stretch that is marked as holding no gesture.
 NO_GESTURE = -1
-# With fewer recordings than this, each is cut into blocks that are held out in their place.
+# Few recordings are cut into up to this many blocks, which are held out in their place.
 _FEWEST_UNITS = 8
 
 
@@ -81,10 +81,15 @@ def halves(takes: Sequence[Take], classes: int) -> tuple[list[Take], list[Take]]
     return sides
 
 
+def between_bouts(ranges: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The middle frame of each pause, for rows (start, stop) in order of start."""
+    reached, starts = np.maximum.accumulate(ranges[:, 1])[:-1], ranges[1:, 0]
+    return np.asarray(((reached + starts) // 2)[reached <= starts])
+
+
 def _blocks(take: Take, count: int) -> list[Take]:
     """Up to `count` blocks with about as many bouts each, cut between bouts."""
-    starts, stops = take.bouts[:, 1], np.maximum.accumulate(take.bouts[:, 2])
-    places = ((stops[:-1] + starts[1:]) // 2)[stops[:-1] <= starts[1:]]
+    places = between_bouts(take.bouts[:, 1:])
     if len(places) >= count:
         places = places[np.arange(1, count) * len(places) // count]
     return [take.cut(*each) for each in pairwise([0, *places.tolist(), len(take.recording)])]

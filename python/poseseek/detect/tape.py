@@ -25,13 +25,18 @@ _AROUND_A_BOUT = 0.5
 # Lengths in steps.
 _LONGEST_BOUT, _LONGEST_MARGIN, _ENOUGH_OF_A_BOUT = 80, 30, 20
 _LEAST_PAUSE = 2
+# A piece that is chosen by place reaches this far to either side, and up to so much further.
+_LEAST_REACH, _FURTHER_REACH = 10, 40
+# The shares of a bout's sides that get no margin. Without labels around a bout, only a cut shows
+# where it ends.
+_BARE, _BARE_IF_PARTIAL = 0.25, 0.6
 # The shares of pieces that show noise or nobody, and that lose a part of the body for a while.
 _NONSENSE, _HIDDEN = 0.05, 0.25
 # A mirror image may be another gesture, so the real thing must stay much more common.
 _MIRRORED = 0.25
 # The deviation of a turn about the vertical in radians, and of any other change of the axes.
 _TURN, _SKEW = 0.2, 0.08
-# There are few of them, since each needs a descriptor.
+# Of the pieces. There are few speeds, since each needs a descriptor.
 _SPEEDS = np.exp(np.linspace(-0.45, 0.45, 9)).tolist()
 
 
@@ -88,8 +93,7 @@ class Pieces:
                 # Its ends are chosen more often than the middle.
                 start += min(max(int(place * (spare + 2 * longest)) - longest, 0), spare)
                 stop = start + longest
-            # Without labels around a bout, only a cut shows where it ends.
-            bare = 0.25 if take.complete else 0.6
+            bare = _BARE if take.complete else _BARE_IF_PARTIAL
             start -= int(before * _LONGEST_MARGIN * frames) * (cut_before > bare)
             stop += int(after * _LONGEST_MARGIN * frames) * (cut_after > bare)
         else:
@@ -97,7 +101,8 @@ class Pieces:
             number = int(np.searchsorted(self._ends, frame, "right"))
             take = self._takes[number]
             frame -= int(self._ends[number]) - len(take.recording)
-            reach = math.ceil((10 + 40 * place) * take.recording.fps / self._inputs.rate)
+            steps = _LEAST_REACH + _FURTHER_REACH * place
+            reach = math.ceil(steps * take.recording.fps / self._inputs.rate)
             start, stop = frame - reach, frame + reach
         return take, max(start, 0), min(stop, len(take.recording))
 

@@ -90,7 +90,7 @@ def grid_of(text: str, options: Options) -> Grid:
     titles = [""] * max(len(row.cells) for row in rows)
     if any(_AUDACITY.match(line.text) for line in islice(filled_lines(text), 1)):
         times, words = [0, 1], [2]
-        titles += [""]
+        titles += [""]  # its labels may all be empty
     else:
         places = range(min(len(titles), _MOST_CELLS))
         timed = [at for at in places if 2 * sum(is_time(row.at(at)) for row in rows) > len(rows)]
