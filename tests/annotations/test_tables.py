@@ -151,3 +151,9 @@ def test_a_searchs_matches_read_back(tmp_path, ending):
     assert ps.load_annotations(path, take.recordings) == [
         Annotation("gesture", "synthetic", match.start, match.stop) for match in matches
     ]
+
+
+def test_a_numbered_class_has_one_name_whichever_others_occur(read):
+    assert read("label\n0\n1\n1\n-1\n2\n") == [("1", 1, 3), ("2", 4, 5)]
+    assert read("label\n0\n1\n1\n-1\n0\n") == [("1", 1, 3)]
+    assert read("sign\n0\n1\n1\n") == [("sign", 1, 3)]

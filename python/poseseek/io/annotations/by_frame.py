@@ -30,7 +30,9 @@ _FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "x"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "", "-1", "na", "nan"), False),
 }
-_UNMARKED = {*FILLERS, "", "0", "-", "na", "nan"}
+_UNMARKED = {*FILLERS, "", "0", "0.0", "-", "-1", "na", "nan"}
+# Names of a column that nobody would give to a behaviour.
+_OF_NUMBERS = ("label", "labels", "class", "behavior", "behaviour")
 # What pandas and R call a column of row numbers.
 _INDEX = ["", "index", "unnamed0"]
 _ROWS_LOOKED_AT = 20
@@ -93,10 +95,21 @@ def _flags(row: Row, place: int) -> bool:
     return flag
 
 
+def _holds_labels(grid: Grid, place: int) -> bool:
+    """Whether a column that is named like a label's has labels in it, and not flags.
+
+    Of numbered classes, one recording may happen to show only 0 and 1.
+    """
+    cells = {row.at(place).lower() for row in grid.rows}
+    is_alone = grid.names[place] in _OF_NUMBERS and _flag_columns(grid) == [place]
+    are_numbers = is_alone and not is_own(grid) and cells - _UNMARKED <= {"1", "1.0"}
+    return are_numbers or not cells <= _FLAGS.keys()
+
+
 def _masks(grid: Grid, rows: list[Row]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     """For each label, the rows that have it."""
     place = grid.column(LABEL)
-    if place is not None and not all(row.at(place).lower() in _FLAGS for row in grid.rows):
+    if place is not None and _holds_labels(grid, place):
         cells = np.array([row.at(place) for row in rows], object)
         yield from ((name, cells == name) for name in set(cells) if name.lower() not in _UNMARKED)
         return
