@@ -7,6 +7,7 @@ import poseseek as ps
 from benchmarks import detection
 from poseseek.model_file import read_model, write_model
 from poseseek.pose.transform import on_skeleton
+from poseseek.retrieval.sensitivity import least_probability
 from tests.detect.conftest import TAUGHT
 
 LABELS = ["wave", "kick", "kick", "wave"]
@@ -211,3 +212,8 @@ def test_bad_input(detector, take):
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_a_short_quiet_background_does_not_raise_the_sensitivity(take):
+    assert least_probability(ps.FalseAlarms(0.5, take), lambda background: [0.1]) == 0.5
+    assert least_probability(ps.FalseAlarms(0.5, [take] * 9), lambda background: [0.1]) < 0.1

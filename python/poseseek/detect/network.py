@@ -46,7 +46,7 @@ def new_network(inputs: int, classes: int, rng: np.random.Generator) -> Network:
         weights *= gain / np.sqrt(taps * rows)
         return Layer(weights, np.zeros(columns, np.float32), dilation)
 
-    channels = 48 if classes <= 24 else 96
+    channels = 48 if classes <= 32 else 96
     heads = layer(1, channels, len(DELAYS) * classes, 0.2)
     # It starts by expecting no gesture in most steps.
     heads.biases[:] = -np.log(2 * classes + 1)

@@ -17,7 +17,8 @@ class FalseAlarms:
 
     Attributes:
         per_minute: how many reports a minute of the background may raise.
-        background: one or more recordings in which none of the gestures occurs.
+        background: one or more recordings in which none of the gestures occurs. Unless they
+            are long enough for one alarm at that rate, the result is never laxer than the default.
     """
 
     per_minute: float
@@ -55,7 +56,9 @@ def least_probability(
     if not minutes:
         raise ValueError("the background must have at least one frame, got none")
     alarms = sorted(alarms_in(background), reverse=True)
+    # A background too short to hold one allowed alarm cannot show that a laxer setting is safe.
+    floor = LEAST_PROBABILITY if rate * minutes >= 1 else 1 - DEFAULT
     if len(alarms) <= rate * minutes:
-        return LEAST_PROBABILITY
+        return floor
     # Just above the first alarm too many, by enough to survive being saved as a sensitivity.
-    return max(LEAST_PROBABILITY, alarms[int(rate * minutes)] + 1e-12)
+    return max(floor, alarms[int(rate * minutes)] + 1e-12)
