@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
-project(poseseek LANGUAGES CXX)
+project(poseseek LANGUAGES NONE)
+if(WIN32)
+  include(cmake/windows.cmake)
+endif()
+enable_language(CXX)
 
 option(POSESEEK_PYTHON "Build the Python extension" OFF)
 option(POSESEEK_TESTS "Build the C++ tests" OFF)
@@ -16,7 +20,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 find_package(Threads REQUIRED)
 if(POSESEEK_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.10 REQUIRED COMPONENTS Development.Module OPTIONAL_COMPONENTS Interpreter)
   find_package(pybind11 CONFIG REQUIRED)
 endif()
 

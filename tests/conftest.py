@@ -3,6 +3,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from poseseek import cli, runtime
+from tests.systems import IS_WINDOWS
+
+collect_ignore = [] if IS_WINDOWS else ["test_windows.py"]
 
 settings.register_profile(
     "seeded",

@@ -10,6 +10,7 @@ import threadpoolctl
 import poseseek as ps
 from poseseek import runtime, synthetic
 from tests.forking import forked
+from tests.systems import needs_fork
 
 
 def python(code, **environment):
@@ -50,6 +51,7 @@ def test_results_do_not_depend_on_threads(job):
         )
 
 
+@needs_fork
 def test_a_forked_child_searches_on_threads(job):
     expected = job(threads=2)
     child = forked(lambda: job(threads=2) == expected)
@@ -63,12 +65,12 @@ def test_a_forked_child_searches_on_threads(job):
 def test_ctrl_c_stops_a_call_that_would_take_many_minutes(call):
     # The timer thread only gets to send the signal if the call has released the GIL.
     result = python(f"""
-import os, signal, threading
+import signal, threading
 import numpy as np, poseseek as ps
 signal.signal(signal.SIGINT, signal.default_int_handler)
 joints = np.broadcast_to(np.random.rand(20, 3).astype("f"), (10**8, 20, 3))
 endless = ps.PoseSequence(joints, "kinect20")
-threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
 try:
     {call}
 except KeyboardInterrupt:

@@ -3,7 +3,7 @@
 #include "core/dispatch.hpp"
 
 // threadpoolctl tells this library from others named _core by an exported symbol.
-extern "C" [[gnu::visibility("default")]] void poseseek_library() {}
+extern "C" PYBIND11_EXPORT void poseseek_library() {}
 
 namespace poseseek::bindings {
 namespace {

@@ -4,12 +4,9 @@
 #include <climits>
 #include <fstream>
 #include <sstream>
-#include <thread>
 #include <vector>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "core/platform.hpp"
 
 namespace poseseek {
 namespace {
@@ -66,14 +63,6 @@ std::optional<int> own_quota(const std::string& folder, bool is_version_2) {
   }
   if (quota <= 0 || period <= 0) return std::nullopt;
   return static_cast<int>(std::min<long long>((quota - 1) / period + 1, INT_MAX));
-}
-
-int allowed_cpus() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 }  // namespace

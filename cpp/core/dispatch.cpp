@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <cctype>
-#include <cstdlib>
 #include <stdexcept>
+
+#include "core/platform.hpp"
 
 namespace poseseek {
 namespace {
@@ -53,9 +54,9 @@ std::string isa_name(Isa isa) {
 
 Isa active_isa() {
   if (chosen == kUnchosen) {
-    const char* forced = std::getenv("POSESEEK_ISA");
-    chosen = static_cast<int>(forced && *forced ? parse_isa(forced, "POSESEEK_ISA")
-                                                : available_isas().back());
+    const std::string forced = environment_variable("POSESEEK_ISA");
+    chosen = static_cast<int>(forced.empty() ? available_isas().back()
+                                             : parse_isa(forced, "POSESEEK_ISA"));
   }
   return static_cast<Isa>(chosen.load());
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/cpus.hpp"
+#include "core/platform.hpp"
 
 namespace poseseek {
 namespace {
@@ -22,13 +23,13 @@ constexpr double kNanosecondsPerThread = 100e3;
 std::atomic<int> chosen_threads{0};
 
 int initial_threads() {
-  const char* text = std::getenv("POSESEEK_THREADS");
-  if (!text || !*text) return usable_cpus();
+  const std::string text = environment_variable("POSESEEK_THREADS");
+  if (text.empty()) return usable_cpus();
   char* end = nullptr;
-  const long threads = std::strtol(text, &end, 10);
+  const long threads = std::strtol(text.c_str(), &end, 10);
   if (*end || threads < 1) {
     throw std::invalid_argument("POSESEEK_THREADS must be a whole number of at least 1, got '" +
-                                std::string(text) + "'");
+                                text + "'");
   }
   return static_cast<int>(std::min<long>(threads, kMaxThreads));
 }

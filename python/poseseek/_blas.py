@@ -1,6 +1,5 @@
 """Limits the threads of BLAS, which are a setting of the whole process, while a fit runs."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,8 @@ from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+from poseseek._platform import register_at_fork
 
 _lock = threading.Lock()
 _limits: list[int] = []  # of the blocks that are running, on any thread
@@ -34,7 +35,7 @@ def _in_child() -> None:
         _apply()
 
 
-os.register_at_fork(after_in_child=_in_child)
+register_at_fork(after_in_child=_in_child)
 
 
 @contextmanager

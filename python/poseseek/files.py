@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from poseseek._platform import move
+
 # An opening may reach past a long name, or to a mark at the end of a picture.
 _MOST_READ = 1 << 24
 
@@ -116,7 +118,7 @@ def whole_file(path: str | PathLike[str], kind: FileKind) -> Iterator[Path]:
         real = check_file(path, kind)  # again, as a file may have appeared during a long write
         if real.exists():
             shutil.copymode(real, partial)  # a private file stays private
-        partial.replace(real)
+        move(partial, real)
     finally:
         partial.unlink(missing_ok=True)
 

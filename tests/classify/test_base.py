@@ -16,6 +16,7 @@ import poseseek as ps
 from poseseek import classify
 from poseseek.classify.evaluation import Confusion
 from poseseek.model_file import stored
+from tests.systems import needs_fork
 
 
 class NearestMean(classify.ClipClassifier):
@@ -99,6 +100,7 @@ def test_overlapping_fits_leave_blas_as_it_was(training):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@needs_fork
 def test_a_child_forked_during_a_fit_has_the_usual_blas(training):
     statuses = []
 

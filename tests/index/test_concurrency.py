@@ -1,6 +1,5 @@
 import os
 import random
-import signal
 import subprocess
 import sys
 import time
@@ -12,6 +11,7 @@ from numpy.testing import assert_array_equal
 import poseseek as ps
 from poseseek.index import forks
 from tests.forking import forked
+from tests.systems import needs_fork
 
 # Says what it is about to do and what it has done, for ever.
 WRITER = """
@@ -80,9 +80,9 @@ def test_kills_lose_nothing_that_was_acknowledged(tmp_path, start_writer, takes,
         with start_writer(f"a{kill}") as process:
             log = process.stdout.readline()
             time.sleep(moments.uniform(0, 0.15))
-            process.send_signal(signal.SIGKILL)
+            assert process.poll() is None
+            process.kill()
             log += process.stdout.read()
-        assert process.returncode == -signal.SIGKILL
         undecided, index = follow(log, names), ps.Index(tmp_path / "index")
         assert set(index.names) ^ names <= undecided
         check_whole(index, takes[0], wave)
@@ -137,6 +137,7 @@ def test_threads_share_one_index(tmp_path, small_shards, takes, wave, in_memory)
     check_whole(index, takes[0], wave)
 
 
+@needs_fork
 def test_children_forked_beside_a_writing_thread_read_and_write(monkeypatch, tmp_path, takes, wave):
     monkeypatch.setattr(forks, "_LONG_SECONDS", 60)  # whatever the speed of the disk
     index = ps.Index(tmp_path / "index")
@@ -154,6 +155,7 @@ def test_children_forked_beside_a_writing_thread_read_and_write(monkeypatch, tmp
     assert len(index) == 49
 
 
+@needs_fork
 def test_a_child_forked_within_a_change_is_refused_that_index_alone(tmp_path, index, wave):
     other = ps.Index(tmp_path / "other")
 

@@ -13,6 +13,7 @@ import pytest
 import poseseek as ps
 from poseseek.index import sources
 from tests.index.conftest import make_format_1
+from tests.systems import posix_only
 
 
 @pytest.fixture(params=["format 2", "format 1"])
@@ -153,6 +154,7 @@ def test_a_failure_of_the_system_is_no_skipped_file(project, monkeypatch):
         ps.Index("lib").add_files("takes", fps=50)
 
 
+@posix_only("has no ulimit")
 def test_more_files_than_may_be_open(tmp_path, takes):
     def command(*arguments):
         line = ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", sys.executable, "-m", "poseseek"]

@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 import poseseek as ps
 from poseseek._index_files import CATALOGUE
 from poseseek.index import cache
+from tests.systems import IS_WINDOWS
 
 
 def size(folder):
@@ -142,15 +143,15 @@ def test_a_newer_format_is_refused(index):
 @pytest.mark.parametrize("allowed", range(4))
 def test_a_full_disk_leaves_the_earlier_state(index, takes, wave, monkeypatch, allowed):
     index.remove("take2")
-    before, expected, write = contents(index.path), index.search(wave), os.pwrite
+    before, expected, write = contents(index.path), index.search(wave), os.write
 
-    def filling(descriptor, data, offset):
+    def filling(descriptor, data):
         if next(calls) >= allowed:
             raise OSError(errno.ENOSPC, "No space left on device")
-        return write(descriptor, data[: len(data) // 2 + 1], offset)
+        return write(descriptor, data[: len(data) // 2 + 1])
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "pwrite", filling)
+        patch.setattr(os, "write", filling)
         for change in lambda: index.add(takes[2]), index.compact:
             calls = iter(range(1000))
             with pytest.raises(OSError, match="No space"):
@@ -169,10 +170,8 @@ def test_data_is_synced_before_the_catalogue_names_it(tmp_path, takes, monkeypat
 
     monkeypatch.setattr(os, "fsync", watching)
     index.add(takes[0])
-    assert {
-        path.stat().st_ino
-        for path in [tmp_path, *tmp_path.glob("shards"), *tmp_path.glob("shards/*")]
-    } == synced
+    folders = [] if IS_WINDOWS else [tmp_path, tmp_path / "shards"]
+    assert {path.stat().st_ino for path in [*folders, *tmp_path.glob("shards/*")]} == synced
 
 
 def flip(path, offset):

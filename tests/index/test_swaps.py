@@ -23,7 +23,7 @@ def by_rebuilding(new, folder):
 
 
 def by_overwriting(new, folder):
-    subprocess.run(["cp", "-r", f"{new}/.", folder], check=True)
+    shutil.copytree(new, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def by_overwriting_with_times(new, folder):

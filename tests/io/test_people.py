@@ -7,6 +7,7 @@ import pytest
 import poseseek as ps
 from poseseek.io import LoadWarning, find_recordings, landmarks_of, limits
 from tests.io.bodies import flat, ntu_text, same, walker, write_alphapose, write_openpose
+from tests.systems import CAN_MAKE_LINKS
 
 ANN = walker("halpe26", 30, pixels=True)
 BO = walker("halpe26", 30, pixels=True, at=70, phase=2)
@@ -69,7 +70,8 @@ def test_an_openpose_folder_is_one_recording(tmp_path):
     folder = write_openpose(tmp_path / "take", ANN[:6, None])
     (folder / "settings.json").write_text('{"model": "BODY_25"}')
     (tmp_path / "about.json").write_text('{"camera": 2}')
-    (tmp_path / "loop").symlink_to(tmp_path)
+    if CAN_MAKE_LINKS:
+        (tmp_path / "loop").symlink_to(tmp_path)
     assert find_recordings(tmp_path) == [folder]
     files = sorted(folder.glob("take*"))
     files[2].unlink()

@@ -8,6 +8,7 @@ import pytest
 import poseseek as ps
 from tests.io.bodies import trc_text, walker
 from tests.outputs.scenes import take
+from tests.systems import needs_links
 
 
 @pytest.fixture
@@ -53,6 +54,7 @@ def test_no_match_still_gives_the_outputs(run, table):
         ["--report", "soft.html"],
     ],
 )
+@needs_links
 def test_no_output_replaces_an_input(run, table, output):
     before = table.read_bytes()
     os.symlink("takes", "alias")

@@ -10,6 +10,7 @@ import pytest
 import poseseek as ps
 from poseseek import synthetic
 from poseseek.pose.transform import mirrored
+from tests.systems import posix_only
 
 
 def edited(sequence, where, value=np.nan):
@@ -99,6 +100,7 @@ def test_a_short_query_cannot_collapse(method, take, speed):
     assert all(speed[0] - 1e-9 <= match.speed <= speed[1] + 1e-9 for match in matches)
 
 
+@posix_only("has no resource module")
 def test_memory_does_not_grow_with_query_times_recording(method):
     # One pose repeated takes no memory, and the costs alone would need 2.4 GB.
     code = f"""

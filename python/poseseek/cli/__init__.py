@@ -7,6 +7,7 @@ import warnings
 
 import typer
 
+from poseseek._platform import expand_wildcards, use_utf8_streams
 from poseseek.cli import (
     classify,
     demo,
@@ -46,7 +47,8 @@ app.command()(info.info)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. An error that the user can fix prints one line and exits with 1 or 2."""
-    given = sys.argv[1:] if arguments is None else arguments
+    given = expand_wildcards(sys.argv[1:]) if arguments is None else arguments
+    use_utf8_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
     try:

@@ -4,7 +4,8 @@ It uses the rollback journal, since the write-ahead log does not work in a share
 
 SQLite goes on with the file that it opened, and with the pages that it has cached, even when the
 folder has been swapped or overwritten. So a connection is used again only while the file at the
-path has the same stamp, and a change always gets a new connection.
+path has the same stamp, and a change always gets a new connection. Where an open file would
+keep the folder from being moved or removed, no connection outlasts its transaction.
 """
 
 import errno
@@ -17,11 +18,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from urllib.parse import quote
 
 from poseseek._index_files import CATALOGUE, JOURNAL
+from poseseek._platform import OPEN_FILES_ARE_PINNED, sync_path
 from poseseek.files import check_folder
 from poseseek.index.errors import ReplacedIndexError, catalogue_error
-from poseseek.index.files import sync_path
 from poseseek.index.forks import between_forks
 from poseseek.index.records import FILE_NAME, text_checksum
 
@@ -132,7 +134,7 @@ class Database:
             finally:
                 self._writing.sql = outer
                 sql.rollback()
-                if write and self._folder:
+                if self._folder and (write or OPEN_FILES_ARE_PINNED):
                     sql.close()
                 else:
                     idle.append(sql)
@@ -201,7 +203,8 @@ class Database:
 
 def connect(path: Path | None, mode: str = "rw") -> Connection:
     sql = sqlite3.connect(
-        ":memory:" if path is None else f"{path.as_uri()}?mode={mode}",
+        # Not as_uri(): SQLite refuses the host that it gives to a Windows network path.
+        ":memory:" if path is None else f"file:{quote(os.fsencode(path), safe='')}?mode={mode}",
         timeout=0,
         isolation_level=None,
         check_same_thread=False,

@@ -3,7 +3,7 @@
 import mmap
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,6 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._index_files import JOURNAL
+from poseseek._platform import (
+    OPEN_FILES_ARE_PINNED,
+    HeldFolder,
+    change_time,
+    opened,
+    patiently,
+    sync_path,
+    unless_pinned,
+    write_at,
+)
 from poseseek.index.records import FILE_NAME, POSES, Shard
 
 Bytes = NDArray[np.uint8]
@@ -35,39 +45,20 @@ class Files(Protocol):
         """Drop all but these files' first bytes. Only under the catalogue's write lock."""
 
 
-@contextmanager
-def _opened(path: Path | str, flags: int, folder: int | None = None) -> Iterator[int]:
-    descriptor = os.open(path, flags, 0o666, dir_fd=folder)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-def sync_path(path: Path) -> None:
-    with _opened(path, os.O_RDONLY) as descriptor:
-        os.fsync(descriptor)
-
-
-def write_at(descriptor: int, offset: int, data: Any) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.pwrite(descriptor, rest, offset + len(data) - len(rest)) :]
-
-
 _in_use: WeakValueDictionary[tuple[str, int, int], Bytes] = WeakValueDictionary()
 
 
 def _mapped(path: str, size: int, inode: int) -> Bytes:
     if (data := _in_use.get((path, size, inode))) is None:
-        with _opened(path, os.O_RDONLY) as descriptor:
+        with opened(path, os.O_RDONLY) as descriptor:
             data = np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
         _in_use[path, size, inode] = data
     return data
 
 
-# Each mapping holds a file descriptor, so only so many are kept for the whole process.
-_kept = lru_cache(maxsize=128)(_mapped)
+# Each mapping holds a file descriptor, so only so many are kept for the whole process. Where a
+# mapping would keep everyone from removing its file, none is kept.
+_kept = lru_cache(maxsize=0 if OPEN_FILES_ARE_PINNED else 128)(_mapped)
 
 
 class Folder:
@@ -77,27 +68,26 @@ class Folder:
         self._path, self._check_in_place = index / "shards", check_in_place
 
     @contextmanager
-    def _held(self) -> Iterator[int]:
+    def _held(self) -> Iterator[HeldFolder]:
         """The folder, opened before it is checked: a later swap cannot redirect what is done."""
         if not self._path.is_dir():
             self._check_in_place()
             self._path.mkdir(exist_ok=True)
-        with _opened(self._path, os.O_RDONLY) as folder:
+        with closing(HeldFolder(self._path)) as folder:
             self._check_in_place()
             yield folder
 
     def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
         path = f"{self._path}{os.sep}{name}"
         with suppress(FileNotFoundError):
-            status = os.stat(path)
+            status = patiently(os.stat, path)
             if size := min(size, status.st_size):
                 data = (_kept if keep else _mapped)(path, size, status.st_ino)
-                return data, (status.st_ino, status.st_ctime_ns)
+                return data, (status.st_ino, change_time(status))
         return np.empty(0, np.uint8), None
 
     def write(self, name: str, offset: int, data: Any) -> None:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
-        with self._held() as folder, _opened(name, flags, folder) as descriptor:
+        with self._held() as folder, folder.opened(name, os.O_WRONLY | os.O_CREAT) as descriptor:
             write_at(descriptor, offset, data)
 
     def sync(self, names: set[str], new: bool) -> None:
@@ -107,19 +97,20 @@ class Folder:
     def sweep(self, sizes: Mapping[str, int]) -> None:
         if not self._path.is_dir():
             return
-        with self._held() as folder, os.scandir(folder) as listing:
-            for file in [each for each in listing if FILE_NAME.fullmatch(each.name)]:
+        with self._held() as folder:
+            for file in [each for each in folder.entries() if FILE_NAME.fullmatch(each.name)]:
                 self._check_in_place()
-                if not sizes.get(file.name):
-                    os.unlink(file.name, dir_fd=folder)
-                    _kept.cache_clear()  # a mapping would keep the space in use
-                elif not file.is_symlink() and file.stat().st_size > sizes[file.name]:
-                    with _opened(file.name, os.O_WRONLY, folder) as descriptor:
-                        os.ftruncate(descriptor, sizes[file.name])
+                with unless_pinned():  # a later sweep takes it
+                    if not sizes.get(file.name):
+                        folder.remove(file.name)
+                        _kept.cache_clear()  # a mapping would keep the space in use
+                    elif not file.is_symlink() and file.stat().st_size > sizes[file.name]:
+                        with folder.opened(file.name, os.O_WRONLY) as descriptor:
+                            os.ftruncate(descriptor, sizes[file.name])
 
     def read_journal(self) -> bytes:
         try:
-            return (self._path / JOURNAL).read_bytes()
+            return patiently((self._path / JOURNAL).read_bytes)
         except FileNotFoundError:
             return b""
 
@@ -128,23 +119,23 @@ class Folder:
         if not (self._path / JOURNAL).exists():
             return None
         with self._held() as folder:
-            return os.open(JOURNAL, os.O_RDWR | os.O_NOFOLLOW, dir_fd=folder)
+            return folder.open(JOURNAL, os.O_RDWR)
 
     def replace_journal(self, data: bytes) -> None:
         """Whole or not at all. No data leaves no journal."""
-        partial, flags = f"{JOURNAL}.partial", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
+        partial, flags = f"{JOURNAL}.partial", os.O_WRONLY | os.O_CREAT | os.O_TRUNC
         with self._held() as folder:
             try:
-                with _opened(partial, flags, folder) as descriptor:
+                with folder.opened(partial, flags) as descriptor:
                     write_at(descriptor, 0, data)
                     os.fsync(descriptor)
-                os.replace(partial, JOURNAL, src_dir_fd=folder, dst_dir_fd=folder)
+                folder.replace(partial, JOURNAL)
             finally:
                 with suppress(FileNotFoundError):
-                    os.unlink(partial, dir_fd=folder)
+                    folder.remove(partial)
             if not data:
-                os.unlink(JOURNAL, dir_fd=folder)
-            os.fsync(folder)
+                patiently(folder.remove, JOURNAL)
+            folder.sync()
 
     def holds(self, shards: Iterable[Shard]) -> bool:
         """Whether these shards' poses are all there, going by their sizes."""

@@ -6,12 +6,13 @@ until transactions have ended. It cannot wait for a long one, which may itself b
 child; that child is refused the index instead.
 """
 
-import os
 import threading
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+
+from poseseek._platform import register_at_fork
 
 _LONG_SECONDS = 2.0
 
@@ -74,4 +75,4 @@ def _in_child() -> None:
     _gate = _Gate(_gate.inherited | {each.catalogue for each in _gate.open})
 
 
-os.register_at_fork(before=_before, after_in_parent=_in_parent, after_in_child=_in_child)
+register_at_fork(before=_before, after_in_parent=_in_parent, after_in_child=_in_child)

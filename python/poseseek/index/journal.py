@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
+from poseseek._platform import read_at, write_at
 from poseseek.index.records import Label, Row, Shard, checksum
 
 _ITEMS_A_LINE = 64
@@ -97,7 +98,7 @@ def committed_size(descriptor: int, head: Head) -> int | None:
     size, count = os.fstat(descriptor).st_size, _SEARCH_BYTES
     while True:
         first = max(0, size - count)
-        ends = _ends(os.pread(descriptor, size - first, first), first)
+        ends = _ends(read_at(descriptor, first, size - first), first)
         if ends and ends[-1].head != head and not ends[-1].is_confirmed:
             ends.pop()
         if ends:
@@ -110,7 +111,7 @@ def committed_size(descriptor: int, head: Head) -> int | None:
 def confirm(descriptor: int, stop: int) -> None:
     """Not synced, and allowed to fail: the mark only tells an outdated catalogue from a crash."""
     with suppress(OSError):
-        os.pwrite(descriptor, b"!", stop - 2)
+        write_at(descriptor, stop - 2, b"!")
 
 
 def replay(data: bytes, head: Head | None = None) -> tuple[Contents, bool]:

@@ -2,11 +2,12 @@
 
 import os
 
+from poseseek._platform import write_at
 from poseseek.index import catalogue, journal
 from poseseek.index.catalogue import Change
 from poseseek.index.database import FORMAT_VERSION, UPGRADE
 from poseseek.index.errors import DamagedIndexError, catalogue_error
-from poseseek.index.files import Folder, write_at
+from poseseek.index.files import Folder
 from poseseek.index.journal import Contents
 
 

@@ -1,19 +1,17 @@
 """Rebuilds a damaged catalogue. Nothing is deleted: what is replaced goes to a folder beside it."""
 
-import fcntl
-import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from poseseek._index_files import CATALOGUE, JOURNAL
+from poseseek._platform import OPEN_FILES_ARE_PINNED, locked_folder, move, sync_path
 from poseseek.index import catalogue, database, journal
 from poseseek.index.database import FORMAT_VERSION, SCHEMA, UPGRADE, Connection
 from poseseek.index.errors import DamagedIndexError
-from poseseek.index.files import Folder, sync_path
+from poseseek.index.files import Folder
 from poseseek.index.journal import Contents
 from poseseek.index.journal_writer import is_ahead
 from poseseek.index.records import FILE_NAME, POSES, text_checksum
@@ -39,8 +37,8 @@ class Repaired:
 def repair(folder: Path) -> Repaired:
     if not (folder / CATALOGUE).exists() and not database.has_shards(folder):
         raise FileNotFoundError(f"there is no index in {folder}")
-    with ExitStack() as locks:
-        locks.enter_context(_one_repair_at_a_time(folder))
+    # Repairs take turns by the folder's lock, since a damaged catalogue may not give one.
+    with locked_folder(folder), ExitStack() as locks:
         files = Folder(folder)
         listed, version = _locked_contents(folder, locks)
         logged, is_whole = journal.replay(files.read_journal(), listed.head if listed else None)
@@ -51,25 +49,13 @@ def repair(folder: Path) -> Repaired:
         elif is_whole and (
             not listed or present.head == listed.head or is_ahead(present, listed, files)
         ):
-            report = _replace(folder, present, [])
+            report = _replace(folder, locks, present, [])
         elif listed:
-            report = _replace(folder, listed, [])
+            report = _replace(folder, locks, listed, [])
         else:
-            report = _replace(folder, *_salvaged(folder, logged))
+            report = _replace(folder, locks, *_salvaged(folder, logged))
     Store(folder, create=False).upgrade()
     return report
-
-
-@contextmanager
-def _one_repair_at_a_time(folder: Path) -> Iterator[None]:
-    """A damaged catalogue may not give a lock."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some shared file systems lock only files
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _locked_contents(folder: Path, locks: ExitStack) -> tuple[Contents | None, int]:
@@ -129,7 +115,7 @@ def _salvaged(folder: Path, logged: Contents) -> tuple[Contents, list[str]]:
     return found.contents, found.losses
 
 
-def _replace(folder: Path, contents: Contents, losses: list[str]) -> Repaired:
+def _replace(folder: Path, locks: ExitStack, contents: Contents, losses: list[str]) -> Repaired:
     """In an order that leaves, after a kill, something that another repair can finish."""
     files, shards = Folder(folder), folder / "shards"
     aside = next(path for n in count(1) if not (path := folder / f"damaged-{n}").exists())
@@ -148,15 +134,18 @@ def _replace(folder: Path, contents: Contents, losses: list[str]) -> Repaired:
             losses.append(f"the poses in {rest} belong to no known recording")
     for path in sorted(shards.iterdir()):
         if FILE_NAME.fullmatch(path.name) and path.stem not in contents.shards:
-            path.rename(aside / path.name)
+            move(path, aside / path.name)
             if path.suffix == f".{POSES}":
                 losses.append(f"the poses in {aside / path.name} belong to no known recording")
+    if OPEN_FILES_ARE_PINNED:
+        # A change that slips in here puts the journal ahead, which the next repair follows.
+        locks.close()
     for suffix in "-journal", "-wal", "-shm", "":
         with suppress(FileNotFoundError):
-            (folder / f"{CATALOGUE}{suffix}").rename(aside / f"{CATALOGUE}{suffix}")
+            move(folder / f"{CATALOGUE}{suffix}", aside / f"{CATALOGUE}{suffix}")
     sync_path(aside)
     sync_path(shards)
-    (aside / "new.partial").rename(folder / CATALOGUE)
+    move(aside / "new.partial", folder / CATALOGUE)
     sync_path(folder)
     losses += [
         f"shards/{shard.name}.{POSES} is missing or cut short; `poseseek index verify` names "

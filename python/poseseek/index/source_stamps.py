@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64
 
+from poseseek._platform import relative_path
 from poseseek.index.records import Label, plain
 from poseseek.pose import Setup, Skeleton
 
@@ -37,7 +38,7 @@ class Stamp(NamedTuple):
     @staticmethod
     def of(path: Path, index: Path | None) -> "Stamp":
         """Without reading the file. `path` is a real path."""
-        relative = None if index is None else os.path.relpath(path, index)
+        relative = None if index is None else relative_path(path, index)
         size, time = _size_and_time(path)
         return Stamp(size, "", time, relative, 0, {})
 

@@ -12,6 +12,7 @@ from string import Template
 from typing import Literal
 from urllib.parse import quote
 
+from poseseek._platform import relative_path
 from poseseek.files import FileKind, check_file, starts_with, write_text
 from poseseek.viz.content import Content, Values
 from poseseek.viz.style import readable
@@ -51,7 +52,7 @@ class Report:
         write_text(path, _REPORT, self._in_folder(Path(path).parent))
 
     def _in_folder(self, folder: str | Path) -> str:
-        links = [v and quote(os.fsencode(os.path.relpath(v, folder))) for v in self._videos]
+        links = [video and _link(video, folder) for video in self._videos]
         return self._text.replace(_VIDEOS, json.dumps(links), 1)
 
     def _repr_html_(self) -> str:
@@ -85,3 +86,8 @@ def page(
         videos=_VIDEOS,
     )
     return Report(text, tuple(os.path.abspath(v) if v else None for v in content.videos))
+
+
+def _link(video: str | Path, folder: str | Path) -> str:
+    relative = relative_path(video, folder)
+    return quote(os.fsencode(relative)) if relative else Path(os.path.abspath(video)).as_uri()

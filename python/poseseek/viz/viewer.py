@@ -1,13 +1,13 @@
 """The page of whole recordings, in which to find a range, label it and copy its search."""
 
 import math
-import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._platform import shell_word, shell_word_around
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, annotations_by_recording
 from poseseek.pose.naming import Recordings, named
@@ -37,8 +37,9 @@ def _search_text(name: str, person: str | None, command: Command | None) -> tupl
         return "ps.search(recording[", "], recordings)"
     query, *paths = ("./" * path.startswith("-") + path for path in (name, *command.paths))
     who = [] if person is None else [f"--person={person}"]
-    rest = shlex.join([*paths, *who, *command.options, "--report", "matches.html"])
-    return f"poseseek search {shlex.quote(query)}@", f" {rest}"
+    rest = map(shell_word, [*paths, *who, *command.options, "--report", "matches.html"])
+    before, after = shell_word_around(query, "@")
+    return f"poseseek search {before}", " ".join([after, *rest])
 
 
 def _seen_range(recording: PoseSequence) -> range:
