@@ -30,7 +30,7 @@ def test_odd_names_in_full_paths_with_a_range(tmp_path, take):
     ps.save(file := folder / "жест@2.npz", take)
     ps.Index(folder / "índice").add_files(file)
     printed = command("search", f"{file}@40:70", folder / "índice", "-k", 1, folder=tmp_path)
-    assert str(file) in printed
+    assert file.as_posix() in printed
 
 
 def test_compact_leaves_a_recording_in_use_whole_and_frees_its_space_later(tmp_path, take):

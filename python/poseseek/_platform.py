@@ -174,10 +174,15 @@ def register_at_fork(**hooks: Callable[[], None]) -> None:
         os.register_at_fork(**hooks)
 
 
+def portable(path: str | os.PathLike[str]) -> str:
+    """With forward slashes, so that a file gives its recording one name on every system."""
+    return os.fspath(path).replace(os.sep, "/")
+
+
 def relative_path(path: Path | str, folder: Path | str) -> str | None:
     """The way from a folder to a path, with forward slashes. There is none between two drives."""
     try:
-        return os.path.relpath(path, folder).replace(os.sep, "/")
+        return portable(os.path.relpath(path, folder))
     except ValueError:
         return None
 

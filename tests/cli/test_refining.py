@@ -15,7 +15,7 @@ def gestures(tmp_path, monkeypatch):
     """Saves query.npz, a wave, and three takes in a folder. Gives those takes' gestures."""
     monkeypatch.chdir(tmp_path)
     Path("takes").mkdir()
-    names = [str(Path("takes", f"{number}.npz")) for number in range(3)]
+    names = [f"takes/{number}.npz" for number in range(3)]
     takes = [ps.synthetic.perform(SCRIPT, seed=n, name=name) for n, name in enumerate(names)]
     for name, take in zip(names, takes, strict=True):
         ps.save(name, take.recordings[name])

@@ -34,7 +34,7 @@ def listed(folder="lib"):
 
 
 def as_added(folder):
-    return [(f"{folder}/{number}.npz", 120, {"day": "1"}) for number in range(3)]
+    return [(Path(folder, f"{number}.npz").as_posix(), 120, {"day": "1"}) for number in range(3)]
 
 
 def test_what_is_not_said_again_is_kept(run, project, takes):
@@ -105,6 +105,7 @@ def test_renamed_files(project):
 @pytest.mark.parametrize("is_edited", [False, True])
 @pytest.mark.parametrize("move", [os.rename, move_without_times, copy_without_times])
 def test_a_moved_or_copied_project(project, takes, monkeypatch, move, is_edited):
+    monkeypatch.chdir(project.parent)  # Windows cannot move the working folder
     move(project, project.with_name("moved"))
     monkeypatch.chdir(project.with_name("moved"))
     if is_edited:

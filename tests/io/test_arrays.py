@@ -20,7 +20,7 @@ def test_npy_is_named_as_given(tmp_path, joints):
     np.save(tmp_path / "a.npy", joints)
     loaded = ps.load(f"{tmp_path}/./a.npy", person=None, **KINECT)
     assert np.array_equal(loaded.joints, joints)
-    assert (loaded.name, loaded.person, loaded.fps) == (f"{tmp_path}/./a.npy", None, 15)
+    assert (loaded.name, loaded.person, loaded.fps) == (f"{tmp_path.as_posix()}/./a.npy", None, 15)
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -34,7 +34,7 @@ def test_an_added_format_is_loaded_found_and_indexed(tmp_path):
     found = ps.io.describe(tmp_path / "a.raw")
     assert (found.format, found.people[0].fps, found.people[0].up) == ("raw", 50, "+z")
     same(found.people[0].joints, joints)
-    assert ps.Index().add_files(tmp_path).added == [str(tmp_path / "a.raw")]
+    assert ps.Index().add_files(tmp_path).added == [(tmp_path / "a.raw").as_posix()]
 
 
 def test_an_added_format_shares_an_ending_with_a_built_in_one(tmp_path):

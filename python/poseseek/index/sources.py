@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from poseseek._platform import portable
 from poseseek._progress import Progress, part_of
 from poseseek._warn import warn
 from poseseek.index import catalogue, cluster, source_stamps, writer
@@ -103,11 +104,11 @@ class FileAdder:
             if self.store.folder in real.parents:
                 continue
             try:
-                yield Source(str(path), real, Stamp.of(real, self.store.folder))
+                yield Source(portable(path), real, Stamp.of(real, self.store.folder))
             except OSError as error:
                 if not is_fault_of_file(error):
                     raise
-                self.report.failed[str(path)] = str(error)
+                self.report.failed[portable(path)] = str(error)
 
     def _stored_hints(self, known: Known | None, state: State) -> dict[str, Any]:
         if known is None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from poseseek._checks import FloatArray
+from poseseek._platform import portable
 from poseseek._warn import warn
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
@@ -78,7 +79,7 @@ def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
 
 def _describe(source: Any, hints: Hints, *, warns: bool) -> Description:
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
-    name = path if hints.name is None else hints.name
+    name = (path and portable(path)) if hints.name is None else hints.name
     where = path or name or "the data"
     try:
         # Overflow in a damaged file's numbers gives missing points, and needs no warning.
