@@ -79,7 +79,10 @@ def test_kills_lose_nothing_that_was_acknowledged(tmp_path, start_writer, takes,
     for kill in range(int(os.environ.get("POSESEEK_KILLS", "12"))):
         with start_writer(f"a{kill}") as process:
             log = process.stdout.readline()
-            time.sleep(moments.uniform(0, 0.15))
+            # One step shows how slow the machine is, so that kills reach every part of the next.
+            began = time.monotonic()
+            log += process.stdout.readline()
+            time.sleep(moments.uniform(0, max(0.15, 2 * (time.monotonic() - began))))
             assert process.poll() is None
             process.kill()
             log += process.stdout.read()
