@@ -81,7 +81,7 @@ def test_people_share_a_name(takes, wave):
     ["../up", "/etc/passwd", "a'; DROP TABLE shards; --", "\0\udcff\n", "", "null", "é" * 5000],
 )
 def test_names_are_data(tmp_path, wave, name):
-    index = ps.Index(tmp_path / "a?b#c%20" / "index")
+    index = ps.Index(tmp_path / ("a#c%20" if IS_WINDOWS else "a?b#c%20") / "index")
     index.add(wave, name=name)
     assert ps.Index(index.path).search(wave, k=1)[0].recording == name
     assert all(index.path in path.parents for path in contents(tmp_path))

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 import poseseek as ps
 from poseseek._index_files import CATALOGUE
 from tests.index.test_storage import contents
+from tests.systems import IS_WINDOWS, posix_only
 
 
 def by_renaming(new, folder):
@@ -89,6 +90,8 @@ def test_a_restored_backup(tmp_path, index, takes, wave, swap):
 @pytest.mark.parametrize("after", [0, 1, 2])
 def test_a_swap_in_the_middle_of_a_change(tmp_path, takes, wave, swap, after):
     """The other index is a copy that has grown, so it has poses where this one would write."""
+    if IS_WINDOWS and swap in (by_renaming, by_rebuilding):
+        pytest.skip("Windows cannot rename or delete a folder in use")
     index = ps.Index(tmp_path / "index")
     index.add(takes[0])
     ps.Index(shutil.copytree(index.path, tmp_path / "new")).add(takes[1])
@@ -143,6 +146,7 @@ while True:
 """
 
 
+@posix_only("cannot rename a folder in use")
 def test_swaps_beside_writers_in_other_processes(tmp_path, takes):
     folder, spares = tmp_path / "index", [tmp_path / f"spare{n}" for n in range(8)]
     ps.Index(folder).add(takes[:2])
