@@ -52,6 +52,18 @@ def scores(tasks, **options):
     return dict(zip(names, np.mean(rows, 0).tolist(), strict=True))
 
 
+def scores_of_all_occurrences(tasks):
+    """F1 if the user sees and marks only the probable matches, which may run out before 20."""
+    rows = []
+    for examples, recordings, wanted in tasks:
+        matches = ps.search(examples, recordings, k=None, max_distance="auto")
+        [few], [_, many] = marked(matches, wanted, [2]), marked(matches, wanted, (10, 10))
+        marks = len(many.feedback.accepted) + len(many.feedback.rejected)
+        rows.append([*(f1(each, wanted) for each in (matches, few, many)), marks])
+    names = ["search", "2 marks", "up to 20 marks", "marks made"]
+    return dict(zip(names, np.mean(rows, 0).tolist(), strict=True))
+
+
 def shrec17_tasks(part, queries=2):
     """Clips by every fourth person, against streams that are joined from the others' clips."""
     rng, people = np.random.default_rng(0), part.people

@@ -23,6 +23,13 @@ def test_quality(report, halves, data):
         report("Mean average precision and F1 of refinement", data=data, queries=queries, **scores)
 
 
+@pytest.mark.parametrize("data", ["UTKinect", "SFINGE 3D", "SHREC'17"])
+def test_all_occurrences(report, halves, data):
+    used, unused = halves[data]
+    scores = refinement.scores_of_all_occurrences(used + unused)
+    report("F1 of refining all occurrences", data=data, **scores)
+
+
 @pytest.mark.parametrize("frames", [20_000, 1_000_000])
 @pytest.mark.parametrize("marks", [0, 20])
 def test_time(report, race, threads, motion, frames, marks):

@@ -18,6 +18,12 @@ _WEIGHTS = np.array([-1.88, 7.81, -0.59, 0.29, 0.35])
 _ORDER_WEIGHTS = np.array([0, 1, -0.05, 0.007, 0.007])
 # Rejections alone lower the query's own odds, most for what resembles them.
 _WEIGHTS_WITHOUT_ACCEPTED = np.array([0.0, 0, 2, 1, 0])
+# A few marks do not outweigh the query, least of all where most candidates are the gesture. So its
+# log-odds are a floor, which sinks by these with each mark, and for what resembles the rejected.
+_SINKING_A_MARK, _SINKING_IF_LIKE_REJECTED = 0.06, 8.0
+# Rejecting one of the query's surest matches must be enough to rule out its like.
+_HIGHEST_FLOOR = 3.0
+# A search's probability counts within this of 0 and 1. One that missed a place gives it 0.
 _LEAST_PROBABILITY = 1e-3
 
 
@@ -28,6 +34,7 @@ class Learner:
         self._vectors = np.concatenate([accepted, rejected, unmarked])
         self._has_accepted = len(accepted) > 0
         marks, places = len(accepted) + len(rejected), np.arange(len(self._vectors))
+        self._marks = marks
         is_accepted = (places < len(accepted)).astype(np.float32)
         gram = self._kernel(self._vectors)
         gram[places, places] += np.where(places < marks, _MARKED, _UNMARKED)
@@ -39,7 +46,10 @@ class Learner:
     def judged(self, cues: FloatArray) -> tuple[FloatArray, FloatArray]:
         """For each row of cues, a score to order it by, and its probability."""
         if self._has_accepted:
-            scores, log_odds = cues @ _ORDER_WEIGHTS, cues @ _WEIGHTS
+            _, _, against_rejected, by_query, _ = cues.T
+            floor = np.minimum(by_query, _HIGHEST_FLOOR) - _SINKING_A_MARK * self._marks
+            floor += _SINKING_IF_LIKE_REJECTED * np.minimum(against_rejected, 0)
+            scores, log_odds = cues @ _ORDER_WEIGHTS, np.maximum(cues @ _WEIGHTS, floor)
         else:
             scores = log_odds = cues @ _WEIGHTS_WITHOUT_ACCEPTED
         return scores, 1 / (1 + np.exp(-log_odds))
