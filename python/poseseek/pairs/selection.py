@@ -14,8 +14,8 @@ from poseseek.pairs.windows import Line
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Matches
 
-# Short windows and calm ones resemble others more easily. These powers of a window's length and
-# variation make up for that. So do windows with gaps, whose score is divided by the share seen.
+# Short windows, calm ones and those with gaps resemble others more easily. So a score is divided by
+# these powers of the window's length and variation, and by the share of it that was seen.
 _LENGTH_POWER, _VARIATION_POWER = 0.35, 0.2
 # A candidate is out once better motifs cover this share of its movement, or of its repeats.
 _MOST_COVERED = 0.4

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core.patterns import Quantity
-from poseseek.detect.refinement.viewer import View, Viewer
+from poseseek.detect.refinement.aligner import Aligner, View
 from poseseek.retrieval.methods import METHODS
 from poseseek.retrieval.methods.recipes import recipe_for
 from poseseek.retrieval.options import Matching
@@ -56,14 +56,14 @@ class Pooler:
         self._is_pose = table.of(Quantity.direction, Quantity.offset)[self._read]
         self._features = len(weights)
 
-    def boxes(self, viewer: Viewer, views: Sequence[View]) -> Boxes:
+    def boxes(self, aligner: Aligner, views: Sequence[View]) -> Boxes:
         means = np.empty((len(views), len(_EDGES), self._features), np.float32)
         log_seconds = np.empty(len(views), np.float32)
         starts, stops = np.array([view.window[1:] for view in views]).reshape(-1, 2).T[..., None]
         all_edges = np.rint(starts + (stops - starts) * _EDGES).astype(np.intp)
         for at, (view, edges) in enumerate(zip(views, all_edges, strict=True)):
             first = max(int(edges[0]), 0)
-            clip = viewer.clip(view, first, int(edges[-1]))
+            clip = aligner.clip(view, first, int(edges[-1]))
             descriptor = _MOTION.descriptor(clip.setup, skipped=self._unread)
             values = descriptor.describe(clip.joints, 0, len(clip), 1)[0][..., 0]
             _pool(values, edges - first, means[at])

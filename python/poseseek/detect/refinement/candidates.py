@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poseseek.detect.refinement.aligner import Aligner, View
 from poseseek.detect.refinement.boxes import Boxes, Embedding, by_motion
 from poseseek.detect.refinement.occupancy import Occupancy
-from poseseek.detect.refinement.viewer import View, Viewer
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Match, Window
 
@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
 
 
 def exemplar_request(
-    request: Request, viewer: Viewer, accepted: Sequence[View], boxes: Boxes
+    request: Request, aligner: Aligner, accepted: Sequence[View], boxes: Boxes
 ) -> Request | None:
     """A search for a few accepted matches that stand for all. None if there are none."""
     if not accepted:
@@ -42,9 +42,9 @@ def exemplar_request(
         chosen.append(int(gains.argmax()))
         nearest = np.maximum(nearest, likeness[chosen[-1]])
     views = [accepted[at] for at in chosen]
-    clips = [viewer.clip(view, view.window.start, view.window.stop) for view in views]
+    clips = [aligner.clip(view, view.window.start, view.window.stop) for view in views]
     # Speeds count from the exemplars now, but should allow the same durations as before.
-    allowed = np.array([each[end] for each in viewer.lengths(views[0].window) for end in (0, -1)])
+    allowed = np.array([each[end] for each in aligner.lengths(views[0].window) for end in (0, -1)])
     shortest, longest = allowed.min() / clips[0].fps, allowed.max() / clips[0].fps
     usual = math.exp(np.mean([math.log(clip.duration) for clip in clips]))
     matching = by_motion(request.matching, (float(usual / longest), float(usual / shortest)))
@@ -52,7 +52,7 @@ def exemplar_request(
 
 
 def candidates(
-    viewer: Viewer, by_query: Sequence[Match], by_exemplars: Sequence[Match], marked: list[Window]
+    aligner: Aligner, by_query: Sequence[Match], by_exemplars: Sequence[Match], marked: list[Window]
 ) -> list[Candidate]:
     """The matches of both searches, merged so that none overlaps another or a mark.
 
@@ -74,12 +74,12 @@ def candidates(
 
     taken, placed = Occupancy(marked), []
     for _, wanted, first, second in sorted(proposals, key=lambda proposal: proposal[0]):
-        end = len(viewer.archive.recording(wanted.track))
+        end = len(aligner.archive.recording(wanted.track))
         if wanted.stop > end:
             raise ValueError(f"{wanted.track.recording!r} has changed: search again")
-        if free := taken.fitted(wanted, viewer.lengths(wanted), end):
+        if free := taken.fitted(wanted, aligner.lengths(wanted), end):
             taken.take(free)
-            view = viewer.view(free, first if first and free == Window.of(first) else None)
+            view = aligner.view(free, first if first and free == Window.of(first) else None)
             if view.match.coverage > 0:
                 placed.append(Candidate(view, first, second))
     return placed

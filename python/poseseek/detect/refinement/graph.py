@@ -15,6 +15,10 @@ _NEIGHBOURS = 7
 _SHARED = 0.85
 # The best this many windows show which features stay alike within a gesture.
 _TELLING = 40
+# Scores are passed on this often. `_SHARED` to this power, 0.15%, is left.
+_PASSES = 40
+# Bounds on a link's two factors. They keep numbers from becoming subnormal, which is slow.
+_MOST_WEAKENING, _LEAST_LIKENESS = 12, 1e-3
 
 
 def diffused(vectors: FloatArray, seeds: FloatArray) -> FloatArray:
@@ -41,8 +45,8 @@ def _links(vectors: FloatArray) -> FloatArray:
     count = min(_NEIGHBOURS, len(vectors) - 1)
     crowding = np.partition(likeness, -count)[:, -count:].mean(1)
     places = ranks(likeness - crowding / 2)
-    # The bounds keep numbers from becoming subnormal, which is slow.
-    links = np.exp(-np.minimum((places + places.T) / _NEIGHBOURS, 12)) * np.maximum(likeness, 1e-3)
+    weakening = np.minimum((places + places.T) / _NEIGHBOURS, _MOST_WEAKENING)
+    links = np.exp(-weakening) * np.maximum(likeness, _LEAST_LIKENESS)
     scales = 1 / np.sqrt(links.sum(1))
     normalised: FloatArray = links * scales * scales[:, None]
     return normalised
@@ -50,7 +54,7 @@ def _links(vectors: FloatArray) -> FloatArray:
 
 def _spread(links: FloatArray, seeds: FloatArray) -> FloatArray:
     scores = seeds
-    for _ in range(40):  # what is left after that is 0.1%
+    for _ in range(_PASSES):
         scores = seeds + _SHARED * (links @ scores)
     return scores
 

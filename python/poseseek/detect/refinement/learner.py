@@ -14,7 +14,8 @@ _SHARPNESS = 1.5
 _MARKED, _UNMARKED = 0.3, 3.0
 # A logistic model of `Learner.cues`, fitted by `python -m benchmarks.refinement`.
 _WEIGHTS = np.array([-1.88, 7.81, -0.59, 0.29, 0.35])
-# The searches tell much about how many candidates are right, and little about which.
+# The same cues' weights for the order. The searches tell much about how many candidates are right,
+# and little about which.
 _ORDER_WEIGHTS = np.array([0, 1, -0.05, 0.007, 0.007])
 # Rejections alone lower the query's own odds, most for what resembles them.
 _WEIGHTS_WITHOUT_ACCEPTED = np.array([0.0, 0, 2, 1, 0])

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.detect.refinement import graph
+from poseseek.detect.refinement.aligner import Aligner, View
 from poseseek.detect.refinement.archive import Archive
 from poseseek.detect.refinement.boxes import Boxes, Embedding, Pooler
 from poseseek.detect.refinement.candidates import Candidate, candidates, exemplar_request
 from poseseek.detect.refinement.learner import Learner
 from poseseek.detect.refinement.marks import Marks
 from poseseek.detect.refinement.occupancy import Occupancy
-from poseseek.detect.refinement.viewer import View, Viewer
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Match, Window
@@ -48,23 +48,23 @@ class Review:
         self, request: Request, archive: Archive, found: Sequence[Match], marks: Marks, depth: int
     ) -> None:
         self._request = request
-        self._viewer = viewer = Viewer(request, archive)
+        self._aligner = aligner = Aligner(request, archive)
         self._pooler = pooler = Pooler(request)
         own = {Window.of(match): match for match in found}
-        accepted = [viewer.view(window, own.get(window)) for window in marks.accepted]
+        accepted = [aligner.view(window, own.get(window)) for window in marks.accepted]
         self.accepted = [with_probability(view.match, 1.0) for view in accepted]
-        negatives = _negatives(viewer, marks.rejected, own)
-        rejected = [viewer.view(window, own.get(window)) for window in negatives]
+        negatives = _negatives(aligner, marks.rejected, own)
+        rejected = [aligner.view(window, own.get(window)) for window in negatives]
         accepted, rejected = _instructive(accepted), _instructive(rejected)
-        good, bad = pooler.boxes(viewer, accepted), pooler.boxes(viewer, rejected)
+        good, bad = pooler.boxes(aligner, accepted), pooler.boxes(aligner, rejected)
 
-        self._exemplars = exemplar_request(request, viewer, accepted, good)
+        self._exemplars = exemplar_request(request, aligner, accepted, good)
         marked = marks.accepted + marks.rejected
-        self._candidates = self._gathered(viewer, found, marked, depth + len(marked))
+        self._candidates = self._gathered(aligner, found, marked, depth + len(marked))
         self._learner: Learner | None = None
         if not self._candidates:
             return
-        first = self._boxes(viewer, self._candidates[:_MOST_COMPARED])
+        first = self._boxes(aligner, self._candidates[:_MOST_COMPARED])
         self._embedding = embedding = Embedding(first)
         self._first, self._good, self._bad = embedding(first), embedding(good), embedding(bad)
         if accepted or rejected:
@@ -81,7 +81,7 @@ class Review:
             scores = -distances
             probabilities = np.array([each.by_query.probability for each in pool if each.by_query])
         else:
-            scores, probabilities = self._judged(self._learner, self._viewer, pool, self._first)
+            scores, probabilities = self._judged(self._learner, self._aligner, pool, self._first)
         probabilities[is_copy] = 1.0
         if not is_copy.all():  # a copy's score would dwarf all the others
             scores[is_copy] = scores[~is_copy].max()
@@ -99,31 +99,31 @@ class Review:
 
     def alarms_in(self, background: list[PoseSequence]) -> list[float]:
         """The probabilities that all places in other recordings would get."""
-        viewer = Viewer(self._request, Archive(background, self._viewer.archive.options))
-        found = viewer.archive.best(self._request, sys.maxsize)
+        aligner = Aligner(self._request, Archive(background, self._aligner.archive.options))
+        found = aligner.archive.best(self._request, sys.maxsize)
         if self._learner is None:
             return [match.probability for match in found]
-        pool = self._gathered(viewer, found, [], sys.maxsize)
-        first = self._embedding(self._boxes(viewer, pool[:_MOST_COMPARED]))
-        return list(self._judged(self._learner, viewer, pool, first)[1])
+        pool = self._gathered(aligner, found, [], sys.maxsize)
+        first = self._embedding(self._boxes(aligner, pool[:_MOST_COMPARED]))
+        return list(self._judged(self._learner, aligner, pool, first)[1])
 
     def _gathered(
-        self, viewer: Viewer, found: Sequence[Match], marked: list[Window], depth: int
+        self, aligner: Aligner, found: Sequence[Match], marked: list[Window], depth: int
     ) -> list[Candidate]:
-        again = viewer.archive.best(self._exemplars, depth) if self._exemplars else []
-        return candidates(viewer, found, again, marked)
+        again = aligner.archive.best(self._exemplars, depth) if self._exemplars else []
+        return candidates(aligner, found, again, marked)
 
-    def _boxes(self, viewer: Viewer, pool: Sequence[Candidate]) -> Boxes:
-        return self._pooler.boxes(viewer, [each.view for each in pool])
+    def _boxes(self, aligner: Aligner, pool: Sequence[Candidate]) -> Boxes:
+        return self._pooler.boxes(aligner, [each.view for each in pool])
 
     def _judged(
-        self, learner: Learner, viewer: Viewer, pool: Sequence[Candidate], first: FloatArray
+        self, learner: Learner, aligner: Aligner, pool: Sequence[Candidate], first: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
         """`first` are the vectors of the first candidates. Others' are made a batch at a time."""
         cues = [learner.cues(pool[: len(first)], first)]
         for at in range(len(first), len(pool), _MOST_COMPARED):
             batch = pool[at : at + _MOST_COMPARED]
-            cues.append(learner.cues(batch, self._embedding(self._boxes(viewer, batch))))
+            cues.append(learner.cues(batch, self._embedding(self._boxes(aligner, batch))))
         return learner.judged(np.concatenate(cues))
 
     def _diffused(self, places: NDArray[np.intp], scores: FloatArray) -> FloatArray:
@@ -131,7 +131,7 @@ class Review:
             vectors = self._first[places]
         else:
             chosen = [self._candidates[at] for at in places]
-            vectors = self._embedding(self._boxes(self._viewer, chosen))
+            vectors = self._embedding(self._boxes(self._aligner, chosen))
         seeds = np.exp(_SEED_GROWTH * (scores - scores.max()) / (scores.std() or 1.0))
         seeds = np.r_[seeds, np.ones(len(self._good)), np.zeros(len(self._bad))]
         return graph.diffused(np.r_[vectors, self._good, self._bad], seeds)[: len(places)]
@@ -145,11 +145,11 @@ def with_probability(match: Match, probability: float) -> Match:
     return changed
 
 
-def _negatives(viewer: Viewer, rejected: list[Window], found: Iterable[Window]) -> list[Window]:
+def _negatives(aligner: Aligner, rejected: list[Window], found: Iterable[Window]) -> list[Window]:
     """The rejected windows. One that is too long to be a match stands for the matches in it."""
     fitting, long = [], Occupancy()
     for window in rejected:
-        if window.frames > max(lengths[-1] for lengths in viewer.lengths(window)):
+        if window.frames > max(lengths[-1] for lengths in aligner.lengths(window)):
             long.take(window)
         elif window.frames >= 2:
             fitting.append(window)

@@ -21,7 +21,7 @@ class View(NamedTuple):
     variant: Variant
 
 
-class Viewer:
+class Aligner:
     """Measures any window of an archive against the query, and turns it to face like the query."""
 
     def __init__(self, request: Request, archive: Archive) -> None:
