@@ -63,7 +63,7 @@ def test_marks(run, gestures, searched):
 def test_marks_in_recordings_that_are_not_searched(run, gestures):
     write_marks([gestures[0], gestures[5]])
     status, _, errors = run("search", "query.npz", gestures[0].recording, "--marks", "marks.csv")
-    assert (status, "are not used" in errors) == (0, True)
+    assert (status, "are not used" in errors, "--skip-unknown" in errors) == (0, True, False)
     status, _, errors = run("search", "query.npz", gestures[-1].recording, "--marks", "marks.csv")
     assert (status, "unknown recording" in errors) == (1, True)
 

@@ -66,12 +66,12 @@ class Refinement:
         recordings = searched if isinstance(searched, list) else _stand_ins(searched)
         try:
             self.marks = load_annotations(self.path, recordings)
-        except ValueError as error:
+        except ValueError:
             # One file often serves several searches, each of some of its recordings.
             self.marks = load_annotations(self.path, recordings, skip_unknown=True)
             if not self.marks:
                 raise
-            complain("warning", f"marks in other recordings are not used: {error}")
+            complain("warning", f"{self.path}: marks in unsearched recordings are not used")
         labels = list(dict.fromkeys(mark.label for mark in self.marks if mark.label is not None))
         if self.label is None and len(labels) > 1:
             raise ValueError(
