@@ -102,7 +102,8 @@ INTRODUCTION = """# Benchmarks
 
 `python -m benchmarks --publish` writes this page, after `pip install ".[bench]"`. It takes only
 full runs, all from one machine. This page has the figures to decide by. The command prints many
-more, and writes them all to `build/benchmarks`. Without `--publish`, `--quick` takes about a minute.
+more, and writes them all to `build/benchmarks`. Without `--publish`, `--quick` takes about a
+minute.
 
 Set `POSESEEK_DATA` and `POSESEEK_SAMPLES` for the parts that need real data. A ratio is to
 the peer in the same run, on the same input and number of threads, after checking that the answers
