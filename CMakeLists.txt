@@ -25,6 +25,12 @@ if(POSESEEK_PYTHON)
 endif()
 
 if(NOT XSIMD_INCLUDE_DIR)
+  find_package(xsimd 14 CONFIG QUIET)
+  if(xsimd_FOUND)
+    get_target_property(XSIMD_INCLUDE_DIR xsimd INTERFACE_INCLUDE_DIRECTORIES)
+  endif()
+endif()
+if(NOT XSIMD_INCLUDE_DIR)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
@@ -32,7 +38,7 @@ if(NOT XSIMD_INCLUDE_DIR)
     OUTPUT_VARIABLE XSIMD_INCLUDE_DIR OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 if(NOT EXISTS "${XSIMD_INCLUDE_DIR}/xsimd/xsimd.hpp")
-  message(FATAL_ERROR "xsimd was not found: install pythran 0.19 or pass -DXSIMD_INCLUDE_DIR")
+  message(FATAL_ERROR "xsimd was not found: install xsimd 14 or pythran 0.19, or pass -DXSIMD_INCLUDE_DIR")
 endif()
 
 # No implicit fused multiply-add: code that does not ask for one gives the same bits everywhere.
@@ -82,6 +88,8 @@ if(POSESEEK_PYTHON)
   install(TARGETS _core DESTINATION poseseek)
 endif()
 
+add_subdirectory(cpp/capi)
+
 if(POSESEEK_TESTS)
   enable_testing()
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/test_*.cpp)
@@ -91,4 +99,8 @@ if(POSESEEK_TESTS)
     target_link_libraries(${name} PRIVATE poseseek_core)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  # It counts allocations, which on Windows it could not see in a shared library.
+  target_sources(test_capi PRIVATE cpp/capi/poseseek.cpp)
+  target_include_directories(test_capi PRIVATE cpp/capi/include)
+  target_compile_definitions(test_capi PRIVATE POSESEEK_BUILDING)
 endif()

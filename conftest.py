@@ -41,6 +41,15 @@ def faults_dir():
 
 
 @pytest.fixture(scope="session")
+def c_library():
+    folder = _folder("POSESEEK_C_LIBRARY", "the built C library; see docs/embedding.md")
+    [path] = [
+        p for p in folder.glob("libposeseek.*") if p.name.split(".", 1)[1] in ("so", "dylib", "dll")
+    ]
+    return path.absolute()
+
+
+@pytest.fixture(scope="session")
 def utkinect(data_dir):
     return datasets.load_utkinect(data_dir / "utkinect")
 

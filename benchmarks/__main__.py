@@ -61,6 +61,7 @@ TOPICS = {
     "index": Topic("Index", "index", "test_index.py", "top_10 and 0.5"),
     "detect-quality": Topic("Detection quality", "detect", "test_detect_quality.py", ""),
     "detect": Topic("Detection speed", "detect", "test_detect_speed.py", "freezing"),
+    "embedding": Topic("A push from C", "embedding", "test_embedding.py", ""),
     "pairs": Topic("All pairs", "pairs", "test_pairs.py", "distance_matrix and UTKinect"),
     "spd": Topic(
         "Symmetric matrices",

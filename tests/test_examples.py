@@ -125,7 +125,7 @@ MAIN_NAMES += " Match Matches runtime.use_isa viz.plot_strip viz.plot_distance v
 MAIN_NAMES += " kernels.bd_descriptor kernels.resample kernels.ps_distance kernels.pyramid_profile"
 MAIN_NAMES += " kernels.elastic_profile spd.eigh spd.reeig spd.sqrtm spd.log_vector spd.backward"
 MAIN_NAMES += " spd.distance_riemann spd.pairwise_distance spd.tangent_space spd.mean_riemann"
-MAIN_NAMES += " spd.sliding_covariance spd.gaussian_embedding together"
+MAIN_NAMES += " spd.sliding_covariance spd.gaussian_embedding together export"
 
 
 @pytest.mark.parametrize("name", MAIN_NAMES.split())

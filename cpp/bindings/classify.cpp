@@ -1,14 +1,14 @@
 #include <tuple>
 
+#include "bindings/description.hpp"
 #include "bindings/frames.hpp"
-#include "core/classify/describer.hpp"
+#include "core/prepared/classifier.hpp"
 
 namespace poseseek::bindings {
 namespace {
 
 using classify::Clip;
 using classify::Figure;
-using classify::Index;
 
 // A clip's joints, its up axis, that axis's sign, and its frames a second.
 using Clips = std::vector<std::tuple<py::array, int, int, double>>;
@@ -43,38 +43,8 @@ Array<float> resample(const Clips& clips, Size joints, Size length, double motio
   return result;
 }
 
-template <class T>
-std::vector<T> values_of(const py::dict& arrays, const char* name) {
-  const auto array = arrays[name].cast<Contiguous<T>>();
-  return {array.data(), array.data() + array.size()};
-}
-
-template <class T>
-T value_of(const py::dict& arrays, const char* name) {
-  const auto values = values_of<T>(arrays, name);
-  classify::require(values.size() == 1, name);
-  return values[0];
-}
-
 Figure figure_from(const py::dict& arrays, Size source_joints) {
-  const auto indices = [&](const char* name) { return values_of<Index>(arrays, name); };
-  const auto floats = [&](const char* name) { return values_of<float>(arrays, name); };
-  const Figure figure{source_joints,
-                      indices("joints"),
-                      indices("mirrors"),
-                      indices("nearest"),
-                      indices("bones"),
-                      indices("pairs"),
-                      floats("bone_lengths"),
-                      floats("trunk"),
-                      indices("sides"),
-                      floats("side_weights"),
-                      floats("rest"),
-                      value_of<float>(arrays, "size"),
-                      value_of<Index>(arrays, "flat") != 0,
-                      value_of<Index>(arrays, "turns") != 0};
-  figure.check();
-  return figure;
+  return prepared::figure_from(description_from(arrays), source_joints);
 }
 
 py::dict groups_of(const Figure& figure) {
@@ -101,34 +71,56 @@ struct Describer {
 };
 
 Describer describer_from(const Figure& figure, const py::dict& arrays) {
-  const auto floats = [&](const char* name) { return values_of<float>(arrays, name); };
-  classify::Bank bank{floats("centres"),
-                      floats("gains"),
-                      values_of<Index>(arrays, "starts"),
-                      values_of<Index>(arrays, "offsets"),
-                      floats("filters"),
-                      floats("floors"),
-                      value_of<Index>(arrays, "gaussians"),
-                      value_of<Index>(arrays, "order"),
-                      value_of<float>(arrays, "ridge"),
-                      value_of<Index>(arrays, "mirrored") != 0};
-  bank.check(figure.groups().end);
-  return {figure, std::move(bank)};
+  return {figure, prepared::bank_from(description_from(arrays), figure)};
 }
 
-Array<float> describe(const Describer& describer, const Clips& clips, Size first,
-                      const std::optional<Contiguous<float>>& weights, int threads) {
+Array<float> describe(const Describer& describer, const Clips& clips, Size first, int threads) {
   const auto views = views_of(clips, describer.figure.source_joints);
-  const Size features = describer.bank.features();
-  classify::require(
-      !weights || (weights->ndim() == 2 && weights->shape(0) > 0 && weights->shape(1) == features),
-      "weights");
-  Array<float> result({std::ssize(views), weights ? weights->shape(0) : features});
+  Array<float> result({std::ssize(views), describer.bank.features()});
   float* out = result.mutable_data();
-  const auto matrix = weights ? span_of(*weights) : std::span<const float>{};
   run_released(threads, [&](Execution& execution) {
-    classify::describe(describer.figure, describer.bank, {views, first}, matrix, out, execution);
+    classify::describe(describer.figure, describer.bank, {views, first}, {}, out, execution);
   });
+  return result;
+}
+
+Array<float> logits(const classify::Classifier& fitted, const Clips& clips, Size first,
+                    int threads) {
+  const auto views = views_of(clips, fitted.joints);
+  Array<float> result({std::ssize(views), fitted.classes()});
+  float* out = result.mutable_data();
+  run_released(threads, [&](Execution& run) { fitted.logits({views, first}, out, run); });
+  return result;
+}
+
+Array<bool> shows(const Clips& clips, Size joints, const std::vector<Size>& places) {
+  for (const Size place : places) classify::require(0 <= place && place < joints, "places");
+  Array<bool> result(std::ssize(clips));
+  std::ranges::transform(views_of(clips, joints), result.mutable_data(),
+                         [&](const Clip& clip) { return classify::shows(clip, places); });
+  return result;
+}
+
+Array<float> blended(const Contiguous<float>& scores, const Contiguous<std::uint8_t>& seen,
+                     const Contiguous<float>& shares) {
+  classify::require(scores.ndim() == 3 && scores.shape(0) == shares.size() && shares.size() > 0 &&
+                        seen.size() == scores.shape(0) * scores.shape(1),
+                    "scores");
+  Array<float> result({scores.shape(1), scores.shape(2)});
+  classify::blend(scores.data(), span_of(seen), span_of(shares), scores.shape(2),
+                  result.mutable_data());
+  return result;
+}
+
+Array<float> corrected(const Contiguous<float>& scores, const Contiguous<float>& corrections,
+                       const Contiguous<Size>& scarce) {
+  classify::require(
+      scores.ndim() == 2 && scores.shape(1) == scarce.size() && corrections.size() == scores.size(),
+      "scores");
+  Array<float> result({scores.shape(0), scores.shape(1)}, scores.data());
+  for (Size at = 0; at < scores.size(); at += scarce.size()) {
+    classify::correct(result.mutable_data() + at, corrections.data() + at, span_of(scarce));
+  }
   return result;
 }
 
@@ -144,7 +136,16 @@ const Topic topic("classify", [](py::module_& module) {
   py::class_<Describer>(module, "Describer")
       .def(py::init(&describer_from), "figure"_a, "arrays"_a)
       .def("features", [](const Describer& describer) { return describer.bank.features(); })
-      .def("describe", describe, "clips"_a, "first"_a, "weights"_a, "threads"_a);
+      .def("describe", describe, "clips"_a, "first"_a, "threads"_a);
+  py::class_<classify::Classifier>(module, "Classifier")
+      .def(py::init([](const py::dict& description, Size joints) {
+             return prepared::fitted_from(description_from(description), joints);
+           }),
+           "description"_a, "joints"_a)
+      .def("logits", logits, "clips"_a, "first"_a, "threads"_a);
+  module.def("shows", shows, "clips"_a, "joints"_a, "places"_a);
+  module.def("blended", blended, "scores"_a, "seen"_a, "shares"_a);
+  module.def("corrected", corrected, "scores"_a, "corrections"_a, "scarce"_a);
 });
 
 }  // namespace

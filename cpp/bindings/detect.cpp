@@ -1,5 +1,6 @@
+#include "bindings/description.hpp"
 #include "bindings/search.hpp"
-#include "core/detect/detector.hpp"
+#include "core/prepared/detector.hpp"
 
 namespace poseseek::bindings {
 namespace {
@@ -7,44 +8,10 @@ namespace {
 using namespace detect;
 using Floats = Contiguous<float>;
 using SourcePair = std::pair<DescriptorPointer, double>;
-// Weights (taps, inputs, outputs), biases and the dilation.
-using LayerTuple = std::tuple<Floats, Floats, Size>;
-using NetworkTuple = std::tuple<LayerTuple, std::vector<LayerTuple>, std::vector<LayerTuple>>;
-using ClassTuple = std::tuple<float, float, Size, std::vector<Size>, Floats, Floats>;
 
 Source source_of(const SourcePair& pair) {
   require(pair.first != nullptr, "expected a descriptor");
   return {pair.first, pair.second};
-}
-
-Weights weights_of(const LayerTuple& layer) {
-  const auto& [weights, biases, dilation] = layer;
-  require(weights.ndim() == 3, "weights must be (taps, inputs, outputs)");
-  return {span_of(weights), span_of(biases), weights.shape(1), dilation};
-}
-
-std::shared_ptr<Model> model_of(std::shared_ptr<Inputs> inputs, std::vector<Size> delays,
-                                const std::vector<NetworkTuple>& networks,
-                                const std::vector<ClassTuple>& classes,
-                                const std::array<float, 5>& calibration, Size wait) {
-  auto model = std::make_shared<Model>();
-  model->inputs = std::move(inputs);
-  model->delays = std::move(delays);
-  for (const auto& [entry, layers, heads] : networks) {
-    model->networks.push_back({weights_of(entry), {}, {}});
-    for (const auto& each : layers) model->networks.back().layers.push_back(weights_of(each));
-    for (const auto& each : heads) model->networks.back().heads.push_back(weights_of(each));
-  }
-  for (const auto& [short_length, whole_length, longest_gap, rivals, sketches, weights] : classes) {
-    model->classes.push_back({short_length, whole_length, longest_gap, rivals,
-                              padded_rows(span_of(sketches), weights.size()),
-                              padded_rows(span_of(weights), weights.size())});
-  }
-  const auto [bias, odds, shortfall, distance, usual] = calibration;
-  model->calibration = {bias, odds, shortfall, distance, usual};
-  model->wait = wait;
-  model->check();
-  return model;
 }
 
 py::list listed(const std::vector<Detection>& detections) {
@@ -113,17 +80,16 @@ const Topic topic("detect", [](py::module_& module) {
   module.attr("LONGEST_GAP") = kLongestGap;
   module.def("sketch", sketch, "inputs"_a);
   py::class_<Inputs, std::shared_ptr<Inputs>>(module, "Inputs")
-      .def(py::init([](Size features, const std::vector<std::vector<Size>>& sets, Size moving,
-                       const Floats& centres, const Floats& scales,
-                       std::vector<std::vector<Size>> exchangeable) {
-             return std::make_shared<Inputs>(features, sets, moving, span_of(centres),
-                                             span_of(scales), std::move(exchangeable));
+      .def(py::init([](const py::dict& given) {
+             return prepared::inputs_from(description_from(given));
            }),
-           "features"_a, "sets"_a, "moving"_a, "centres"_a, "scales"_a, "exchangeable"_a)
+           "description"_a)
       .def("describe", describe, "source"_a, "joints"_a);
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
-      .def(py::init(&model_of), "inputs"_a, "delays"_a, "networks"_a, "classes"_a, "calibration"_a,
-           "wait"_a)
+      .def(py::init([](const py::dict& given) {
+             return prepared::learnt_from(description_from(given));
+           }),
+           "description"_a)
       .def("probabilities", probabilities_of, "source"_a, "joints"_a)
       .def("detect", detect_in, "recordings"_a, "least_probability"_a, "threads"_a);
   py::class_<Stream>(module, "Stream")
@@ -136,13 +102,16 @@ const Topic topic("detect", [](py::module_& module) {
           "push",
           [](Stream& stream, const py::handle& array) {
             const Joints frames = joints_of(array);
-            return listed(run_released(
-                1, [&](Execution& execution) { return stream.push(frames, execution); }));
+            Detections found;
+            run_released(1, [&](Execution& execution) { stream.push(frames, execution, found); });
+            return listed(found);
           },
           "frames"_a)
-      .def("skip", &Stream::skip, "frames"_a)
-      .def("finish", [](Stream& stream) { return listed(stream.finish()); })
-      .def("ongoing", [](const Stream& stream) { return listed(stream.ongoing()); });
+      .def("finish", [](Stream& stream) {
+        Detections found;
+        stream.finish(found);
+        return listed(found);
+      });
 });
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "bindings/search.hpp"
+#include "core/search/coverage.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
 #include "core/upright.hpp"
@@ -171,8 +172,8 @@ const Topic topic("patterns", [](py::module_& module) {
       },
       "described"_a, "weights"_a, "missing_costs"_a, "lengths"_a, "linear"_a,
       "lacking"_a = std::pair(0.0, 0.0));
-  py::class_<Elastic<float>, Pattern<float>, std::shared_ptr<Elastic<float>>>(module,
-                                                                              "ElasticPattern");
+  py::class_<MotionPattern, Pattern<float>, std::shared_ptr<MotionPattern>>(module,
+                                                                            "ElasticPattern");
   module.def(
       "motion_pattern",
       [](const MotionDescriptor& descriptor, const Array<float>& described, const Numbers& weights,
@@ -191,6 +192,12 @@ const Topic topic("patterns", [](py::module_& module) {
       "longest"_a, "of_hands"_a, "lacking"_a, "stillness"_a = MotionSettings().stillness,
       "emphasis"_a = MotionSettings().emphasis, "pace_penalty"_a = MotionSettings().pace_penalty);
   module.def("motion_rows", motion_rows, "frames"_a, "fps"_a);
+  module.def(
+      "coverage",
+      [](const py::handle& example, const py::handle& window, const Contiguous<Size>& joints) {
+        return coverage(joints_of(example), joints_of(window), span_of(joints));
+      },
+      "example"_a, "window"_a, "joints"_a);
   module.def("curve", curve, "descriptor"_a, "patterns"_a, "joints"_a, "threads"_a);
 });
 

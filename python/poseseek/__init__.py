@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from poseseek.detect.scoring import Score as Score
     from poseseek.detect.scoring import score as score
     from poseseek.detect.tally import tally as tally
+    from poseseek.embedding import export as export
     from poseseek.index import DamagedIndexError as DamagedIndexError
     from poseseek.index import Index as Index
     from poseseek.io import load as load
@@ -70,6 +71,7 @@ else:
             "detect.refinement": "refine",
             "detect.scoring": "Score score",
             "detect.tally": "tally",
+            "embedding": "export",
             "index": "DamagedIndexError Index",
             "io": "io load load_all save",
             "io.annotations": "load_annotations save_annotations",

@@ -81,11 +81,11 @@ void test_detector() {
   for (const Size chunk : {1, 7, 1000}) {
     Detections all;
     for (Size first = 0; first < kFrames; first += chunk) {
-      const Detections found = stream.push(frames(first, chunk), execution);
-      all.ended.insert(all.ended.end(), found.ended.begin(), found.ended.end());
-      all.begun.insert(all.begun.end(), found.begun.begin(), found.begun.end());
+      stream.push(frames(first, chunk), execution, all);
     }
-    CHECK(stream.finish().ended.empty() && all.begun.size() == all.ended.size());
+    Detections last;
+    stream.finish(last);
+    CHECK(last.ended.empty() && all.begun.size() == all.ended.size());
     check_found(all.ended);
     for (const Detection& each : all.ended) CHECK(each.reported - each.stop < 16);
   }

@@ -154,8 +154,12 @@ void test_ranking(bool motion) {
       CHECK(stream.distance() == curve[frame]);
     }
     Spotter spotter(moving, {{pattern, 0, 0.01f, 0.1f, 0, kRows}}, 9);
-    const std::vector<Event> events = spotter.push(all, execution);
-    CHECK(events.size() == 1 && events[0].start == kFirst && spotter.finish().empty());
+    std::vector<Size> starts;
+    const auto report = [&](const Event& event) { starts.push_back(event.start); };
+    spotter.push(all, execution, report);
+    CHECK(starts == std::vector{kFirst});
+    spotter.finish(report);
+    CHECK(starts.size() == 1);
   } else {
     plan.patterns.push_back(std::make_shared<Pyramid<float>>(Query<float>(rows, {ones, ones, 2}),
                                                              std::vector<Size>{15, 30, 60}, false));

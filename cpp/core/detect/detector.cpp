@@ -23,6 +23,12 @@ void for_described(const Source& source, Size features, const Joints& joints, Ex
 
 }  // namespace
 
+void check_source(const Inputs& inputs, const Source& source) {
+  require(source.descriptor->features() == inputs.features(),
+          "a model must have its descriptor's features");
+  check_frames_per_step(source.frames_per_step);
+}
+
 Pass::Pass(const Model& model, const Source& source, double least_probability, bool live,
            std::vector<float>* settled)
     : kernels_(kernels<Kernels>()),
@@ -36,13 +42,15 @@ Pass::Pass(const Model& model, const Source& source, double least_probability, b
       timeline_(model),
       finder_(model, timeline_, least_probability),
       is_deserted_(model.delays.back() + 1) {
-  require(source.descriptor->features() == model.inputs->features(),
-          "a model must have its descriptor's features");
+  check_source(*model.inputs, source);
+  ended_.reserve(most_events_at_once(model));
+  begun_.reserve(model.classes.size());
 }
 
 void Pass::add(const RawTile<float>& tile, const LiveFrames* frames, Detections& found) {
   arrived_ = frames ? skipped_ + frames->arrived() : stepper_.frames() + tile.count;
-  stepper_.add(tile, [&](const Steps& steps) { take(steps, frames, found); });
+  const auto take_steps = [&](const Steps& steps) { take(steps, frames, found); };
+  stepper_.add(tile, std::ref(take_steps));  // a copy would be allocated
 }
 
 void Pass::finish(Detections& found) {
@@ -112,10 +120,8 @@ Detection Pass::detection_of(const Event& event, Size reported) const {
           event.probability, event.evidence, reported};
 }
 
-std::vector<Detection> Pass::ongoing() const {
-  std::vector<Detection> found;
+void Pass::list_ongoing(std::vector<Detection>& found) const {
   for (const Event& each : finder_.ongoing()) found.push_back(detection_of(each, arrived_));
-  return found;
 }
 
 std::vector<float> inputs_of(const Inputs& inputs, const Source& source, const Joints& joints,
@@ -171,20 +177,16 @@ Stream::Stream(std::shared_ptr<const Model> model, Source source, double least_p
       frames_(*source_.descriptor, 0),
       pass_(std::in_place, *model_, source_, least_probability, true) {}
 
-Detections Stream::push(const Joints& frames, Execution& execution) {
-  Detections found;
+void Stream::push(const Joints& frames, Execution& execution, Detections& found) {
   frames_.push(frames, execution,
                [&](const RawTile<float>& tile) { pass_->add(tile, &frames_, found); });
-  return found;
 }
 
-Detections Stream::finish() {
-  Detections found;
+void Stream::finish(Detections& found) {
   frames_.finish([&](const RawTile<float>& tile) { pass_->add(tile, &frames_, found); });
   pass_->finish(found);
   frames_.restart();
   pass_.emplace(*model_, source_, least_probability_, true);
-  return found;
 }
 
 }  // namespace poseseek::detect

@@ -14,6 +14,9 @@ struct Source {
   double frames_per_step;
 };
 
+// Throws std::invalid_argument unless the source gives what the inputs need.
+void check_source(const Inputs& inputs, const Source& source);
+
 struct Detection {
   Size label, start, stop;  // in frames
   float probability;
@@ -37,7 +40,7 @@ class Pass {
   void add(const RawTile<float>& tile, const LiveFrames* frames, Detections& found);
   void finish(Detections& found);
   void skip(Size frames);
-  std::vector<Detection> ongoing() const;
+  void list_ongoing(std::vector<Detection>& found) const;
 
  private:
   void take(const Steps& steps, const LiveFrames* frames, Detections& found);
@@ -75,12 +78,13 @@ class Stream {
   Stream(std::shared_ptr<const Model> model, Source source, double least_probability);
 
   // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
-  Detections push(const Joints& frames, Execution& execution);
+  // Like `finish` and `list_ongoing`, it appends to `found`.
+  void push(const Joints& frames, Execution& execution, Detections& found);
   // Leaps over empty frames. Empty frames for the model's whole memory must come before and after.
   void skip(Size frames) { pass_->skip(frames); }
   // Reports what is still open, and starts again from frame 0.
-  Detections finish();
-  std::vector<Detection> ongoing() const { return pass_->ongoing(); }
+  void finish(Detections& found);
+  void list_ongoing(std::vector<Detection>& found) const { pass_->list_ongoing(found); }
 
  private:
   std::shared_ptr<const Model> model_;

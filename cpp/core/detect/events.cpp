@@ -37,7 +37,10 @@ EventFinder::EventFinder(const Model& model, const Timeline& timeline, double le
       least_probability_(least_probability),
       readers_(model.classes.size()),
       begun_until_(model.classes.size(), -1),
-      sketch_(kSketchParts * model.inputs->width()) {}
+      sketch_(kSketchParts * model.inputs->width()) {
+  ongoing_.reserve(model.classes.size());
+  unsettled_.reserve(most_events_at_once(model));
+}
 
 void EventFinder::settle(Size step, std::vector<Event>& ended) {
   const float* const probabilities = timeline_.probabilities(step);

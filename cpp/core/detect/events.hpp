@@ -19,6 +19,12 @@ struct Event {
   bool is_contested;  // whether a rival was nearly as probable
 };
 
+// Room for the events of one step, so that a stream need not allocate. Each class can end one that
+// has settled, and one for every second step that has not.
+inline Size most_events_at_once(const Model& model) {
+  return model.class_count() * (model.delays.back() / 2 + 3);
+}
+
 // The latest steps' inputs, and the newest estimate of their probabilities.
 class Timeline {
  public:

@@ -32,6 +32,11 @@ void sort_among(float* row, const std::vector<Size>& places) {
 
 }  // namespace
 
+void check_frames_per_step(double frames_per_step) {
+  require(frames_per_step * kMostStepsPerFrame >= 1 && frames_per_step < 1e9,
+          "the frame rate is too far from the one that the detector learnt at");
+}
+
 Inputs::Inputs(Size features, const std::vector<std::vector<Size>>& sets, Size moving,
                std::span<const float> centres, std::span<const float> scales,
                std::vector<std::vector<Size>> exchangeable)
@@ -64,8 +69,7 @@ Stepper::Stepper(const Inputs& inputs, double frames_per_step)
       present_(magnitudes_.size()),
       set_magnitudes_(kBatchSteps * padded<float>(inputs.sets_)),
       set_present_(set_magnitudes_.size()) {
-  require(frames_per_step * kMostStepsPerFrame >= 1 && frames_per_step < 1e9,
-          "the frame rate is too far from the one that the detector learnt at");
+  check_frames_per_step(frames_per_step);
 }
 
 Size Stepper::first_frame(Size step) const {

@@ -15,6 +15,9 @@ namespace poseseek::detect {
 // The most steps that are handed on at once.
 inline constexpr Size kBatchSteps = 64;
 
+// Throws std::invalid_argument if so many frames are too few or too many for a step.
+void check_frames_per_step(double frames_per_step);
+
 class Inputs {
  public:
   // `sets` list features, and the first `moving` of them give a magnitude. Without `centres` and

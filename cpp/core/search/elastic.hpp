@@ -12,7 +12,7 @@
 namespace poseseek {
 
 template <class T>
-class Elastic final : public Pattern<T> {
+class Elastic : public Pattern<T> {
  public:
   // `times` rise from 0: where each row falls, in frames of the series, at the query's own pace.
   // A window that is stretched evenly to twice that length, or to half, has about `penalty` added

@@ -1,6 +1,7 @@
 #include "core/search/intake.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -22,6 +23,7 @@ constexpr double kLongestBlendSeconds = 0.55;
 constexpr std::size_t kRecentSteps = 9;
 // Doubles count whole frames exactly up to here.
 constexpr double kMostFrames = 1e15;
+constexpr std::size_t kMostKeptValues = 1 << 18;
 
 template <class T>
 void copy_pose(const Frames<T>& frames, Size frame, double* out) {
@@ -36,6 +38,9 @@ void copy_pose(const Frames<T>& frames, Size frame, double* out) {
 LostJoints::LostJoints(Size joints, Size dimensions)
     : dimensions_(dimensions), roles_(joints, Role::kUnknown) {
   if (dimensions != 2 && dimensions != 3) throw std::invalid_argument("expected 2D or 3D joints");
+  seen_.reserve(joints);
+  at_origin_.reserve(joints);
+  poses_.reserve(kTileFrames * joints * dimensions);
 }
 
 template <class T>
@@ -55,8 +60,14 @@ bool LostJoints::is_ordinary(const Frames<T>& frames, Size frame) const {
   return is_anyone_seen;
 }
 
-std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
-  std::vector<double> poses;
+void LostJoints::release_large_copy() {
+  if (poses_.capacity() > std::max(kMostKeptValues, kTileFrames * roles_.size() * dimensions_)) {
+    poses_ = std::vector<double>(kTileFrames * roles_.size() * dimensions_);
+  }
+}
+
+std::span<const double> LostJoints::blanked(const Joints& joints, bool always) {
+  poses_.clear();
   std::visit(
       [&](const auto& frames) {
         if (frames.groups != std::ssize(roles_) || frames.values != dimensions_)
@@ -65,18 +76,18 @@ std::vector<double> LostJoints::blanked(const Joints& joints, bool always) {
         while (!always && ordinary < frames.count && is_ordinary(frames, ordinary)) ++ordinary;
         if (ordinary == frames.count) return;
         const Size size = frames.groups * dimensions_;
-        poses.resize(frames.count * size);
+        poses_.resize(frames.count * size);
         for (Size frame = 0; frame < frames.count; ++frame)
-          copy_pose(frames, frame, &poses[frame * size]);
-        if (std::ranges::any_of(poses, [](double v) { return std::abs(v) > kLargestCoordinate; }))
+          copy_pose(frames, frame, &poses_[frame * size]);
+        if (std::ranges::any_of(poses_, [](double v) { return std::abs(v) > kLargestCoordinate; }))
           throw std::overflow_error("a coordinate is infinite or too large");
         bool is_any_lost = false;
         for (Size frame = 0; frame < frames.count; ++frame)
-          is_any_lost |= blank(&poses[frame * size]);
-        if (!is_any_lost && !always) poses.clear();
+          is_any_lost |= blank(&poses_[frame * size]);
+        if (!is_any_lost && !always) poses_.clear();
       },
       joints);
-  return poses;
+  return poses_;
 }
 
 bool LostJoints::blank(double* pose) {
@@ -130,7 +141,10 @@ bool LostJoints::is_centred(const double* pose) const {
       seen_, [&](Size joint) { return reach < 1.5 * to_nearest(pose + joint * dimensions_); });
 }
 
-Pacer::Pacer(Size values_per_pose, double fps) : fps_(fps), last_pose_(values_per_pose) {}
+Pacer::Pacer(Size values_per_pose, double fps)
+    : fps_(fps), last_pose_(values_per_pose), blend_(values_per_pose) {
+  recent_steps_.reserve(kRecentSteps);
+}
 
 void Pacer::check(std::span<const double> times) const {
   if (times.empty()) return;
@@ -151,48 +165,42 @@ void Pacer::check(std::span<const double> times) const {
 bool Pacer::is_pause(double step) {
   double usual = 1;
   if (step > kPause && !recent_steps_.empty()) {
-    std::vector<double> steps = recent_steps_;
-    std::ranges::sort(steps);
-    usual = std::max(usual, steps[(steps.size() - 1) / 2]);
+    std::array<double, kRecentSteps> steps;
+    const auto end = std::ranges::copy(recent_steps_, steps.begin()).out;
+    const auto middle = steps.begin() + (recent_steps_.size() - 1) / 2;
+    std::nth_element(steps.begin(), middle, end);
+    usual = std::max(usual, *middle);
   }
   if (recent_steps_.size() == kRecentSteps) recent_steps_.erase(recent_steps_.begin());
   recent_steps_.push_back(step);
   return step > std::max(kPause, std::min(kPause * usual, kLongestBlendSeconds * fps_));
 }
 
-PacedFrames Pacer::pace(std::span<const double> poses, std::span<const double> times) {
-  const std::size_t size = last_pose_.size();
-  PacedFrames paced;
-  const auto add = [&](std::span<const double> pose) {
-    paced.poses.insert(paced.poses.end(), pose.begin(), pose.end());
-    paced.frames.push_back(next_frame_++);
-  };
-  for (std::size_t at = 0; at < times.size(); ++at) {
-    const auto pose = poses.subspan(at * size, size);
-    if (next_frame_ == 0) first_time_ = last_time_ = times[at];
-    const double before = (last_time_ - first_time_) * fps_, now = (times[at] - first_time_) * fps_;
-    if (now > before && is_pause(now - before)) {
-      // The poses on either side of a pause go to their nearest frames.
-      if (std::llround(before) == next_frame_) add(last_pose_);
-      next_frame_ = std::max<std::int64_t>(next_frame_, std::llround(now));
-      add(pose);
-    }
-    while (static_cast<double>(next_frame_) <= now + kOnTime) {
-      const double frame = static_cast<double>(next_frame_);
-      add(pose);
-      if (now - frame <= kOnTime) continue;
-      const double share = (frame - before) / (now - before);
-      double* blend = &paced.poses[paced.poses.size() - size];
-      for (std::size_t value = 0; value < size; ++value) {
-        const double from = last_pose_[value], to = pose[value];
-        blend[value] =
-            std::isnan(from + to) ? (share < 0.5 ? from : to) : from + share * (to - from);
-      }
-    }
-    std::ranges::copy(pose, last_pose_.begin());
-    last_time_ = times[at];
+void Pacer::pace(std::span<const double> pose, double time, const Add& add) {
+  if (next_frame_ == 0) first_time_ = last_time_ = time;
+  const double before = (last_time_ - first_time_) * fps_, now = (time - first_time_) * fps_;
+  if (now > before && is_pause(now - before)) {
+    // The poses on either side of a pause go to their nearest frames.
+    if (std::llround(before) == next_frame_) add(next_frame_++, last_pose_);
+    next_frame_ = std::max<std::int64_t>(next_frame_, std::llround(now));
+    add(next_frame_++, pose);
   }
-  return paced;
+  while (static_cast<double>(next_frame_) <= now + kOnTime) {
+    const double frame = static_cast<double>(next_frame_);
+    if (now - frame <= kOnTime) {
+      add(next_frame_++, pose);
+      continue;
+    }
+    const double share = (frame - before) / (now - before);
+    for (std::size_t value = 0; value < blend_.size(); ++value) {
+      const double from = last_pose_[value], to = pose[value];
+      blend_[value] =
+          std::isnan(from + to) ? (share < 0.5 ? from : to) : from + share * (to - from);
+    }
+    add(next_frame_++, blend_);
+  }
+  std::ranges::copy(pose, last_pose_.begin());
+  last_time_ = time;
 }
 
 }  // namespace poseseek

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,8 +22,10 @@ class LostJoints {
 
   // A packed copy of the frames, with NaN for lost joints. It is empty if none is lost, unless
   // `always` is set. A chunk with an infinite coordinate changes nothing: it is left as it is, or
-  // throws std::overflow_error.
-  std::vector<double> blanked(const Joints& frames, bool always);
+  // throws std::overflow_error. The copy holds until the next call.
+  std::span<const double> blanked(const Joints& frames, bool always);
+  // Room for a small copy is kept, so that steady pushing does not allocate.
+  void release_large_copy();
 
  private:
   enum class Role : char { kUnknown, kRoot, kMoving };
@@ -37,22 +40,23 @@ class LostJoints {
   Size dimensions_;
   std::vector<Role> roles_;
   std::vector<Size> seen_, at_origin_;  // joints of the present pose
-};
-
-struct PacedFrames {
-  std::vector<double> poses;
-  std::vector<std::int64_t> frames;  // rising; those that are left out are missing
+  std::vector<double> poses_;
 };
 
 // Frame n is at n / fps after the first stamp. It takes the pose that is stamped with about that
 // time, or else a blend of those before and after it, unless the tracker paused between them.
 class Pacer {
  public:
+  // Gets rising frame numbers with their poses. The frames that are left out are missing.
+  using Add = std::function<void(Size frame, std::span<const double> pose)>;
+
   Pacer(Size values_per_pose, double fps);
 
   // Throws std::invalid_argument unless the times can come next.
   void check(std::span<const double> times) const;
-  PacedFrames pace(std::span<const double> poses, std::span<const double> times);
+  // Adds the frames that this pose completes.
+  void pace(std::span<const double> pose, double time, const Add& add);
+  double first_time() const { return first_time_; }
 
  private:
   // Whether a step, in frames, is a pause and not just the tracker's own slower rate.
@@ -60,7 +64,7 @@ class Pacer {
 
   double fps_, first_time_ = 0, last_time_ = 0;
   std::int64_t next_frame_ = 0;
-  std::vector<double> last_pose_, recent_steps_;
+  std::vector<double> last_pose_, blend_, recent_steps_;
 };
 
 }  // namespace poseseek

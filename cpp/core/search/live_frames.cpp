@@ -24,6 +24,15 @@ LiveFrames::LiveFrames(const Descriptor& descriptor, Size history)
       values_per_frame_(descriptor.layout().joints * descriptor.layout().up.dimensions),
       history_(history + descriptor.context() + descriptor.layout().longest_bridge + 2),
       describer_(descriptor.describer()) {
+  // All the memory that pushing needs is taken now, unless the history is absurdly long. That
+  // includes the describer's, which it takes at its first frame.
+  constexpr Size kMostReserved = Size{1} << 23;
+  const Size waiting = descriptor.context() + descriptor.layout().longest_bridge + 2;
+  const Size frames = 2 * (history_ + kTileFrames) + waiting;
+  poses_.reserve(std::min(frames * values_per_frame_, kMostReserved));
+  ready_at_.reserve(kTileFrames + waiting);
+  poses_.assign(values_per_frame_, NAN);
+  describer_->describe(kept(), 0, 1);
   restart();
 }
 
@@ -82,18 +91,21 @@ void LiveFrames::finish(const Scan& scan) {
   scan_ready(scan);
 }
 
+Frames<double> LiveFrames::kept() const {
+  const Size joints = descriptor_.layout().joints, dimensions = descriptor_.layout().up.dimensions;
+  return {poses_.data(),
+          std::ssize(poses_) / values_per_frame_,
+          joints,
+          dimensions,
+          values_per_frame_,
+          dimensions,
+          1};
+}
+
 void LiveFrames::scan_ready(const Scan& scan) {
-  const JointLayout& layout = descriptor_.layout();
-  const Frames<double> kept{poses_.data(),
-                            arrived_ - kept_from_,
-                            layout.joints,
-                            layout.up.dimensions,
-                            values_per_frame_,
-                            layout.up.dimensions,
-                            1};
   while (!ready_at_.empty()) {
     const Size count = std::min(kTileFrames, std::ssize(ready_at_));
-    scan(describer_->describe(kept, scanned_ - kept_from_, count));
+    scan(describer_->describe(kept(), scanned_ - kept_from_, count));
     ready_at_.erase(ready_at_.begin(), ready_at_.begin() + count);
     scanned_ += count;
   }

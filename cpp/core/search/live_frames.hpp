@@ -34,6 +34,7 @@ class LiveFrames {
  private:
   template <class T>
   void append(const Frames<T>& frames, Size first, Size count);
+  Frames<double> kept() const;
   void scan_ready(const Scan& scan);
 
   const Descriptor& descriptor_;

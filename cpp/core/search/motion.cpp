@@ -81,6 +81,14 @@ void set_missing_costs(Weighting& weighting, const std::vector<double>& variatio
   weighting.absence = 2 * (kAbsence * whole / kept - 1);
 }
 
+Query<float> query_of(const PatternRecipe& recipe) {
+  const Size rows = std::ssize(recipe.times), features = std::ssize(recipe.weighting.weights);
+  if (std::ssize(recipe.rows) != rows * features) {
+    throw std::invalid_argument("a pattern must have a value for each row and feature");
+  }
+  return {Frames<float>{recipe.rows.data(), rows, features, 1, features, 1, 1}, recipe.weighting};
+}
+
 }  // namespace
 
 // Holds one thread's rows, and the program that points to them.
@@ -304,12 +312,16 @@ std::vector<Size> motion_rows(Size frames, double fps) {
   return rows;
 }
 
-std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descriptor,
-                                               const Frames<float>& described,
-                                               std::span<const double> weights,
-                                               std::span<const double> missing_costs, double fps,
-                                               Size shortest, Size longest,
-                                               const MotionSettings& settings) {
+MotionPattern::MotionPattern(PatternRecipe recipe)
+    : Elastic(query_of(recipe), recipe.times, recipe.shortest, recipe.longest, recipe.pace_penalty),
+      recipe_(std::move(recipe)) {}
+
+std::shared_ptr<MotionPattern> motion_pattern(const MotionDescriptor& descriptor,
+                                              const Frames<float>& described,
+                                              std::span<const double> weights,
+                                              std::span<const double> missing_costs, double fps,
+                                              Size shortest, Size longest,
+                                              const MotionSettings& settings) {
   const Size features = descriptor.features(), pose = descriptor.pose_features();
   if (!described.dense() || described.groups * described.values != features ||
       std::ssize(weights) != features || std::ssize(missing_costs) != features ||
@@ -349,8 +361,9 @@ std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descripto
     for (Size f = first; f < stop && after > 0; ++f) weighting.weights[f] *= before / after;
   }
   set_missing_costs(weighting, variation, settings.of_hands);
-  return std::make_shared<Elastic<float>>(Query<float>(rows, weighting), times, shortest, longest,
-                                          settings.pace_penalty);
+  return std::make_shared<MotionPattern>(PatternRecipe{std::move(values), std::move(times),
+                                                       std::move(weighting), shortest, longest,
+                                                       settings.pace_penalty});
 }
 
 }  // namespace poseseek

@@ -32,6 +32,7 @@ class MotionDescriptor final : public Descriptor {
 
   Size pose_features() const { return pose_features_; }
   double fps() const { return fps_; }
+  const MotionRecipe& recipe() const { return recipe_; }
 
  private:
   template <class T>
@@ -71,16 +72,36 @@ struct MotionSettings {
   Lacking lacking = {};
 };
 
+// All that a pattern is made from; see Query and Elastic.
+struct PatternRecipe {
+  std::vector<float> rows;  // (times, features)
+  std::vector<double> times;
+  Weighting weighting;
+  Size shortest, longest;
+  double pace_penalty;
+};
+
+// It keeps its recipe, so that it can be exported.
+class MotionPattern final : public Elastic<float> {
+ public:
+  explicit MotionPattern(PatternRecipe recipe);
+
+  const PatternRecipe& recipe() const { return recipe_; }
+
+ private:
+  PatternRecipe recipe_;
+};
+
 // The frames of an example that become the rows of its pattern.
 std::vector<Size> motion_rows(Size frames, double fps);
 
 // `described` are the example's features, as its `descriptor` gave them. `fps` is the frame rate of
 // the recordings, and `shortest` and `longest` limit a match's length in their frames.
-std::shared_ptr<Elastic<float>> motion_pattern(const MotionDescriptor& descriptor,
-                                               const Frames<float>& described,
-                                               std::span<const double> weights,
-                                               std::span<const double> missing_costs, double fps,
-                                               Size shortest, Size longest,
-                                               const MotionSettings& settings = {});
+std::shared_ptr<MotionPattern> motion_pattern(const MotionDescriptor& descriptor,
+                                              const Frames<float>& described,
+                                              std::span<const double> weights,
+                                              std::span<const double> missing_costs, double fps,
+                                              Size shortest, Size longest,
+                                              const MotionSettings& settings = {});
 
 }  // namespace poseseek

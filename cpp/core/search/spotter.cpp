@@ -55,25 +55,21 @@ void Spotter::restart() {
   peaks_.assign(ratios_.size(), kInfinity);
 }
 
-std::vector<Event> Spotter::push(const Joints& joints, Execution& execution) {
-  std::vector<Event> events;
-  frames_.push(joints, execution, [&](const RawTile<float>& raw) { scan(raw, events); });
-  return events;
+void Spotter::push(const Joints& joints, Execution& execution, const Report& report) {
+  frames_.push(joints, execution, [&](const RawTile<float>& raw) { scan(raw, report); });
 }
 
-std::vector<Event> Spotter::finish() {
-  std::vector<Event> events;
-  frames_.finish([&](const RawTile<float>& raw) { scan(raw, events); });
-  if (pending_) settle(frames_.arrived() - 1, frames_.arrived(), events);
+void Spotter::finish(const Report& report) {
+  frames_.finish([&](const RawTile<float>& raw) { scan(raw, report); });
+  if (pending_) settle(frames_.arrived() - 1, frames_.arrived(), report);
   restart();
-  return events;
 }
 
-void Spotter::scan(const RawTile<float>& raw, std::vector<Event>& events) {
+void Spotter::scan(const RawTile<float>& raw, const Report& report) {
   for (ElasticStream& stream : streams_) stream.load(raw);
   for (Size column = 0; column < raw.count; ++column) {
     for (ElasticStream& stream : streams_) stream.advance(column);
-    decide(frames_.scanned() + column, column, events);
+    decide(frames_.scanned() + column, column, report);
   }
 }
 
@@ -82,7 +78,7 @@ std::span<Spotter::Window> Spotter::windows_ending_at(Size frame) {
   return {&windows_[frame % history_ * count], count};
 }
 
-void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
+void Spotter::decide(Size frame, Size column, const Report& report) {
   std::optional<Candidate> best;
   std::ranges::fill(ratios_, kInfinity);
   const std::span<Window> windows = windows_ending_at(frame);
@@ -111,13 +107,13 @@ void Spotter::decide(Size frame, Size column, std::vector<Event>& events) {
     peaks_[label] = std::max(peaks_[label], ratios_[label]);
   }
   if (best) {
-    if (pending_ && best->start >= pending_->stop) settle(frame, frames_.ready_at(column), events);
+    if (pending_ && best->start >= pending_->stop) settle(frame, frames_.ready_at(column), report);
     if (pending_) peaks_[templates_[pending_->source].label] = kInfinity;
     pending_ = best;
     peaks_[templates_[best->source].label] = 0;
   }
   if (pending_ && frame + 1 - pending_->stop >= patience_ && !better_under_way(frame)) {
-    settle(frame, frames_.ready_at(column), events);
+    settle(frame, frames_.ready_at(column), report);
   }
 }
 
@@ -154,18 +150,12 @@ float Spotter::probability(Size frame) {
 }
 
 // Reports the pending match if it is probable enough. One that is not stands in no other's way.
-void Spotter::settle(Size frame, Size decided, std::vector<Event>& events) {
+void Spotter::settle(Size frame, Size decided, const Report& report) {
   const Template& own = templates_[pending_->source];
   if (const float found = probability(frame); found >= own.least_probability) {
     const Size start = std::max(pending_->start, last_stop_);
-    const std::span window = frames_.poses(start, pending_->stop);
-    events.push_back({pending_->source,
-                      start,
-                      pending_->stop,
-                      pending_->distance,
-                      found,
-                      decided,
-                      {window.begin(), window.end()}});
+    report({pending_->source, start, pending_->stop, pending_->distance, found, decided,
+            frames_.poses(start, pending_->stop)});
     last_stop_ = pending_->stop;
   } else {
     peaks_[own.label] = kInfinity;

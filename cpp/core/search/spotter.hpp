@@ -42,21 +42,23 @@ struct Event {
   Size source;  // the template
   Size start, stop;
   float distance, probability;
-  Size decided;              // the frames that had arrived when it became certain
-  std::vector<float> poses;  // (stop - start, joints, dimensions)
+  Size decided;                   // the frames that had arrived when it became certain
+  std::span<const double> poses;  // (stop - start, joints, dimensions), valid during the report
 };
 
 class Spotter {
  public:
+  using Report = std::function<void(const Event&)>;
+
   // An event is reported once `patience` frames have brought no better one that overlaps it,
   // and none is under way.
   Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
           Size patience, Doubts doubts = {});
 
   // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
-  std::vector<Event> push(const Joints& frames, Execution& execution);
+  void push(const Joints& frames, Execution& execution, const Report& report);
   // Ends the stream: reports what is still open, and starts again from frame 0.
-  std::vector<Event> finish();
+  void finish(const Report& report);
 
  private:
   struct Candidate {
@@ -69,12 +71,12 @@ class Spotter {
     float margin;
   };
 
-  void scan(const RawTile<float>& raw, std::vector<Event>& events);
-  void decide(Size frame, Size column, std::vector<Event>& events);
+  void scan(const RawTile<float>& raw, const Report& report);
+  void decide(Size frame, Size column, const Report& report);
   bool better_under_way(Size frame) const;
   std::span<Window> windows_ending_at(Size frame);
   float probability(Size frame);
-  void settle(Size frame, Size decided, std::vector<Event>& events);
+  void settle(Size frame, Size decided, const Report& report);
   void restart();
 
   std::shared_ptr<const Descriptor> descriptor_;

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,7 +7,6 @@ from poseseek._checks import FloatArray
 from poseseek._core.patterns import Descriptor
 
 _Source = tuple[Descriptor, float]
-_Layer = tuple[ArrayLike, ArrayLike, int]
 _Found = list[tuple[int, int, int, float, int, float, float, float]]
 
 LONGEST_GAP: int
@@ -15,27 +14,11 @@ LONGEST_GAP: int
 def sketch(inputs: ArrayLike) -> NDArray[np.float32]: ...
 
 class Inputs:
-    def __init__(
-        self,
-        features: int,
-        sets: Sequence[Sequence[int]],
-        moving: int,
-        centres: ArrayLike,
-        scales: ArrayLike,
-        exchangeable: Sequence[Sequence[int]],
-    ) -> None: ...
+    def __init__(self, description: Mapping[str, object]) -> None: ...
     def describe(self, source: _Source, joints: FloatArray) -> NDArray[np.float32]: ...
 
 class Model:
-    def __init__(
-        self,
-        inputs: Inputs,
-        delays: Sequence[int],
-        networks: Sequence[tuple[_Layer, Sequence[_Layer], Sequence[_Layer]]],
-        classes: Sequence[tuple[float, float, int, Sequence[int], ArrayLike, ArrayLike]],
-        calibration: Sequence[float],
-        wait: int,
-    ) -> None: ...
+    def __init__(self, description: Mapping[str, object]) -> None: ...
     def probabilities(self, source: _Source, joints: FloatArray) -> NDArray[np.float32]: ...
     def detect(
         self,
@@ -47,6 +30,4 @@ class Model:
 class Stream:
     def __init__(self, model: Model, source: _Source, least_probability: float) -> None: ...
     def push(self, frames: FloatArray) -> tuple[_Found, _Found]: ...
-    def skip(self, frames: int) -> None: ...
     def finish(self) -> tuple[_Found, _Found]: ...
-    def ongoing(self) -> _Found: ...

@@ -14,6 +14,7 @@ from poseseek.cli import (
     detect,
     discover,
     evaluate,
+    export,
     extract,
     index,
     info,
@@ -39,6 +40,7 @@ app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(evaluate.evaluate)
 app.command()(watch.watch)
+app.command()(export.export)
 app.add_typer(index.app, name="index")
 app.command()(demo.demo)
 app.command()(extract.extract)

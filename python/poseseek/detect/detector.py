@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from poseseek import _checks
 from poseseek._progress import Progress, reporting
+from poseseek.description import setup_like, write_export
 from poseseek.detect.detection import Detection, Detections
 from poseseek.detect.inputs import Floats, inputs_for
 from poseseek.detect.learning import learn
@@ -19,7 +20,7 @@ from poseseek.detect.model import Model
 from poseseek.detect.stream import DetectorStream
 from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.model_file import damaged, read_model, write_model
-from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
+from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.axes import checked_up
 from poseseek.pose.labels import Labelled, annotations_by_recording, are_complete
 from poseseek.pose.naming import Recordings, named
@@ -205,14 +206,28 @@ class Detector:
         up: str | None = None,
     ) -> DetectorStream:
         """A new stream, for one person. Its setup is by default the one that was learnt from."""
-        model = self._model
-        setup = Setup(
-            self.skeleton_ if skeleton is None else as_skeleton(skeleton),
-            self.dimensions_,
-            self.up_ if up is None else checked_up(up, self.dimensions_),
-            self.fps_ if fps is None else _checks.positive_number(fps, "fps"),
-        )
+        model, setup = self._model, self._setup(skeleton, fps, up)
         return DetectorStream(model, self._labels, setup, self._least(sensitivity, True))
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *,
+        sensitivity: Sensitivity | None = None,
+        skeleton: Skeleton | str | None = None,
+        fps: float | None = None,
+        up: str | None = None,
+    ) -> None:
+        """Write a file for the C library, as `poseseek.export` describes.
+
+        Its streams are those that `stream` makes with the same keywords.
+        """
+        model, setup = self._model, self._setup(skeleton, fps, up)
+        write_export(path, model.description(self._labels, setup, self._least(sensitivity, True)))
+
+    def _setup(self, skeleton: Skeleton | str | None, fps: float | None, up: str | None) -> Setup:
+        learnt = Setup(self.skeleton_, self.dimensions_, self.up_, self.fps_)
+        return setup_like(learnt, skeleton, fps, up)
 
     def _stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
         header, arrays = self._model.to_stored()

@@ -17,6 +17,7 @@ from poseseek import _checks
 from poseseek._checks import FloatArray
 from poseseek._core import detect as _native
 from poseseek._core.patterns import Component, Descriptor, MotionDescriptor, Quantity
+from poseseek.description import Description
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.anatomy.individuals import without_number
 from poseseek.pose.graph import far_apart_joints
@@ -76,10 +77,17 @@ class Inputs:
 
     @cached_property
     def native(self) -> _native.Inputs:
-        features = sum(len(components) for *_, components in self.program.measurements)
-        return _native.Inputs(
-            features, self.sets, self.moving, self.centres, self.scales, self.exchangeable
-        )
+        return _native.Inputs(self.description())
+
+    def description(self) -> Description:
+        return {
+            "features": sum(len(components) for *_, components in self.program.measurements),
+            "sets": [{"members": each} for each in self.sets],
+            "moving": self.moving,
+            "centres": self.centres,
+            "scales": self.scales,
+            "exchangeable": [{"members": each} for each in self.exchangeable],
+        }
 
     def source(self, up: str, fps: float) -> tuple[Descriptor, float]:
         """What the C++ core needs to read joints on this skeleton."""

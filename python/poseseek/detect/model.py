@@ -1,6 +1,6 @@
 """All that a detector has learnt, for the C++ core and for its file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,11 +9,12 @@ import numpy as np
 
 from poseseek import _checks
 from poseseek._core import detect as _native
+from poseseek.description import Description, header
 from poseseek.detect.bouts import ClassFacts
 from poseseek.detect.inputs import Floats, Inputs
 from poseseek.detect.network import Layer, Network
 from poseseek.model_file import Arrays, stored
-from poseseek.pose import PoseSequence
+from poseseek.pose import PoseSequence, Setup
 
 
 class Calibration(NamedTuple):
@@ -52,14 +53,44 @@ class Model:
 
     @cached_property
     def native(self) -> _native.Model:
-        def heads(layer: Layer) -> list[Layer]:
-            split = (np.split(each, len(self.delays), -1) for each in layer[:2])
-            return [Layer(weights, biases, 1) for weights, biases in zip(*split, strict=True)]
+        return _native.Model(self._learnt())
 
-        networks = [(entry, hidden, heads(last)) for entry, *hidden, last in self.networks]
-        return _native.Model(
-            self.inputs.native, self.delays, networks, self.classes, self.calibration, self.wait
-        )
+    def _learnt(self) -> Description:
+        """What does not depend on the setup."""
+
+        def layer(weights: Floats, biases: Floats, dilation: int = 1) -> Description:
+            inputs = weights.shape[1]
+            return {"weights": weights, "biases": biases, "inputs": inputs, "dilation": dilation}
+
+        def network(entry: Layer, *later: Layer) -> Description:
+            split = (np.split(each, len(self.delays), -1) for each in later[-1][:2])
+            return {
+                "entry": layer(*entry),
+                "layers": [layer(*each) for each in later[:-1]],
+                "heads": [layer(*each) for each in zip(*split, strict=True)],
+            }
+
+        return {
+            "inputs": self.inputs.description(),
+            "delays": self.delays,
+            "networks": [network(*each) for each in self.networks],
+            "classes": [each._asdict() for each in self.classes],
+            "calibration": self.calibration._asdict(),
+            "wait": self.wait,
+        }
+
+    def description(self, labels: Sequence[object], setup: Setup, least: float) -> Description:
+        """For frames of one setup, in which an event needs this probability."""
+        places = self.inputs.places_in(setup) or ()
+        descriptor, frames_per_step = self.inputs.source(setup.up, setup.fps)
+        return header("detector", setup, labels) | {
+            "learnt": self._learnt(),
+            "places": [-1 if place is None else place for place in places],
+            "descriptor": descriptor,
+            "frames_per_step": frames_per_step,
+            "memory": self.memory,
+            "least_probability": least,
+        }
 
     @property
     def memory(self) -> float:

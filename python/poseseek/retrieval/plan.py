@@ -18,6 +18,7 @@ from poseseek import _windows
 from poseseek._checks import FloatArray
 from poseseek._core import patterns as _native
 from poseseek._core.search import has_gap
+from poseseek.description import Description
 from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.pose.sequence import Sequences, as_sequences
 from poseseek.pose.together import in_every_order
@@ -141,13 +142,19 @@ class Variant(NamedTuple):
 
     def coverage(self, window: FloatArray) -> float:
         """The share of the compared joints that are there on both sides, at an even pace."""
-        sides = self.sequence.joints, window
-        steps = max(map(len, sides))
-        ours, theirs = (
-            side[np.arange(steps) * len(side) // steps][:, self.compared.joints] for side in sides
-        )
-        seen = float(1 - np.mean((np.isnan(ours) | np.isnan(theirs)).any(2)))
+        seen = _native.coverage(self.sequence.joints, window, self.compared.joints)
         return seen * (1 - self.lacking.share)
+
+    def description(self, label: int, fps: float) -> Description:
+        """For recordings or a stream at this rate. Only the default method's has one."""
+        return {
+            "label": label,
+            "pattern": self.pattern,
+            "poses": self.sequence.joints,
+            "compared_joints": self.compared.joints,
+            "usual_frames": self.sequence.duration * fps,
+            "mirrored": self.mirrored,
+        }
 
 
 class Plan:

@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek import _checks, _windows
-from poseseek._checks import FloatArray
-from poseseek._core import spotter as _native
-from poseseek.pose import PoseSequence, Setup, Skeleton, as_skeleton
-from poseseek.pose.axes import checked_up
+from poseseek._core.spotter import COUNTER_EXAMPLE
+from poseseek.description import Description, header, setup_like, write_export
+from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.sequence import Sequences, as_sequences
-from poseseek.retrieval.live_input import LiveInput
+from poseseek.retrieval.live_input import LiveInput, NativeEvents
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Plan, Request, Variant
 from poseseek.retrieval.sensitivity import (
@@ -120,12 +119,7 @@ class Spotter:
             with _naming_template(label):
                 self._requests[label] = Request.of(examples, matching)
         first = next(iter(self._requests.values())).examples[0]
-        self._setup = Setup(
-            first.skeleton if skeleton is None else as_skeleton(skeleton),
-            first.dimensions,
-            first.up if up is None else checked_up(up, first.dimensions),
-            first.fps if fps is None else _checks.positive_number(fps, "fps"),
-        )
+        self._setup = setup_like(first.setup, skeleton, fps, up)
         self._patience = _checks.non_negative_number(patience, "patience")
         if self._patience > _MAX_PATIENCE:
             raise ValueError(f"patience must be at most {_MAX_PATIENCE:g} seconds, got {patience}")
@@ -188,7 +182,6 @@ class Spotter:
     def _start(self, least: float) -> None:
         """Begin a new stream, in which an event needs this probability."""
         self._lock, self._least = threading.Lock(), least
-        self._shape: tuple[int, int] = len(self.skeleton.joints), self.dimensions
         self._limits = {
             label: [
                 each.limit(least, None if label is None else self._given[label][number])
@@ -196,23 +189,23 @@ class Spotter:
             ]
             for label, own in self._standards.items()
         }
-        numbers = {label: number for number, label in enumerate(self._requests)}
-        templates = [
-            (
-                variant.pattern,
-                numbers.get(label, _native.COUNTER_EXAMPLE),
-                *self._limits[label][variant.example],
-                variant.sequence.duration * self.fps,
-            )
-            for label, variant in self._variants
-        ]
-        frames = round(self._patience * self.fps)
-        self._native = _native.Spotter(self._descriptor, templates, frames)
+        self._labels = list(self._requests)
+        self._input = LiveInput(self._setup, self._description())
+
+    def _description(self) -> Description:
+        numbers = {label: number for number, label in enumerate(self._labels)}
         slowest, _ = self._matching.speed or _windows.DEFAULT_SPEEDS
         longest = max(variant.sequence.duration for _, variant in self._variants) / slowest
-        self._input = LiveInput(self._setup, self._patience + longest + _LOOKAHEAD_SECONDS)
-        # The C++ spotter never sees the frames skipped in pauses, so its numbers lack them.
-        self._skipped = 0
+        return header("spotter", self._setup, self._labels) | {
+            "descriptor": self._descriptor,
+            "variants": [
+                variant.description(numbers.get(label, COUNTER_EXAMPLE), self.fps)
+                | self._limits[label][variant.example]._asdict()
+                for label, variant in self._variants
+            ],
+            "patience": round(self._patience * self.fps),
+            "memory": self._patience + longest + _LOOKAHEAD_SECONDS,
+        }
 
     @property
     def _matching(self) -> Matching:
@@ -255,53 +248,21 @@ class Spotter:
             time: in seconds, for the frame or for each of a chunk. Frames may then come at any
                 rate, and with pauses. Without times, push every frame at the Spotter's rate.
         """
-        events: list[Event] = []
         with self._lock:
-            try:
-                for skipped, frames in self._input.take(frame, time):
-                    self._skipped += skipped
-                    if found := self._native.push(frames):
-                        events += [self._event(*event) for event in found]
-            except OverflowError:
-                raise self._input.overflow_error(frame) from None
-        return events
+            ended, _ = self._input.push(frame, time)
+        return self._events(ended) if ended else []
 
     def flush(self) -> list[Event]:
         """End the stream and return what was still undecided. The next frame is frame 0."""
         with self._lock:
-            events = [self._event(*event) for event in self._native.finish()]
-            self._input.restart()
-            self._skipped = 0
-            return events
+            return self._events(self._input.native.flush()[0])
 
-    def _event(
-        self,
-        number: int,
-        start: int,
-        stop: int,
-        distance: float,
-        probability: float,
-        reported: int,
-        poses: FloatArray,
-    ) -> Event:
-        label, variant = self._variants[number]
-        fps = self._setup.fps
-        coverage = variant.coverage(poses.reshape(-1, *self._shape))
-        speed = variant.sequence.duration * fps / (stop - start)
-        start, stop = start + self._skipped, stop + self._skipped
-        return Event(
-            label,
-            start,
-            stop,
-            self._input.first_time + start / fps,
-            self._input.first_time + stop / fps,
-            distance,
-            speed,
-            coverage,
-            variant.mirrored,
-            reported + self._skipped,
-            probability,
-        )
+    def _events(self, found: NativeEvents) -> list[Event]:
+        return [Event(self._labels[label], *rest) for label, *rest in found]
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write a file for the C library, as `poseseek.export` describes."""
+        write_export(path, self._description())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write its examples and settings to one file, which appears whole or not at all.

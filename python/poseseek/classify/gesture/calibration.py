@@ -5,7 +5,7 @@ clip's score over all that share either. The pattern of that spread still tells 
 small kernel ridge learns to correct it, from the scores of clips that the first one did not see.
 
 A ridge also gives a class lower scores the fewer clips it has. `class_gains` makes up for that,
-and in the correction every class counts alike.
+and in the correction every class counts alike. cpp/core/classify/classifier.hpp applies it.
 """
 
 from typing import Any
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from poseseek._core.classify import corrected
 from poseseek.classify.gesture.ridge import MOST_HELD_OUT, Indices, out_of_fold, solve
 from poseseek.classify.inputs import Floats
-from poseseek.model_file import Arrays
 
 _PENALTY = 0.3
 _LEAST_EXAMPLES = 5  # a class, on average; with fewer the corrections do harm
@@ -37,18 +37,6 @@ def _nearness(scores: Floats, landmarks: Floats, gamma: float) -> Floats:
 def class_gains(counts: Indices) -> Floats:
     """Factors for the scores. A class's own clips score about as the root of their number."""
     return np.asarray(np.sqrt(counts.max() / counts), np.float32)
-
-
-def _corrected(scores: Floats, corrections: Floats, scarce: NDArray[np.bool_]) -> Floats:
-    """The corrections have seen few clips of a scarce class, or none, and would vote it down.
-
-    So it keeps at least the lead that it had over the best of the other classes.
-    """
-    corrected = scores + corrections
-    if scarce.any():
-        rise = corrected[:, ~scarce].max(axis=1) - scores[:, ~scarce].max(axis=1)
-        corrected[:, scarce] = np.maximum(corrected[:, scarce], scores[:, scarce] + rise[:, None])
-    return corrected
 
 
 def _sharpness(scores: Floats, targets: Indices) -> float:
@@ -77,7 +65,7 @@ def learn_calibration(scores: Floats, targets: Indices, counts: Indices) -> dict
         gram.flat[:: len(gram) + 1] += _PENALTY * (counts / counts.mean())[targets]
         corrections = solve(gram, errors, _LEAST_PENALTY)
         unseen = out_of_fold(gram, errors, np.arange(len(scores)), _LEAST_PENALTY)
-        scores = _corrected(scores, unseen, scarce)
+        scores = corrected(scores, unseen, scarce)
     return {
         "landmarks": landmarks,
         "corrections": np.ascontiguousarray(corrections),
@@ -85,9 +73,3 @@ def learn_calibration(scores: Floats, targets: Indices, counts: Indices) -> dict
         "gamma": np.array(gamma),
         "sharpness": np.array(_sharpness(scores, targets)),
     }
-
-
-def logits_of(scores: Floats, calibration: Arrays) -> Floats:
-    nearness = _nearness(scores, calibration["landmarks"], float(calibration["gamma"]))
-    corrected = _corrected(scores, nearness @ calibration["corrections"], calibration["scarce"])
-    return corrected * float(calibration["sharpness"])

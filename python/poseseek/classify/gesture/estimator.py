@@ -1,8 +1,8 @@
 """GestureClassifier."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import replace
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
@@ -14,12 +14,13 @@ from poseseek._core import classify as _core
 from poseseek._progress import Progress, part_of
 from poseseek.classify.base import ClipClassifier
 from poseseek.classify.gesture import parts
-from poseseek.classify.gesture.calibration import class_gains, learn_calibration, logits_of
+from poseseek.classify.gesture.calibration import class_gains, learn_calibration
 from poseseek.classify.gesture.ridge import Indices, held_out_order
 from poseseek.classify.gesture.scorer import Scorer, Settings, threads_for
 from poseseek.classify.inputs import Clips, Floats
+from poseseek.description import Description, header, setup_like, write_export
 from poseseek.model_file import Arrays, stored
-from poseseek.pose import Skeleton
+from poseseek.pose import Setup, Skeleton
 
 MOST_JOINTS = 1000
 _MOST_CLIPS_IN_MEMORY = 6000
@@ -131,37 +132,49 @@ class GestureClassifier(ClipClassifier):
         wanted = np.eye(classes, dtype=np.float32)[targets[held]]
         prior = parts.prior_shares(clips, [part.side for part, _ in shown])
         arrays["shares"] = parts.learn_shares(scores, seen, wanted, prior)
-        return arrays, held, parts.blended(scores, seen, arrays["shares"])
+        return arrays, held, _core.blended(scores, seen, arrays["shares"])
 
-    def _of_each_part(
-        self, clips: Clips, step: Callable[[Scorer, Clips, int], Floats]
-    ) -> tuple[list[Floats], NDArray[np.bool_]]:
-        """Each part's row for each clip, which is 0 if it is out of view, and where it is seen."""
+    def _features(self, clips: Clips) -> Floats:
+        """Those of several parts stand side by side, and are 0 where a part is out of view."""
         threads, rows, seen = thread_count(self.threads), [], []
+        if "shares" not in self._arrays:
+            return self._scorers[0].features(clips, threads)
         _core.resample(clips.views, len(self.skeleton_.joints), 1, 0, clips.first, threads)
         for number, scorer in enumerate(self._scorers):
             own, shown = parts.cut_out(clips, self._arrays[f"part{number}/places"])
-            found = step(scorer, own, threads)
+            found = scorer.features(own, threads)
             rows.append(np.zeros((len(clips), found.shape[1]), np.float32))
-            rows[-1][shown] = found
+            rows[-1][shown] = found * np.sqrt(self._arrays["shares"][number])
             seen.append(shown)
         parts.require_some(np.array(seen), clips.first)
-        return rows, np.array(seen)
-
-    def _features(self, clips: Clips) -> Floats:
-        if "shares" not in self._arrays:
-            return self._scorers[0].features(clips, thread_count(self.threads))
-        rows, _ = self._of_each_part(clips, Scorer.features)
-        gains = np.sqrt(self._arrays["shares"])
-        return np.hstack([each * gain for each, gain in zip(rows, gains, strict=True)])
+        return np.hstack(rows)
 
     def _logits(self, clips: Clips) -> Floats:
-        if "shares" not in self._arrays:
-            return logits_of(
-                self._scorers[0].scores(clips, thread_count(self.threads)), self._arrays
+        return self._native.logits(clips.views, clips.first, thread_count(self.threads))
+
+    def _description(self) -> Description:
+        arrays = self._arrays
+        return {
+            "parts": [{"places": [], **scorer.arrays} for scorer in self._scorers],
+            "shares": arrays.get("shares", 1),
+            **{name: arrays[name].T for name in ("landmarks", "corrections")},
+            **{name: arrays[name] for name in ("scarce", "gamma", "sharpness")},
+        }
+
+    def export(self, path: str | PathLike[str], *, up: str | None = None) -> None:
+        """Write a file for the C library, as `poseseek.export` describes.
+
+        It reads clips on `skeleton_`, whose up axis is by default `up_`.
+        """
+        self._check_fitted()
+        if self.skeleton_.anatomy.individuals:
+            raise ValueError(
+                "a classifier of several individuals cannot be exported, as the C library cannot "
+                "put them in order: use a Detector"
             )
-        rows, seen = self._of_each_part(clips, Scorer.scores)
-        return logits_of(parts.blended(np.array(rows), seen, self._arrays["shares"]), self._arrays)
+        usual = Setup(self.skeleton_, self.dimensions_, self.up_, self.fps_)
+        own = header("classifier", setup_like(usual, None, None, up), self.classes_)
+        write_export(path, own | {"fitted": self._description()})
 
     def _state(self) -> Arrays:
         return self._arrays
@@ -193,9 +206,11 @@ class GestureClassifier(ClipClassifier):
         if scarce.all():
             raise ValueError("not every class can be scarce")
         self._arrays["scarce"] = scarce
+        self._native = _core.Classifier(self._description(), joints)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_scorers"}
+        native = "_scorers", "_native"
+        return {key: value for key, value in super().__getstate__().items() if key not in native}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

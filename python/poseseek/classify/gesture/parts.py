@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
+from poseseek._core.classify import blended, shows
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.pose import PRESETS, PoseSequence, Skeleton
 from poseseek.pose.anatomy.regions import is_boneless
@@ -80,8 +81,7 @@ def _part(skeleton: Skeleton, joints: dict[str, int], side: str) -> Part | None:
 def cut_out(clips: Clips, places: NDArray[np.intp]) -> tuple[Clips, NDArray[np.bool_]]:
     """Those joints in the clips that show them, and which clips those are."""
     views = [(joints[:, places], axis, sign, fps) for joints, axis, sign, fps in clips.views]
-    # A hand may share its wrist with the body, so one joint does not show it.
-    seen = np.array([np.count_nonzero((~np.isnan(v[0].sum(2))).any(0)) > 1 for v in views], bool)
+    seen = shows(clips.views, len(clips.skeleton.joints), places.tolist())
     return replace(clips, views=[v for v, keep in zip(views, seen, strict=True) if keep]), seen
 
 
@@ -117,10 +117,3 @@ def learn_shares(
     system = np.vstack([scores.reshape(len(prior), wanted.size).T, pull])
     shares = nnls(system, np.append(wanted, pull @ prior))[0] + _LEAST_SHARE
     return np.asarray(shares / shares.sum(), np.float32)
-
-
-def blended(scores: Floats, seen: NDArray[np.bool_], shares: Floats) -> Floats:
-    """`(clips, classes)`. A part that is out of view in a clip has no say in it."""
-    weights = shares[:, None] * seen
-    weights /= np.maximum(weights.sum(axis=0), 1e-9)
-    return np.asarray(np.einsum("pc,pck->ck", weights, scores))

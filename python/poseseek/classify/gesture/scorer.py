@@ -111,11 +111,13 @@ class Scorer:
         return _joined(sides)
 
     def _compile(self) -> None:
-        self._describer = _core.Describer(_core.Figure(self.arrays, self._joints), self.arrays)
+        # The ridge's weights are large, and would be copied for nothing.
+        arrays = {name: array for name, array in self.arrays.items() if name != "weights"}
+        self._describer = _core.Describer(_core.Figure(arrays, self._joints), arrays)
 
     def _sides(self, clips: Clips, threads: int) -> Floats:
         """Raw `(clips, sides, features)`. The second side, if there is one, is the mirror image."""
-        raw = self._describer.describe(clips.views, clips.first, None, threads)
+        raw = self._describer.describe(clips.views, clips.first, threads)
         sides = 1 + bool(self.arrays["mirrored"])
         return raw.reshape(len(raw), sides, raw.shape[1] // sides)
 
@@ -124,12 +126,6 @@ class Scorer:
         sides -= self.arrays["means"]
         sides *= self.arrays["scales"]
         return _joined(sides)
-
-    def scores(self, clips: Clips, threads: int) -> Floats:
-        products = self._describer.describe(
-            clips.views, clips.first, self.arrays["weights"], threads
-        )
-        return np.asarray(products + self.arrays["intercepts"])
 
     def restore(self, arrays: dict[str, NDArray[Any]], classes: int) -> "Scorer":
         self.arrays = arrays

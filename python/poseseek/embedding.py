@@ -1,0 +1,77 @@
+"""Exporting a model or a query for the C library. See docs/embedding.md."""
+
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Protocol, runtime_checkable
+
+from poseseek import _checks
+from poseseek.description import Description, header, setup_like, write_export
+from poseseek.pose import PoseSequence, Skeleton
+from poseseek.pose.sequence import Sequences
+from poseseek.retrieval.options import Matching
+from poseseek.retrieval.plan import Plan, Request
+
+
+@runtime_checkable
+class _Model(Protocol):
+    def export(self, path: str | PathLike[str]) -> None: ...
+
+
+def export(model: _Model | Sequences, path: str | PathLike[str], **options: Any) -> None:
+    """Write one file that the C library runs without Python.
+
+    The file appears whole or not at all. An earlier export is replaced, and any other file of that
+    name raises FileExistsError.
+
+    Args:
+        model: a Spotter, a Detector or a GestureClassifier; or a query, which is one example or a
+            list of them.
+        options: for a model, those of its own `export`. For a query, the `skeleton`, `fps` and
+            `up` of the joints to be searched, which are by default the first example's, and
+            `max_distance`, `parts`, `weights`, `mirror` and `speed` as in `search`.
+
+    Example:
+        >>> import poseseek as ps
+        >>> take = ps.synthetic.perform([("wave", 1)])
+        >>> wave = take.clip(take.gestures[0])
+        >>> ps.export(ps.Spotter({"wave": wave}), "spotter.psx")
+        >>> ps.export(wave, "query.psx", fps=60, mirror=True)
+    """
+    if isinstance(model, _Model):
+        model.export(path, **options)
+    elif isinstance(model, (PoseSequence, Iterable)) and not isinstance(model, str):
+        write_export(path, _query_description(model, **options))
+    else:
+        raise TypeError(
+            "only a Spotter, a Detector, a GestureClassifier or a query's examples can be "
+            f"exported, got a {type(model).__name__}"
+        )
+
+
+def _query_description(
+    query: Sequences,
+    *,
+    skeleton: Skeleton | str | None = None,
+    fps: float | None = None,
+    up: str | None = None,
+    max_distance: float | None = None,
+    parts: str | Iterable[str] | None = None,
+    weights: Mapping[str, float] | None = None,
+    mirror: bool = False,
+    speed: Sequence[float] | None = None,
+) -> Description:
+    request = Request.of(
+        query, Matching.of(parts=parts, weights=weights, mirror=mirror, speed=speed)
+    )
+    setup = setup_like(request.examples[0].setup, skeleton, fps, up)
+    plan = Plan(request, setup, sys.maxsize)
+    names = [each.name or f"#{number}" for number, each in enumerate(request.examples)]
+    if max_distance is not None and max_distance != math.inf:
+        _checks.non_negative_number(max_distance, "max_distance")
+    return header("query", setup, names) | {
+        "descriptor": plan.descriptor,
+        "variants": [each.description(each.example, setup.fps) for each in plan.variants],
+        "max_distance": math.inf if max_distance is None else max_distance,
+    }
