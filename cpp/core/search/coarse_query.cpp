@@ -159,7 +159,16 @@ void CoarseQuery::add_absence(const FeatureScaling<float>& scaling) {
   const double unit = std::max(all / 255, most / kTopEntry);
   const double fine_rows = static_cast<double>(fine_rows_) / rows_;
   missing_factor_ = static_cast<float>(1 / unit);
-  tolerated_ = static_cast<Level>(std::min(scaling.tolerated[0] / unit, 255.0));
+  // What a row lacks is not missed in a frame. One count of gaps serves all rows here, so it
+  // tolerates as much as the row that lacks most does.
+  double tolerated = 0;
+  for (Size set = 0; set < scaling.biases; ++set) {
+    double own = scaling.tolerated[set];
+    for (Size gap = scaling.gap_offsets[set]; gap < scaling.gap_offsets[set + 1]; ++gap)
+      own += scaling.missing_cost[scaling.gap_features[gap]];
+    tolerated = std::max(tolerated, own);
+  }
+  tolerated_ = static_cast<Level>(std::min(tolerated / unit, 255.0));
   absence_ = static_cast<Level>(
       std::clamp(scaling.absence * unit * fine_rows / cost_per_level_ + 0.5, 0.0, 255.0));
 }
