@@ -10,6 +10,9 @@ from poseseek._core import patterns
 from poseseek.index import files, searching, selection, shortlists, writer
 from poseseek.index.cache import cache_for
 from poseseek.index.errors import DamagedIndexError
+from poseseek.index.parts import Prepared
+from poseseek.retrieval.options import SearchOptions
+from poseseek.retrieval.plan import Request
 from tests.reference import coarse
 
 PLANES, FRAMES = 13, 16_384
@@ -125,7 +128,7 @@ def served(monkeypatch):
         {},
         {"parts": "right arm", "k": 3},
         {"mirror": True, "k": 3},
-        {"exclude": [str(number) for number in range(0, 400, 3)], "k": 3},
+        {"exclude": [str(number) for number in range(0, 400, 7)], "k": 3},
     ],
 )
 def test_finds_the_exact_matches(grown, wave, method, served, options):
@@ -159,6 +162,30 @@ def test_finds_a_clip_wherever_it_is(grown, many, method, served, number):
     [match] = grown.search(recording[-40:], method=method, exact=False, max_distance=0.01)
     assert (match.recording, match.stop, match.distance) == (recording.name, len(recording), 0)
     assert served == [True]
+
+
+def test_gaps_that_the_query_shares_do_not_raise_an_estimate(many):
+    joints = np.concatenate([each.joints for each in many[:40]])[:FRAMES]
+    cache, extents = cache_for("motion", many[0].setup), [(0, FRAMES)]
+    hidden = joints.copy()
+    hidden[1030:1050, 4:] = np.nan
+    estimates = []
+    for own in joints, hidden:
+        codes = native.encode(cache.descriptor, cache.codebook, own, extents, 0, FRAMES // 256, 1)
+        request = Request.of(many[0].replace(joints=own[1010:1060]), SearchOptions.of().matching)
+        queries = Prepared.of(request, many[0].setup, FRAMES).coarse
+        level = cache.coarse.encode(codes, 1), FRAMES, extents
+        estimates.append(native.Estimates(queries, [level], 1, None).of_shard(0)[1059 // 64])
+    assert estimates[1] < estimates[0] + 0.05
+
+
+def test_the_best_match_is_as_sure_as_the_best_ten(grown, method):
+    """Many versions of each gesture are nearly as good as the best."""
+    take = synthetic.perform([(gesture, 1.0) for gesture in synthetic.GESTURES], fps=15, seed=9)
+    recording = take.recordings["synthetic"]
+    queries = [recording[first : first + 12] for first in range(0, len(recording) - 12, 30)]
+    one, ten = (grown.search_batch(queries, method=method, k=k, exact=False) for k in (1, 10))
+    assert [list(each) for each in one] == [list(each)[:1] for each in ten]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ class Bound {
   };
 
   Size planes() const { return codebook_.planes(); }
+  Size compared_planes() const { return query_.planes(); }
   Size shortest() const { return pattern_->shortest(); }
   Size longest() const { return pattern_->longest(); }
   Size warm_up_chunks() const { return ceil_div(longest() - 1, kChunkFrames); }

@@ -9,6 +9,9 @@ namespace {
 constexpr float kNever = std::numeric_limits<float>::infinity();
 // The chunks that are bounded in any case: so many, and more for each wanted match.
 constexpr double kFewestChunks = 200, kChunksAMatch = 5;
+// With fewer planes than this, the quantiser's errors cancel less and a chunk is quicker to bound.
+// So the fewest chunks grow in proportion, up to a limit.
+constexpr double kManyPlanes = 80, kMostGrowth = 4;
 // Estimates are followed this many times as far as it took to find the best bounds.
 constexpr double kMargin = 2.7;
 // Fewer places than this could turn up early by luck, so the next best count too, even if they are
@@ -93,7 +96,9 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
   const double affordable = kMostBounded * static_cast<double>(sample.size() * stride);
   // Under a limit on the distance, the number of matches shows only as they are found.
   const Size expected = goal.max_distance < kNever ? std::min(goal.most, kFewestJudged) : goal.most;
-  const double fewest = goal.thorough ? kFewestChunks : kFewestScored;
+  const double growth = std::clamp(
+      kManyPlanes / static_cast<double>(variants[0]->compared_planes()), 1.0, kMostGrowth);
+  const double fewest = goal.thorough ? kFewestChunks * growth : kFewestScored;
   double aim = chunks_a_place() * (fewest + kChunksAMatch * static_cast<double>(expected));
   for (;;) {
     if (aim > affordable) return false;

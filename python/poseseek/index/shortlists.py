@@ -16,6 +16,8 @@ from poseseek.retrieval.results import Match
 
 # More would give an exact search a slightly better first limit, and cost more than that saves.
 _SECTIONS_FOR_A_LIMIT = 16
+# A list is trusted if its matches stand high on it. Fewer than this might do so by luck.
+_FEWEST_MATCHES = 10
 
 
 def likely_distance(part: ShardPart, prepared: Prepared, most: int, threads: int) -> float:
@@ -41,7 +43,8 @@ def approximate(
     """The best matches on a shortlist, or None where only an exact search will do."""
     if not _has_level(parts, prepared):
         return None
-    _, most, limit = wanted
+    enough, limit = wanted.most, wanted.max_distance
+    most = max(enough, _FEWEST_MATCHES)
     shards = [(p.sections(prepared.cache), p.reader.shard.frames, p.extents) for p in parts]
     estimates = _index.Estimates(prepared.coarse, shards, threads, progress)
     codes = [part.unchecked_codes(prepared.cache) for part in parts]
@@ -58,9 +61,9 @@ def approximate(
                 part.check_codes(prepared.cache, read[first:stop, 1:])
         if not shortlist.serves:
             break
-        found = _best_on(shortlist, length, parts, prepared, wanted, threads)
-        if found is not None and (len(found) == most or length == sys.maxsize):
-            return found
+        found = _best_on(shortlist, length, parts, prepared, wanted._replace(most=most), threads)
+        if found is not None and (len(found) >= enough or length == sys.maxsize):
+            return found[:enough]
     return None
 
 
