@@ -22,6 +22,7 @@ _Result = TypeVar("_Result")
 OPEN_FILES_ARE_PINNED = sys.platform == "win32"
 _PATIENCE_SECONDS = 5.0
 _PAUSE_SECONDS = 0.01
+_NOT_ENOUGH_MEMORY = 8  # an error code of Windows
 
 
 def patiently(call: Callable[..., _Result], *arguments: Any, **options: Any) -> _Result:
@@ -47,6 +48,17 @@ def move(source: Path, target: Path) -> None:
     except PermissionError as error:
         if OPEN_FILES_ARE_PINNED:
             error.strerror = f"{error.strerror} (close any program that has the file open)"
+        raise
+
+
+@contextmanager
+def mapping_within_the_file() -> Iterator[None]:
+    """A mapping past a file's end is a ValueError, though Windows reports a lack of memory."""
+    try:
+        yield
+    except OSError as error:
+        if sys.platform == "win32" and error.winerror == _NOT_ENOUGH_MEMORY:
+            raise ValueError("mmap length is greater than file size") from error
         raise
 
 

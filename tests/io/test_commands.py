@@ -30,6 +30,7 @@ def test_info_shows_what_was_understood(run, take):
 
 def test_a_name_that_the_terminal_cannot_show(run, tmp_path, monkeypatch):
     ps.save(tmp_path / "a.npz", ps.PoseSequence(ANN, "halpe26", person="Zoë"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert run("info", tmp_path / "a.npz")[0] == 0
     assert rb"Zo\xeb" in terminal.detach().getvalue()

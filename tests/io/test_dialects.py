@@ -18,7 +18,7 @@ FRAMES = np.arange(12)
 def load(tmp_path):
     def load_content(content, loader=ps.load, suffix=".csv", **hints):
         path = tmp_path / f"take{suffix if isinstance(content, str) else '.json'}"
-        path.write_text(content if isinstance(content, str) else json.dumps(content))
+        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
         return loader(path, **hints)
 
     return load_content

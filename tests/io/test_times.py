@@ -23,7 +23,7 @@ def rows(*columns, joints=JOINTS):
 def load(tmp_path):
     def load_table(columns, joints=JOINTS, above=(), under=()):
         table = [*above, [*columns, *HEADER], *under, *rows(*columns.values(), joints=joints)]
-        (tmp_path / "a.csv").write_text(delimited(table))
+        (tmp_path / "a.csv").write_text(delimited(table), "utf-8")
         return ps.load(tmp_path / "a.csv")
 
     return load_table
@@ -158,7 +158,7 @@ def test_a_measured_rate_without_times(load, rng):
 
 
 def test_bare_frame_numbers_keep_every_row(tmp_path, rng):
-    (tmp_path / "a.txt").write_text(delimited(rows(rng.integers(1, 6, 150).cumsum()), " "))
+    (tmp_path / "a.txt").write_text(delimited(rows(rng.integers(1, 6, 150).cumsum()), " "), "utf-8")
     with pytest.warns(LoadWarning, match="no frame rate"):
         same(ps.load(tmp_path / "a.txt").joints, JOINTS)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from poseseek._checks import float_array
+from poseseek._platform import mapping_within_the_file
 from poseseek.io.errors import library_errors
 from poseseek.io.meaning.arrangement import could_be_joints, from_axes, from_rows
 from poseseek.io.parsed import Format, Hints, Parsed
@@ -30,7 +31,7 @@ def from_array(value: ArrayLike, hints: Hints) -> Parsed:
 
 def _mapped(path: Path) -> Any:
     npy: Any = np.lib.format
-    with library_errors("a whole .npy file of numbers, not of objects"):
+    with library_errors("a whole .npy file of numbers, not of objects"), mapping_within_the_file():
         return npy.open_memmap(path, mode="r")
 
 
