@@ -186,6 +186,7 @@ def test_recall(report, request, motion, kind):
         cases |= {
             "parts='right arm'": (queries, {"parts": "right arm"}),
             "queries of 8 frames": ([query[11:19] for query in queries], {}),
+            "k=1": (queries, {"k": 1}),
             "k=100": (queries, {"k": 100}),
         }
     for (case, (own, options)), method in itertools.product(cases.items(), ["motion", "paper"]):
