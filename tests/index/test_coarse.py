@@ -179,6 +179,23 @@ def test_gaps_that_the_query_shares_do_not_raise_an_estimate(many):
     assert estimates[1] < estimates[0] + 0.05
 
 
+def test_every_variant_has_a_share_of_the_best_estimates():
+    codes, layout = wandering_codes(frames=4 * FRAMES), plain_layout(fps=7.5)
+    level = [(layout.encode(tiled(codes), 1), len(codes), [(0, len(codes))])]
+    rows = codes[[[100] * 6, [5000] * 6], :, None].astype(np.float32) / 100
+    rows[1, ::2] += 0.3  # so that all of its estimates are higher
+    queries = [
+        native.CoarseQuery.of(
+            patterns.pyramid(own, np.full(PLANES, 1), np.ones(PLANES), [6], False), layout
+        )
+        for own in rows
+    ]
+    both = native.Estimates(queries, level, 1, None).of_shard(0)
+    for query in queries:
+        best = native.Estimates([query], level, 1, None).of_shard(0).argsort()[:50]
+        assert np.isin(best, both.argsort()[:200]).all()
+
+
 def test_the_best_match_is_as_sure_as_the_best_ten(grown, method):
     """Many versions of each gesture are nearly as good as the best."""
     take = synthetic.perform([(gesture, 1.0) for gesture in synthetic.GESTURES], fps=15, seed=9)

@@ -13,6 +13,9 @@ struct CoarseShard {
 
 // There is one for the windows that end in each chunk, and the shards' chunks are numbered through.
 // It is infinite where no window can end, and 0 for frames that have no coarse level yet.
+//
+// Each variant's estimates are off by an amount of their own. So they are lowered until its best
+// places rank with those of the other variants, which would otherwise crowd them off a list.
 class Estimates {
  public:
   // The variants must share one layout.

@@ -98,7 +98,9 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
   const Size expected = goal.max_distance < kNever ? std::min(goal.most, kFewestJudged) : goal.most;
   const double growth = std::clamp(
       kManyPlanes / static_cast<double>(variants[0]->compared_planes()), 1.0, kMostGrowth);
-  const double fewest = goal.thorough ? kFewestChunks * growth : kFewestScored;
+  // The variants share the list evenly.
+  const double lists = std::max(growth, static_cast<double>(variants.size()));
+  const double fewest = goal.thorough ? kFewestChunks * lists : kFewestScored;
   double aim = chunks_a_place() * (fewest + kChunksAMatch * static_cast<double>(expected));
   for (;;) {
     if (aim > affordable) return false;
