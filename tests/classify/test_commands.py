@@ -11,6 +11,7 @@ from poseseek.io import datasets
 from poseseek.io.errors import LoadWarning
 from tests.classify.conftest import MOVES, synthetic_set
 from tests.io.bodies import delimited, walker, wide_rows
+from tests.systems import posix_only
 
 
 def write_folders(root, each=2, seed=0, people=False):
@@ -95,6 +96,7 @@ def test_evaluate_chooses_a_protocol(run, tmp_path, layout, protocol):
     assert f"Accuracy 100.00% on 6 clips: {protocol}" in run("evaluate", tmp_path)[1]
 
 
+@posix_only("allows no < in a folder's name")
 def test_the_confusion_picture_keeps_names_as_text(run, data, tmp_path):
     pytest.importorskip("matplotlib")
     (data / "curl").rename(data / "$^$ <b>")

@@ -110,7 +110,7 @@ def test_the_command_takes_a_file_s_animals_two_by_two(run, tmp_path):
     assert len(ps.load(three, together=True, person="a+b+c").skeleton.joints) == 15
     status, output, _ = run("search", tmp_path / "meet.npz", tmp_path, "--together", "--json")
     second = json.loads(output)[1]
-    assert (status, second["recording"], set(second["person"])) == (0, str(three), set("a+b"))
+    assert (status, second["recording"], set(second["person"])) == (0, three.as_posix(), set("a+b"))
 
 
 def test_what_does_not_go_together_is_refused():
