@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/dispatch.hpp"
+#include "core/byte_kernels.hpp"
 #include "core/search/like_rows.hpp"
 
 namespace poseseek {
@@ -14,15 +14,6 @@ constexpr Size kMostRows = 2048, kMostCosts = Size{4} << 20;
 constexpr Size kSampledChunks = 48, kSampledFrames = 2;
 // The chunks that a full bound goes over for each that a rough one leaves, with warming up.
 constexpr double kChunksASurvivor = 1.7;
-
-const CodeCostKernels& cost_kernels() {
-#ifdef __x86_64__
-  // The first CPUs with AVX-512 lack its dot product of bytes.
-  if (active_isa() == Isa::avx512 && !__builtin_cpu_supports("avx512vnni"))
-    return compiled_table<CodeCostKernels, Isa::avx2>();
-#endif
-  return kernels<CodeCostKernels>();
-}
 
 const Code* chunk_at(const Code* codes, Size planes, Size chunk) {
   return codes + chunk / kTileChunks * planes * kCodeFrames + chunk % kTileChunks * kChunkFrames;
@@ -123,7 +114,7 @@ std::unique_ptr<Bound> Bound::rough(const Code* codes, Size tiles, double limit)
 Bound::Pass::Pass(const Bound& bound)
     : bound_(bound),
       kernels_(kernels<BoundKernels>()),
-      cost_kernels_(cost_kernels()),
+      cost_kernels_(byte_kernels<CodeCostKernels>()),
       query_(bound.query_.view()),
       scratch_(query_.scratch_vectors() * padded<std::int32_t>(1)),
       costs_(query_.rows.count, std::ranges::max(bound.kept_costs_), kCodeFrames),

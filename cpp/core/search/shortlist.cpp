@@ -9,6 +9,8 @@ namespace {
 constexpr float kNever = std::numeric_limits<float>::infinity();
 // The chunks that are bounded in any case: so many, and more for each wanted match.
 constexpr double kFewestChunks = 200, kChunksAMatch = 5;
+// In a large index at least this share of all chunks is, since more rivals crowd ahead of a match.
+constexpr double kLeastShare = 0.008;
 // With fewer planes than this, the quantiser's errors cancel less and a chunk is quicker to bound.
 // So the fewest chunks grow in proportion, up to a limit.
 constexpr double kManyPlanes = 80, kMostGrowth = 4;
@@ -102,6 +104,7 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
   const double lists = std::max(growth, static_cast<double>(variants.size()));
   const double fewest = goal.thorough ? kFewestChunks * lists : kFewestScored;
   double aim = chunks_a_place() * (fewest + kChunksAMatch * static_cast<double>(expected));
+  if (goal.thorough) aim = std::max(aim, kLeastShare * static_cast<double>(sample.size() * stride));
   for (;;) {
     if (aim > affordable) return false;
     const float ceiling = ranked(sample, aim / static_cast<double>(stride));
