@@ -19,6 +19,18 @@ _DETAILS = (
     "Sliding covariance",
     "Saving 10,000",
     "Resident memory",
+    "search, top 10 in 500,003",
+    "Index when no bound",
+    "Fit on two threads",
+    "Fit of 1,960",
+    "pyramid_profile by the series",
+    "Pushing one frame, µs",
+    "SPDNet, forward and backward",
+    # The manual has these on the pages of their topics.
+    "Recall of exact=False, 2 M",
+    "The gestures among 30",
+    "Mean average precision and F1 of refinement",
+    "F1 of refining all",
 )
 # In the manual, a column that is named here has only these values.
 _USUAL = {"threads": (1,), "query": (30,), "case": ("logm",)}
