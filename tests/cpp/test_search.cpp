@@ -95,8 +95,8 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
                       const Frames<float>& recording, const Window& best) {
   Execution execution(3);
   const Size size = std::ssize(codes);
-  for (Size at = 0; at < 4 * size; ++at)
-    codes.push_back(codes[(at + (1 + at / size) * 2 * kCodeFrames) % size]);
+  for (Size at = 0; at < 20 * size; ++at)
+    codes.push_back(codes[(at + (1 + at / size % 4) * 2 * kCodeFrames) % size]);
   const Size tiles = std::ssize(codes) / (codebook.planes() * kCodeFrames),
              frames = tiles * kCodeFrames;
   const Bounds bound{Bound::of(plan.patterns[0], codebook)};
