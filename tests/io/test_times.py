@@ -97,6 +97,7 @@ def test_a_frame_is_within_a_frame_of_its_stamp(load, rng, kind):
         ("TIME_MIN", 1 / 1800, 30),
         ("elapsedMs", 1.25, 800),
         ("Time (µs)", 1250, 800),
+        (r"Time (\xb5s)", 1250, 800),  # as Windows-1252 is read
         ("seconds", 4, 0.25),
         ("timestamps", 40, 25),
         ("times", 40, 25),

@@ -14,7 +14,8 @@ _UNITS = {
     60.0: "min mins minute minutes",
     1.0: "s sec secs second seconds",
     1e-3: "ms msec msecs milli millis millisec millisecond milliseconds",
-    1e-6: "us μs usec micros microsec microsecond microseconds",
+    # A file that is not UTF-8 has its micro sign as a byte, which is read as the text \xb5.
+    1e-6: "us μs xb5s usec micros microsec microsecond microseconds",
     1e-9: "ns nsec nanos nanosec nanosecond nanoseconds",
 }
 _SECONDS_IN = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
