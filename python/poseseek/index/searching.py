@@ -66,7 +66,9 @@ class Searcher:
     def _groups(self, shards: list[Shard], frame_bytes: int) -> Iterator[list[Shard]]:
         """The shards that are searched together. Each frame has `frame_bytes` of codes."""
         codes = sum(shard.frames for shard in shards) * frame_bytes
-        count = max(len(shards) / _MOST_SHARDS_TOGETHER, codes / MOST_MAPPED_BYTES)
+        # Several groups get half as much each, since their poses and coarse levels are mapped too.
+        by_bytes = 1 if codes <= MOST_MAPPED_BYTES else 2 * codes / MOST_MAPPED_BYTES
+        count = max(len(shards) / _MOST_SHARDS_TOGETHER, by_bytes)
         size = 1 if self._exact else math.ceil(len(shards) / math.ceil(count))
         return (shards[first : first + size] for first in range(0, len(shards), size))
 
