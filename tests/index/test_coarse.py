@@ -146,7 +146,7 @@ def test_a_large_index_is_searched_in_groups_and_let_go(grown, wave, served, mon
         monkeypatch.setattr(module, "MOST_MAPPED_BYTES", 9_000_000)
     files._kept.cache_clear()
     assert grown.search(wave, k=3, exact=False) == expected
-    assert len(served) == 2
+    assert len(served) == 3  # each group has at most half of that limit
     assert files._kept.cache_info().currsize == 0
 
 
