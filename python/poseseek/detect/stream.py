@@ -1,6 +1,5 @@
 """Detecting gestures in frames as they come."""
 
-import threading
 from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
@@ -24,7 +23,6 @@ class DetectorStream:
     def __init__(self, model: Model, labels: Sequence[str], setup: Setup, least: float) -> None:
         self._labels, self._setup = labels, setup
         self._input = LiveInput(setup, model.description(labels, setup, least))
-        self._lock = threading.Lock()
         self.begun: list[Detection] = []
 
     @property
@@ -39,8 +37,7 @@ class DetectorStream:
     @property
     def ongoing(self) -> list[Detection]:
         """The gestures that have begun and not yet ended, with their stops so far."""
-        with self._lock:
-            return self._detections(self._input.native.ongoing())
+        return self._detections(self._input.ongoing())
 
     def push(self, frame: Frame, time: ArrayLike | None = None) -> list[Detection]:
         """Take one frame `(joints, 2 or 3)` or a chunk of them, and return the gestures that ended.
@@ -50,16 +47,14 @@ class DetectorStream:
             time: in seconds, for the frame or for each of a chunk. Frames may then come at any
                 rate, and with pauses. Without times, push every frame at the stream's rate.
         """
-        with self._lock:
-            ended, begun = self._input.push(frame, time)
-            self.begun = self._detections(begun) if begun else []
-            return self._detections(ended) if ended else []
+        ended, begun = self._input.push(frame, time)
+        self.begun = self._detections(begun) if begun else []
+        return self._detections(ended) if ended else []
 
     def flush(self) -> list[Detection]:
         """End the stream and return what was still undecided. The next frame is frame 0."""
-        with self._lock:
-            ended, self.begun = map(self._detections, self._input.native.flush())
-            return ended
+        ended, self.begun = map(self._detections, self._input.flush())
+        return ended
 
     def _detections(self, found: NativeEvents) -> list[Detection]:
         return [

@@ -3,6 +3,7 @@
 cpp/core/search/live_input.hpp puts the frames on a steady rate.
 """
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -20,20 +21,32 @@ NativeEvents = list[Any]
 
 
 class LiveInput:
-    """The core's stream of a described model. It is not safe to share between threads."""
+    """The core's stream of a described model. Threads that share it take turns."""
 
     def __init__(self, setup: Setup, description: Description) -> None:
         self._setup = setup
         self._shape = len(setup.skeleton.joints), setup.dimensions
-        self.native = _native.Stream(description)
+        self._native = _native.Stream(description)
+        self._lock = threading.Lock()
 
     def push(self, frame: Frame, time: ArrayLike | None) -> tuple[NativeEvents, NativeEvents]:
         """The events that ended, and those that began."""
         frames = self._frames(frame, time is not None)
+        times = None if time is None else _times(time, len(frames))
         try:
-            return self.native.push(frames, None if time is None else _times(time, len(frames)))
+            with self._lock:
+                return self._native.push(frames, times)
         except OverflowError:
             raise _checks.overflow_error(frames, "the chunk") from None
+
+    def flush(self) -> tuple[NativeEvents, NativeEvents]:
+        """As `push`, for the end of the stream."""
+        with self._lock:
+            return self._native.flush()
+
+    def ongoing(self) -> NativeEvents:
+        with self._lock:
+            return self._native.ongoing()
 
     def _frames(self, frame: Frame, is_timed: bool) -> FloatArray:
         if frame is None:

@@ -1,6 +1,5 @@
 """Spotting gestures in a live stream."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -181,7 +180,7 @@ class Spotter:
 
     def _start(self, least: float) -> None:
         """Begin a new stream, in which an event needs this probability."""
-        self._lock, self._least = threading.Lock(), least
+        self._least = least
         self._limits = {
             label: [
                 each.limit(least, None if label is None else self._given[label][number])
@@ -248,14 +247,12 @@ class Spotter:
             time: in seconds, for the frame or for each of a chunk. Frames may then come at any
                 rate, and with pauses. Without times, push every frame at the Spotter's rate.
         """
-        with self._lock:
-            ended, _ = self._input.push(frame, time)
+        ended, _ = self._input.push(frame, time)
         return self._events(ended) if ended else []
 
     def flush(self) -> list[Event]:
         """End the stream and return what was still undecided. The next frame is frame 0."""
-        with self._lock:
-            return self._events(self._input.native.flush()[0])
+        return self._events(self._input.flush()[0])
 
     def _events(self, found: NativeEvents) -> list[Event]:
         return [Event(self._labels[label], *rest) for label, *rest in found]
