@@ -105,9 +105,19 @@ def test_real_repetitions(samples_dir, faults_dir):
         (samples_dir / "mediapipe/tfjs_pose_squats.full.json", 5, 3),
         (samples_dir / "bvh/cmu_12_01_walk.bvh", None, 3),
         (faults_dir / "real/wheelchair.c3d", None, 8),
+        (faults_dir / "real/opencap.trc", None, 3),  # it has room for no other place
     ]:
         recording = ps.load_all(path, fps=fps)[0]
         assert [len(motif.matches) for motif in ps.discover(recording)] == [count]
+
+
+def test_short_recordings_of_aimless_movement_have_no_motif(takes):
+    still = takes.recordings["0"].replace(
+        joints=np.repeat(takes.recordings["0"].joints[:1], 120, 0)
+    )
+    data = LabelledRecordings({str(number): still for number in range(12)}, [])
+    lively = protocol.with_fidgeting(data, bend=0.3, travel=0.1, turn=0.08)
+    assert not any(map(ps.discover, lively.recordings.values()))
 
 
 def test_movements_that_happen_once_are_no_motifs(takes):

@@ -59,7 +59,10 @@ def mean_of_repeats(distances: FloatArray) -> tuple[FloatArray, Whole]:
     A movement may recur fewer times than there are neighbours, so each count is tried.
     """
     counts = np.arange(1, distances.shape[-1] + 1)
-    means = distances.cumsum(-1) / counts * (NEIGHBOURS / counts) ** _FEW_REPEATS
+    penalties = (NEIGHBOURS / counts) ** _FEW_REPEATS
+    # A short recording may have only a few other places. Taking them all picks none by chance.
+    penalties[-1] = 1
+    means = distances.cumsum(-1) / counts * penalties
     return means.min(-1), means.argmin(-1) + 1
 
 
