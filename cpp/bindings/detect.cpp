@@ -17,14 +17,10 @@ Source source_of(const SourcePair& pair) {
 py::list listed(const std::vector<Detection>& detections) {
   py::list list;
   for (const Detection& d : detections) {
-    list.append(py::make_tuple(d.label, d.start, d.stop, d.probability, d.reported,
-                               d.evidence.log_odds, d.evidence.shortfall, d.evidence.distance));
+    list.append(py::make_tuple(d.label, d.start, d.stop, d.probability, d.evidence.log_odds,
+                               d.evidence.shortfall, d.evidence.distance));
   }
   return list;
-}
-
-py::tuple listed(const Detections& found) {
-  return py::make_tuple(listed(found.ended), listed(found.begun));
 }
 
 Floats describe(const Inputs& inputs, const SourcePair& source, const py::handle& array) {
@@ -92,26 +88,6 @@ const Topic topic("detect", [](py::module_& module) {
            "description"_a)
       .def("probabilities", probabilities_of, "source"_a, "joints"_a)
       .def("detect", detect_in, "recordings"_a, "least_probability"_a, "threads"_a);
-  py::class_<Stream>(module, "Stream")
-      .def(py::init([](std::shared_ptr<Model> model, const SourcePair& source, double least) {
-             require(model != nullptr, "expected a model");
-             return std::make_unique<Stream>(std::move(model), source_of(source), least);
-           }),
-           "model"_a, "source"_a, "least_probability"_a)
-      .def(
-          "push",
-          [](Stream& stream, const py::handle& array) {
-            const Joints frames = joints_of(array);
-            Detections found;
-            run_released(1, [&](Execution& execution) { stream.push(frames, execution, found); });
-            return listed(found);
-          },
-          "frames"_a)
-      .def("finish", [](Stream& stream) {
-        Detections found;
-        stream.finish(found);
-        return listed(found);
-      });
 });
 
 }  // namespace

@@ -29,9 +29,9 @@ Sketches sketches_of(const Contiguous<Byte>& array) {
 
 // As run_released. An infinite coordinate raises OverflowError with its recording's number.
 template <class Work>
-void run_on_recordings(int threads, Work work, const py::object& progress) {
+void run_on_recordings(int threads, Work work) {
   try {
-    run_released(threads, work, progress);
+    run_released(threads, work);
   } catch (const RecordingOverflow& error) {
     py::set_error(PyExc_OverflowError, py::int_(error.recording));
     throw py::error_already_set();
@@ -44,12 +44,9 @@ Array<float> pooled(const MotionDescriptor& descriptor, const py::list& arrays,
   const std::vector<Stretch> stretches = stretches_of(places);
   Array<float> means({std::ssize(stretches), steps, pooled_features(descriptor)});
   float* target = means.mutable_data();
-  run_on_recordings(
-      threads,
-      [&](Execution& execution) {
-        pool_stretches(descriptor, recordings, stretches, steps, target, execution);
-      },
-      py::none());
+  run_on_recordings(threads, [&](Execution& execution) {
+    pool_stretches(descriptor, recordings, stretches, steps, target, execution);
+  });
   return means;
 }
 
@@ -62,12 +59,9 @@ Array<Byte> sketched(const MotionDescriptor& descriptor, const py::list& arrays,
   const SketchRecipe recipe{span_of(sources), span_of(missing_costs), span_of(weights)};
   Array<Byte> sketches({std::ssize(stretches), Size{kSketchRows}, recipe.width()});
   Byte* target = sketches.mutable_data();
-  run_on_recordings(
-      threads,
-      [&](Execution& execution) {
-        make_sketches(descriptor, recordings, stretches, recipe, target, execution);
-      },
-      py::none());
+  run_on_recordings(threads, [&](Execution& execution) {
+    make_sketches(descriptor, recordings, stretches, recipe, target, execution);
+  });
   return sketches;
 }
 

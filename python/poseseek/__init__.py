@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from poseseek.detect.detector import Detector as Detector
     from poseseek.detect.evaluation import evaluate as evaluate
     from poseseek.detect.refinement import refine as refine
-    from poseseek.detect.scoring import Score as Score
+    from poseseek.detect.scores import Score as Score
     from poseseek.detect.scoring import score as score
     from poseseek.detect.tally import tally as tally
     from poseseek.embedding import export as export
@@ -69,7 +69,8 @@ else:
             "detect.detector": "Detector",
             "detect.evaluation": "evaluate",
             "detect.refinement": "refine",
-            "detect.scoring": "Score score",
+            "detect.scores": "Score",
+            "detect.scoring": "score",
             "detect.tally": "tally",
             "embedding": "export",
             "index": "DamagedIndexError Index",

@@ -120,3 +120,9 @@ def test_covering_a_point_event_is_a_hit():
     found, point = [ps.Annotation("lick", "a", 0, 15)], ps.Annotation("lick", "a", 7, 8)
     assert ps.score(found, [point]).events.hits == 1
     assert ps.score(found, [point, ps.Annotation("lick", "a", 30, 40)]).events.hits == 0
+
+
+def test_matches_in_a_recording_without_gestures_are_false_alarms():
+    take = ps.synthetic.perform([("wave", 1)] * 2)
+    matches = ps.search(take.clip(take.gestures[0]), take.recordings, k=2)
+    assert ps.score(matches, [ps.Annotation(None, "synthetic", 0, 9)]).events.false_alarms == 2

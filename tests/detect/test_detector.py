@@ -51,16 +51,31 @@ def test_another_rate_axis_unit_and_skeleton(detector, take):
         assert labels(detector.detect(each)) == labels(detector.detect(each, live=True)) == LABELS
 
 
+def test_too_low_a_rate_is_told(detector, take):
+    slow = take[::15]
+    for call in (
+        lambda: detector.detect([take, slow]),
+        lambda: detector.detect(slow, live=True),
+        lambda: detector.predict_proba(slow),
+        lambda: detector.stream(fps=2),
+    ):
+        with pytest.warns(UserWarning, match="at 2 fps the detector may miss.*at least 5 fps"):
+            call()
+    assert labels(detector.detect(take[::6])) == LABELS  # a warning would fail the test
+
+
 def test_gaps(detector, take, rng):
     joints = np.where(rng.random((len(take), 20, 1)) < 0.2, np.nan, take.joints)
     assert labels(detector.detect(take.replace(joints=joints))) == LABELS
 
 
-def test_recordings_do_not_affect_one_another(detector, take):
-    found = detector.detect({"a": take[:200], "b": take.replace(person="ann")})
+@pytest.mark.parametrize("live", [False, True])
+def test_recordings_do_not_affect_one_another(detector, take, live):
+    found = detector.detect({"a": take[:200], "b": take.replace(person="ann")}, live=live)
     own = [each for each in found if each.position == 1]
     assert {(each.recording, each.person) for each in own} == {("b", "ann")}
-    assert [e.probability for e in own] == [e.probability for e in detector.detect(take)]
+    alone = detector.detect(take, live=live)
+    assert [(e.start, e.probability) for e in own] == [(e.start, e.probability) for e in alone]
 
 
 def test_sensitivity(detector, take):
@@ -176,6 +191,7 @@ def test_a_damaged_file_is_refused(detector, tmp_path, damage):
         ps.Detector.load(path)
 
 
+@pytest.mark.filterwarnings("ignore:.*the detector may miss")
 def test_bad_input(detector, take):
     mark = ps.Annotation("wave", "synthetic", 10, 50)
     nobody, infinite = take.replace(joints=take.joints * np.nan), take.joints.copy()

@@ -9,7 +9,7 @@ from scipy.special import expit
 import poseseek as ps
 from poseseek._core import detect as native
 from poseseek.detect import network
-from poseseek.detect.inputs import inputs_for
+from poseseek.detect.features import inputs_for
 from tests.reference import detect as reference
 
 

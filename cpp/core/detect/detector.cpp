@@ -92,9 +92,10 @@ void Pass::take(const Steps& steps, const LiveFrames* frames, Detections& found)
     if (steps.seen[at]) last_seen_ = step;
     is_deserted_[step % is_deserted_.size()] = !last_seen_ || step - *last_seen_ > kLongestAbsence;
     for (Size head = first_head; head < heads && model_.delays[head] <= step; ++head) {
-      const Size meant = step - model_.delays[head];
-      const float share = is_deserted_[meant % is_deserted_.size()] ? kDesertedShare : 1.0f;
-      std::transform(answer(head, at), answer(head, at) + classes, timeline_.probabilities(meant),
+      const Size answered = step - model_.delays[head];
+      const float share = is_deserted_[answered % is_deserted_.size()] ? kDesertedShare : 1.0f;
+      std::transform(answer(head, at), answer(head, at) + classes,
+                     timeline_.probabilities(answered),
                      [&](float probability) { return share * probability; });
     }
     ended_.clear();

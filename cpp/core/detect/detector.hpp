@@ -32,7 +32,7 @@ struct Detections {
 class Pass {
  public:
   // `live` reports sure events without waiting for the later heads. If `settled` is given, each
-  // step's final probabilities are appended to it.
+  // step's final probabilities are appended to it, and no events are looked for.
   Pass(const Model& model, const Source& source, double least_probability, bool live,
        std::vector<float>* settled = nullptr);
 

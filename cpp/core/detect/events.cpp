@@ -39,49 +39,46 @@ EventFinder::EventFinder(const Model& model, const Timeline& timeline, double le
       begun_until_(model.classes.size(), -1),
       sketch_(kSketchParts * model.inputs->width()) {
   ongoing_.reserve(model.classes.size());
-  unsettled_.reserve(most_events_at_once(model));
+  found_.reserve(most_events_at_once(model));
 }
 
 void EventFinder::settle(Size step, std::vector<Event>& ended) {
   const float* const probabilities = timeline_.probabilities(step);
-  const std::size_t known = ended.size();
+  found_.clear();
   for (Size label = 0; Reader& reader : readers_) {
     if (reader.next == step && !reader.runs[0].is_open && probabilities[label] < kLevels[0]) {
       reader.previous = probabilities[label];
       ++reader.next;
     } else if (reader.next == step) {
-      read(reader, label, ended);
+      read(reader, label);
     }
     ++label;
   }
-  const auto is_faint = [&](const Event& each) { return each.probability < least_probability_; };
-  ended.erase(std::remove_if(ended.begin() + known, ended.end(), is_faint), ended.end());
+  report(ended);
 }
 
 void EventFinder::look_ahead(Size stop, std::vector<Event>& ended, std::vector<Event>& begun) {
   ongoing_.clear();
   for (Size label = 0; label < model_.class_count(); ++label) {
     Reader reader = readers_[label];
-    unsettled_.clear();
-    while (reader.next < stop) read(reader, label, unsettled_);
+    found_.clear();
+    while (reader.next < stop) read(reader, label);
     const Run& top = reader.runs.back();
     if (top.is_open && stop - 1 - top.last >= model_.wait) {
-      close(reader, label, kLevels.size() - 1, unsettled_);
+      close(reader, label, kLevels.size() - 1);
     }
     // A short event may be the first part of a longer one, and a contested one may yet be lost.
     const auto is_sure = [](const Event& each) {
       return each.probability >= kSure && each.evidence.shortfall == 0 && !each.is_contested;
     };
-    if (std::ranges::any_of(unsettled_, is_sure)) {
-      reader.early_length = unsettled_.back().stop - unsettled_.back().start;
+    if (std::ranges::any_of(found_, is_sure)) {
+      reader.early_length = found_.back().stop - found_.back().start;
       const Class& own = model_.classes[label];
       const bool may_go_on = reader.early_length < own.whole_length && own.longest_gap > 0;
       reader.continues_until = may_go_on ? top.last + own.longest_gap + 2 : -1;
       readers_[label] = reader;
       begun_until_[label] = -1;
-      for (const Event& each : unsettled_) {
-        if (each.probability >= least_probability_) ended.push_back(each);
-      }
+      report(ended);
     }
     note_ongoing(top, label, begun);
   }
@@ -94,8 +91,7 @@ void EventFinder::note_ongoing(const Run& run, Size label, std::vector<Event>& b
   event.probability = model_.calibration.probability(event.evidence);
   if (run.start >= begun_until_[label]) {
     if (static_cast<float>(run.steps) < kLeastBegun * model_.classes[label].short_length ||
-        2 * run.steps_behind_rival > run.steps ||
-        event.probability < std::max<double>(least_probability_, kSure)) {
+        run.is_behind_rival() || event.probability < std::max<double>(least_probability_, kSure)) {
       return;
     }
     begun.push_back(event);
@@ -106,11 +102,15 @@ void EventFinder::note_ongoing(const Run& run, Size label, std::vector<Event>& b
 
 void EventFinder::finish(std::vector<Event>& ended) {
   ongoing_.clear();
-  unsettled_.clear();
+  found_.clear();
   for (Size label = 0; label < model_.class_count(); ++label) {
-    if (readers_[label].runs[0].is_open) close(readers_[label], label, 0, unsettled_);
+    if (readers_[label].runs[0].is_open) close(readers_[label], label, 0);
   }
-  for (const Event& each : unsettled_) {
+  report(ended);
+}
+
+void EventFinder::report(std::vector<Event>& ended) const {
+  for (const Event& each : found_) {
     if (each.probability >= least_probability_) ended.push_back(each);
   }
 }
@@ -119,7 +119,7 @@ void EventFinder::skip(Size steps) {
   for (Reader& reader : readers_) reader.next += steps;
 }
 
-void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
+void EventFinder::read(Reader& reader, Size label) {
   const Class& own = model_.classes[label];
   const Size step = reader.next++;
   const float* const all = timeline_.probabilities(step);
@@ -143,27 +143,27 @@ void EventFinder::read(Reader& reader, Size label, std::vector<Event>& ended) {
     } else if (run.is_open) {
       if (run.last == step - 1) run.stop = crossing(step, before, now, kLevels[level]);
       const bool may_go_on = run.stop - run.start < own.whole_length;
-      if (step - run.last > (may_go_on ? own.longest_gap : 0)) close(reader, label, level, ended);
+      if (step - run.last > (may_go_on ? own.longest_gap : 0)) close(reader, label, level);
     }
   }
 }
 
-void EventFinder::close(Reader& reader, Size label, std::size_t level, std::vector<Event>& ended) {
+void EventFinder::close(Reader& reader, Size label, std::size_t level) {
   if (level + 1 < kLevels.size() && reader.runs[level + 1].is_open) {
-    close(reader, label, level + 1, ended);
+    close(reader, label, level + 1);
   }
   Run& run = reader.runs[level];
   run.is_open = false;
   const bool is_own = run.stop - run.start >= kLeastOwnRun * model_.classes[label].short_length;
   if (level > 0 && (is_own || run.holds_higher)) reader.runs[level - 1].holds_higher = true;
-  if (!is_own || run.holds_higher || 2 * run.steps_behind_rival > run.steps) return;
+  if (!is_own || run.holds_higher || run.is_behind_rival()) return;
   // A short remainder belongs to the event that was reported early.
   const bool continues = run.start < static_cast<double>(reader.continues_until);
   if (continues && run.stop - run.start < reader.early_length) return;
   Event event = event_of(run, label);
   event.evidence.distance = distance_to_examples(run, label);
   event.probability = model_.calibration.probability(event.evidence);
-  ended.push_back(event);
+  found_.push_back(event);
 }
 
 Event EventFinder::event_of(const Run& run, Size label) const {

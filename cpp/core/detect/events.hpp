@@ -63,6 +63,8 @@ class EventFinder {
     bool is_open = false, holds_higher = false;
     double start = 0, stop = 0, total = 0, rivals_total = 0;
     Size last = 0, steps = 0, steps_behind_rival = 0;
+
+    bool is_behind_rival() const { return 2 * steps_behind_rival > steps; }
   };
   // One class's progress.
   struct Reader {
@@ -74,8 +76,10 @@ class EventFinder {
     Size continues_until = -1;
   };
 
-  void read(Reader& reader, Size label, std::vector<Event>& ended);
-  void close(Reader& reader, Size label, std::size_t level, std::vector<Event>& ended);
+  // These two add to `found_`, and `report` hands on those of it that are probable enough.
+  void read(Reader& reader, Size label);
+  void close(Reader& reader, Size label, std::size_t level);
+  void report(std::vector<Event>& ended) const;
   Event event_of(const Run& run, Size label) const;
   float distance_to_examples(const Run& run, Size label);
   void note_ongoing(const Run& run, Size label, std::vector<Event>& begun);
@@ -88,7 +92,7 @@ class EventFinder {
   // For each class, how far the gesture that is said to have begun has got, or else -1. A run that
   // starts before that is the same gesture, even if it was in doubt in between.
   std::vector<double> begun_until_;
-  std::vector<Event> ongoing_, unsettled_;
+  std::vector<Event> ongoing_, found_;
   Buffer<float> sketch_;
 };
 

@@ -76,14 +76,18 @@ Size Stepper::first_frame(Size step) const {
   return static_cast<Size>(static_cast<double>(step) * frames_per_step_ + 1e-6);
 }
 
+// A step that is shorter than a frame takes the frame in which it begins.
+Size Stepper::stop_frame(Size step) const {
+  return std::max(first_frame(step + 1), first_frame(step) + 1);
+}
+
 void Stepper::add(const RawTile<float>& tile, const Take& take) {
   const Size features = inputs_.features_;
   kernels<LayoutKernels<float>>().from_tile(tile.values, tile.stride, features, tile.count,
                                             frames_.data());
   const Size origin = frame_, stop = origin + tile.count;
-  // A step that is shorter than a frame takes the frame in which it begins.
   for (Size begin; (begin = std::max(first_frame(step_), origin)) < stop;) {
-    const Size end = std::max(first_frame(step_ + 1), first_frame(step_) + 1);
+    const Size end = stop_frame(step_);
     kernels_.add_rows(&frames_[(begin - origin) * features], features, std::min(end, stop) - begin,
                       sums_.data(), counts_.data());
     if (end > stop) break;
@@ -101,7 +105,7 @@ void Stepper::finish(Size empty, const Take& take) {
 void Stepper::skip(Size frames) {
   frame_ += frames;
   step_ = std::max(step_, static_cast<Size>(static_cast<double>(frame_) / frames_per_step_) - 2);
-  while (std::max(first_frame(step_ + 1), first_frame(step_) + 1) <= frame_) ++step_;
+  while (stop_frame(step_) <= frame_) ++step_;
 }
 
 void Stepper::end_step(Size column, const Take& take) {

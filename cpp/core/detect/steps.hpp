@@ -65,13 +65,15 @@ class Stepper {
 
  private:
   Size first_frame(Size step) const;
+  Size stop_frame(Size step) const;
   void end_step(Size column, const Take& take);
   void hand_on(const Take& take);
 
   const Kernels& kernels_;
   const Inputs& inputs_;
   double frames_per_step_;
-  Size frame_ = 0, step_ = 0, ended_ = 0;
+  Size frame_ = 0, step_ = 0;
+  Size ended_ = 0;  // the steps that are complete, and wait to be handed on
   Buffer<float> frames_, sums_, counts_, rows_, magnitudes_, present_, set_magnitudes_,
       set_present_;
   bool seen_[kBatchSteps];

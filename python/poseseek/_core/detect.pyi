@@ -7,7 +7,7 @@ from poseseek._checks import FloatArray
 from poseseek._core.patterns import Descriptor
 
 _Source = tuple[Descriptor, float]
-_Found = list[tuple[int, int, int, float, int, float, float, float]]
+_Found = list[tuple[int, int, int, float, float, float, float]]
 
 LONGEST_GAP: int
 
@@ -26,8 +26,3 @@ class Model:
         least_probability: float,
         threads: int,
     ) -> list[_Found]: ...
-
-class Stream:
-    def __init__(self, model: Model, source: _Source, least_probability: float) -> None: ...
-    def push(self, frames: FloatArray) -> tuple[_Found, _Found]: ...
-    def finish(self) -> tuple[_Found, _Found]: ...

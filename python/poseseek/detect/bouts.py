@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseseek._core import detect as _native
-from poseseek.detect.inputs import Floats, Inputs, Kinds
+from poseseek.detect.inputs import Floats, InputMasks, Inputs
 from poseseek.detect.takes import NO_GESTURE, Take
 
 _LOWEST_RATE, _USUAL_RATE, _HIGHEST_RATE = 3.0, 10.0, 30.0
@@ -84,7 +84,7 @@ def step_rate(takes: Sequence[Take], classes: int) -> float:
 
 
 def class_facts(
-    takes: Sequence[Take], classes: int, inputs: Inputs, kinds: Kinds, rng: np.random.Generator
+    takes: Sequence[Take], classes: int, inputs: Inputs, masks: InputMasks, rng: np.random.Generator
 ) -> list[ClassFacts]:
     sketches = [_sketches(takes, label, inputs, rng) for label in range(classes)]
     # Of each input within a class, over the parts of a sketch alike.
@@ -98,7 +98,7 @@ def class_facts(
     for label, own in enumerate(sketches):
         steps = inputs.rate * (durations(takes, label) if len(own) else np.ones(1))
         variances = (squares[label] + _POOLED_EXAMPLES * pooled) / (spare[label] + _POOLED_EXAMPLES)
-        weights = ~kinds.missing / (variances + _LEAST_VARIANCE)
+        weights = ~masks.missing / (variances + _LEAST_VARIANCE)
         gap = min(_GAP_SHARE * np.median(steps), 0.5 * inputs.rate * _short_pause(takes, label))
         facts.append(
             ClassFacts(

@@ -1,6 +1,6 @@
 """Fits the probabilities of frames and of events to recordings that a network has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek._core import detect as _native
+from poseseek.detect.detection import Detection
 from poseseek.detect.model import Calibration, Found, Model
 from poseseek.detect.network import Layer, Network
 from poseseek.detect.scoring import DEFAULT_OVERLAP, hits_among
+from poseseek.detect.stream import streamed
 from poseseek.detect.takes import Take
 
 # What holds until the held-out events show otherwise.
@@ -117,45 +118,50 @@ def for_frames(held_out: Sequence[HeldOut], classes: int) -> Rescaling:
     return Rescaling(max(float(slope), _LEAST_WEIGHT), np.concatenate(shifts))
 
 
-class _Judged(NamedTuple):
-    event: Found
+class _Verdict(NamedTuple):
+    place: int  # among the events that were judged
     is_hit: bool
     # A piece of a long bout may be no hit, and yet its label is right.
     is_right: bool
 
 
-def _judged(take: Take, found: Sequence[Found]) -> list[_Judged]:
-    """The events of which the labels can tell whether they are right."""
-    known, judged = take.known(), []
+def _verdicts(take: Take, found: Sequence[Found | Detection]) -> Iterator[_Verdict]:
+    """For the events of which the labels can tell whether they are right."""
+    known = take.known()
     for label in {each.label for each in found}:
-        own = [each for each in found if each.label == label]
+        places = [place for place, each in enumerate(found) if each.label == label]
+        spans = [(found[place].start, found[place].stop) for place in places]
         bouts = take.bouts[take.bouts[:, 0] == label]
-        hits = hits_among([each[1:3] for each in own], bouts[:, 1:].tolist(), DEFAULT_OVERLAP)
+        hits = hits_among(spans, bouts[:, 1:].tolist(), DEFAULT_OVERLAP)
         marked = take._replace(bouts=bouts).marked()
-        for place, each in enumerate(own):
-            frames = slice(each.start, each.stop)
-            is_right = place in hits or bool(marked[frames].mean() > 0.5)
-            if is_right or known[frames].mean() > 0.5:
-                judged.append(_Judged(each, place in hits, is_right))
-    return judged
+        for number, (place, (start, stop)) in enumerate(zip(places, spans, strict=True)):
+            is_right = number in hits or bool(marked[start:stop].mean() > 0.5)
+            if is_right or known[start:stop].mean() > 0.5:
+                yield _Verdict(place, number in hits, is_right)
 
 
-def _events(held_out: Sequence[HeldOut], least: float) -> list[_Judged]:
-    return [
-        event
-        for model, takes in held_out
-        for take, found in zip(
-            takes, model.detect([take.recording for take in takes], least, 1), strict=True
-        )
-        for event in _judged(take, found)
-    ]
+def _detected(held_out: Sequence[HeldOut], least: float) -> Iterator[tuple[Take, list[Found]]]:
+    for model, takes in held_out:
+        found = model.detect([take.recording for take in takes], least, 1)
+        yield from zip(takes, found, strict=True)
+
+
+def _streamed(held_out: Sequence[HeldOut], wait: int) -> Iterator[tuple[Take, list[Detection]]]:
+    for model, takes in held_out:
+        labels, recordings = range(len(model.classes)), (take.recording for take in takes)
+        found = streamed(replace(model, wait=wait), labels, recordings, 0.5)
+        yield from zip(takes, found, strict=True)
 
 
 def for_events(held_out: Sequence[HeldOut]) -> Calibration:
-    """The weight of an event's distance stays, since untaught gestures are seldom in the labels."""
-    events = _events(held_out, 0)
-    hits = np.array([each.is_right for each in events], bool)
-    odds, shortfalls, distances = np.array([each.event[5:] for each in events]).reshape(-1, 3).T
+    """The distance's weight is not fitted: it is for untaught gestures, which labels lack."""
+    rows = [
+        (is_right, found[place].log_odds, found[place].shortfall, found[place].distance)
+        for take, found in _detected(held_out, 0)
+        for place, _, is_right in _verdicts(take, found)
+    ]
+    rights, odds, shortfalls, distances = np.array(rows).reshape(-1, 4).T
+    hits = rights > 0
     usual = max(
         PRIOR.usual_distance, np.percentile(distances[hits], _USUAL_PERCENTILE) if hits.any() else 0
     )
@@ -171,20 +177,13 @@ def live_wait(held_out: Sequence[HeldOut]) -> int:
     """The shortest wait with which a stream is about as accurate as a whole recording."""
     bouts = sum(int((take.bouts[:, 0] >= 0).sum()) for each in held_out for take in each.takes)
 
-    def f1(events: list[_Judged]) -> float:
-        return 2 * sum(each.is_hit for each in events) / max(len(events) + bouts, 1)
+    def f1(results: Iterable[tuple[Take, Sequence[Found | Detection]]]) -> float:
+        hits = [each.is_hit for take, found in results for each in _verdicts(take, found)]
+        return 2 * sum(hits) / max(len(hits) + bouts, 1)
 
-    plain = f1(_events(held_out, 0.5))
+    plain = f1(_detected(held_out, 0.5))
     for wait in _WAITS:
-        events = []
-        for model, takes in held_out:
-            native = replace(model, wait=wait).native
-            for take in takes:
-                source = model.inputs.source(take.recording.up, take.recording.fps)
-                stream = _native.Stream(native, source, 0.5)
-                ended = stream.push(take.recording.joints)[0] + stream.finish()[0]
-                events += _judged(take, list(map(Found._make, ended)))
         # One event more or less is chance.
-        if f1(events) >= plain - _MOST_F1_FOR_SPEED - 1 / max(bouts, 1):
+        if f1(_streamed(held_out, wait)) >= plain - _MOST_F1_FOR_SPEED - 1 / max(bouts, 1):
             break
     return wait

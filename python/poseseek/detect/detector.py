@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from poseseek import _checks
 from poseseek._progress import Progress, reporting
+from poseseek._warn import warn
 from poseseek.description import setup_like, write_export
 from poseseek.detect.detection import Detection, Detections
-from poseseek.detect.inputs import Floats, inputs_for
+from poseseek.detect.inputs import Floats
 from poseseek.detect.learning import learn
 from poseseek.detect.model import Model
-from poseseek.detect.stream import DetectorStream
+from poseseek.detect.skeletons import adapted
+from poseseek.detect.stream import DetectorStream, streamed
 from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.model_file import damaged, read_model, write_model
 from poseseek.pose import PoseSequence, Setup, Skeleton
@@ -34,6 +36,8 @@ from poseseek.retrieval.sensitivity import (
 from poseseek.runtime import default_threads
 
 MOST_CLASSES = 1000
+# Where one frame must serve for more of a detector's steps than this, it begins to miss gestures.
+_MOST_STEPS_A_FRAME = 2
 
 # For each recording, its (label, start, stop).
 _Marks = list[list[tuple[Any, int, int]]]
@@ -110,10 +114,9 @@ class Detector:
         classes = _classes(label for own in marks for label, *_ in own)
         numbers = {label: place for place, label in enumerate(classes)} | {None: NO_GESTURE}
         richest = max(listed, key=lambda each: len(each.skeleton.joints))
-        inputs, _ = inputs_for(richest.skeleton, richest.dimensions, richest.fps)
         takes = [
             Take.of(
-                inputs.on_own_skeleton(recording),
+                adapted(recording, richest.skeleton, richest.dimensions),
                 [(numbers[label], start, stop) for label, start, stop in own],
                 is_complete,
             )
@@ -143,8 +146,20 @@ class Detector:
         """`(frames, classes)`. Labels may overlap, so a row need not add up to 1."""
         if not isinstance(recording, PoseSequence):
             raise TypeError(f"expected one PoseSequence, got {type(recording).__name__}")
-        model = self._model
-        return model.probabilities(model.inputs.on_own_skeleton(*named(recording)))
+        return self._model.probabilities(self._adapted(*named(recording)))
+
+    def _adapted(self, recording: PoseSequence) -> PoseSequence:
+        self._check_rate(recording.fps)
+        return adapted(recording, self.skeleton_, self.dimensions_)
+
+    def _check_rate(self, fps: float) -> None:
+        enough = min(self._model.inputs.rate, self.fps_) / _MOST_STEPS_A_FRAME
+        if fps < enough:
+            # No recording is named, so that Python shows it once for all of one rate.
+            warn(
+                f"at {fps:g} fps the detector may miss short or quick gestures, as it learnt from "
+                f"{self.fps_:g} fps: give it at least {enough:.3g} fps, or train it at this rate"
+            )
 
     def detect(
         self, recordings: Recordings, *, sensitivity: Sensitivity | None = None, live: bool = False
@@ -165,15 +180,20 @@ class Detector:
     def _detect(self, recordings: Recordings, least: float, live: bool) -> list[Detection]:
         given = list(recordings) if isinstance(recordings, Iterator) else recordings
         model, listed = self._model, named(given)
-        adapted = [model.inputs.on_own_skeleton(each) for each in listed]
+        on_ours = list(map(self._adapted, listed))
         if live:
             # A stream judges a joint at 0, 0, 0 by earlier frames alone, so it gets them as given.
             given = given.values() if isinstance(given, Mapping) else given
             raw = [given] if isinstance(given, PoseSequence) else given
-            found = [self._live(each, least) for each in raw]
+            found = [
+                [(e.label, e.start, e.stop, e.probability, e.reported) for e in own]
+                for own in streamed(model, self._labels, raw, least)
+            ]
         else:
-            plain = model.detect(adapted, least, _checks.thread_count(self.threads))
-            found = [[(self._labels[e.label], *e[1:4], None) for e in own] for own in plain]
+            found = [
+                [(self._labels[e.label], e.start, e.stop, e.probability, None) for e in own]
+                for own in model.detect(on_ours, least, _checks.thread_count(self.threads))
+            ]
         detections = (
             Detection(
                 label,
@@ -191,11 +211,6 @@ class Detector:
             for label, start, stop, probability, reported in sorted(own, key=lambda e: e[1:3])
         )
         return Detections(detections, listed)
-
-    def _live(self, recording: PoseSequence, least: float) -> list[tuple[Any, ...]]:
-        stream = DetectorStream(self._model, self._labels, recording.setup, least)
-        found = stream.push(recording.joints) + stream.flush()
-        return [(e.label, e.start, e.stop, e.probability, e.reported) for e in found]
 
     def stream(
         self,
@@ -227,7 +242,9 @@ class Detector:
 
     def _setup(self, skeleton: Skeleton | str | None, fps: float | None, up: str | None) -> Setup:
         learnt = Setup(self.skeleton_, self.dimensions_, self.up_, self.fps_)
-        return setup_like(learnt, skeleton, fps, up)
+        setup = setup_like(learnt, skeleton, fps, up)
+        self._check_rate(setup.fps)
+        return setup
 
     def _stored(self) -> tuple[dict[str, Any], Mapping[str, NDArray[Any]]]:
         header, arrays = self._model.to_stored()
@@ -276,7 +293,7 @@ class Detector:
 def _marks(
     recordings: list[PoseSequence], given: Iterable[Any], complete: bool | None
 ) -> tuple[_Marks, list[bool], bool]:
-    """Also which recordings are labelled throughout, and whether they are clips."""
+    """Each recording's marks, which recordings are labelled throughout, and if they are clips."""
     if isinstance(given, (str, PathLike, Mapping)) or not isinstance(given, Iterable):
         raise TypeError(
             f"expected a list of Annotation, or a label for each clip, got "

@@ -12,7 +12,8 @@ import numpy as np
 from poseseek import _checks
 from poseseek._progress import Progress, or_silent, part_of
 from poseseek.detect.detector import Detector
-from poseseek.detect.scoring import DEFAULT_OVERLAP, Score, Stretch, checked_overlap, score
+from poseseek.detect.scores import Score
+from poseseek.detect.scoring import DEFAULT_OVERLAP, Stretch, checked_overlap, score
 from poseseek.detect.takes import between_bouts
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, annotations_by_recording, are_complete
@@ -25,7 +26,9 @@ DEFAULT_FOLDS = 5
 DEFAULT_EXAMPLES = 3
 
 
-class _Take(NamedTuple):
+class _Marked(NamedTuple):
+    """A recording, or a stretch of one, with its annotations."""
+
     recording: PoseSequence
     marks: list[Annotation]
 
@@ -71,13 +74,13 @@ def evaluate(
         1.0
     """
     listed, overlap = named(recordings), checked_overlap(overlap)
-    takes = list(map(_Take, listed, annotations_by_recording(listed, annotations)))
+    takes = list(map(_Marked, listed, annotations_by_recording(listed, annotations)))
     if not any(mark.label is not None for take in takes for mark in take.marks):
         raise ValueError("expected annotations with at least one gesture, got none")
     examples = _checks.whole_number(examples, "examples", 1)
     if len(kinds := set(are_complete([take.marks for take in takes], complete))) == 1:
         complete = kinds.pop()
-    learner = _Learner(complete, examples, sensitivity, live, random_state, threads)
+    methods = _Methods(complete, examples, sensitivity, live, random_state, threads)
     if isinstance(method, Spotter) and sensitivity is not None:
         raise ValueError("a Spotter gets its sensitivity when it is made or loaded")
     if isinstance(method, (Detector, Spotter)):
@@ -94,7 +97,7 @@ def evaluate(
         advance = part_of(report, number / len(parts), 1 / len(parts))
         others = [take for other in parts if other is not part for take in other]
         held_out = [take.recording for take in part]
-        found = learner.found_in(held_out, method, others, advance)
+        found = methods.found_in(held_out, method, others, advance)
         marks = [mark for take in part for mark in take.marks]
         total += score(found, marks, recordings=held_out, complete=complete, overlap=overlap)
         advance(1.0)
@@ -102,19 +105,19 @@ def evaluate(
 
 
 def _divided(
-    takes: list[_Take], folds: int, groups: Sequence[Hashable] | None
-) -> list[list[_Take]]:
+    takes: list[_Marked], folds: int, groups: Sequence[Hashable] | None
+) -> list[list[_Marked]]:
     """Parts with about as many gestures each."""
     if groups is not None and (len(groups) != len(takes) or len(set(groups)) < 2):
         raise ValueError(
             f"groups must have a key for each of {len(takes)} recordings, and two that differ"
         )
-    grouped: dict[Hashable, list[_Take]] = defaultdict(list)
+    grouped: dict[Hashable, list[_Marked]] = defaultdict(list)
     keys = [take.recording.name for take in takes] if groups is None else groups
     for key, take in zip(keys, takes, strict=True):
         grouped[key].append(take)
 
-    def gestures(group: list[_Take]) -> int:
+    def gestures(group: list[_Marked]) -> int:
         return sum(mark.label is not None for take in group for mark in take.marks)
 
     if len(grouped) == 1:
@@ -130,7 +133,7 @@ def _divided(
     return parts
 
 
-def _stretches(takes: list[_Take], folds: int) -> Iterator[list[_Take]]:
+def _stretches(takes: list[_Marked], folds: int) -> Iterator[list[_Marked]]:
     """One file's people, cut midway between gestures."""
     bouts = sorted((m.start, m.stop) for take in takes for m in take.marks if m.label is not None)
     gaps = between_bouts(np.array(bouts)).tolist()
@@ -138,7 +141,7 @@ def _stretches(takes: list[_Take], folds: int) -> Iterator[list[_Take]]:
     cuts = [gaps[(len(gaps) + 1) * number // count - 1] for number in range(1, count)]
     for start, stop in pairwise([0, *cuts, max(len(take.recording) for take in takes)]):
         yield [
-            _Take(
+            _Marked(
                 recording[start:stop],
                 [
                     replace(m, start=max(m.start - start, 0), stop=min(m.stop, stop) - start)
@@ -151,7 +154,7 @@ def _stretches(takes: list[_Take], folds: int) -> Iterator[list[_Take]]:
 
 
 @dataclass(frozen=True)
-class _Learner:
+class _Methods:
     """Makes each method ready, with the keywords of `evaluate`."""
 
     complete: bool | None
@@ -165,7 +168,7 @@ class _Learner:
         self,
         recordings: list[PoseSequence],
         method: MethodName | Detector | Spotter,
-        takes: list[_Take],
+        takes: list[_Marked],
         progress: Progress,
     ) -> Sequence[Stretch]:
         """What a method finds after it has learnt from the takes, unless it is ready."""
@@ -191,7 +194,7 @@ class _Learner:
         }
         return [event for each in recordings for event in _spotted(spotters[each.setup], each)]
 
-    def _detector(self, takes: list[_Take], progress: Progress) -> Detector:
+    def _detector(self, takes: list[_Marked], progress: Progress) -> Detector:
         # The stretches of one recording share its name, so each take goes by its position.
         recordings = {place: take.recording for place, take in enumerate(takes)}
         marks = [
@@ -217,7 +220,7 @@ class _Learner:
                 name = track_name(match.recording, match.person)
                 yield Annotation(label, name, match.start, match.stop)
 
-    def _clips(self, takes: list[_Take]) -> dict[str, list[PoseSequence]]:
+    def _clips(self, takes: list[_Marked]) -> dict[str, list[PoseSequence]]:
         clips = defaultdict(list)
         for recording, marks in takes:
             for mark in marks:

@@ -13,6 +13,7 @@ from poseseek.description import Description, header
 from poseseek.detect.bouts import ClassFacts
 from poseseek.detect.inputs import Floats, Inputs
 from poseseek.detect.network import Layer, Network
+from poseseek.detect.skeletons import places_in
 from poseseek.model_file import Arrays, stored
 from poseseek.pose import PoseSequence, Setup
 
@@ -34,7 +35,6 @@ class Found(NamedTuple):
     start: int
     stop: int
     probability: float
-    reported: int
     log_odds: float
     shortfall: float
     distance: float
@@ -53,11 +53,9 @@ class Model:
 
     @cached_property
     def native(self) -> _native.Model:
-        return _native.Model(self._learnt())
+        return _native.Model(self._for_any_setup())
 
-    def _learnt(self) -> Description:
-        """What does not depend on the setup."""
-
+    def _for_any_setup(self) -> Description:
         def layer(weights: Floats, biases: Floats, dilation: int = 1) -> Description:
             inputs = weights.shape[1]
             return {"weights": weights, "biases": biases, "inputs": inputs, "dilation": dilation}
@@ -81,10 +79,10 @@ class Model:
 
     def description(self, labels: Sequence[object], setup: Setup, least: float) -> Description:
         """For frames of one setup, in which an event needs this probability."""
-        places = self.inputs.places_in(setup) or ()
+        places = places_in(setup, self.inputs.skeleton, self.inputs.dimensions) or ()
         descriptor, frames_per_step = self.inputs.source(setup.up, setup.fps)
         return header("detector", setup, labels) | {
-            "learnt": self._learnt(),
+            "learnt": self._for_any_setup(),
             "places": [-1 if place is None else place for place in places],
             "descriptor": descriptor,
             "frames_per_step": frames_per_step,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poseseek.detect.inputs import Floats, Kinds
+from poseseek.detect.inputs import Floats, InputMasks
 from poseseek.detect.optimiser import Optimiser
 from poseseek.detect.tape import ABSENT, PRESENT, UNKNOWN, Pieces
 
@@ -116,7 +116,7 @@ class Loss(NamedTuple):
 def train(
     network: Network,
     pieces: Pieces,
-    kinds: Kinds,
+    masks: InputMasks,
     noise: float,
     updates: int,
     rng: np.random.Generator,
@@ -136,18 +136,18 @@ def train(
             targets, weights, unknown = _targets(tape.labels)
         if update % _UPDATES_A_ROUND == 0:
             yield update
-            gains, shifts = _distortions(kinds, noise, rng)
+            gains, shifts = _distortions(masks, noise, rng)
         places = rng.integers(len(tape.inputs) - _CROP_STEPS, size=_CROPS) + steps
         chosen = (tape.pieces[places] + rng.integers(_DISTORTIONS, size=_CROPS)) % _DISTORTIONS
         inputs = tape.inputs[places]
         inputs *= gains[chosen]
         inputs += shifts[chosen]
-        # A head's answer for a step before the crop gets the last row, which has no weight.
-        meant = np.where((steps >= delays)[:, None], places[..., None] - delays, -1)
+        # The step that each head answers for. One before the crop gets the row without weight.
+        answered = np.where((steps >= delays)[:, None], places[..., None] - delays, -1)
         loss = Loss(
-            targets[meant].reshape(shape),
-            weights[meant].reshape(shape),
-            None if unknown is None else unknown[meant].reshape(shape),
+            targets[answered].reshape(shape),
+            weights[answered].reshape(shape),
+            None if unknown is None else unknown[answered].reshape(shape),
         )
         kept = _dropout((len(DILATIONS), _CROPS, channels), rng)
         optimiser.step(gradients(network, inputs.reshape(shape), _CROPS, list(kept), loss))
@@ -169,15 +169,17 @@ def _dropout(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     return (rng.random(shape) >= _DROPPED) * np.float32(1 / (1 - _DROPPED))
 
 
-def _distortions(kinds: Kinds, noise: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _distortions(
+    masks: InputMasks, noise: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """Gains and shifts of the inputs, each for a whole piece.
 
     They spare how much the whole body moves, so that with few examples it is trusted the most.
     """
-    shape = _DISTORTIONS, len(kinds.pose)
-    gains = np.where(kinds.overall, 1, _dropout(shape, rng))
+    shape = _DISTORTIONS, len(masks.pose)
+    gains = np.where(masks.overall, 1, _dropout(shape, rng))
     gains *= 1 + _GAIN * rng.standard_normal(shape)
-    gains[rng.random(_DISTORTIONS) < _DROPPED] *= ~kinds.pose
-    of_motion = 0.5 * noise**2 * ~(kinds.overall | kinds.missing)
-    shifts = np.where(kinds.pose, noise, of_motion) * rng.standard_normal(shape)
+    gains[rng.random(_DISTORTIONS) < _DROPPED] *= ~masks.pose
+    of_motion = 0.5 * noise**2 * ~(masks.overall | masks.missing)
+    shifts = np.where(masks.pose, noise, of_motion) * rng.standard_normal(shape)
     return gains.astype(np.float32), shifts.astype(np.float32)

@@ -16,6 +16,7 @@ from poseseek._core.patterns import upright_axes
 from poseseek.detect.takes import NO_GESTURE, Take
 from poseseek.pose import PoseSequence
 from poseseek.pose.axes import axis_and_sign
+from poseseek.pose.means import centred, mean_of_seen
 
 # A few clips are staged several times each, to give this many recordings.
 _FEWEST_STAGED = 100
@@ -42,37 +43,31 @@ class _Source(NamedTuple):
     def of(clip: PoseSequence) -> "_Source":
         axes = upright_axes(clip.dimensions, *axis_and_sign(clip.up))[: clip.dimensions]
         joints = np.stack([sign * clip.joints[..., axis] for axis, sign in axes], 2, dtype="f4")
-        spreads = np.sqrt(_mean_of_seen((_centred(joints) ** 2).sum(2), 1))
+        spreads = np.sqrt(mean_of_seen((centred(joints) ** 2).sum(2), 1))
         seen = spreads[spreads > 0]
         return _Source(joints / (np.median(seen) if len(seen) else 1), clip.fps)
 
     def begins_at_rest(self) -> bool:
         """Whether it leaves its first pose, so that holding that pose is not the gesture."""
-        away = np.nan_to_num(np.linalg.norm(self.joints - self.joints[0], axis=2)).max(1)
-        return bool(np.percentile(away, 90) > _ANOTHER_POSE)
+        return bool(np.percentile(_away_from_first(self.joints), 90) > _ANOTHER_POSE)
 
     def trimmed(self, rng: np.random.Generator) -> FloatArray:
         """Without some of the waiting at its ends, which a gesture in a recording may lack."""
         ends = []
         for joints, most in (self.joints, _MOST_OF_START), (self.joints[::-1], _MOST_OF_END):
-            away = np.nan_to_num(np.linalg.norm(joints - joints[0], axis=2)).max(1)
+            away = _away_from_first(joints)
             waiting = min(int(np.argmax(away > _WAITING * away.max())), int(most * len(joints)))
             ends.append(min(int(rng.uniform(0, 1.5) * waiting), waiting))
         return self.joints[ends[0] : len(self.joints) - ends[1]]
 
 
-def _mean_of_seen(values: FloatArray, axis: int) -> FloatArray:
-    """As `nanmean`, with 0 where nothing is seen."""
-    seen = np.count_nonzero(~np.isnan(values), axis).astype(np.float32)
-    return np.asarray(np.nansum(values, axis) / np.maximum(seen, 1))
-
-
-def _centred(joints: FloatArray) -> FloatArray:
-    return joints - _mean_of_seen(joints, -2)[..., None, :]
+def _away_from_first(joints: FloatArray) -> FloatArray:
+    """For each frame, the furthest that any joint is from where it began."""
+    return np.asarray(np.nan_to_num(np.linalg.norm(joints - joints[0], axis=2)).max(1))
 
 
 def _are_alike(one: FloatArray, other: FloatArray) -> bool:
-    apart = np.linalg.norm(_centred(one) - _centred(other), axis=1)
+    apart = np.linalg.norm(centred(one) - centred(other), axis=1)
     return bool(np.nan_to_num(apart).max() < _ANOTHER_POSE)
 
 
@@ -102,7 +97,7 @@ class _Idler:
             poses.append(pose)
             times.append(rng.uniform(0, _IDLE_SECONDS))
         rest = self._rest(pose)
-        place = _mean_of_seen(pose, 0)
+        place = mean_of_seen(pose, 0)
         while times[-1] < _IDLE_SECONDS:
             place = place + rng.standard_normal(len(place)) * restless * 0.4
             if rng.random() < restless:
@@ -137,13 +132,13 @@ class _Idler:
             poses, shares = [self._any_pose() for _ in range(6)], rng.dirichlet([2] * 6)
         turned = np.array([self._like(pose, facing) for pose in poses])
         blend = np.tensordot(shares, turned, 1)
-        return np.where(np.isnan(blend), _centred(facing), blend)
+        return np.where(np.isnan(blend), centred(facing), blend)
 
     def _like(self, pose: FloatArray, facing: FloatArray) -> FloatArray:
         """Centred, and turned about the vertical to face as another pose does."""
-        pose = _centred(pose)
+        pose = centred(pose)
         if self._turns:
-            ours, theirs = (each[:, 0] + 1j * each[:, -1] for each in (pose, _centred(facing)))
+            ours, theirs = (each[:, 0] + 1j * each[:, -1] for each in (pose, centred(facing)))
             turned = ours * np.exp(1j * np.angle(np.nansum(theirs * ours.conj())))
             pose[:, 0], pose[:, -1] = turned.real, turned.imag
         return pose
@@ -175,7 +170,7 @@ def staged(
             joints = source.trimmed(rng) if is_rest else source.joints
             parts = [idler.after(joints[0], is_rest, clip.fps)[::-1], joints]
             if returns and label != NO_GESTURE and rng.random() < _REPEATED:
-                parts.append(joints + _mean_of_seen(joints[-1] - joints[0], 0))
+                parts.append(joints + mean_of_seen(joints[-1] - joints[0], 0))
             parts.append(idler.after(parts[-1][-1], returns, clip.fps))
             ends = np.cumsum(list(map(len, parts))).tolist()
             bouts = [(label, start, stop) for start, stop in pairwise(ends[:-1])]

@@ -1,12 +1,13 @@
 """Detecting gestures in frames as they come."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from poseseek.detect.detection import Detection
 from poseseek.detect.model import Model
-from poseseek.pose import Setup, Skeleton
+from poseseek.pose import PoseSequence, Setup, Skeleton
 from poseseek.retrieval.live_input import Frame, LiveInput, NativeEvents
 
 
@@ -20,7 +21,7 @@ class DetectorStream:
             their stops so far. It is an early guess, which no event may follow.
     """
 
-    def __init__(self, model: Model, labels: Sequence[str], setup: Setup, least: float) -> None:
+    def __init__(self, model: Model, labels: Sequence[Any], setup: Setup, least: float) -> None:
         self._labels, self._setup = labels, setup
         self._input = LiveInput(setup, model.description(labels, setup, least))
         self.begun: list[Detection] = []
@@ -63,3 +64,14 @@ class DetectorStream:
             )
             for label, start, stop, began, ended, *_, reported, probability in found
         ]
+
+
+def streamed(
+    model: Model, labels: Sequence[Any], recordings: Iterable[PoseSequence], least: float
+) -> Iterator[list[Detection]]:
+    """What a stream reports for each recording. Those of one setup use the same stream in turn."""
+    streams: dict[Setup, DetectorStream] = {}
+    for each in recordings:
+        if each.setup not in streams:
+            streams[each.setup] = DetectorStream(model, labels, each.setup, least)
+        yield streams[each.setup].push(each.joints) + streams[each.setup].flush()

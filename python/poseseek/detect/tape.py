@@ -22,8 +22,10 @@ PRESENT, ABSENT, UNKNOWN, IGNORED = 1, 0, -1, -2
 
 # The share of pieces that are chosen for a bout, so that rare classes are seen often.
 _AROUND_A_BOUT = 0.5
-# Lengths in steps.
+# In steps: the most of a bout that a piece holds, the most that it adds on either side, and how
+# much of a bout that was cut short still teaches its class.
 _LONGEST_BOUT, _LONGEST_MARGIN, _ENOUGH_OF_A_BOUT = 80, 30, 20
+# Two bouts of a class that are fewer steps apart get a pause between them.
 _LEAST_PAUSE = 2
 # A piece that is chosen by place reaches this far to either side, and up to so much further.
 _LEAST_REACH, _FURTHER_REACH = 10, 40
@@ -36,7 +38,7 @@ _NONSENSE, _HIDDEN = 0.05, 0.25
 _MIRRORED = 0.25
 # The deviation of a turn about the vertical in radians, and of any other change of the axes.
 _TURN, _SKEW = 0.2, 0.08
-# Of the pieces. There are few speeds, since each needs a descriptor.
+# The speeds at which pieces are played. There are few, since each needs a descriptor.
 _SPEEDS = np.exp(np.linspace(-0.45, 0.45, 9)).tolist()
 
 
@@ -88,14 +90,15 @@ class Pieces:
         if kind < _AROUND_A_BOUT and self._bouts:
             odds = self._bout_odds
             take, (_, start, stop) = self._bouts[np.searchsorted(odds, which * odds[-1])]
-            frames = take.recording.fps / self._inputs.rate
-            if (spare := stop - start - (longest := math.ceil(_LONGEST_BOUT * frames))) > 0:
+            frames_a_step = take.recording.fps / self._inputs.rate
+            longest = math.ceil(_LONGEST_BOUT * frames_a_step)
+            if (spare := stop - start - longest) > 0:
                 # Its ends are chosen more often than the middle.
                 start += min(max(int(place * (spare + 2 * longest)) - longest, 0), spare)
                 stop = start + longest
             bare = _BARE if take.complete else _BARE_IF_PARTIAL
-            start -= int(before * _LONGEST_MARGIN * frames) * (cut_before > bare)
-            stop += int(after * _LONGEST_MARGIN * frames) * (cut_after > bare)
+            start -= int(before * _LONGEST_MARGIN * frames_a_step) * (cut_before > bare)
+            stop += int(after * _LONGEST_MARGIN * frames_a_step) * (cut_after > bare)
         else:
             frame = int(which * self._ends[-1])
             number = int(np.searchsorted(self._ends, frame, "right"))

@@ -5,7 +5,6 @@ whole window to its own. Windows of all lengths have one shape, so any two can b
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import reduce
 
@@ -16,6 +15,7 @@ from poseseek._checks import FloatArray
 from poseseek._core.pairs import FINGERPRINT_BYTES, TOP_FINGERPRINT
 from poseseek._progress import Progress
 from poseseek.pairs.family import Family, Floats, Whole
+from poseseek.pose.means import mean_of_seen
 
 _STEPS = 8
 _HOP = 2  # in steps
@@ -118,13 +118,14 @@ def all_windows(
         return None
     of_members, ranges = np.concatenate(members), np.concatenate(frames)
     ticks = line.ticks(of_members, ranges)
-    steps = [np.concatenate(steps)]  # which frees the pieces
-    variation, fingerprints = _fingerprints(steps[0], np.concatenate(firsts))
+    all_steps = np.concatenate(steps)
+    del steps  # the pieces take as much memory again
+    variation, fingerprints = _fingerprints(all_steps, np.concatenate(firsts))
     windows = Windows(of_members, ranges, ticks, np.concatenate(shares), variation, fingerprints)
     return windows[np.argsort(ticks.sum(1), kind="stable")]
 
 
-def _pieces(seconds: float, frames: int, lengths: list[float]) -> Iterator[tuple[int, int, int]]:
+def _pieces(seconds: float, frames: int, lengths: list[float]) -> list[tuple[int, int, int]]:
     """(start, stop, steps) for each length. Pieces overlap, so that no window is lost between."""
     pieces = []
     for length in lengths:
@@ -132,7 +133,7 @@ def _pieces(seconds: float, frames: int, lengths: list[float]) -> Iterator[tuple
         for first in range(0, steps - _STEPS + 1, _PIECE_STEPS):
             last = min(first + _PIECE_STEPS + _STEPS - _HOP, steps)
             pieces.append((first * frames // steps, last * frames // steps, last - first))
-    return iter(sorted(pieces, key=lambda piece: piece[1]))
+    return sorted(pieces, key=lambda piece: piece[1])
 
 
 class _StepReduction:
@@ -141,7 +142,7 @@ class _StepReduction:
     def __init__(self, family: Family, seconds: float) -> None:
         self._weights = family.weights
         sample = family.sample(_SAMPLES, seconds)
-        self._means = np.nansum(sample, 0) / np.isfinite(sample).sum(0, np.float32).clip(1)
+        self._means = mean_of_seen(sample, 0)
         scales = np.sqrt(self._weights)
         centred = np.nan_to_num(sample - self._means) * scales
         self._basis = scales[:, None] * _principal_axes(centred, _STEP_COMPONENTS)
@@ -156,7 +157,7 @@ class _StepReduction:
         return np.asarray(centred @ self._basis), np.asarray(is_seen @ self._weights, np.float32)
 
 
-def _principal_axes(centred: Floats, count: int) -> Floats:
+def _principal_axes(centred: FloatArray, count: int) -> Floats:
     """(features, count), the widest first. Any beyond the number of features are zero."""
     axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :count]
     return np.asarray(np.pad(axes, ((0, 0), (0, count - axes.shape[1]))), np.float32)

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek._checks import whole_number
+from poseseek._checks import FloatArray, whole_number
 from poseseek._core.patterns import upright_axes
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.axes import axis_and_sign
+from poseseek.pose.means import centred, mean_of_seen
 from poseseek.pose.transform import Places
 
-Stage = NDArray[np.float64]
+Stage = FloatArray
 Core = slice | NDArray[np.intp]
 _ALL = slice(None)
 
@@ -35,18 +36,9 @@ def spread_frames(length: int, count: int) -> NDArray[np.intp]:
     return np.linspace(0, length - 1, min(count, length)).round().astype(np.intp)
 
 
-def _mean(values: Stage, axis: int | tuple[int, ...]) -> Stage:
-    """Of the values that are there, or 0."""
-    return np.asarray(np.nansum(values, axis) / np.maximum(np.isfinite(values).sum(axis), 1))
-
-
-def _centred(stage: Stage) -> Stage:
-    return stage - _mean(stage, 1)[:, None]
-
-
 def _radius(stage: Stage) -> float:
     """The usual distance of a joint from its pose's centre; a few wild frames leave it alone."""
-    radii = _mean(np.linalg.norm(_centred(stage), axis=2), 1)
+    radii = mean_of_seen(np.linalg.norm(centred(stage), axis=2), 1)
     return float(np.median(radii[radii > 0])) if (radii > 0).any() else 1.0
 
 
@@ -89,7 +81,7 @@ def _facing(stage: Stage, skeleton: Skeleton) -> float:
     """The angle that turns a body to the viewer, and of anything else its widest side."""
     if across := _across(stage, skeleton):
         return float(_THREE_QUARTERS - np.angle(across))
-    return -float(np.angle(np.nansum(_from_above(_centred(stage)) ** 2))) / 2
+    return -float(np.angle(np.nansum(_from_above(centred(stage)) ** 2))) / 2
 
 
 def _followed(stage: Stage, core: Core) -> Stage:
@@ -98,7 +90,7 @@ def _followed(stage: Stage, core: Core) -> Stage:
     if not len(seen):
         return stage
     travel = np.zeros((len(stage), 3))
-    travel[seen[1:]] = _mean(np.diff(stage[seen], axis=0), 1)
+    travel[seen[1:]] = mean_of_seen(np.diff(stage[seen], axis=0), 1)
     travel = travel.cumsum(0)
     low, high = travel[core].min(0), travel[core].max(0)
     reach = float(np.linalg.norm(high - low)) / (4 * _radius(stage[core]))
@@ -147,9 +139,9 @@ def staged_like(
     stage *= _radius(theirs) / _radius(ours)
     both_face = _across(stage, sequence.skeleton) and _across(model, model_skeleton)
     if sequence.dimensions == 3 and not both_face:
-        agreement = np.nansum(_from_above(_centred(theirs)) * _from_above(_centred(ours)).conj())
+        agreement = np.nansum(_from_above(centred(theirs)) * _from_above(centred(ours)).conj())
         stage = _turned(stage, float(np.angle(agreement)))
-    return stage + _mean(theirs - stage[core][:, own], (0, 1))
+    return stage + mean_of_seen(theirs - stage[core][:, own], (0, 1))
 
 
 class Whole(NamedTuple):
@@ -182,7 +174,7 @@ def whole(sequence: PoseSequence, frames: NDArray[np.intp]) -> Whole:
     if len(seen):
         half = _FOLLOWED_SECONDS / 2 * sequence.fps * len(frames) / (frames[-1] - frames[0] + 1)
         window = np.hanning(2 * min(round(half), len(frames)) + 3)
-        for axis, centres in enumerate(_mean(stage[seen], 1).T):
+        for axis, centres in enumerate(mean_of_seen(stage[seen], 1).T):
             padded = np.pad(np.interp(steps, seen, centres), len(window) // 2, "edge")
             path[:, axis] = np.convolve(padded, window / window.sum(), "valid")
     stage -= path[:, None]
@@ -212,7 +204,7 @@ def strip(sequence: PoseSequence, count: int) -> tuple[NDArray[np.intp], Stage, 
         raise TypeError(f"expected a PoseSequence, got {type(sequence).__name__}")
     frames = spread_frames(len(sequence), whole_number(count, "count", 1))
     stage = staged(sequence, frames)
-    stage[..., 0] = _centred(stage)[..., 0]
+    stage[..., 0] = centred(stage)[..., 0]
     low, high = bounds(stage)
     cell = np.maximum((high - low)[:2], 0.5 * (high - low)[:2].max())
     poses = (stage - (low + high) / 2)[..., :2] + cell / 2

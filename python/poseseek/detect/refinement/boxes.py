@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.patterns import Quantity
 from poseseek.detect.refinement.aligner import Aligner, View
+from poseseek.pose.means import mean_of_seen
 from poseseek.retrieval.methods import METHODS
 from poseseek.retrieval.methods.recipes import recipe_for
 from poseseek.retrieval.options import Matching
@@ -73,7 +74,7 @@ class Pooler:
     def _shaped(self, means: FloatArray) -> FloatArray:
         """Each box as a difference from the window's mean; then that mean, and the deviation."""
         boxes, squares = means[:, :-1], means[:, -1:]
-        mean = mean_of_seen(boxes[:, _INSIDE], 1)[:, None]
+        mean = mean_of_seen(boxes[:, _INSIDE], 1, np.nan)[:, None]
         deviation = np.sqrt(np.maximum(squares - mean**2, 0))
         boxes = boxes - mean
         boxes = np.copysign(np.sqrt(np.abs(boxes) * (_USUAL_DIFFERENCE / _STEPS)), boxes)
@@ -105,15 +106,6 @@ def _pool(values: FloatArray, edges: NDArray[np.intp], means: FloatArray) -> Non
     means[-1] = np.einsum("ij,ij->j", values[inside], values[inside]) / length
 
 
-def mean_of_seen(values: FloatArray, axis: int) -> FloatArray:
-    """As `np.nanmean`, but quick without gaps, and quiet where nothing was seen."""
-    mean: FloatArray = values.mean(axis)
-    if np.isnan(mean).any():
-        counts = np.sum(~np.isnan(values), axis, np.float32)
-        mean = np.nansum(values, axis) / np.where(counts, counts, np.float32("nan"))
-    return mean
-
-
 class Embedding:
     """Turns boxes into unit vectors, whose dot product says how alike two windows are.
 
@@ -121,7 +113,7 @@ class Embedding:
     """
 
     def __init__(self, typical: Boxes) -> None:
-        self._centre = mean_of_seen(typical.values, 0)
+        self._centre = mean_of_seen(typical.values, 0, np.nan)
         self._usual_length = typical.log_seconds.mean()
         self._spread = np.sqrt(np.square(self._centred(typical)).sum(1).mean()) or 1.0
 

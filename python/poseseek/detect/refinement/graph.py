@@ -9,12 +9,12 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.detect.refinement.boxes import unit_rows
 
-# A link weakens by a factor of e as the two windows' ranks for each other add up to this.
+# A link's strength is exp(-(the sum of the two windows' ranks for each other) / this).
 _NEIGHBOURS = 7
 # The share of its score that a window takes from its neighbours.
 _SHARED = 0.85
 # The best this many windows show which features stay alike within a gesture.
-_TELLING = 40
+_BEST_WINDOWS = 40
 # Scores are passed on this often. `_SHARED` to this power, 0.15%, is left.
 _PASSES = 40
 # Bounds on a link's two factors. They keep numbers from becoming subnormal, which is slow.
@@ -30,7 +30,7 @@ def diffused(vectors: FloatArray, seeds: FloatArray) -> FloatArray:
     return _spread(_links(vectors), seeds)
 
 
-def ranks(scores: FloatArray) -> FloatArray:
+def _ranks(scores: FloatArray) -> FloatArray:
     """Along the last axis, 0 for the highest."""
     places = np.empty(scores.shape, np.float32)
     np.put_along_axis(places, np.argsort(-scores), np.arange(scores.shape[-1], dtype="f4"), -1)
@@ -44,7 +44,7 @@ def _links(vectors: FloatArray) -> FloatArray:
     # A bland window is fairly near to many, and would join clusters that do not belong together.
     count = min(_NEIGHBOURS, len(vectors) - 1)
     crowding = np.partition(likeness, -count)[:, -count:].mean(1)
-    places = ranks(likeness - crowding / 2)
+    places = _ranks(likeness - crowding / 2)
     weakening = np.minimum((places + places.T) / _NEIGHBOURS, _MOST_WEAKENING)
     links = np.exp(-weakening) * np.maximum(likeness, _LEAST_LIKENESS)
     scales = 1 / np.sqrt(links.sum(1))
@@ -61,7 +61,7 @@ def _spread(links: FloatArray, seeds: FloatArray) -> FloatArray:
 
 def _reliability(vectors: FloatArray, links: FloatArray, scores: FloatArray) -> FloatArray:
     """For each feature, its deviation among the best windows over that between linked ones."""
-    weights = np.sqrt(1 / (1 + (ranks(scores) / _TELLING) ** 3))
+    weights = np.sqrt(1 / (1 + (_ranks(scores) / _BEST_WINDOWS) ** 3))
     links = links * weights * weights[:, None]
     degrees = links.sum(1)
     squares = degrees @ np.square(vectors)

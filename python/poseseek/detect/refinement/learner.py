@@ -7,7 +7,7 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.detect.refinement.candidates import Candidate
 
-# The kernel falls by a factor of e to this power between equal and unrelated windows.
+# The kernel is exp(this * (dot product - 1)): 1 for equal windows, and 0.22 for unrelated ones.
 _SHARPNESS = 1.5
 # Ridges: how far a window's target may be missed. Most unmarked candidates are not the gesture, so
 # they serve as doubtful negatives.
@@ -58,7 +58,7 @@ class Learner:
     def cues(self, candidates: Sequence[Candidate], vectors: FloatArray) -> FloatArray:
         """For each candidate: 1, the two ridges, and the log-odds from the two searches."""
         probabilities = np.array(
-            [[match.probability if match else 0 for match in each[1:]] for each in candidates]
+            [[match.probability if match else 0 for match in found] for _, *found in candidates]
         ).reshape(-1, 2)
         bounded = probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
         ridges = self._kernel(vectors) @ self._duals

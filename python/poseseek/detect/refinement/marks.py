@@ -52,19 +52,18 @@ def windows_of(
     """Where the marks lie among the searched recordings. `name` is the argument's."""
     if isinstance(marks, str) or not isinstance(marks, Iterable):
         marks = [marks]
-    known = {match.position: match for match in matches}
-    found: dict[tuple[str, str | None], Track] = {}
+    # Only its position tells a match's recording from another of the same name.
+    tracks: dict[tuple[str, str | None, int | None], Track] = {
+        (match.recording, match.person, match.position): Track.of(match) for match in matches
+    }
     windows = []
     for mark in marks:
         if not isinstance(mark, Match | Annotation):
             raise TypeError(f"{name} must hold Match or Annotation objects, got {mark!r:.80}")
-        # Only its position tells a match's recording from another of the same name.
-        own = known.get(mark.position) if isinstance(mark, Match) else None
-        if own and isinstance(mark, Match) and Track.of(own)[:2] == Track.of(mark)[:2]:
-            track = Track.of(own)
-        else:
-            key = mark.recording, mark.person if isinstance(mark, Match) else None
-            track = found.get(key) or found.setdefault(key, archive.track(*key))
+        person, position = (mark.person, mark.position) if isinstance(mark, Match) else (None, None)
+        key = mark.recording, person, position
+        if (track := tracks.get(key)) is None:
+            track = tracks[key] = archive.track(mark.recording, person)
         start, stop = operator.index(mark.start), operator.index(mark.stop)
         frames = len(archive.recording(track))
         if not 0 <= start <= stop - least_frames <= frames - least_frames:

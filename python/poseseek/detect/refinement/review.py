@@ -1,10 +1,9 @@
 """One round's work: gather candidates, judge each, and put them in order."""
 
+import copy
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +25,10 @@ from poseseek.retrieval.threshold import COPY_DISTANCE
 # Comparing windows with one another is quadratic, so it is done for at most this many candidates,
 # this many accepted marks and this many rejected ones.
 _MOST_COMPARED = 400
-# A seed grows by a factor of e to this power with each standard deviation of the score.
+# What a candidate passes to its neighbours is exp(this * its score in standard deviations).
 _SEED_GROWTH = 1.5
 # A mark teaches nothing if less of its joints was seen.
 _LEAST_COVERAGE = 0.3
-_FIELDS = attrgetter(*(field.name for field in fields(Match)))
 
 
 class Review:
@@ -52,7 +50,7 @@ class Review:
         self._pooler = pooler = Pooler(request)
         own = {Window.of(match): match for match in found}
         accepted = [aligner.view(window, own.get(window)) for window in marks.accepted]
-        self.accepted = [with_probability(view.match, 1.0) for view in accepted]
+        self.accepted = [_with_probability(view.match, 1.0) for view in accepted]
         negatives = _negatives(aligner, marks.rejected, own)
         rejected = [aligner.view(window, own.get(window)) for window in negatives]
         accepted, rejected = _instructive(accepted), _instructive(rejected)
@@ -66,6 +64,7 @@ class Review:
             return
         first = self._boxes(aligner, self._candidates[:_MOST_COMPARED])
         self._embedding = embedding = Embedding(first)
+        # The vectors of the first candidates, of the accepted marks and of the rejected ones.
         self._first, self._good, self._bad = embedding(first), embedding(good), embedding(bad)
         if accepted or rejected:
             self._learner = Learner(self._good, self._bad, self._first)
@@ -93,7 +92,7 @@ class Review:
         # probabilities stay as they are, and are handed out again in the new order.
         falling = np.sort(probabilities)[::-1].tolist()
         return [
-            with_probability(pool[at].view.match, probability)
+            _with_probability(pool[at].view.match, probability)
             for at, probability in zip(order.tolist(), falling, strict=True)
         ]
 
@@ -137,11 +136,10 @@ class Review:
         return graph.diffused(np.r_[vectors, self._good, self._bad], seeds)[: len(places)]
 
 
-def with_probability(match: Match, probability: float) -> Match:
+def _with_probability(match: Match, probability: float) -> Match:
     """A copy, since the search's own matches must stay as they are."""
-    changed = Match(*_FIELDS(match))
+    changed = copy.copy(match)
     changed.probability = probability
-    changed.matching = match.matching  # type: ignore[misc]  # a slot of its base
     return changed
 
 
