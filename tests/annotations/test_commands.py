@@ -97,6 +97,7 @@ def test_a_spotter_is_saved_watched_and_scored(run, monkeypatch, tmp_path):
     for arguments in ([model], [*templates, "--sensitivity", 0.6]):
         monkeypatch.setattr("sys.stdin", io.StringIO(rows_of("poses/c.npz")))
         outputs.append(run("watch", *arguments)[1])
+    assert outputs[0].splitlines()[0].split()[3::2] == ["distance", "speed", "probability"]
     assert outputs[0] == outputs[1]
     assert [line.split()[2] for line in outputs[0].splitlines()] == ["wave", "wave"]
     options = ["--annotations", "labels", "--sensitivity", 0.4, "--json"]
@@ -171,7 +172,7 @@ def test_a_classifier_learns_from_marked_gestures(run, tmp_path):
         ("train poses --annotations labels --label nod -o new.psm", "only 'kick', 'wave'"),
         ("train poses/d.npz --annotations labels -o new.psm", "no file of labels"),
         ("detect poses model.psm", "expected a model's file first"),
-        ("detect model.psm poses -o found.txt", "must end in .csv or .json or .eaf"),
+        ("detect model.psm poses -o found.txt", "must end in .csv, .json or .eaf"),
         ("detect model.psm poses -o labels/{name}.eaf", "not an earlier output"),
         ("detect model.psm poses -o x.csv --counts x.csv", "2 outputs would be written"),
         ("detect model.psm poses -o x.csv --add-to labels", "needs an ELAN output"),

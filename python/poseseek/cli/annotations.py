@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from typer import BadParameter, Option
 
-from poseseek.cli.inputs import Reader, listed_values, with_options
+from poseseek.cli.inputs import Reader, check_exist, listed_values, with_options
 from poseseek.cli.terminal import complain
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, LabelledClips, annotations_by_recording
@@ -22,7 +22,7 @@ Partial = Annotated[
 ]
 
 
-class Labelled(NamedTuple):
+class Marked(NamedTuple):
     recordings: list[PoseSequence]
     annotations: list[Annotation]
     # None if only some recordings are labelled throughout, and the annotations say which.
@@ -93,8 +93,7 @@ class LabelFiles:
                 "--unit, --tier, --labels-from, --subject, --label and --skip-unknown "
                 "need --annotations"
             )
-        if missing := [path for path in self.paths if not path.exists()]:
-            raise FileNotFoundError(f"{missing[0]}: no such file or folder")
+        check_exist(self.paths)
 
     def __bool__(self) -> bool:
         return bool(self.paths)
@@ -102,7 +101,7 @@ class LabelFiles:
     def annotations(self, recordings: list[PoseSequence]) -> list[Annotation]:
         return self._read(recordings).marks
 
-    def with_recordings(self, paths: list[Path], reader: Reader, partial: bool | None) -> Labelled:
+    def with_recordings(self, paths: list[Path], reader: Reader, partial: bool | None) -> Marked:
         """Only the labelled recordings, as one that nobody looked at is no counter-example."""
         recordings = reader.recordings(paths)
         marks, covered, whole = self._read(recordings)
@@ -118,14 +117,14 @@ class LabelFiles:
             raise ValueError(f"found no labelled gesture in {', '.join(map(str, self.paths))}")
         kept = [recordings[place] for place in sorted(covered)]
         if whole in (covered, set()):
-            return Labelled(kept, marks, bool(whole))
+            return Marked(kept, marks, bool(whole))
         # Among partial labels, a complete recording needs an annotation that says so.
         throughout = {names[at] for at in whole}
         marks = [replace(mark, partial=mark.recording not in throughout) for mark in marks]
         for at in sorted(whole):
             if names[at] not in marked and len(recordings[at]):
                 marks.append(Annotation(None, names[at], 0, len(recordings[at])))
-        return Labelled(kept, marks, None)
+        return Marked(kept, marks, None)
 
     def _read(self, recordings: list[PoseSequence]) -> _Read:
         from poseseek.io.annotations.loading import read_labels

@@ -41,7 +41,7 @@ def is_index(path: Path) -> bool:
     return (path / CATALOGUE).is_file() or (path / "shards" / JOURNAL).is_file()
 
 
-def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+def keys_and_values(texts: Sequence[str], option: str) -> dict[str, str]:
     """Parse the KEY=VALUE texts of a repeated option."""
     for text in texts:
         if not text.partition("=")[0] or "=" not in text:
@@ -59,7 +59,7 @@ def filters(
 
     A value on the command line is text, so `day=2` matches both the text "2" and the number 2.
     """
-    wanted = pairs(where or (), "--where")
+    wanted = keys_and_values(where or (), "--where")
 
     def is_wanted(metadata: dict[str, Any]) -> bool:
         return all(

@@ -1,17 +1,16 @@
 """`poseseek classify`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-import poseseek
 from poseseek.cli import inputs
 from poseseek.cli.clips import read_clip
-from poseseek.cli.labelled import hints_for
-from poseseek.cli.terminal import print_table, progress
+from poseseek.cli.labelled import hints_for, load_classifier
+from poseseek.cli.rows import print_json, print_rows
+from poseseek.cli.terminal import progress
 from poseseek.io import find_recordings, load_all
 from poseseek.pose import PoseSequence
 
@@ -51,7 +50,7 @@ def classify(
     as_json: inputs.AsJson = False,
 ) -> None:
     """Say which gesture each clip shows."""
-    classifier = poseseek.classify.load(model).set_params(threads=threads)
+    classifier = load_classifier(model, threads)
     reader = reader.given(person=person)
     texts = [
         str(each)
@@ -67,11 +66,6 @@ def classify(
     if not rows:
         raise ValueError(f"found no clip to classify in {', '.join(clips)}")
     if as_json:
-        print(json.dumps(rows, indent=2))
-        return
-    names = ["clip", *(["person"] if any(row["person"] for row in rows) else []), "label"]
-    cells = (
-        [*("" if row[name] is None else row[name] for name in names), f"{row['probability']:.3f}"]
-        for row in rows
-    )
-    print_table([*names, "probability"], cells, text=names)
+        print_json(rows)
+    else:
+        print_rows([row | {"probability": f"{row['probability']:.3f}"} for row in rows])

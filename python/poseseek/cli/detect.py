@@ -1,6 +1,5 @@
 """`poseseek detect`."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -13,8 +12,10 @@ import poseseek
 from poseseek.cli import inputs, models
 from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.annotations import LabelFiles, with_label_files
+from poseseek.cli.outputs import check_report
 from poseseek.cli.pictures import Pictures
-from poseseek.cli.terminal import complain, print_table
+from poseseek.cli.rows import print_json, print_rows, range_cells
+from poseseek.cli.terminal import complain
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, annotations_by_recording
 
@@ -74,15 +75,13 @@ def detect(
     """Find every gesture that a detector has learnt."""
     from poseseek.detect.tally import tally
     from poseseek.outputs import detections as outputs
-    from poseseek.viz.page import check_report_path
 
     elan_files = [path for path in files or () if path.suffix.lower() == ".eaf"]
     if add_to and not elan_files:
         raise BadParameter("--add-to needs an ELAN output, such as -o 'copies/{name}.eaf'")
     if label_files and not ethogram:
         raise BadParameter("--annotations is for --ethogram; `poseseek evaluate` scores by them")
-    if report:
-        check_report_path(report)
+    check_report(report)
     wanted = [(outputs.EVENTS, path) for path in files or ()]
     wanted += [(outputs.FRAMES, by_frame)] if by_frame else []
     wanted += [(outputs.COUNTS, counts)] if counts else []
@@ -116,10 +115,8 @@ def detect(
         complain("wrote", path)
     if summary:
         _print_tally(tally(found, loaded, labels=labels), as_json)
-    elif as_json:
-        print(outputs.json_text(found), end="")
     else:
-        _print_events(found)
+        _print_events(found, as_json)
 
 
 def _check(wanted: list[tuple["Output", Path]], recordings: list[PoseSequence]) -> None:
@@ -156,47 +153,38 @@ def _draw(
     return list(files)
 
 
-def _print_rows(columns: list[str], rows: list[list[object]]) -> None:
-    """The second column is the person, which is left out if nobody has one."""
-    has_people = any(row[1] for row in rows)
-    shown = [place for place in range(len(columns)) if place != 1 or has_people]
-    cells = ([row[place] for place in shown] for row in rows)
-    print_table([columns[place] for place in shown], cells, text=["recording", "person", "label"])
+def _print_events(found: Sequence["Detection"], as_json: bool) -> None:
+    from poseseek.outputs import detections, tables
 
-
-def _print_events(found: Sequence["Detection"]) -> None:
-    if not found:
+    if as_json:
+        print_json(tables.records(found, detections.COLUMNS))
+    elif not found:
         print("No gesture.")
-        return
-    _print_rows(
-        ["recording", "person", "label", "frames", "seconds", "probability"],
-        [
+    else:
+        print_rows(
             [
-                *(each.recording, each.person or "", each.label),
-                f"{each.start}:{each.stop}",
-                f"{each.start_time:.2f}:{each.stop_time:.2f}",
-                f"{each.probability:.3f}",
+                {"recording": each.recording, "person": each.person, "label": each.label}
+                | range_cells(each)
+                | {"probability": f"{each.probability:.3f}"}
+                for each in found
             ]
-            for each in found
-        ],
-    )
+        )
 
 
 def _print_tally(rows: list["Tally"], as_json: bool) -> None:
+    def cells(row: "Tally") -> dict[str, object]:
+        return {
+            "recording": row.recording,
+            "person": row.person,
+            "label": row.label,
+            "bouts": row.bouts,
+            "seconds": f"{row.seconds:.2f}",
+            "share": f"{row.share:.1%}",
+            "mean seconds": f"{row.mean_seconds:.2f}" if row.bouts else None,
+            "first at": f"{row.first_time:.2f}" if row.bouts else None,
+        }
+
     if as_json:
-        print(json.dumps([row._asdict() for row in rows], indent=2))
-        return
-    _print_rows(
-        ["recording", "person", "label", "bouts", "seconds", "share", "mean seconds", "first at"],
-        [
-            [
-                *(row.recording, row.person or "", row.label, row.bouts),
-                *(f"{row.seconds:.2f}", f"{row.share:.1%}"),
-                *(
-                    "" if time is None else f"{time:.2f}"
-                    for time in (row.mean_seconds, row.first_time)
-                ),
-            ]
-            for row in rows
-        ],
-    )
+        print_json([row._asdict() for row in rows])
+    else:
+        print_rows(list(map(cells, rows)))

@@ -1,7 +1,6 @@
 """`poseseek discover`."""
 
 import dataclasses
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,8 @@ from typer import Argument, Option
 
 import poseseek
 from poseseek.cli import archives, inputs, matching
+from poseseek.cli.outputs import check_report
+from poseseek.cli.rows import print_json
 from poseseek.cli.terminal import complain, print_table, progress
 from poseseek.pose.naming import track_name
 
@@ -50,10 +51,7 @@ def discover(
         raise ValueError("discover takes files and folders of recordings, got an index")
     for path in files or ():
         check_annotations_path(path)
-    if report:
-        from poseseek.viz.page import check_report_path
-
-        check_report_path(report)
+    check_report(report)
     loaded = reader.given(person=person).recordings(recordings)
     with progress("Discovering") as advance:
         motifs = poseseek.discover(
@@ -84,19 +82,11 @@ def _lengths(text: str) -> tuple[float, float]:
 
 
 def _print_json(motifs: "Motifs") -> None:
-    from poseseek.outputs.tables import COLUMNS
+    from poseseek.outputs.tables import COLUMNS, records
 
-    listed = [
-        {
-            "name": motif.name,
-            "matches": [
-                {name: getattr(match, name) for name in COLUMNS} for match in motif.matches
-            ],
-        }
-        for motif in motifs
-    ]
+    listed = [{"name": each.name, "matches": records(each.matches, COLUMNS)} for each in motifs]
     duplicates = [dataclasses.asdict(duplicate) for duplicate in motifs.duplicates]
-    print(json.dumps({"motifs": listed, "duplicates": duplicates}, indent=2))
+    print_json({"motifs": listed, "duplicates": duplicates})
 
 
 def _print_tables(motifs: "Motifs") -> None:

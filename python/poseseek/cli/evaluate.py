@@ -1,6 +1,5 @@
 """`poseseek evaluate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from poseseek.cli import inputs, labelled, models
 from poseseek.cli import sensitivity as sensitivities
 from poseseek.cli.annotations import LabelFiles, Partial, with_label_files
 from poseseek.cli.evaluate_clips import evaluate_clips
+from poseseek.cli.rows import print_json
 from poseseek.cli.terminal import print_table, progress
 
 _FINDERS = ("detector", "spotter", "search")
@@ -106,7 +106,7 @@ def evaluate(
     else:
         protocol = "stretches of one recording held out in turn (new recordings may score lower)"
     if as_json:
-        print(json.dumps({"protocol": protocol, **result.as_dict()}, indent=2))
+        print_json({"protocol": protocol, **result.as_dict()})
         return
     header, *rows = result.table()
     print_table(header, rows, text=["label"])

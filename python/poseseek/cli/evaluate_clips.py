@@ -1,14 +1,13 @@
 """`poseseek evaluate` for a classifier of clips."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import poseseek
 from poseseek.cli import inputs, labelled
 from poseseek.cli.pictures import Pictures
+from poseseek.cli.rows import print_json
 from poseseek.cli.terminal import complain, print_table
 from poseseek.io import find_recordings
 from poseseek.io.datasets import LabelledClips, Split
@@ -78,8 +77,6 @@ def evaluate_clips(
     threads: int | None,
     as_json: bool,
 ) -> None:
-    from poseseek.classify.evaluation import Confusion
-
     if len(paths) > 2:
         raise ValueError(f"expected DATA, or MODEL and DATA, got {len(paths)} paths")
     if len(paths) == 2 and paths[0].is_dir():
@@ -89,7 +86,7 @@ def evaluate_clips(
     if confusion:
         _CONFUSIONS.output(confusion).check(confusion, [])
     if len(paths) == 2:
-        model = poseseek.classify.load(paths[0]).set_params(threads=threads)
+        model = labelled.load_classifier(paths[0], threads)
         protocol, test = _test_data(model, paths[1], classes, reader.hints)
         truth, predicted = [test.labels], [model.predict(test.clips).astype(str)]
     else:
@@ -99,11 +96,13 @@ def evaluate_clips(
         for number, (train, test) in enumerate(splits, 1):
             labelled.fit(model, train, f"Training {number} of {len(splits)}")
             predicted.append(model.predict(test.clips))
+    from poseseek.classify.evaluation import Confusion
+
     result = Confusion.of(np.concatenate(truth), np.concatenate(predicted))
     if as_json:
         summary = {"protocol": protocol, "accuracy": result.accuracy, "by_class": result.by_class()}
         matrix = {"classes": result.classes, "confusion": result.counts.tolist()}
-        print(json.dumps(summary | matrix, indent=2))
+        print_json(summary | matrix)
     else:
         rows = (
             (row["class"], row["clips"], f"{row['accuracy']:.1%}", row["mistaken_for"] or "")

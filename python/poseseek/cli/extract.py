@@ -16,9 +16,8 @@ from poseseek.io.saving import POSES, write
 def _targets(videos: list[Path], output: Path | None) -> dict[Path, Path]:
     """By the file to write, its source. Videos in a folder keep their places under `output`."""
     places: dict[Path, Path] = {}
+    inputs.check_exist(videos)
     for path in videos:
-        if not path.exists():
-            raise FileNotFoundError(f"{path}: no such file or folder")
         under = [video for video in sorted(path.rglob("[!.]*")) if is_video(video)]
         if path.is_dir() and not under:
             raise ValueError(f"found no video in {path}")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import poseseek
 from poseseek.cli import archives, inputs
+from poseseek.cli.rows import print_json
 from poseseek.cli.terminal import complain, print_table, progress
 
 app = typer.Typer(help="Store recordings once, and search them many times faster.")
@@ -43,9 +44,8 @@ def add(
     A file keeps the hints and metadata that it was added with, unless they are given again.
     Unreadable files are reported and the rest are added; the exit status is then 1.
     """
-    metadata = archives.pairs(meta, "--meta") if meta else None
-    if missing := [path for path in recordings if not path.exists()]:
-        raise FileNotFoundError(f"{missing[0]}: no such file or folder")
+    metadata = archives.keys_and_values(meta, "--meta") if meta else None
+    inputs.check_exist(recordings)
     index = archives.opened(folder, create=True)
     with archives.client_of(scheduler) as client, progress("Adding") as advance:
         result = index.add_files(
@@ -84,7 +84,7 @@ def list_recordings(
         for entry in index.entries(include=names, where=is_wanted)
     ]
     if as_json:
-        print(json.dumps(rows, indent=2))
+        print_json(rows)
         return
     cells = (
         [

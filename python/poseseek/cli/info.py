@@ -10,6 +10,7 @@ from typer import Argument
 import poseseek
 from poseseek import runtime
 from poseseek.cli import inputs
+from poseseek.cli.rows import print_json
 from poseseek.cli.terminal import plain, print_table
 from poseseek.io import Description, describe, find_recordings
 from poseseek.pose import PRESETS, PoseSequence
@@ -126,4 +127,4 @@ def info(
     if not described:
         raise ValueError(f"found no readable recording in {', '.join(map(str, recordings))}")
     if as_json:
-        print(json.dumps(described, indent=2))
+        print_json(described)

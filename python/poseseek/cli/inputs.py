@@ -27,6 +27,11 @@ def listed_values(values: list[str] | None) -> list[str]:
     return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
 
 
+def check_exist(paths: Sequence[Path]) -> None:
+    if missing := [path for path in paths if not path.exists()]:
+        raise FileNotFoundError(f"{missing[0]}: no such file or folder")
+
+
 def _old_and_new(text: str) -> tuple[str, str]:
     old, _, new = (part.strip() for part in text.rpartition("="))
     if not old or not new:

@@ -1,6 +1,9 @@
 """What `train`, `classify` and `evaluate` share: labelled data, and the choice of classifier."""
 
+import gc
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -18,6 +21,13 @@ if TYPE_CHECKING:
 
 METHODS = {"gesture": "GestureClassifier", "sru-hos": "SRUHOSClassifier"}
 DATA_HELP = "A folder for each class, or SHREC'17, DHG-14/28, FPHA or UTKinect."
+# The known data sets, by the file that lists their clips.
+_DATA_SETS: dict[str, Any] = {
+    "train_gestures.txt": datasets.load_shrec17,
+    "informations_troncage_sequences.txt": datasets.load_dhg,
+    "data_split_action_recognition.txt": datasets.load_fpha,
+    "actionLabel.txt": lambda folder: LabelledClips.cut_from(datasets.load_utkinect(folder)),
+}
 
 Classes = Annotated[int | None, Option(help="14 or 28, for SHREC'17 and DHG.")]
 View = Annotated[
@@ -26,8 +36,28 @@ View = Annotated[
 Seed = Annotated[int, Option(help="The random seed.")]
 
 
+@cache
+def _classifiers() -> ModuleType:
+    """`poseseek.classify`, imported with the garbage collector held off.
+
+    scikit-learn brings so many objects that looking through them, during the import and again at
+    exit, would take a fifth of a short command's time.
+    """
+    gc.disable()
+    try:
+        return poseseek.classify
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def load_classifier(path: Path, threads: int | None) -> "ClipClassifier":
+    model: ClipClassifier = _classifiers().load(path).set_params(threads=threads)
+    return model
+
+
 def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClassifier":
-    kind = getattr(poseseek.classify, METHODS[one_of(method, "--method", tuple(METHODS))])
+    kind = getattr(_classifiers(), METHODS[one_of(method, "--method", tuple(METHODS))])
     model: ClipClassifier = kind(**settings)
     if view is not None:
         if "view" not in model.get_params():
@@ -44,14 +74,6 @@ def hints_for(path: Path, model: "ClipClassifier", hints: dict[str, Any]) -> dic
 
 def is_data_set(folder: Path) -> bool:
     return any((folder / listing).exists() for listing in _DATA_SETS)
-
-
-_DATA_SETS: dict[str, Any] = {
-    "train_gestures.txt": datasets.load_shrec17,
-    "informations_troncage_sequences.txt": datasets.load_dhg,
-    "data_split_action_recognition.txt": datasets.load_fpha,
-    "actionLabel.txt": lambda folder: LabelledClips.cut_from(datasets.load_utkinect(folder)),
-}
 
 
 def read_labelled(
@@ -83,6 +105,6 @@ def read_labelled(
     return read(folder)
 
 
-def fit(model: "ClipClassifier", data: LabelledClips, label: str = "Training") -> None:
-    with progress(label) as advance:
+def fit(model: "ClipClassifier", data: LabelledClips, caption: str = "Training") -> None:
+    with progress(caption) as advance:
         model.fit(data.clips, data.labels, progress=advance)

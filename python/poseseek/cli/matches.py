@@ -4,10 +4,12 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from poseseek.cli.terminal import plain, print_table
+from poseseek.cli.rows import print_rows, range_cells
+from poseseek.cli.terminal import plain
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import track_name
 from poseseek.retrieval import Match
-from poseseek.retrieval.results import name_at, track_name
+from poseseek.retrieval.results import name_at
 
 # More recordings without a match than this are counted, and not named.
 _MOST_EMPTY = 20
@@ -15,27 +17,29 @@ _MOST_EMPTY = 20
 
 def print_matches(matches: Sequence[Match], as_json: bool) -> None:
     if as_json:
-        from poseseek.outputs.tables import json_text
+        from poseseek.outputs.tables import COLUMNS, json_text
 
-        print(json_text(matches), end="")
+        print(json_text(matches, COLUMNS), end="")
         return
     if not matches:
         print("No match.")
         return
+    rows = [
+        {
+            "recording": match.recording,
+            "person": match.person,
+            **range_cells(match),
+            "distance": f"{match.distance:.4f}",
+            "probability": f"{match.probability:.2f}",
+            "speed": f"{match.speed:.2f}",
+            "coverage": f"{match.coverage:.2f}",
+            "mirrored": "yes" * match.mirrored,
+        }
+        for match in matches
+    ]
     # Columns that would say the same in every row are left out.
-    columns = {
-        "recording": [m.recording for m in matches],
-        "person": any(m.person for m in matches) and [m.person or "" for m in matches],
-        "frames": [f"{m.start}:{m.stop}" for m in matches],
-        "seconds": [f"{m.start_time:.2f}:{m.stop_time:.2f}" for m in matches],
-        "distance": [f"{m.distance:.4f}" for m in matches],
-        "probability": [f"{m.probability:.2f}" for m in matches],
-        "speed": [f"{m.speed:.2f}" for m in matches],
-        "coverage": any(m.coverage < 1 for m in matches) and [f"{m.coverage:.2f}" for m in matches],
-        "mirrored": any(m.mirrored for m in matches) and ["yes" * m.mirrored for m in matches],
-    }
-    shown = {name: cells for name, cells in columns.items() if isinstance(cells, list)}
-    print_table(list(shown), zip(*shown.values(), strict=True), text=["recording", "person"])
+    hidden = ["coverage"] * all(match.coverage >= 1 for match in matches)
+    print_rows(rows, hidden + ["mirrored"] * (not any(match.mirrored for match in matches)))
 
 
 def _remark(text: str, as_json: bool) -> None:

@@ -11,6 +11,9 @@ Parts = Annotated[
 ]
 Weights = Annotated[list[str] | None, Option("--weight", help="Such as legs=0.2. Repeatable.")]
 Mirror = Annotated[bool, Option("--mirror", help="Also look for the mirror image.")]
+CounterExamples = Annotated[
+    list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
+]
 Speed = Annotated[str | None, Option("--speed", help="SLOWEST:FASTEST, such as 0.5:2.")]
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
+import poseseek
 from poseseek.cli.terminal import complain, progress
 from poseseek.files import check_folder
 from poseseek.pose.labels import Annotation
@@ -28,6 +29,13 @@ NpzClips = Annotated[
 ]
 
 
+def check_report(path: Path | None) -> None:
+    if path:
+        from poseseek.viz.page import check_report_path  # only if needed, as it is slow to import
+
+        check_report_path(path)
+
+
 @dataclass(frozen=True)
 class Outputs:
     """The files that a command is to write.
@@ -42,17 +50,13 @@ class Outputs:
     npz_clips: bool = False
 
     def __post_init__(self) -> None:
-        if self.report:
-            from poseseek.viz.page import check_report_path
-
-            check_report_path(self.report)
-        if self.files or self.clips:
+        check_report(self.report)
+        for path in self.files or ():
             from poseseek.outputs import check_matches_path
 
-            for path in self.files or ():
-                check_matches_path(path)
-            if self.clips:
-                check_folder(self.clips)
+            check_matches_path(path)
+        if self.clips:
+            check_folder(self.clips)
 
     def write(
         self,
@@ -63,24 +67,17 @@ class Outputs:
     ) -> None:
         """The report begins with `marks`, so that the file which it saves holds them too."""
         for path in self.files or ():
-            from poseseek.outputs import save_matches
-
-            save_matches(path, matches)
+            poseseek.save_matches(path, matches)
             complain("wrote", path)
         if self.report:
-            from poseseek.viz import report
-
-            report(matches, marks=marks, title=title, threads=threads).save(self.report)
+            poseseek.report(matches, marks=marks, title=title, threads=threads).save(self.report)
             complain("wrote", self.report)
         if self.clips:
-            from poseseek.outputs import save_clips
-
             with progress("Cutting clips") as advance:
-                by_frames = self.fps is not None
-                save_clips(
+                poseseek.save_clips(
                     self.clips,
                     matches,
-                    by_frames=by_frames,
+                    by_frames=self.fps is not None,
                     format="npz" if self.npz_clips else None,
                     progress=advance,
                 )

@@ -41,9 +41,7 @@ def search(
     examples: Annotated[
         list[str] | None, Option("--example", help="One more example, as FILE@RANGE. Repeatable.")
     ] = None,
-    unwanted: Annotated[
-        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
-    ] = None,
+    unwanted: matching.CounterExamples = None,
     refine: refining.Refine = False,
     marks: refining.MarksFile = None,
     label: refining.Label = None,

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from poseseek.cli import inputs
 from poseseek.cli.annotations import LabelFiles, with_label_files
+from poseseek.cli.outputs import check_report
 from poseseek.cli.terminal import complain
 
 
@@ -44,9 +45,8 @@ def view(
     import webbrowser
 
     from poseseek.viz import viewer
-    from poseseek.viz.page import check_report_path
 
-    check_report_path(page)
+    check_report(page)
     loaded = reader.given(person=person).recordings(recordings)
     marks = label_files.annotations(loaded)
     options = [_option(hint, value) for hint, value in reader.hints.items()]

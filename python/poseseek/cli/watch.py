@@ -40,9 +40,7 @@ def watch(
     level: sensitivities.Level = None,
     rate: sensitivities.Rate = None,
     background: sensitivities.Background = None,
-    unwanted: Annotated[
-        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
-    ] = None,
+    unwanted: matching.CounterExamples = None,
     save: Annotated[
         Path | None,
         Option(help="Only save the examples and options as a model, such as signs.psm."),
@@ -169,11 +167,9 @@ def _json(event: "Event | Detection", state: str) -> str:
 def _line(event: "Event | Detection", state: str) -> str:
     if state == "begun":
         return f"{event.start_time:.2f}: s  {plain(event.label)}  begins"
+    facts = []
     if isinstance(event, Event):
-        how = (
-            f"distance {event.distance:.3f}  speed {event.speed:.2f}"
-            + "  mirrored" * event.mirrored
-        )
-    else:
-        how = f"probability {event.probability:.3f}"
-    return f"{event.start_time:.2f}:{event.stop_time:.2f} s  {plain(event.label)}  {how}"
+        facts += [f"distance {event.distance:.3f}", f"speed {event.speed:.2f}"]
+        facts += ["mirrored"] * event.mirrored
+    times = f"{event.start_time:.2f}:{event.stop_time:.2f} s"
+    return "  ".join([times, plain(event.label), *facts, f"probability {event.probability:.3f}"])

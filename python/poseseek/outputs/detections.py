@@ -1,11 +1,10 @@
 """A detector's results as files: its events, a table by frame, and counts and durations."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from poseseek.io.annotations.bouts import OWN_COLUMNS
 from poseseek.io.annotations.by_frame import OWN_FRAME_COLUMNS
 from poseseek.io.annotations.originals import originals_of
 from poseseek.io.annotations.saving import label_tiers, only_video
+from poseseek.outputs import tables
 from poseseek.outputs.per_recording import NAME, Output, files_for
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Labelled, annotations_by_recording
@@ -43,16 +43,6 @@ FRAMES = Output(
     "a table by frame", {".csv": ("\ufeff" + ",".join(OWN_FRAME_COLUMNS) + '.*\n("|$)').encode()}
 )
 COUNTS = Output("a table of counts", {".csv": spreadsheet.unedited_opening(Tally._fields)})
-
-
-def _row(detection: "Detection") -> list[Any]:
-    cells = (getattr(detection, column) for column in COLUMNS)
-    return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
-
-
-def json_text(detections: Iterable["Detection"]) -> str:
-    records = [dict(zip(COLUMNS, _row(each), strict=True)) for each in detections]
-    return json.dumps(records, indent=2) + "\n"
 
 
 def originals_for(
@@ -107,9 +97,9 @@ def save_detections(
             chosen = [listed[place] for place in places]
             text = _eaf_text(found, chosen, file.resolve().parent, originals.get(file))
         elif kind.endings == (".csv",):
-            text = spreadsheet.table_text(COLUMNS, map(_row, found))
+            text = tables.csv_text(found, COLUMNS)
         else:
-            text = json_text(found)
+            text = tables.json_text(found, COLUMNS)
         write_text(file, kind, text)
     return list(files)
 
@@ -199,8 +189,8 @@ def save_tally(
     """
     listed = named(recordings)
     rows, files = tally(detections, listed, labels=labels), COUNTS.prepare(path, listed)
-    each = len(rows) // max(len(listed), 1)
+    count = len(rows) // max(len(listed), 1)  # every recording has a row for every label
     for file, places in files.items():
-        own = (row for place in places for row in rows[place * each : (place + 1) * each])
+        own = (row for place in places for row in rows[place * count : (place + 1) * count])
         write_text(file, COUNTS.kind(file), spreadsheet.table_text(Tally._fields, own))
     return list(files)

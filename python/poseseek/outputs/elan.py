@@ -6,7 +6,8 @@ from pathlib import Path
 
 from poseseek.io.annotations import eaf
 from poseseek.outputs.clips import video_of
-from poseseek.retrieval.results import Match, by_track, track_name
+from poseseek.pose.naming import track_name
+from poseseek.retrieval.results import Match, by_track
 
 _CONTENT = "Matches found"
 OPENING = re.escape(eaf.prologue(_CONTENT)).encode()

@@ -4,23 +4,20 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from poseseek.files import FileKind, check_file, starts_with, write_text
+from poseseek.files import check_file, write_text
 from poseseek.outputs import elan, tables
+from poseseek.outputs.per_recording import Output
 from poseseek.retrieval.results import Match
 
-_OPENINGS = {".csv": tables.CSV_OPENING, ".json": tables.JSON_OPENING, ".eaf": elan.OPENING}
-
-
-def _kind(path: str | PathLike[str]) -> FileKind:
-    ending = Path(path).suffix.lower()
-    if ending not in _OPENINGS:
-        raise ValueError(f"a file of matches must end in .csv, .json or .eaf, got {str(path)!r}")
-    return FileKind("a file of matches", (ending,), starts_with(_OPENINGS[ending]))
+_MATCHES = Output(
+    "a file of matches",
+    {".csv": tables.CSV_OPENING, ".json": tables.JSON_OPENING, ".eaf": elan.OPENING},
+)
 
 
 def check_matches_path(path: str | PathLike[str]) -> Path:
     """Raise what `save_matches` would about the path, before a long search. Gives the real path."""
-    return check_file(path, _kind(path))
+    return check_file(path, _MATCHES.kind(path))
 
 
 def save_matches(path: str | PathLike[str], matches: Iterable[Match]) -> None:
@@ -40,5 +37,5 @@ def save_matches(path: str | PathLike[str], matches: Iterable[Match]) -> None:
     if suffix == ".eaf":
         text = elan.eaf_text(listed, real.parent)
     else:
-        text = (tables.csv_text if suffix == ".csv" else tables.json_text)(listed)
-    write_text(path, _kind(path), text)
+        text = (tables.csv_text if suffix == ".csv" else tables.json_text)(listed, tables.COLUMNS)
+    write_text(path, _MATCHES.kind(path), text)

@@ -25,7 +25,8 @@ class Output:
 
     def kind(self, path: str | PathLike[str]) -> FileKind:
         if (ending := Path(path).suffix.lower()) not in self.openings:
-            endings = " or ".join(self.openings)
+            *others, last = self.openings
+            endings = f"{', '.join(others)} or {last}" if others else last
             raise ValueError(f"{self.name} must end in {endings}, got {str(path)!r}")
         return FileKind(self.name, (ending,), starts_with(self.openings[ending]))
 

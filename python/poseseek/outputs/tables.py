@@ -1,10 +1,11 @@
-"""Matches as rows."""
+"""Matches and detections as rows."""
 
 import dataclasses
 import json
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from poseseek.io.spreadsheet import header_text, table_text
 from poseseek.retrieval.results import Match
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _FIELDS = [field for field in dataclasses.fields(Match) if field.compare]
 COLUMNS = [field.name for field in _FIELDS]
-_row = attrgetter(*COLUMNS)
 _HEADER = header_text(COLUMNS)
 # Columns are only ever added at the end, so the files of every release begin alike.
 CSV_OPENING = _HEADER[: _HEADER.index(",probability")].encode() + rb"(,probability)?\r\n"
@@ -26,12 +26,21 @@ def matches_frame(matches: Iterable[Match]) -> "pd.DataFrame":
     import pandas as pd
 
     numeric = {field.name: field.type for field in _FIELDS if field.type in (int, float, bool)}
-    return pd.DataFrame(list(map(_row, matches)), columns=COLUMNS).astype(numeric)
+    return pd.DataFrame(records(matches, COLUMNS), columns=COLUMNS).astype(numeric)
 
 
-def csv_text(matches: Sequence[Match]) -> str:
-    return table_text(COLUMNS, map(_row, matches))
+def records(items: Iterable[object], columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Each item's attributes of these names, with Python's own numbers for NumPy's."""
+
+    def plain(cell: Any) -> Any:
+        return cell.item() if isinstance(cell, np.generic) else cell
+
+    return [{column: plain(getattr(item, column)) for column in columns} for item in items]
 
 
-def json_text(matches: Sequence[Match]) -> str:
-    return json.dumps([dict(zip(COLUMNS, _row(m), strict=True)) for m in matches], indent=2) + "\n"
+def csv_text(items: Iterable[object], columns: Sequence[str]) -> str:
+    return table_text(columns, (list(row.values()) for row in records(items, columns)))
+
+
+def json_text(items: Iterable[object], columns: Sequence[str]) -> str:
+    return json.dumps(records(items, columns), indent=2) + "\n"

@@ -32,8 +32,13 @@ _LEAST_MARGIN_SECONDS = 0.5
 _UNIT, _MISSING = 1000, -32768
 
 
+def short_number(value: float) -> float | None:
+    """Short, and None where JSON has no such number."""
+    return float(f"{value:.4g}") if math.isfinite(value) else None
+
+
 def rounded(values: NDArray[Any]) -> list[float | None]:
-    return [float(f"{v:.4g}") if math.isfinite(v) else None for v in values.tolist()]
+    return list(map(short_number, values.tolist()))
 
 
 def packed(values: NDArray[Any], dtype: str) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from poseseek._checks import whole_number
 from poseseek.detect.detection import Detection
 from poseseek.pose import PoseSequence
@@ -12,7 +10,7 @@ from poseseek.pose.labels import Annotation
 from poseseek.retrieval import Match
 from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.viz import stage
-from poseseek.viz.content import Content, Values, rounded, step_count, with_margins
+from poseseek.viz.content import Content, Values, short_number, step_count, with_margins
 from poseseek.viz.hands import hands_that_matter
 from poseseek.viz.page import Report, page
 from poseseek.viz.style import counted, readable
@@ -24,6 +22,11 @@ class Group(NamedTuple):
     heading: str
     label: str  # of its accepted clips, until the user types another
     matches: Iterable[Match]
+
+
+def place_in(recording: str, person: str | None, position: int, start: int, stop: int) -> Match:
+    """Frames to play, as a match without times or a distance, by which their recording is found."""
+    return Match(recording, start, stop, 0, 0, 0, 1, person=person, position=position)
 
 
 def _clip(content: Content, recording: PoseSequence, place: Match, count: int) -> Values:
@@ -104,7 +107,7 @@ def page_of_groups(
     content = Content(marks)
     clips = _clips(content, [match for _, _, match in kept], recordings)
     for clip, (_, group, match) in zip(clips, kept, strict=True):
-        clip |= {"group": group, "distance": rounded(np.array([match.distance]))[0]}
+        clip |= {"group": group, "distance": short_number(match.distance)}
     count = counted(len(ranked), "clip")
     facts = [
         counted(len(groups), "group"),
@@ -123,10 +126,7 @@ def report_events(
 ) -> Report:
     """The least sure come first, since a verdict on them teaches a detector most."""
     shown = sorted(events, key=lambda event: event.probability)[:limit]
-    places = [
-        Match(e.recording, e.start, e.stop, 0, 0, 0, 1, person=e.person, position=e.position)
-        for e in shown
-    ]
+    places = [place_in(e.recording, e.person, e.position, e.start, e.stop) for e in shown]
     content = Content(marks)
     clips = _clips(content, places, recordings)
     for clip, event in zip(clips, shown, strict=True):

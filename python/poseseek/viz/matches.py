@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.pose.labels import Annotation
+from poseseek.pose.naming import track_name
 from poseseek.pose.transform import mirrored
 from poseseek.retrieval import Match
 from poseseek.retrieval.explanation import Comparison
 from poseseek.retrieval.plan import Request
-from poseseek.retrieval.results import Searched, by_track, recording_of, track_name
+from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.retrieval.threshold import COPY_DISTANCE
 from poseseek.viz import curves, stage
-from poseseek.viz.content import Content, Values, rounded, step_count, with_margins
+from poseseek.viz.content import Content, Values, rounded, short_number, step_count, with_margins
 from poseseek.viz.hands import Hand, hands_of, hands_that_matter
 from poseseek.viz.page import Report, page
 from poseseek.viz.style import counted, readable, shortened
@@ -71,7 +72,7 @@ class _Clips:
             "group": 0,
             "span": [int(match.start), int(match.stop)],
             "figure": self._content.figure(recording, frames, poses, box, hands),
-            "probability": rounded(np.array([match.probability], float))[0],
+            "probability": short_number(match.probability),
             "distance": match.distance,
             "speed": match.speed,
             "coverage": match.coverage,

@@ -6,7 +6,7 @@ from poseseek.pairs import Motifs
 from poseseek.pose.labels import Annotation
 from poseseek.pose.naming import track_name
 from poseseek.retrieval import Match
-from poseseek.viz.groups import Group, page_of_groups
+from poseseek.viz.groups import Group, page_of_groups, place_in
 from poseseek.viz.page import Report
 from poseseek.viz.style import counted
 
@@ -20,8 +20,7 @@ def report_motifs(
     def opening(position: int, start: int, stop: int) -> Match:
         recording = motifs.recordings[position]
         stop = min(stop, start + round(_COPY_SECONDS * recording.fps))
-        name, person = str(recording.name), recording.person
-        return Match(name, start, stop, 0, 0, 0, 1, person=person, position=position)
+        return place_in(str(recording.name), recording.person, position, start, stop)
 
     groups = []
     for motif in motifs:

@@ -9,7 +9,7 @@ import numpy as np
 from poseseek.pose import PoseSequence
 from poseseek.retrieval import Match
 from poseseek.viz import stage
-from poseseek.viz.style import BLUE, GREY, LIGHT_BLUE, label, readable
+from poseseek.viz.style import GREY, LIGHT_BLUE, SHADES, label, readable
 
 _POSES, _HEIGHT, _MOST_ROWS = 10, 130, 30
 
@@ -18,11 +18,9 @@ def _strip_svg(sequence: PoseSequence) -> str:
     frames, poses, cell = stage.strip(sequence, _POSES)
     scale = _HEIGHT / cell.max()
     width, height = scale * cell
-    lines = (poses * [scale, -scale] + [0, height])[:, np.array(sequence.skeleton.bones)]
-    left = np.array(stage.lighter_bones(sequence.skeleton))
-    shapes = []
-    for side, colour in ((left, LIGHT_BLUE), (~left, BLUE)):
-        ends = lines[:, side].reshape(-1, 4)
+    points, shapes = poses * [scale, -scale] + [0, height], []
+    for bones, colour in zip(stage.bones_by_shade(sequence.skeleton), SHADES, strict=True):
+        ends = points[:, bones].reshape(-1, 4)
         path = "".join(
             "M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*line) for line in ends[np.isfinite(ends).all(1)]
         )

@@ -15,7 +15,7 @@ from poseseek.retrieval.options import SearchKeywords
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.results import Searched, by_track, recording_of
 from poseseek.viz import curves, stage
-from poseseek.viz.style import BLUE, GREY, LIGHT_BLUE, ORANGE, label
+from poseseek.viz.style import BLUE, GREY, ORANGE, SHADES, label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,11 +48,10 @@ def plot_strip(sequence: PoseSequence, count: int = 8, *, ax: "Axes | None" = No
     if not len(frames):
         raise ValueError("a strip needs at least one frame, got none")
     ax = titled_axes(ax, (min(1.2 * len(frames) + 0.5, 20), 2.8), label(sequence))
-    lines = poses[:, np.array(sequence.skeleton.bones)]
-    lines = np.pad(lines, [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-    left = np.array(stage.lighter_bones(sequence.skeleton))
-    for side, colour in ((left, LIGHT_BLUE), (~left, BLUE)):
-        ax.plot(*lines[:, side].reshape(-1, 2).T, color=colour, linewidth=2, solid_capstyle="round")
+    for bones, colour in zip(stage.bones_by_shade(sequence.skeleton), SHADES, strict=True):
+        # A NaN after each bone lifts the pen.
+        lines = np.pad(poses[:, bones], [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+        ax.plot(*lines.reshape(-1, 2).T, color=colour, linewidth=2, solid_capstyle="round")
     ax.set_xticks(
         cell[0] * (np.arange(len(frames)) + 0.5), [f"{f / sequence.fps:.2f}" for f in frames]
     )

@@ -212,9 +212,15 @@ def strip(sequence: PoseSequence, count: int) -> tuple[NDArray[np.intp], Stage, 
     return frames, poses, cell
 
 
-def lighter_bones(skeleton: Skeleton) -> Sequence[bool]:
-    """Which bones are drawn lighter: the left side's, or of several individuals every other's."""
-    anatomy = skeleton.anatomy
+def bones_by_shade(skeleton: Skeleton) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The bones that are drawn lighter, and the others.
+
+    Lighter are the left side's, or of several individuals every other's.
+    """
+    anatomy, bones = skeleton.anatomy, np.array(skeleton.bones)
     if anatomy.individuals:
-        return [any(end in span for span in anatomy.individuals[1::2]) for _, end in skeleton.bones]
-    return [anatomy.sides[end] == "left" for _, end in skeleton.bones]
+        lighter = [joint for span in anatomy.individuals[1::2] for joint in span]
+    else:
+        lighter = [joint for joint, side in enumerate(anatomy.sides) if side == "left"]
+    is_lighter = np.isin(bones[:, 1], lighter)
+    return bones[is_lighter], bones[~is_lighter]

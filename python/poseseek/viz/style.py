@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import track_name
 from poseseek.retrieval import Match
-from poseseek.retrieval.results import track_name
 
 BLUE, LIGHT_BLUE, ORANGE, GREY = "#2563eb", "#8db4f8", "#ea6a12", "#8491a5"
+SHADES = LIGHT_BLUE, BLUE  # of a skeleton's bones
 
 
 def readable(text: str, most: int = 200) -> str:
