@@ -15,11 +15,12 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks import quality
+from poseseek._core import judge
 from poseseek.io import datasets
 from poseseek.retrieval import threshold
 from poseseek.retrieval.methods import METHODS
 from poseseek.retrieval.options import Matching
-from poseseek.retrieval.plan import Request
+from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.ranking import Listing
 
 # What one report costs where the gesture is absent, in F1, for other skeletons and for hands.
@@ -71,15 +72,23 @@ def fitting_tasks(folder):
 
 def candidates(request, recordings, count):
     """The best matches, and for each its root, its example's terms and its other evidence."""
-    ranking = Listing(recordings).ranking(request, 1)
-    found, rows = ranking.unjudged(count, math.inf)[0], []
-    for match, variant, recording in found:
-        survey, differences = ranking.judge.evidence(match, variant, recording)
+    matches, rows = Listing(recordings).ranking(request, 1).take(count, math.inf), []
+    plans = {setup: Plan(request, setup, sys.maxsize) for setup in {r.setup for r in recordings}}
+    for match in matches:
+        recording = recordings[match.position]
+        joints, plan = recording.joints, plans[recording.setup]
+        [variant] = (each for each in plan.variants if each.example == match.example)
+        evidence = judge.Evidence(plan.descriptor, variant.pattern)
+        frames = max(variant.sequence.duration * recording.fps, 2)
+        clips = [joints[first:stop] for first, stop in judge.excerpts(len(joints), frames)]
+        excess, *rest = threshold.native_scale(request, variant).survey(evidence, clips, frames)
+        scale = threshold.scale_of(request, variant)
+        mean = scale.ordinary + excess / max(1 - rest[-1], 1e-9)
+        if len(scale.shift) > 2 + len(rest):  # the method's present rule weighs the differences
+            rest += evidence.differences(joints, match.start, match.stop)
         terms = threshold.example_terms(request, variant)
-        expected = threshold.Scale(request, variant).ordinary
-        mean = expected + survey.excess / max(1 - survey.brevity, 1e-9)
-        rows.append((math.sqrt(max(match.distance, 0)), *terms, mean, *survey[1:], *differences))
-    return [match for match, _, _ in found], rows
+        rows.append((math.sqrt(max(match.distance, 0)), *terms, mean, *rest))
+    return matches, rows
 
 
 def gathered(kinds, method):
@@ -121,7 +130,7 @@ def fitted(rows, facts, tasks):
     def margins(weights):
         products = values * weights.reshape(2, -1)[kind]
         level, shift = products @ in_level, products @ ~in_level
-        limited = shift.clip(-threshold.MOST_DROP, threshold.MOST_RAISE)
+        limited = shift.clip(-judge.MOST_DROP, judge.MOST_RAISE)
         return level + limited - root, limited == shift
 
     def log_loss(logits):

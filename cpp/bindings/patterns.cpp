@@ -3,7 +3,6 @@
 #include <set>
 
 #include "bindings/search.hpp"
-#include "core/search/coverage.hpp"
 #include "core/search/motion.hpp"
 #include "core/search/profile.hpp"
 #include "core/upright.hpp"
@@ -192,12 +191,6 @@ const Topic topic("patterns", [](py::module_& module) {
       "longest"_a, "of_hands"_a, "lacking"_a, "stillness"_a = MotionSettings().stillness,
       "emphasis"_a = MotionSettings().emphasis, "pace_penalty"_a = MotionSettings().pace_penalty);
   module.def("motion_rows", motion_rows, "frames"_a, "fps"_a);
-  module.def(
-      "coverage",
-      [](const py::handle& example, const py::handle& window, const Contiguous<Size>& joints) {
-        return coverage(joints_of(example), joints_of(window), span_of(joints));
-      },
-      "example"_a, "window"_a, "joints"_a);
   module.def("curve", curve, "descriptor"_a, "patterns"_a, "joints"_a, "threads"_a);
 });
 

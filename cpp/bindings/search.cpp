@@ -1,12 +1,24 @@
 #include "bindings/search.hpp"
 #include "core/glitches.hpp"
 
+#include "core/search/judge.hpp"
 #include "core/search/shortlist.hpp"
 
 namespace poseseek::bindings {
 namespace {
 
 using PlanParts = std::pair<DescriptorPointer, std::vector<PatternPointer>>;
+
+// As run_released. A recording that overflows raises an OverflowError that holds its number.
+template <class Work>
+auto run_search(int threads, const py::object& progress, Work work) {
+  try {
+    return run_released(threads, work, progress);
+  } catch (const RecordingOverflow& error) {
+    py::set_error(PyExc_OverflowError, py::int_(error.recording));
+    throw py::error_already_set();
+  }
+}
 
 // A Ranking that keeps its arrays alive.
 class HeldRanking {
@@ -34,22 +46,18 @@ class HeldRanking {
   }
 
   py::list take(Size count, double max_distance, int threads, const py::object& progress) {
-    std::vector<Window> windows;
-    try {
-      windows = run_released(
-          threads,
-          [&](Execution& execution) { return ranking_.take(count, max_distance, execution); },
-          progress);
-    } catch (const RecordingOverflow& error) {
-      py::set_error(PyExc_OverflowError, py::int_(error.recording));
-      throw py::error_already_set();
+    const auto work = [&](Execution& execution) {
+      return ranking_.take(count, max_distance, execution);
+    };
+    py::list windows;
+    for (const Window& w : run_search(threads, progress, work)) {
+      windows.append(py::make_tuple(w.distance, w.recording, w.start, w.stop, w.pattern));
     }
-    py::list matches;
-    for (const Window& w : windows) {
-      matches.append(py::make_tuple(w.distance, w.recording, w.start, w.stop, w.pattern,
-                                    has_gap(recordings_[w.recording].joints, w.start, w.stop)));
-    }
-    return matches;
+    return windows;
+  }
+
+  Judge judge(Judge::CriteriaAt criteria_at, double least_probability) {
+    return {ranking_, recordings_, std::move(criteria_at), least_probability};
   }
 
  private:
@@ -94,14 +102,42 @@ class HeldRanking {
   Ranking ranking_;
 };
 
+// A Judge that asks Python for its criteria, and keeps them alive.
+class HeldJudge {
+ public:
+  HeldJudge(HeldRanking& ranking, py::function criteria_at, double least_probability)
+      : criteria_at_(std::move(criteria_at)),
+        judge_(ranking.judge(std::bind_front(&HeldJudge::ask, this), least_probability)) {}
+
+  py::list take(Size count, double max_distance, int threads, const py::object& progress) {
+    const auto work = [&](Execution& execution) {
+      return judge_.take(count, max_distance, execution);
+    };
+    py::list matches;
+    for (const auto& [w, variant, coverage, probability] : run_search(threads, progress, work)) {
+      matches.append(py::make_tuple(w.recording, w.start, w.stop, w.distance,
+                                    variant->speed(w.stop - w.start), coverage,
+                                    variant->is_mirrored(), variant->label(), probability));
+    }
+    return matches;
+  }
+
+  const Judge& judge() const { return judge_; }
+
+ private:
+  const Criteria& ask(Size recording) {
+    const py::gil_scoped_acquire held;
+    return criteria_.emplace_back(criteria_at_(recording)).cast<const Criteria&>();
+  }
+
+  py::function criteria_at_;
+  std::vector<py::object> criteria_;
+  Judge judge_;
+};
+
 const Topic topic("search", [](py::module_& module) {
   module.def(
-      "has_gap",
-      [](const py::handle& array) {
-        const Joints joints = joints_of(array);
-        return has_gap(joints, 0, frame_count(joints));
-      },
-      "joints"_a);
+      "has_gap", [](const py::handle& array) { return has_gap(joints_of(array)); }, "joints"_a);
 
   module.def(
       "glitches",
@@ -126,6 +162,21 @@ const Topic topic("search", [](py::module_& module) {
            "shortlist"_a)
       .def("frames_read", &HeldRanking::frames_read)
       .def("take", &HeldRanking::take, "count"_a, "max_distance"_a, "threads"_a, "progress"_a);
+
+  py::class_<HeldJudge>(module, "Judge")
+      .def(py::init<HeldRanking&, py::function, double>(), py::keep_alive<1, 2>(), "ranking"_a,
+           "criteria_at"_a, "least_probability"_a)
+      .def("take", &HeldJudge::take, "count"_a, "max_distance"_a, "threads"_a, "progress"_a)
+      .def(
+          "limit",
+          [](const HeldJudge& held, Size recording, Size example, double probability) {
+            return held.judge().limit(recording, example, probability);
+          },
+          "recording"_a, "example"_a, "probability"_a)
+      .def_property_readonly("windows_taken",
+                             [](const HeldJudge& held) { return held.judge().windows_taken(); })
+      .def_property_readonly("sampled",
+                             [](const HeldJudge& held) { return held.judge().sampled(); });
 });
 
 }  // namespace

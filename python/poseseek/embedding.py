@@ -1,17 +1,19 @@
 """Exporting a model or a query for the C library. See docs/embedding.md."""
 
-import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
-from poseseek import _checks
+from poseseek._core.spotter import COUNTER_EXAMPLE
 from poseseek.description import Description, header, setup_like, write_export
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.sequence import Sequences
-from poseseek.retrieval.options import Matching
+from poseseek.retrieval.driver import what_is_wanted
+from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.sensitivity import Sensitivity
+from poseseek.retrieval.threshold import scale_of
 
 
 @runtime_checkable
@@ -30,14 +32,15 @@ def export(model: _Model | Sequences, path: str | PathLike[str], **options: Any)
             list of them.
         options: for a model, those of its own `export`. For a query, the `skeleton`, `fps` and
             `up` of the joints to be searched, which are by default the first example's, and
-            `max_distance`, `parts`, `weights`, `mirror` and `speed` as in `search`.
+            `max_distance`, `sensitivity`, `counter_examples`, `parts`, `weights`, `mirror` and
+            `speed` as in `search`.
 
     Example:
         >>> import poseseek as ps
         >>> take = ps.synthetic.perform([("wave", 1)])
         >>> wave = take.clip(take.gestures[0])
         >>> ps.export(ps.Spotter({"wave": wave}), "spotter.psx")
-        >>> ps.export(wave, "query.psx", fps=60, mirror=True)
+        >>> ps.export(wave, "query.psx", fps=60, max_distance="auto")
     """
     if isinstance(model, _Model):
         model.export(path, **options)
@@ -56,22 +59,40 @@ def _query_description(
     skeleton: Skeleton | str | None = None,
     fps: float | None = None,
     up: str | None = None,
-    max_distance: float | None = None,
+    max_distance: float | Literal["auto"] | None = None,
+    sensitivity: Sensitivity | None = None,
+    counter_examples: Sequences | None = None,
     parts: str | Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
     mirror: bool = False,
     speed: Sequence[float] | None = None,
 ) -> Description:
-    request = Request.of(
-        query, Matching.of(parts=parts, weights=weights, mirror=mirror, speed=speed)
+    options = SearchOptions.of(
+        max_distance=max_distance,
+        sensitivity=sensitivity,
+        counter_examples=counter_examples,
+        parts=parts,
+        weights=weights,
+        mirror=mirror,
+        speed=speed,
     )
+    request = Request.of(query, options.matching, options.counter_examples)
     setup = setup_like(request.examples[0].setup, skeleton, fps, up)
-    plan = Plan(request, setup, sys.maxsize)
+    plan, wanted = Plan(request, setup, sys.maxsize), what_is_wanted(request, [setup], options)
     names = [each.name or f"#{number}" for number, each in enumerate(request.examples)]
-    if max_distance is not None and max_distance != math.inf:
-        _checks.non_negative_number(max_distance, "max_distance")
     return header("query", setup, names) | {
         "descriptor": plan.descriptor,
-        "variants": [each.description(each.example, setup.fps) for each in plan.variants],
-        "max_distance": math.inf if max_distance is None else max_distance,
+        "variants": [
+            each.description(each.example) | scale_of(request, each)._asdict()
+            for each in plan.variants
+        ],
+        "counter_examples": [
+            {
+                "descriptor": side.descriptor,
+                "variants": [each.description(COUNTER_EXAMPLE) for each in side.variants],
+            }
+            for side in plan.of_counter_examples()
+        ],
+        "max_distance": wanted.max_distance,
+        "least_probability": wanted.request.least_probability,
     }

@@ -119,18 +119,27 @@ Description by_example(const char* kind) {
                                   .set_part("pattern", prepared::description_of(*pattern))
                                   .set("poses", Floats(poses.begin(), poses.end()))
                                   .set("compared_joints", Integers{0, 1})
-                                  .set_number("usual_frames", kRows)
+                                  .set_number("seconds", kRows / 30.0)
                                   .set_integer("mirrored", 0)
                                   .set_integer("label", 0)
                                   .set_number("threshold", 0.05)
                                   .set_number("level", 0.3)
                                   .set_number("least_probability", 0.5)
-                                  .set_integer("holds", 0);
+                                  .set_integer("holds", 0)
+                                  .set_number("steepness", 40)
+                                  .set_number("ordinary", 0.5)
+                                  .set("shift", Floats(15, 0.01f));
+  // As a counter-example, the example itself is never nearer, and so overrules nothing.
+  const Description examples = Description()
+                                   .set_part("descriptor", prepared::description_of(moving))
+                                   .set("variants", Parts{variant});
   return header(kind, 1)
       .set_part("descriptor", prepared::description_of(moving))
       .set("variants", Parts{variant})
       .set_integer("patience", 9)
-      .set_number("max_distance", 0.05);
+      .set_part("counter_examples", examples)
+      .set_number("max_distance", INFINITY)
+      .set_number("least_probability", 0.5);
 }
 
 // Only its first weight is not 0.
@@ -288,6 +297,7 @@ void test_answers() {
   std::size_t count;
   CHECK(poseseek_search(model.get(), frame_at(0), kFrames, matches, 40, &count) == POSESEEK_OK);
   CHECK(count == kFrames / kPeriod && matches[0].start % kPeriod == kUp && matches[0].speed == 1);
+  CHECK(matches[0].probability > 0.99 && matches[count - 1].probability >= 0.5);
 }
 
 void test_errors() {

@@ -125,18 +125,41 @@ def test_a_classifier_of_a_body_and_hands_does_too(exported, fingerspelling):
     check_classifier(exported, clips[:4], [name for name, _ in letters[:4]], clips[3:])
 
 
-@pytest.mark.parametrize("options", [{}, {"mirror": True, "parts": "arms", "max_distance": 0.2}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"mirror": True, "parts": "arms", "max_distance": 0.3},
+        {"max_distance": "auto"},
+        {"sensitivity": 0.97, "mirror": True},
+        {"counter_examples": slice(10), "mirror": True, "parts": "right arm"},
+    ],
+    ids=str,
+)
 def test_a_query_gives_the_same_matches(exported, utkinect, taught, take, options):
     examples = [utkinect.clip(each) for each in taught if each.label == taught[5].label][:2]
-    recording = ps.PoseSequence(take.joints, take.skeleton, fps=40)
+    if chosen := options.get("counter_examples"):
+        others = [utkinect.clip(e) for e in taught[chosen] if e.label != taught[5].label]
+        options = options | {"counter_examples": others}
+    recording = ps.PoseSequence(take.joints, take.skeleton, fps=20)
     expected = ps.search(examples, recording, k=30, **options)
-    model = exported(examples, fps=40, **options)
-    names = (*PLACE[1:], *LIKENESS)
+    model = exported(examples, fps=20, **options)
+    names = (*PLACE[1:], *LIKENESS, "probability")
     found = model.search(take.joints, 30)
     assert expected
-    np.testing.assert_allclose(fields(found, names), fields(expected, names), rtol=1e-12)
+    assert fields(found, names) == fields(expected, names)
     assert [each["label"] for each in found] == [examples[m.example].name for m in expected]
     assert model.search(take.joints[:0], 5) == model.search(take.joints * np.nan, 5) == []
+
+
+def test_a_query_tells_that_its_gesture_is_not_there(exported, utkinect):
+    gesture, again = [each for each in utkinect.gestures if each.label == "waveHands"][:2]
+    model = exported(utkinect.clip(gesture), max_distance="auto")
+    joints = utkinect.recordings[again.recording].joints
+    found = model.search(joints, 100)
+    assert found
+    assert all(again.start < (each["start"] + each["stop"]) / 2 < again.stop for each in found)
+    assert model.search(joints[: again.start], 100) == []
 
 
 def test_other_files_are_refused(c_library, wave, tmp_path):
@@ -186,13 +209,21 @@ def test_what_cannot_be_exported(tmp_path):
 def test_the_command_writes_what_python_does(run, detector, wave, tmp_path):
     clips, labels = [wave, wave.replace(joints=wave.joints[::-1] * [1, 1, -1])], ["a", "b"]
     classifier = ps.GestureClassifier().fit(clips, labels)
-    ps.save(tmp_path / "query.npz", wave)
+    ps.save(query := tmp_path / "query.npz", wave)
+    loaded = ps.load(query)
     ps.Spotter({"wave": wave}).save(tmp_path / "spotter.psm")
     detector.save(tmp_path / "detector.psm")
     classifier.save(tmp_path / "classifier.psm")
     ours, theirs = tmp_path / "python.psx", tmp_path / "command.psx"
     for source, arguments, model, options in (
-        ("query.npz", ["--mirror"], ps.load(tmp_path / "query.npz"), {"mirror": True}),
+        ("query.npz", ["--mirror"], loaded, {"mirror": True}),
+        (
+            "query.npz",
+            ["--all", "--not", query],
+            loaded,
+            {"max_distance": "auto", "counter_examples": loaded},
+        ),
+        ("query.npz", ["--sensitivity", 0.75], loaded, {"sensitivity": 0.75}),
         ("spotter.psm", ["--stream-fps", 60], ps.Spotter({"wave": wave}, fps=60), {}),
         ("detector.psm", ["--sensitivity", 0.75], detector, {"sensitivity": 0.75}),
         ("classifier.psm", ["--stream-up", "+z"], classifier, {"up": "+z"}),
@@ -201,7 +232,8 @@ def test_the_command_writes_what_python_does(run, detector, wave, tmp_path):
         ps.export(model, ours, **options)
         assert ours.read_bytes() == theirs.read_bytes(), source
     for source, *arguments in (
-        ("query.npz", "--sensitivity", 0.7),
+        ("query.npz", "--sensitivity", 0.7, "--max-distance", 0.2),
+        ("spotter.psm", "--all"),
         ("spotter.psm", "--mirror"),
         ("classifier.psm", "--stream-fps", 60),
     ):

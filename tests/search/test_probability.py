@@ -5,11 +5,13 @@ import pytest
 
 import poseseek as ps
 from poseseek import synthetic
-from poseseek._core import evidence
+from poseseek._core import judge
 from poseseek.retrieval.options import Matching
 from poseseek.retrieval.plan import Plan, Request
 
 ALL = {"k": None, "max_distance": "auto"}
+LEVEL, ORDINARY = 0.7, 0.1
+SCALE = judge.Scale(40, LEVEL, ORDINARY, [0] * 5, (0, 0))
 
 
 @pytest.fixture(scope="module")
@@ -93,10 +95,10 @@ def test_a_clip_of_only_the_gesture_is_found(library, examples):
 
 def test_time_with_nobody_is_no_evidence_of_what_is_ordinary(take, examples):
     plan = Plan(Request.of(examples["wave"], Matching.of()), take.setup, len(take))
-    measure = evidence.Evidence(plan.descriptor, plan.variants[0].pattern)
+    measure = judge.Evidence(plan.descriptor, plan.variants[0].pattern)
     padded = np.concatenate([take.joints, take.joints * np.nan])
-    assert measure.distance_sums(padded, 0.3) == pytest.approx(
-        measure.distance_sums(take.joints, 0.3), rel=0.02
+    assert SCALE.survey(measure, [padded], 30) == pytest.approx(
+        SCALE.survey(measure, [take.joints], 30), rel=0.02
     )
 
 
@@ -140,15 +142,17 @@ def test_the_evidence_is_as_defined(isa, take, examples):
         (centred**2).mean(),
         np.abs(np.diff(ours, axis=0)).mean(1).sum(),
     )
-    pose, rates, spread, path, features = evidence.variation(pattern)
+    pose, rates, spread, path, features = judge.variation(pattern)
     assert features == ours.shape[1]
     assert (pose, rates, spread**2, path) == pytest.approx(2 * np.array(expected), rel=1e-4)
 
-    measure = evidence.Evidence(plan.descriptor, pattern)
+    measure = judge.Evidence(plan.descriptor, pattern)
     curve = ps.distance_curve(example, take[:300], method="paper")
     curve = curve[np.isfinite(curve)]
-    sums = curve.sum(), (curve**2).sum(), len(curve), (curve < 0.2).sum()
-    assert measure.distance_sums(joints, 0.2) == pytest.approx(sums, rel=1e-5)
+    brevity = 30 / (len(curve) + 30)
+    near = (curve < (1.07 * LEVEL) ** 2).mean() * (1 - brevity)
+    survey = (curve.mean() - ORDINARY) * (1 - brevity), curve.std(), near - 0.3, brevity
+    assert SCALE.survey(measure, [joints], 30) == pytest.approx(survey, rel=1e-4)
 
     theirs = plan.descriptor.describe(joints, 100, 170, 1)[0][..., 0]
     means, deviations = theirs.mean(0) - ours.mean(0), theirs.std(0) - ours.std(0)

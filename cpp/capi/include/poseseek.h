@@ -74,7 +74,7 @@ typedef struct poseseek_event {
   int64_t start, stop;          /* half-open frames, at the model's rate */
   int64_t reported;             /* how many frames had arrived by then */
   double start_time, stop_time; /* in seconds, on the stream's clock if it has one */
-  double probability;           /* not for a query */
+  double probability;           /* that it is this gesture */
   double distance;              /* this and the rest are not for a detector */
   double speed;                 /* 2 is twice as fast as the example */
   double coverage;              /* the share of the compared joints that were seen */
@@ -121,8 +121,10 @@ POSESEEK_API poseseek_status poseseek_frame_probabilities(const poseseek_model* 
 /* For a classifier, and one clip at any rate. Fills a probability for each label. */
 POSESEEK_API poseseek_status poseseek_classify(const poseseek_model* model, const float* joints,
                                                size_t frames, double fps, float* probabilities);
-/* For a query, and frames at its rate. Writes at most `most` matches that share no frame, best
- * first, and their `*count`. */
+/* For a query, and frames at its rate. Writes at most `most` matches that share no frame, nearest
+ * first, and their `*count`. A query that was exported with max_distance="auto" or a sensitivity
+ * gives only the probable ones, so a count of 0 says that the gesture is not there. There are never
+ * more than frames / 2. */
 POSESEEK_API poseseek_status poseseek_search(const poseseek_model* model, const float* joints,
                                              size_t frames, poseseek_event* matches, size_t most,
                                              size_t* count);

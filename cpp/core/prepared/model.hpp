@@ -28,7 +28,7 @@ struct Header {
 // As Python's Event, Detection and Match. What a kind of model does not give stays as it is here.
 struct Event {
   Size label, start, stop, reported;
-  float probability;
+  double probability;
   float distance = NAN;
   double start_time = 0, stop_time = 0, speed = NAN, coverage = NAN;
   bool is_mirrored = false;

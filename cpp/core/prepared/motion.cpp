@@ -1,11 +1,10 @@
 #include "core/prepared/motion.hpp"
 
-#include "core/search/coverage.hpp"
-
 namespace poseseek::prepared {
 namespace {
 
 constexpr Size kLongestBridge = 10000;
+constexpr double kLongestExampleInFrames = 1e9;
 
 // The rows of a flat table of whole numbers.
 template <std::size_t Width>
@@ -145,26 +144,24 @@ Description description_of(const MotionPattern& pattern) {
       .set_number("pace_penalty", recipe.pace_penalty);
 }
 
-Variant::Variant(const Description& description, const Header& header, const Descriptor& descriptor)
-    : pattern_(std::make_shared<MotionPattern>(pattern_recipe_from(description.part("pattern")))),
-      poses_(description.numbers<float>("poses", true)),
-      compared_joints_(description.integers("compared_joints", 0, header.joints() - 1)),
-      joints_(header.joints()),
-      dimensions_(header.dimensions),
-      usual_frames_(description.number("usual_frames", 0)),
-      lacking_share_(pattern_->recipe().weighting.lacking.share),
-      is_mirrored_(description.flag("mirrored")) {
-  expect(pattern_->query().raw_features() == descriptor.features(), "a pattern",
-         "must have its descriptor's features");
-  expect(!poses_.empty() && std::ssize(poses_) % (joints_ * dimensions_) == 0, "poses",
-         "must hold whole frames");
-}
-
-void Variant::complete(Event& event, const Joints& window) const {
-  const Joints example = packed_frames(std::span(poses_), joints_, dimensions_);
-  event.coverage = coverage(example, window, compared_joints_) * (1 - lacking_share_);
-  event.speed = usual_frames_ / static_cast<double>(event.stop - event.start);
-  event.is_mirrored = is_mirrored_;
+Examples examples_from(const Description& description, const Header& header, Size least_label) {
+  Examples found{
+      descriptor_from(description.part("descriptor"), header.joints(), header.dimensions), {}};
+  for (const Description& each : description.parts("variants")) {
+    const auto pattern = std::make_shared<MotionPattern>(pattern_recipe_from(each.part("pattern")));
+    expect(pattern->query().raw_features() == found.descriptor->features(), "a pattern",
+           "must have its descriptor's features");
+    const std::vector<float> poses = each.numbers<float>("poses", true);
+    expect(std::ssize(poses) % (header.joints() * header.dimensions) == 0, "poses",
+           "must hold whole frames");
+    found.variants.emplace_back(
+        pattern, packed_frames(std::span(poses), header.joints(), header.dimensions),
+        each.integers("compared_joints"), pattern->recipe().weighting.lacking,
+        each.number("seconds", 0, kLongestExampleInFrames / header.fps), header.fps,
+        each.integer("label", least_label, std::ssize(header.labels) - 1), each.flag("mirrored"));
+  }
+  expect(!found.variants.empty(), "variants", "must not be empty");
+  return found;
 }
 
 }  // namespace poseseek::prepared

@@ -1,57 +1,49 @@
 #include "core/prepared/motion.hpp"
-#include "core/search/ranking.hpp"
 
 namespace poseseek::prepared {
 namespace {
 
-Joints slice(const Joints& joints, Size start, Size stop) {
-  return std::visit(
-      [&](auto frames) -> Joints {
-        frames.data += start * frames.frame_stride;
-        frames.count = stop - start;
-        return frames;
-      },
-      joints);
+Scale scale_from(const Description& description, const Variant& variant) {
+  return {description.number("steepness"), description.number("level"),
+          description.number("ordinary"), description.numbers<double>("shift"), variant.lacking()};
 }
 
 class QueryModel final : public Model {
  public:
   explicit QueryModel(const Description& description)
       : Model(description),
-        plan_{
-            descriptor_from(description.part("descriptor"), header().joints(), header().dimensions),
-            {}},
-        max_distance_(description.number("max_distance", 0, INFINITY)) {
-    for (const Description& each : description.parts("variants")) {
-      plan_.patterns.push_back(variants_.emplace_back(each, header(), *plan_.descriptor).pattern());
-      examples_.push_back(each.integer("label", 0, std::ssize(header().labels) - 1));
+        criteria_{examples_from(description, header(), 0), {}, {}},
+        max_distance_(description.number("max_distance", 0, INFINITY)),
+        least_probability_(description.number("least_probability", 0, 1)) {
+    for (Size at = 0; const Description& each : description.parts("variants")) {
+      criteria_.scales.push_back(scale_from(each, criteria_.examples.variants[at++]));
     }
-    expect(!variants_.empty(), "variants", "must not be empty");
+    for (const Description& each : description.parts("counter_examples")) {
+      criteria_.counter_examples.push_back(examples_from(each, header(), kCounterExample));
+    }
+    criteria_.check();
   }
 
   std::vector<Event> search(const Joints& joints, Size most, Execution& execution) const override {
-    Ranking ranking({plan_}, {{joints, 0}});
-    std::vector<Event> matches;
-    while (const Size wanted = most - std::ssize(matches)) {
-      const std::vector<Window> windows = ranking.take(wanted, max_distance_, execution);
-      for (const Window& each : windows) {
-        Event match{examples_[each.pattern], each.start, each.stop,
-                    frame_count(joints),     NAN,        each.distance};
-        match.start_time = static_cast<double>(each.start) / header().fps;
-        match.stop_time = static_cast<double>(each.stop) / header().fps;
-        variants_[each.pattern].complete(match, slice(joints, each.start, each.stop));
-        if (match.coverage > 0) matches.push_back(match);
-      }
-      if (std::ssize(windows) < wanted) break;
+    const std::vector<Recording> recordings{{joints, 0}};
+    Ranking ranking({criteria_.examples.plan()}, recordings);
+    const auto criteria_at = [this](Size) -> const Criteria& { return criteria_; };
+    Judge judge(ranking, recordings, criteria_at, least_probability_);
+    std::vector<Event> events;
+    for (const auto& [window, variant, coverage, probability] :
+         judge.take(most, max_distance_, execution)) {
+      events.push_back(
+          {variant->label(), window.start, window.stop, frame_count(joints), probability,
+           window.distance, static_cast<double>(window.start) / header().fps,
+           static_cast<double>(window.stop) / header().fps,
+           variant->speed(window.stop - window.start), coverage, variant->is_mirrored()});
     }
-    return matches;
+    return events;
   }
 
  private:
-  Plan plan_;
-  double max_distance_;
-  std::vector<Variant> variants_;
-  std::vector<Size> examples_;  // of each variant
+  Criteria criteria_;
+  double max_distance_, least_probability_;
 };
 
 }  // namespace

@@ -13,15 +13,13 @@ class SpotterModel final : public Model {
   explicit SpotterModel(const Description& description)
       : Model(description),
         rules_(live_rules_from(description, header(), {})),
-        descriptor_(descriptor_from(description.part("descriptor"), header().joints(),
-                                    header().dimensions)),
+        examples_(examples_from(description, header(), kCounterExample)),
         patience_(description.integer("patience", 0, kLongestPatience)) {
     for (const Description& each : description.parts("variants")) {
-      const Variant& variant = variants_.emplace_back(each, header(), *descriptor_);
+      const Variant& variant = examples_.variants[templates_.size()];
       const double threshold = each.number("threshold", 0, INFINITY);
-      templates_.push_back({variant.pattern(),
-                            each.integer("label", kCounterExample, std::ssize(header().labels) - 1),
-                            static_cast<float>(threshold), each.single("level"),
+      templates_.push_back({std::static_pointer_cast<const MotionPattern>(variant.pattern()),
+                            variant.label(), static_cast<float>(threshold), each.single("level"),
                             each.single("least_probability"),
                             static_cast<float>(variant.usual_frames()), each.flag("holds")});
     }
@@ -35,7 +33,7 @@ class SpotterModel final : public Model {
     explicit Live(const SpotterModel& model)
         : Stream(model.header(), model.rules_),
           model_(model),
-          spotter_(model.descriptor_, model.templates_, model.patience_) {}
+          spotter_(model.examples_.descriptor, model.templates_, model.patience_) {}
 
    private:
     void take(Size skipped, const Joints& frames, Execution& execution) override {
@@ -49,15 +47,14 @@ class SpotterModel final : public Model {
     }
 
     void add(const poseseek::Event& found) {
-      Event event{model_.templates_[found.source].label,
-                  found.start + skipped_,
-                  found.stop + skipped_,
-                  found.decided + skipped_,
-                  found.probability,
-                  found.distance};
+      const Variant& variant = model_.examples_.variants[found.source];
+      Event event{variant.label(),          found.start + skipped_, found.stop + skipped_,
+                  found.decided + skipped_, found.probability,      found.distance};
       const Header& header = model_.header();
-      model_.variants_[found.source].complete(
-          event, packed_frames(found.poses, header.joints(), header.dimensions));
+      event.speed = variant.speed(found.stop - found.start);
+      event.coverage =
+          variant.coverage(packed_frames(found.poses, header.joints(), header.dimensions));
+      event.is_mirrored = variant.is_mirrored();
       ended_.push_back(event);
     }
 
@@ -69,9 +66,8 @@ class SpotterModel final : public Model {
   };
 
   LiveRules rules_;
-  std::shared_ptr<const Descriptor> descriptor_;
+  Examples examples_;
   Size patience_;
-  std::vector<Variant> variants_;
   std::vector<Template> templates_;  // one for each variant
 };
 

@@ -46,11 +46,21 @@ class BoneDescriptor final : public Descriptor {
 
 }  // namespace
 
-bool has_gap(const Joints& joints, Size start, Size stop) {
+Joints slice(const Joints& joints, Size start, Size stop) {
+  return std::visit(
+      [&](auto frames) -> Joints {
+        frames.data += start * frames.frame_stride;
+        frames.count = stop - start;
+        return frames;
+      },
+      joints);
+}
+
+bool has_gap(const Joints& joints) {
   return std::visit(
       [&](const auto& frames) {
         int gaps = 0;
-        for (Size frame = start; frame < stop; ++frame) {
+        for (Size frame = 0; frame < frames.count; ++frame) {
           const auto* values = frames.data + frame * frames.frame_stride;
           if (frames.dense()) {
             for (Size at = 0; at < frames.groups * frames.values; ++at)

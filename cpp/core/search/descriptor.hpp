@@ -17,8 +17,10 @@ inline Size frame_count(const Joints& joints) {
   return std::visit([](const auto& frames) { return frames.count; }, joints);
 }
 
-// Whether frames [start, stop) lack a value.
-bool has_gap(const Joints& joints, Size start, Size stop);
+// A view of frames [start, stop).
+Joints slice(const Joints& joints, Size start, Size stop);
+// Whether any value is missing.
+bool has_gap(const Joints& joints);
 
 inline Lookahead lookahead_at(const Joints& joints, Size first) {
   return std::visit([&](const auto& frames) { return lookahead_at(frames, first); }, joints);

@@ -71,28 +71,31 @@ Evidence::Evidence(std::shared_ptr<const Descriptor> descriptor,
       describer_(descriptor_->describer()),
       scan_(pattern_->scan()) {}
 
-DistanceSums Evidence::distance_sums(const Joints& clip, double near, Execution& execution) {
-  descriptor_->check(clip, pattern_->query().raw_features());
+DistanceSums Evidence::distance_sums(std::span<const Joints> clips, double near,
+                                     Execution& execution) {
   const FeatureScaling<float> read = pattern_->query().scaling();
-  scan_->restart(false);
   DistanceSums total;
-  for_tiles(0, frame_count(clip), 0, [&](Size frame, Size count) {
-    if (frame > 0) execution.checkpoint();
-    const RawTile<float> raw = describer_->describe(clip, frame, count);
-    Lookahead none;
-    std::array<float, kTileFrames> least;
-    least.fill(INFINITY);
-    for (const WindowRow<float>& row : scan_->advance(raw, none)) {
-      for (Size at = 0; at < count; ++at) least[at] = std::min(least[at], row.distance[at]);
-    }
-    for (Size at = 0; at < count; ++at) {
-      if (std::isinf(least[at]) || !shows_somebody(raw, read, at)) continue;
-      total.sum += least[at];
-      total.squares += least[at] * least[at];
-      total.near += least[at] < near;
-      ++total.windows;
-    }
-  });
+  for (const Joints& clip : clips) {
+    descriptor_->check(clip, pattern_->query().raw_features());
+    scan_->restart(false);
+    for_tiles(0, frame_count(clip), 0, [&](Size frame, Size count) {
+      if (frame > 0) execution.checkpoint();
+      const RawTile<float> raw = describer_->describe(clip, frame, count);
+      Lookahead none;
+      std::array<float, kTileFrames> least;
+      least.fill(INFINITY);
+      for (const WindowRow<float>& row : scan_->advance(raw, none)) {
+        for (Size at = 0; at < count; ++at) least[at] = std::min(least[at], row.distance[at]);
+      }
+      for (Size at = 0; at < count; ++at) {
+        if (std::isinf(least[at]) || !shows_somebody(raw, read, at)) continue;
+        total.sum += least[at];
+        total.squares += least[at] * least[at];
+        total.near += least[at] < near;
+        ++total.windows;
+      }
+    });
+  }
   return total;
 }
 

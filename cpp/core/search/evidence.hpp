@@ -39,9 +39,9 @@ class Evidence {
   Evidence(std::shared_ptr<const Descriptor> descriptor,
            std::shared_ptr<const Pattern<float>> pattern);
 
-  // Takes the best window that ends at each frame of a clip, and counts those below `near`. Frames
-  // that show nobody are passed over.
-  DistanceSums distance_sums(const Joints& clip, double near, Execution& execution);
+  // Takes the best window that ends at each frame of each clip, and counts those below `near`.
+  // Frames that show nobody are passed over.
+  DistanceSums distance_sums(std::span<const Joints> clips, double near, Execution& execution);
   Differences differences(const Joints& joints, Size start, Size stop, Execution& execution);
 
  private:

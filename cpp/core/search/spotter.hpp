@@ -8,6 +8,7 @@
 
 #include "core/search/live_frames.hpp"
 #include "core/search/stream.hpp"
+#include "core/search/variant.hpp"
 
 namespace poseseek {
 
@@ -22,9 +23,6 @@ struct Template {
   float usual_frames;       // of a match at the example's own pace
   bool holds = true;        // whether standing still can match it
 };
-
-// A match is not reported if a nearer match of a counter-example covers at least half of it.
-inline constexpr Size kCounterExample = -1;
 
 // What makes an event less probable than its distance says, in the unit of a margin.
 struct Doubts {

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core.index import Shortlist
+from poseseek._core.judge import Criteria
 from poseseek._core.patterns import Descriptor, Pattern
 
 class Ranking:
@@ -39,7 +40,25 @@ class Ranking:
         max_distance: float,
         threads: int,
         progress: Callable[[float], object] | None,
-    ) -> list[tuple[float, int, int, int, int, bool]]: ...
+    ) -> list[tuple[float, int, int, int, int]]: ...
+
+class Judge:
+    def __init__(
+        self, ranking: Ranking, criteria_at: Callable[[int], Criteria], least_probability: float
+    ) -> None: ...
+    # Each is a recording, start, stop, distance, speed, coverage, mirror, example and probability.
+    def take(
+        self,
+        count: int,
+        max_distance: float,
+        threads: int,
+        progress: Callable[[float], object] | None,
+    ) -> list[tuple[int, int, int, float, float, float, bool, int, float]]: ...
+    def limit(self, recording: int, example: int, probability: float) -> float: ...
+    @property
+    def windows_taken(self) -> int: ...
+    @property
+    def sampled(self) -> list[list[int]]: ...
 
 def glitches(joints: FloatArray) -> list[int]: ...
 def has_gap(joints: FloatArray) -> bool: ...

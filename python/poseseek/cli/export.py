@@ -31,6 +31,10 @@ def export(
     rate: sensitivities.Rate = None,
     background: sensitivities.Background = None,
     max_distance: Annotated[float | None, Option(help="Give no match beyond this.")] = None,
+    every: Annotated[bool, Option("--all", help="Give only the probable matches.")] = False,
+    unwanted: Annotated[
+        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
+    ] = None,
     person: Annotated[str | None, Option(help="Who performs the examples, of several.")] = None,
     parts: matching.Parts = None,
     weights: matching.Weights = None,
@@ -48,11 +52,20 @@ def export(
     has_sensitivity = level is not None or rate is not None or background
     path = Path(sources[0])
     if not any(models.is_model(Path(text)) for text in sources):
-        if has_sensitivity:
-            raise ValueError("an exported query has no sensitivity: limit it with --max-distance")
-        examples = [read_clip(text, reader) for text in sources]
-        poseseek.export(examples, output, max_distance=max_distance, **comparing, **setup)
-    elif len(sources) > 1 or any(comparing.values()) or max_distance is not None:
+        if (every or has_sensitivity) and max_distance is not None:
+            raise ValueError("give either --max-distance, or --all or a sensitivity, got both")
+        poseseek.export(
+            [read_clip(text, reader) for text in sources],
+            output,
+            max_distance="auto" if every else max_distance,
+            sensitivity=sensitivities.sensitivity_option(level, rate, background, reader),
+            counter_examples=[read_clip(text, reader) for text in unwanted or ()],
+            **comparing,
+            **setup,
+        )
+    elif (
+        len(sources) > 1 or every or unwanted or max_distance is not None or any(comparing.values())
+    ):
         raise ValueError(
             "a model is exported on its own, without examples or the options that compare them"
         )

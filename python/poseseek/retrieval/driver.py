@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from poseseek._core.judge import furthest_probable
 from poseseek._progress import Progress, part_of
 from poseseek._warn import warn
 from poseseek.pose import PoseSequence, Setup
 from poseseek.retrieval import sensitivity
-from poseseek.retrieval.judge import furthest_probable
 from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.plan import Plan, Request, UnsuitedError
 from poseseek.retrieval.ranking import Listing
 from poseseek.retrieval.results import Match
+from poseseek.retrieval.threshold import native_scale
 
 
 class Wanted(NamedTuple):
@@ -41,12 +42,6 @@ class Collection(Protocol):
         """The matches for each entry of the batch, best first."""
 
 
-def run_one(request: Request, collection: Collection, options: SearchOptions) -> list[Match]:
-    """The matches of one request, best first."""
-    suited = collection.only(suited_setups(request, collection))
-    return _run_together([request], suited, options, options.progress)[0]
-
-
 def run(
     requests: Sequence[Request], collection: Collection, options: SearchOptions
 ) -> list[list[Match]]:
@@ -58,10 +53,17 @@ def run(
     total = len(requests)
     for setups, numbers in groups.items():
         progress = part_of(options.progress, len(found) / total, len(numbers) / total)
-        group = [requests[number] for number in numbers]
-        matches = _run_together(group, collection.only(setups), options, progress)
-        found.update(zip(numbers, matches, strict=True))
+        suited = collection.only(setups)
+        batch = [what_is_wanted(requests[number], suited.setups, options) for number in numbers]
+        found.update(zip(numbers, suited.best(batch, progress), strict=True))
     return [found[number] for number in range(total)]
+
+
+def what_is_wanted(request: Request, setups: Iterable[Setup], options: SearchOptions) -> Wanted:
+    """What the options ask of recordings that have these setups, which all suit the request."""
+    if options.max_distance is None:
+        return _probable(request, setups, options.count, least_probability(request, options))
+    return Wanted(request, options.count, options.max_distance)
 
 
 def least_probability(request: Request, options: SearchOptions) -> float:
@@ -81,22 +83,10 @@ def least_probability(request: Request, options: SearchOptions) -> float:
 
 def _probable(request: Request, setups: Iterable[Setup], most: int, least: float) -> Wanted:
     """Asks for the matches that have at least this probability."""
-    request = replace(request, least_probability=least)
-    limits = (furthest_probable(request, Plan(request, setup, sys.maxsize)) for setup in setups)
-    return Wanted(request, most, max(limits, default=0.0))
-
-
-def _run_together(
-    requests: Sequence[Request], collection: Collection, options: SearchOptions, progress: Progress
-) -> list[list[Match]]:
-    """Search for requests that all suit every recording of the collection."""
-    batch = [
-        _probable(request, collection.setups, options.count, least_probability(request, options))
-        if options.max_distance is None
-        else Wanted(request, options.count, options.max_distance)
-        for request in requests
-    ]
-    return collection.best(batch, progress)
+    plans = (Plan(request, setup, sys.maxsize) for setup in setups)
+    scales = ([native_scale(request, variant) for variant in plan.variants] for plan in plans)
+    limit = max((furthest_probable(own, least) for own in scales), default=0.0)
+    return Wanted(replace(request, least_probability=least), most, limit)
 
 
 def suited_setups(request: Request, collection: Collection) -> frozenset[Setup]:

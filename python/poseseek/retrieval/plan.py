@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from poseseek import _windows
 from poseseek._checks import FloatArray
+from poseseek._core import judge as _judge
 from poseseek._core import patterns as _native
 from poseseek._core.search import has_gap
 from poseseek.description import Description
@@ -139,20 +140,32 @@ class Variant(NamedTuple):
     pattern: _native.Pattern
     lacking: Lacking
     lacking_parts: dict[str, float]  # each one's share of `lacking.distance`
+    fps: float  # of the recordings
+
+    def native(self) -> _judge.Variant:
+        return _judge.Variant(
+            self.pattern,
+            self.sequence.joints,
+            self.compared.joints,
+            self.lacking,
+            self.sequence.duration,
+            self.fps,
+            self.example,
+            self.mirrored,
+        )
 
     def coverage(self, window: FloatArray) -> float:
         """The share of the compared joints that are there on both sides, at an even pace."""
-        seen = _native.coverage(self.sequence.joints, window, self.compared.joints)
-        return seen * (1 - self.lacking.share)
+        return self.native().coverage(window)
 
-    def description(self, label: int, fps: float) -> Description:
-        """For recordings or a stream at this rate. Only the default method's has one."""
+    def description(self, label: int) -> Description:
+        """Only the default method's has one."""
         return {
             "label": label,
             "pattern": self.pattern,
             "poses": self.sequence.joints,
             "compared_joints": self.compared.joints,
-            "usual_frames": self.sequence.duration * fps,
+            "seconds": self.sequence.duration,
             "mirrored": self.mirrored,
         }
 
@@ -161,7 +174,8 @@ class Plan:
     """A request as the C++ core takes it: one descriptor, and a pattern for each variant."""
 
     def __init__(self, request: Request, setup: Setup, longest_recording: int) -> None:
-        method = request.method
+        self._made_for = request, setup, longest_recording
+        method, fps = request.method, setup.fps
         self.variants: list[Variant] = []
         joints, with_gaps = frozenset[int](), set[int]()
         unread: list[frozenset[int]] = []
@@ -176,11 +190,13 @@ class Plan:
             if is_gapped := has_gap(example.joints):
                 with_gaps.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
             pattern = method.pattern(
-                request.matching, described, compared.weights, setup.fps, longest_recording, lacking
+                request.matching, described, compared.weights, fps, longest_recording, lacking
             )
             if pattern is not None:
                 self.variants.append(
-                    Variant(number, flipped, sequence, compared, is_gapped, pattern, lacking, parts)
+                    Variant(
+                        number, flipped, sequence, compared, is_gapped, pattern, lacking, parts, fps
+                    )
                 )
         # Bridging is free in joints where an example has gaps too, or it could miss its own place.
         self.costly_to_bridge = joints - with_gaps
@@ -188,7 +204,18 @@ class Plan:
         self.descriptor = method.descriptor(setup, self.costly_to_bridge, self.unread)
 
     def native(self) -> tuple[_native.Descriptor, list[_native.Pattern]]:
+        """What a scan needs."""
         return self.descriptor, [variant.pattern for variant in self.variants]
+
+    def examples(self) -> tuple[_native.Descriptor, list[_judge.Variant]]:
+        """What a judge needs."""
+        return self.descriptor, [variant.native() for variant in self.variants]
+
+    def of_counter_examples(self) -> list["Plan"]:
+        """For what could overrule a plain match, and then a mirrored one. Empty if nothing can."""
+        request, setup, longest = self._made_for
+        states = request.mirror_states if request.counter_examples else ()
+        return [Plan(request.for_counter_examples(flipped), setup, longest) for flipped in states]
 
 
 def _attended(method: Method, example: Described, compared: SharedFeatures) -> SharedFeatures:

@@ -103,7 +103,7 @@ def run_on_list(
     request: Request, recordings: list[PoseSequence], options: SearchOptions
 ) -> list[Match]:
     """The matches of a request in recordings that have already been checked."""
-    return driver.run_one(request, _InMemory(recordings, options.threads), options)
+    return driver.run([request], _InMemory(recordings, options.threads), options)[0]
 
 
 def suggest_threshold(
@@ -143,13 +143,17 @@ def suggest_threshold(
 
 def _threshold(ranking: Ranking, least: float) -> float | None:
     """The distance that parts one recording's probable matches from its others, if it has any."""
+
+    def limit_at(match: Match) -> float:
+        return ranking.judge.limit(match.position, match.example, least)
+
     passed = None
     while (found := ranking.take(1, math.inf)) and found[0].probability >= least:
         [passed] = found
     if not found:
-        return None if passed is None else max(passed.distance, ranking.judge.limit(passed, least))
+        return None if passed is None else max(passed.distance, limit_at(passed))
     # The core compares distances in float32, so the limit keeps clear of the match that failed.
-    limit = min(ranking.judge.limit(found[0], least), found[0].distance * (1 - 1e-6))
+    limit = min(limit_at(found[0]), found[0].distance * (1 - 1e-6))
     return max(limit, passed.distance if passed else 0.0)
 
 

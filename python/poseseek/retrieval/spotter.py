@@ -198,7 +198,7 @@ class Spotter:
         return header("spotter", self._setup, self._labels) | {
             "descriptor": self._descriptor,
             "variants": [
-                variant.description(numbers.get(label, COUNTER_EXAMPLE), self.fps)
+                variant.description(numbers.get(label, COUNTER_EXAMPLE))
                 | self._limits[label][variant.example]._asdict()
                 for label, variant in self._variants
             ],

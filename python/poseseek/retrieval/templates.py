@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from poseseek._core import patterns as _native
-from poseseek._core.evidence import Evidence
+from poseseek._core.judge import BELOW_ORDINARY, Evidence
 from poseseek._core.spotter import STEEPNESS
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.plan import Plan, Request, Variant
-from poseseek.retrieval.threshold import BELOW_ORDINARY, COPY_DISTANCE, Scale
+from poseseek.retrieval.threshold import COPY_DISTANCE, native_scale
 
 # Examples of this many other labels stand for the stream's ordinary movement.
 MOST_OTHERS = 12
@@ -53,15 +53,13 @@ def standard(
 ) -> Standard:
     """For one example, given its variants on the stream's skeleton and other labels' examples."""
     variant = min(variants, key=lambda each: each.lacking)
-    scale, example = Scale(request, variant), request.examples[variant.example]
+    scale, example = native_scale(request, variant), request.examples[variant.example]
     own = Plan(request.for_example(example), example.setup, len(example))
     evidence = Evidence(own.descriptor, own.variants[0].pattern)
     clips = [other.joints for other in others if other.setup == example.setup]
     # The clips are on the example's own skeleton, which lacks nothing.
-    whole = Scale(request, own.variants[0]._replace(example=variant.example))
-    survey = whole.survey(evidence, clips, len(example))
-    # The rest of a survey, and a match's differences, count as typical.
-    level = scale.limited(scale.rule.excess_weight * survey.excess, survey)
+    whole = native_scale(request, own.variants[0]._replace(example=variant.example))
+    level = scale.typical_level(whole.survey(evidence, clips, len(example)))
     level += _RAISE - _FOR_ONE_LABEL / labels - _FOR_MORE_EXAMPLES * math.log(len(request.examples))
     stills = _distances_to_held_poses(own, example)
     at_rest = BELOW_ORDINARY * min(stills[0], stills[-1])
