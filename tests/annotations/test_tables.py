@@ -157,3 +157,23 @@ def test_a_numbered_class_has_one_name_whichever_others_occur(read):
     assert read("label\n0\n1\n1\n-1\n2\n") == [("1", 1, 3), ("2", 4, 5)]
     assert read("label\n0\n1\n1\n-1\n0\n") == [("1", 1, 3)]
     assert read("sign\n0\n1\n1\n") == [("sign", 1, 3)]
+
+
+@pytest.mark.parametrize("unit", ["h", "hours"])
+def test_a_header_may_say_hours(read, blank, unit):
+    text = f"label,start ({unit}),stop ({unit})\nwave,0.25,0.5\n"
+    assert read(text, blank(frames=3600, fps=1)) == [("wave", 900, 1800)]
+
+
+def test_a_time_between_two_frames_is_rounded_alike_in_every_unit(read):
+    starts = range(50, 9000, 100)
+    ms = "".join(f"a,{start},{start + 100}\n" for start in starts)
+    seconds = "".join(f"a,{start / 1000},{(start + 100) / 1000}\n" for start in starts)
+    expected = [("a", 2 + 3 * i, 5 + 3 * i) for i in range(len(starts))]
+    assert read("label,start_ms,stop_ms\n" + ms) == expected
+    assert read("label,start_s,stop_s\n" + seconds) == expected
+
+
+def test_letters_are_labels_and_no_units_of_time(read):
+    rows = [f"{i},{int(i < 5)},{int(10 <= i < 20)},{int(i >= 25)}" for i in range(30)]
+    assert read("\n".join(["frame,a,s,h", *rows])) == [("a", 0, 5), ("s", 10, 20), ("h", 25, 30)]

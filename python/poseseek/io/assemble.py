@@ -6,11 +6,12 @@ from poseseek.io.meaning.picture import Tracks, in_true_shape
 from poseseek.io.meaning.skeletons import Choice, choose_skeleton, selected
 from poseseek.io.meaning.up import up_axis
 from poseseek.io.pairs import in_pairs
-from poseseek.io.parsed import Hints, Parsed, listed
+from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.points import picked
 from poseseek.io.steadying import put_on_steady_rate
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.lost import without_lost
+from poseseek.pose.naming import some_of
 
 _ASSUMED_FPS = 30.0
 
@@ -41,7 +42,7 @@ def _chosen(tracks: Tracks, person: str | None) -> Tracks:
     if person is None:
         return tracks
     if person not in tracks:
-        raise ValueError(f"person must be one of {listed(list(tracks))}, got {person!r}")
+        raise ValueError(f"person must be one of {some_of(tracks)}, got {person!r}")
     return {person: tracks[person]}
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io.timing import Times, time_of_each
+from poseseek.pose.sampling import is_usable
 
 _UNITS = {
     86400.0: "d day days",
@@ -18,7 +19,7 @@ _UNITS = {
     1e-6: "us μs xb5s usec micros microsec microsecond microseconds",
     1e-9: "ns nsec nanos nanosec nanosecond nanoseconds",
 }
-_SECONDS_IN = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
+SECONDS_IN = {name: seconds for seconds, names in _UNITS.items() for name in names.split()}
 # The unit is set apart, unless it has several letters: "times" is not "time" in s.
 _TITLE = re.compile(
     r"(?:(?:elapsed|unix|epoch|video|relative|rel)[\W_]*)?(?:time[\W_]*stamps?|times?|elapsed|ts?)"
@@ -36,7 +37,7 @@ def named_unit(title: str) -> float | None:
     title = title[:100].casefold()
     found = _TITLE.fullmatch(title)
     last = re.findall(r"[^\W_]+", title)[-1:] or [""]
-    return _SECONDS_IN.get((found and (found["apart"] or found["joined"])) or last[0])
+    return SECONDS_IN.get((found and (found["apart"] or found["joined"])) or last[0])
 
 
 def is_time_title(title: str) -> bool:
@@ -76,7 +77,7 @@ def count_on(seconds: Times) -> None:
 
 def stamps_by_frame(frames: NDArray[np.int64], stamps: Times) -> Times:
     """Each frame's stamp from those of its rows, or NaN."""
-    known = np.abs(stamps) < 1e30
+    known = is_usable(stamps)
     by_frame = np.full(int(frames.max()) + 1, np.nan)
     by_frame[frames[known]] = stamps[known]
     return by_frame

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.io import confident_points, points_of_columns
 from poseseek.io.parsed import Hints
+from poseseek.pose.sampling import evenly_spaced
 
 # By tracker, the confidence below which a point is missing. For any other it is 0.
 # docs/confidence.md gives the reason for each.
@@ -44,6 +45,11 @@ def _check_enough_is_left(reported: int, kept: int, least: float) -> None:
         )
 
 
+def unless_unscored(scores: NDArray[Any]) -> NDArray[Any]:
+    """The scores, or NaN if none is above 0: a writer that has no scores fills in zeros."""
+    return scores if (scores > 0).any() else np.full_like(scores, np.nan, np.float32)
+
+
 def confident(
     coordinates: NDArray[Any], confidence: NDArray[Any], hints: Hints, tracker: str = ""
 ) -> FloatArray:
@@ -54,7 +60,7 @@ def confident(
     """
     shape = (math.prod(confidence.shape[:-1]), confidence.shape[-1])
     confidence, least = confidence.reshape(shape), least_confidence(hints, tracker)
-    sample = confidence[:: max(1, len(confidence) // 16)]
+    sample = evenly_spaced(confidence, 16)
     if _must_leave_enough(hints, tracker) and 4 * np.count_nonzero(sample >= least) <= sample.size:
         _check_enough_is_left(int((confidence > 0).sum()), int((confidence >= least).sum()), least)
     points = confident_points(coordinates.reshape(*shape, coordinates.shape[-1]), confidence, least)

@@ -17,10 +17,11 @@ from poseseek.io.detection import format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
 from poseseek.io.formats.landmarks import first_body
-from poseseek.io.parsed import HintKeywords, Hints, Parsed, listed
+from poseseek.io.parsed import HintKeywords, Hints, Parsed
 from poseseek.io.registry import format_named
 from poseseek.pose import PoseSequence
 from poseseek.pose.layouts import layout
+from poseseek.pose.naming import some_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -138,7 +139,7 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
     if len(people) > 1:
         raise ValueError(
             f"{people[0].name or 'the recording'} holds {len(people)} people: choose one of "
-            f"{listed([str(one.person) for one in people])} with person= or --person, "
+            f"{some_of(str(one.person) for one in people)} with person= or --person, "
             "or use load_all"
         )
     return people[0]

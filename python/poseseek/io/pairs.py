@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from poseseek.io import limits
-from poseseek.io.parsed import listed
 from poseseek.pose import PoseSequence
+from poseseek.pose.naming import some_of
 from poseseek.pose.together import together
 
 
@@ -36,7 +36,7 @@ def in_pairs(people: list[PoseSequence], label: str | None) -> list[PoseSequence
         named = {each.person: each for each in people}
         chosen = labels.get(label) or [named[one] for one in label.split("+") if one in named]
         if label not in labels and len(chosen) < max(2, label.count("+") + 1):
-            raise ValueError(f"person must be one of {listed(list(labels))}, got {label!r}")
+            raise ValueError(f"person must be one of {some_of(labels)}, got {label!r}")
         groups = [chosen]
     held = sum(each.joints.size for each in people)
     wanted = sum(each.joints.size for group in groups for each in group)

@@ -125,6 +125,10 @@ class Parsed:
     # Parts of the file's one warning.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def leading_count(self) -> int:
+        return 0 if self.leading is None else int(self.leading.shape[1])
+
     def declare_rate(self, fps: float) -> None:
         """Take a rate that the file states, which counts the frames that it skips too."""
         if 0 < fps < 1e9 and (self.frame_step == 1 or self.fps is None):
@@ -178,8 +182,3 @@ def bones_among(
     """The links whose ends exist, from a file that numbers its points from `first`."""
     bones = [(int(start) - first, int(end) - first) for start, end in links]
     return [bone for bone in bones if 0 <= min(bone) <= max(bone) < len(names)]
-
-
-def listed(labels: list[str]) -> str:
-    more = f" and {len(labels) - 12} more" if len(labels) > 12 else ""
-    return ", ".join(map(repr, labels[:12])) + more

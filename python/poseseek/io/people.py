@@ -1,6 +1,5 @@
 """From bodies found in single frames to a track for each person."""
 
-import heapq
 import itertools
 import re
 from collections import Counter, defaultdict
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek._core.io import link_tracks
 from poseseek.io import limits
+from poseseek.io.lanes import in_lanes
 from poseseek.io.parsed import Parsed
 from poseseek.io.points import picked
 from poseseek.pose.anatomy import anatomy_of
@@ -102,19 +102,13 @@ def _packed(
     tracks: dict[str, NDArray[np.intp]], frames: NDArray[np.int64]
 ) -> dict[str, NDArray[np.intp]]:
     """Fewer tracks, in each of which people follow one another with a gap between them."""
-    lanes: list[list[str]] = []
-    ends: list[tuple[int, int]] = []
-    for label in sorted(tracks, key=lambda label: frames[tracks[label][0]]):
-        if ends and ends[0][0] + _PATIENCE < frames[tracks[label][0]]:
-            lane = heapq.heappop(ends)[1]
-        else:
-            lane = len(lanes)
-            lanes.append([])
-        lanes[lane].append(label)
-        heapq.heappush(ends, (int(frames[tracks[label][-1]]), lane))
+
+    def span_of(label: str) -> tuple[int, int]:
+        return frames[tracks[label][0]], frames[tracks[label][-1]] + _PATIENCE + 1
+
     return {
         lane[0] + "+" * (len(lane) > 1): np.concatenate([tracks[label] for label in lane])
-        for lane in lanes
+        for lane in in_lanes(tracks, span_of)
     }
 
 

@@ -10,13 +10,6 @@ from poseseek._checks import FloatArray
 from poseseek._core.io import confident_points
 
 
-def sampled(frames: NDArray[Any], count: int = 256) -> NDArray[np.float64]:
-    """Evenly spread frames, so that looking at a memory-mapped file does not read all of it."""
-    sample = np.array(frames[:: max(1, len(frames) // count)], np.float64)
-    sample[~(np.abs(sample) < 1e30)] = np.nan
-    return sample
-
-
 def single(values: NDArray[Any]) -> FloatArray:
     """A packed float32 copy of (frames, points, values), with NaN for what does not fit one."""
     return confident_points(values, None, 0)

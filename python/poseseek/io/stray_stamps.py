@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek.pose.sampling import is_usable
+
 Stamps = NDArray[np.float64]
 
 _FEWEST = 5
@@ -65,7 +67,7 @@ def mend_strays(
     """
     if len(stamps) < _FEWEST or _rise_evenly(stamps):
         return []
-    rows = np.flatnonzero(np.abs(stamps) < 1e30)
+    rows = np.flatnonzero(is_usable(stamps))
     starts = np.flatnonzero(np.diff(stamps[rows], prepend=np.nan))
     values = stamps[rows[starts]]
     if len(values) < _FEWEST or _rise_evenly(values):

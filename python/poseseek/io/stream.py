@@ -77,7 +77,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[FloatArray], FloatArray]:
     """What takes the points from the columns of bare rows as they were taken from the head."""
     track = parsed.tracks["0"]
-    before, count = 0 if parsed.leading is None else parsed.leading.shape[1], track.shape[1]
+    before, count = parsed.leading_count, track.shape[1]
     width = (head.values.shape[1] - before) // count
     places = before + np.arange(count * width)
     for columns in places.reshape(count, width), places.reshape(width, count).T:
@@ -171,11 +171,8 @@ class Stream:
             before, after = (np.nansum(np.abs(one), (0, 1), float) for one in (points, shaped))
             self._scale = np.nan_to_num(after / before, nan=1)[: like.dimensions]
         self._nobody = np.full((len(self.skeleton.joints), like.dimensions), np.nan)
-        leading = 0 if parsed.leading is None else parsed.leading.shape[1]
-        self._is_numbered = bool(min(map(min, columns.coordinates())) if columns else leading)
-        self._last_title = max(
-            (line.number for line in filled_lines(text, 0, start.line.start)), default=0
-        )
+        leading = min(map(min, columns.coordinates())) if columns else parsed.leading_count
+        self._is_numbered, self._last_title = leading > 0, table.last_title_line(text, start)
         self._find_clocks(start, parsed, head)
 
     @staticmethod

@@ -17,6 +17,7 @@ from poseseek.io import limits
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r)?")
 _LOOKED_AT = 1 << 16
 _TIMECODE = re.compile(r"\d:\d+:\d+[:;]\d\d?$")
+_DIGIT_GROUPS = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -80,19 +81,34 @@ def is_failed_formula(cell: str) -> bool:
     return cell.startswith("#") and cell.endswith(("!", "?"))
 
 
+def _utf8(cell: str) -> bytes:
+    """Text from JSON or from a data frame may hold half a character, which the core refuses."""
+    return cell.encode(errors="replace")
+
+
+def squeezed(name: str) -> str:
+    """In lower case and without punctuation, so that "Frame #" and "frame" are one name."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
 def is_word(cell: str) -> bool:
     """Whether a cell is neither a number nor a gap."""
-    return cell_value(cell) is None
+    return cell_value(_utf8(cell)) is None
 
 
-def is_clock(cell: str) -> bool:
-    """Whether a cell is a time such as 14:05:09.25. A timecode counts frames of an unknown rate."""
-    return clock_seconds(cell.encode(errors="replace")) is not None and not _TIMECODE.search(cell)
+def has_digit_groups(cell: str) -> bool:
+    """Whether a cell is a number such as 1,058.06, which the table's parser refuses by name."""
+    return bool(_DIGIT_GROUPS.fullmatch(cell))
+
+
+def clock_in(cell: str) -> float | None:
+    """The seconds in a time such as 14:05:09.25. A timecode counts frames of an unknown rate."""
+    return None if _TIMECODE.search(cell) else clock_seconds(_utf8(cell))
 
 
 def number_in(cell: str) -> float | None:
     """The finite number in a cell, if it holds one."""
-    value = cell_value(cell.encode(errors="replace"))  # JSON's text may hold half a character
+    value = cell_value(_utf8(cell))
     return None if value is None or math.isnan(value) else value
 
 
@@ -109,21 +125,25 @@ class Rows:
     lines: NDArray[np.int64]
     cells: NDArray[np.int64]
 
-    def whole(self, is_whole: NDArray[np.bool_], expected: int) -> "Rows":
-        """These rows without a last one that was cut off. Any other short row is an error."""
-        count = len(is_whole) - (len(is_whole) > 1 and not is_whole[-1])
+    def first(self, count: int) -> "Rows":
+        return Rows(self.values[:count], self.labels, self.lines[:count], self.cells[:count])
+
+    def whole(self, is_whole: NDArray[np.bool_], expected: int) -> tuple["Rows", list[str]]:
+        """These rows without a last one that was cut off, and a note if there was one.
+
+        Any other row that is not whole is an error.
+        """
+        is_cut = len(is_whole) > 1 and not is_whole[-1]
+        count = len(is_whole) - is_cut
         if not is_whole[:count].all():
             raise self.too_short(int(np.argmin(is_whole)), expected)
-        return Rows(self.values[:count], self.labels, self.lines[:count], self.cells[:count])
+        notes = [f"line {self.lines[-1]} is cut short and was left out"] if is_cut else []
+        return self.first(count), notes
 
     def too_short(self, row: int, expected: int) -> ValueError:
         return ValueError(
             f"line {self.lines[row]}: expected {expected} values, got {self.cells[row]}"
         )
-
-    def note_on(self, kept: "Rows") -> list[str]:
-        cut = len(kept.lines) < len(self.lines)
-        return [f"line {self.lines[-1]} is cut short and was left out"] if cut else []
 
 
 def parse_rows(

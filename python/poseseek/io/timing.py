@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.points import picked
+from poseseek.pose.sampling import is_usable
 
 Times = NDArray[np.float64]
 
@@ -50,7 +51,7 @@ def frame_step(numbers: NDArray[Any], frames: NDArray[np.int64]) -> int:
 
 def time_of_each(stamps: Times) -> Times | None:
     """A time for every frame, though some lack a stamp or share one. None if they stand still."""
-    ticks = np.flatnonzero(np.abs(stamps) < 1e30)
+    ticks = np.flatnonzero(is_usable(stamps))
     is_new = np.diff(stamps[ticks], prepend=np.nan) != 0
     # A clock that is slower than the frames had begun its first tick before the first frame.
     ticks = ticks[is_new][int(2 * is_new.sum() <= len(ticks)) :]
@@ -65,6 +66,11 @@ def time_of_each(stamps: Times) -> Times | None:
     last = np.maximum(ticks.searchsorted(frames, "right") - 1, 0)
     times: Times = stamps[ticks[last]] + (frames - ticks[last]) * steps[last]
     return times
+
+
+def nearest_times(rising: Times, wanted: Times) -> NDArray[np.intp]:
+    """For each wanted time, the place of the nearest among the rising ones."""
+    return np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)
 
 
 def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift: float) -> float:
@@ -153,7 +159,7 @@ def steady(
         return shown, best[0]
     fps, seconds = preferred(counted), np.maximum.accumulate(seconds)
     grid = np.arange(max(round(seconds[-1] * fps), 1) + 1) / fps
-    nearest = np.searchsorted((seconds[1:] + seconds[:-1]) / 2, grid)
+    nearest = nearest_times(seconds, grid)
     return np.where(np.abs(seconds[nearest] - grid) <= reach / fps, nearest, -1), fps
 
 

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from itertools import pairwise, permutations
+from itertools import permutations
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from poseseek._checks import FloatArray, one_of
 from poseseek._core import survey as _core
 from poseseek.pose.anatomy.names import face_names, hand_names
 from poseseek.pose.anatomy.words import SIDES, side_and_rest
-from poseseek.pose.presets import FINGERS, PRESETS
+from poseseek.pose.presets import FILE_LAYOUTS, FINGERS, PRESETS
+from poseseek.pose.sampling import evenly_spaced
 from poseseek.pose.skeleton import Skeleton
 
 # An adult at rest, in centimetres: to the left, up and forward. Only proportions are used.
@@ -62,50 +63,11 @@ _CLEARLY_BETTER = 1.3
 _HOLISTIC_POINTS, _HOLISTIC_FACES = 33 + 2 * 21, (0, 468, 478)
 
 
-def _chained(name: str, joints: str, *chains: str) -> Skeleton:
-    def spelled(short: str) -> str:
-        return f" {short}".replace(" l_", " left_").replace(" r_", " right_")
-
-    sided = (chain.replace("*", side) for chain in chains for side in ("left_", "right_"))
-    bones = dict.fromkeys(bone for chain in sided for bone in pairwise(chain.split()))
-    return Skeleton(spelled(joints).split(), bones, name=name)
-
-
 @cache
 def layouts() -> dict[str, Skeleton]:
     """The presets, and the layouts that only files need."""
-    arm, leg = "neck *shoulder *elbow *wrist", "*hip *knee *ankle"
-    arms = "r_shoulder r_elbow r_wrist l_shoulder l_elbow l_wrist"
-    legs = "r_hip r_knee r_ankle l_hip l_knee l_ankle"
-    smpl = (
-        "pelvis l_hip r_hip spine l_knee r_knee middle_spine l_ankle r_ankle chest l_foot r_foot "
-        "neck l_collar r_collar head l_shoulder r_shoulder l_elbow r_elbow l_wrist r_wrist"
-    )
-    smpl_chains = (arm, f"pelvis {leg} *foot", "pelvis spine chest neck head")
-    others = [
-        _chained("mpi15", f"head neck {arms} {legs} chest", arm, f"head neck chest {leg}"),
-        _chained(
-            "mpii16",
-            "r_ankle r_knee r_hip l_hip l_knee l_ankle pelvis neck upper_neck head "
-            "r_wrist r_elbow r_shoulder l_shoulder l_elbow l_wrist",
-            *(arm, f"pelvis {leg}", "pelvis neck upper_neck head"),
-        ),
-        _chained(
-            "body18",
-            f"nose neck {arms} {legs} r_eye l_eye r_ear l_ear",
-            *(arm, f"neck {leg}", "neck nose *eye *ear"),
-        ),
-        _chained(
-            "body25b",
-            f"{' '.join(PRESETS['coco17'].joints)} upper_neck head "
-            "l_big_toe l_small_toe l_heel r_big_toe r_small_toe r_heel",
-            *("upper_neck head", "upper_neck nose *eye *ear", "upper_neck *shoulder *elbow *wrist"),
-            *("left_hip right_hip", f"*shoulder {leg} *big_toe *small_toe", "*ankle *heel"),
-        ),
-        _chained("smpl22", smpl, *smpl_chains),
-        _chained("smpl24", f"{smpl} l_hand r_hand", *smpl_chains, "*wrist *hand"),
-    ]
-    return {name: Skeleton.preset(name) for name in PRESETS} | {str(s.name): s for s in others}
+    others = {name: Skeleton(*layout, name=name) for name, layout in FILE_LAYOUTS.items()}
+    return {name: Skeleton.preset(name) for name in PRESETS} | others
 
 
 def layout(name: str) -> Skeleton:
@@ -193,7 +155,7 @@ def holistic_names(joints: FloatArray) -> tuple[str, ...] | None:
     face = joints.shape[1] - _HOLISTIC_POINTS
     if face not in _HOLISTIC_FACES:
         return None
-    body, sample = layout("mediapipe33"), joints[:: max(1, len(joints) // 64)]
+    body, sample = layout("mediapipe33"), evenly_spaced(joints, 64)
     groups = {"body": list(body.joints), "face": face_names(face)}
     groups |= {side: hand_names(side) for side in SIDES}
     best, least = None, math.inf

@@ -14,7 +14,7 @@ Recordings = Sequences | Mapping[Any, PoseSequence]
 _PERSON = ", person "
 # A file's ending begins with a letter, but for a few such as .3gp. "take.2" has none.
 _ENDING = re.compile(r"(?<=.)\.\d?[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
-_MOST_LISTED = 4
+_MOST_LISTED = 12
 
 
 def track_name(recording: str, person: str | None) -> str:

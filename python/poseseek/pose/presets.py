@@ -145,3 +145,48 @@ PRESETS: dict[str, Preset] = {
         " ".join(["palm", *_LEAP_CHAINS]), *(f"palm {chain}" for chain in _LEAP_CHAINS)
     ),
 }
+
+_RIGHT_AND_LEFT_LIMBS = " ".join(
+    _side(side, limb) for limb in (_ARM, _LEG) for side in ("right", "left")
+)
+_SMPL = (
+    f"pelvis {_pairs('hip')} spine {_pairs('knee')} middle_spine {_pairs('ankle')} chest "
+    f"{_pairs('foot')} neck {_pairs('collar')} head {_pairs(_ARM)}"
+)
+_SMPL_CHAINS = (_ARMS, f"{_LEGS} *foot", "pelvis spine chest neck head")
+
+# Orders of joints that `load` recognises and takes as its `skeleton`, but that are no presets.
+FILE_LAYOUTS: dict[str, Preset] = {
+    "mpi15": _preset(
+        f"head neck {_RIGHT_AND_LEFT_LIMBS} chest",
+        _ARMS,
+        "head neck chest",
+        "chest *hip *knee *ankle",
+    ),
+    "mpii16": _preset(
+        f"{_side('right', 'ankle knee hip')} {_side('left', _LEG)} pelvis neck upper_neck head "
+        f"{_side('right', 'wrist elbow shoulder')} {_side('left', _ARM)}",
+        _ARMS,
+        _LEGS,
+        "pelvis neck upper_neck head",
+    ),
+    "body18": _preset(
+        f"nose neck {_RIGHT_AND_LEFT_LIMBS} right_eye left_eye right_ear left_ear",
+        _ARMS,
+        "neck *hip *knee *ankle",
+        "neck nose",
+        _FACE,
+    ),
+    "body25b": _preset(
+        f"{_COCO} upper_neck head {_BOTH_FEET}",
+        "upper_neck head",
+        "upper_neck nose",
+        _FACE,
+        "upper_neck *shoulder *elbow *wrist",
+        "left_hip right_hip",
+        "*shoulder *hip *knee *ankle *big_toe *small_toe",
+        "*ankle *heel",
+    ),
+    "smpl22": _preset(_SMPL, *_SMPL_CHAINS),
+    "smpl24": _preset(f"{_SMPL} {_pairs('hand')}", *_SMPL_CHAINS, "*wrist *hand"),
+}

@@ -7,7 +7,7 @@ from poseseek.pose.anatomy.individuals import without_number
 from poseseek.pose.bones import derived_bones
 from poseseek.pose.joining import individual_skeletons, joined
 from poseseek.pose.layouts import with_count
-from poseseek.pose.skeleton import Skeleton
+from poseseek.pose.skeleton import Skeleton, joints_without_bones
 
 Names = str | Sequence[str]
 
@@ -130,7 +130,7 @@ def _skeleton_of(names: dict[int, str], old: Skeleton) -> Skeleton:
     bones = _bridged_bones(names, old)
     # Bones that were made from the old names are made again from the new ones.
     if not bones or _has_derived_bones(old):
-        unused = frozenset(range(len(old.joints))).difference(*old.bones)
+        unused = joints_without_bones(old)
         still_unused = frozenset(
             at for at, place in enumerate(names) if place in unused and names[place] in old.joints
         )
@@ -145,5 +145,5 @@ def _skeleton_of(names: dict[int, str], old: Skeleton) -> Skeleton:
 def _has_derived_bones(skeleton: Skeleton) -> bool:
     joints = skeleton.joints
     own = {(joints[start], joints[end]) for start, end in skeleton.bones}
-    unused = frozenset(range(len(joints))).difference(*skeleton.bones)
+    unused = joints_without_bones(skeleton)
     return skeleton.name is None and own == set(derived_bones(joints, (), unused))

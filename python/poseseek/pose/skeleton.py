@@ -9,7 +9,7 @@ from typing import Any
 from poseseek._checks import one_of
 from poseseek.pose.anatomy import KINDS, Anatomy, Kind, anatomy_of
 from poseseek.pose.anatomy.individuals import several_of
-from poseseek.pose.anatomy.words import places_by_name
+from poseseek.pose.anatomy.words import place_in, places_by_name
 from poseseek.pose.presets import PRESETS
 
 
@@ -112,7 +112,7 @@ class Skeleton:
         """What the joints are: their standard names, sides and parts."""
         if self._anatomy is None:
             several = several_of(self._joints, self._stated_kind)
-            boneless = frozenset(range(len(self._joints))).difference(*self._bones)
+            boneless = joints_without_bones(self)
             labels = () if self._labels == self._joints else self._labels
             self._anatomy = several or anatomy_of(self._joints, self._stated_kind, boneless, labels)
         return self._anatomy
@@ -135,11 +135,11 @@ class Skeleton:
         return self._own_index(joint)
 
     def _is_own(self, joint: str) -> bool:
-        return joint in self._indices or joint.lower() in self._indices
+        return place_in(self._indices, joint) is not None
 
     def _own_index(self, joint: str | int) -> int:
-        if isinstance(joint, str) and self._is_own(joint):
-            return self._indices.get(joint, self._indices.get(joint.lower(), 0))
+        if isinstance(joint, str) and (place := place_in(self._indices, joint)) is not None:
+            return place
         if isinstance(joint, Integral) and 0 <= int(joint) < len(self._joints):
             return int(joint)
         raise ValueError(
@@ -186,6 +186,10 @@ def _rebuild(
 @cache
 def _preset(name: str) -> Skeleton:
     return Skeleton(*PRESETS[name], name=name)
+
+
+def joints_without_bones(skeleton: Skeleton) -> frozenset[int]:
+    return frozenset(range(len(skeleton.joints))).difference(*skeleton.bones)
 
 
 def as_skeleton(skeleton: Skeleton | str) -> Skeleton:

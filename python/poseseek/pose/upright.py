@@ -1,6 +1,5 @@
 """Which way is up, from the way that a body stands."""
 
-import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,8 +8,10 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek._core.survey import mean_rise, misfit
+from poseseek._warn import warn
 from poseseek.pose.axes import axis_and_sign, checked_up
 from poseseek.pose.lost import without_lost
+from poseseek.pose.sampling import evenly_spaced, usable
 from poseseek.pose.skeleton import Skeleton
 
 _LEVELS = (
@@ -22,6 +23,7 @@ _LEVELS = (
 # The mean direction from the feet to the head must be at least this much along one axis.
 _DECISIVE = 0.6
 _USUAL_AXES = ("+y", "-y", "+z")
+_SAMPLED_FRAMES = 32
 
 
 class Stance(NamedTuple):
@@ -31,9 +33,7 @@ class Stance(NamedTuple):
 
 
 def _sample(joints: FloatArray) -> NDArray[np.float64]:
-    sample = joints[:: max(1, len(joints) // 32)].astype(np.float64)
-    sample[~(np.abs(sample) < 1e30)] = np.nan
-    return sample
+    return usable(evenly_spaced(joints, _SAMPLED_FRAMES))
 
 
 def _rests_on_floor(sample: NDArray[np.float64], up: str) -> bool:
@@ -91,7 +91,7 @@ def likely_up(joints: FloatArray, skeleton: Skeleton) -> str:
     usual = checked_up(None, joints.shape[2])
     if not len(joints) or not any(_levels(skeleton)) or _stands(joints[0], skeleton, usual):
         return usual
-    sample = without_lost(joints[:: max(1, len(joints) // 32)])
+    sample = without_lost(evenly_spaced(joints, _SAMPLED_FRAMES))
     shown = up_from_body(sample, skeleton, usual)
     if shown is None or shown.up == usual:
         return usual
@@ -101,6 +101,5 @@ def likely_up(joints: FloatArray, skeleton: Skeleton) -> str:
         return usual
     if shown.up in _USUAL_AXES:
         return shown.up
-    message = f"the body lies along {shown.up}, and {usual} is assumed to be up: set up="
-    warnings.warn(message, stacklevel=3)
+    warn(f"the body lies along {shown.up}, and {usual} is assumed to be up: set up=")
     return usual

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from poseseek.io.annotations.bouts import paired
-from poseseek.io.annotations.grid import Grid, Row, squeezed, time_in
+from poseseek.io.annotations.grid import Grid, Row, time_in
 from poseseek.io.annotations.marks import Mark, Options, Sheet, Source, label_of
-from poseseek.io.text import number_in
+from poseseek.io.text import number_in, squeezed
 
 _MEDIA = ["mediafilename", "mediafilepath", "mediafile"]
 _BEHAVIOR = ["behavior", "behaviour"]

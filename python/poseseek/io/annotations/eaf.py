@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tost
 from xml.parsers import expat
 
 from poseseek.io.annotations.marks import NotLabelsError, Source
+from poseseek.io.lanes import in_lanes
 from poseseek.io.text import number_in
 
 # The linguistic types of the tiers that we write, whose values are always labels. In a file of
@@ -136,17 +137,6 @@ def _highest(texts: Iterable[str | None]) -> int:
     return max((int(number[0]) for number in numbers if number), default=0)
 
 
-def _without_overlaps(spans: Sequence[Span]) -> list[list[Span]]:
-    """The spans in as few lanes as hold them, since those of one tier must not overlap."""
-    lanes: list[list[Span]] = [[]]
-    for span in sorted(spans):
-        lane = next((own for own in lanes if not own or own[-1].stop <= span.start), None)
-        if lane is None:
-            lanes.append(lane := [])
-        lane.append(span)
-    return lanes
-
-
 def add_tiers(root: Element, tiers: Iterable[Tier], kind: str) -> None:
     """Add independent tiers of a linguistic type. A name that is taken gets a number."""
     header, order = _part(root, "HEADER"), _part(root, "TIME_ORDER")
@@ -156,7 +146,8 @@ def add_tiers(root: Element, tiers: Iterable[Tier], kind: str) -> None:
     taken = {tier.get("TIER_ID") for tier in root.iterfind("TIER")}
     ends: list[tuple[int, Element, str]] = []
     for tier in tiers:
-        for lane in _without_overlaps(tier.spans):
+        # The annotations of one tier must not overlap.
+        for lane in in_lanes(sorted(tier.spans), lambda span: (span.start, span.stop)) or [[]]:
             name = _legal(tier.name)
             while name in taken:
                 name += f" ({len(taken) + 1})"

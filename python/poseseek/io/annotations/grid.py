@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from poseseek._core.io import clock_seconds
 from poseseek.io import limits
 from poseseek.io.annotations.marks import Source, Unit
+from poseseek.io.clocks import SECONDS_IN
 from poseseek.io.spreadsheet import unguarded
-from poseseek.io.text import Line, filled_lines, is_clock, number_in
+from poseseek.io.text import Line, clock_in, filled_lines, number_in, squeezed
 
 # Names as `squeezed` gives them, the preferred one first.
 LABEL = [
@@ -36,15 +36,15 @@ _ROLES = {
 }
 # What may stand beside a role, as in "Begin Time - ss.msec" or "frame_start".
 _BESIDE = (
-    r"(?:timestamp|time|frames?|milliseconds?|seconds?|minutes?|min|msec|secs?|index|idx|number|"
-    r"no|in|bout|event|[hmst])"
+    r"(?:timestamp|time|frames?|milliseconds?|seconds?|minutes?|mins?|hours?|hrs?|msec|secs?|"
+    r"index|idx|number|no|in|bout|event|[hmst])"
 )
 _BESIDES = re.compile(_BESIDE)
 _LONGEST_NAME = 40
 _MINUTES = re.compile(r"(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 _WITH_UNIT = re.compile(r"([\d.,]+)\s*(ms|s|secs?|seconds?)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_PER_SECOND = {"milliseconds": 1000.0, "minutes": 1 / 60}
+_UNIT_NAMES = {SECONDS_IN[name]: name for name in ("milliseconds", "seconds", "minutes", "hours")}
 
 
 class Row(NamedTuple):
@@ -65,22 +65,16 @@ class Row(NamedTuple):
 
 class TimeColumn(NamedTuple):
     place: int
-    # "frames", "seconds", "milliseconds" or "minutes"; None if its name does not say.
+    # "frames", or a unit of time such as "seconds"; None if its name does not say.
     unit: str | None
-
-
-def squeezed(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def _unit_named(words: Sequence[str]) -> str | None:
     if any(word.startswith("frame") for word in words):
         return "frames"
     rest = "".join(word for word in words if word not in ("time", "timestamp", "in", "t"))
-    if rest in ("ms", "msec", "millisecond", "milliseconds"):
-        return "milliseconds"
-    if rest in ("min", "minute", "minutes"):
-        return "minutes"
+    if unit := _UNIT_NAMES.get(SECONDS_IN.get(rest, 0)):
+        return unit
     return "seconds" if any(word.startswith(("time", "s")) for word in words) else None
 
 
@@ -106,7 +100,9 @@ class Grid:
             if len(parts) == 2 and len(name) <= _LONGEST_NAME:
                 words = [word for part in parts for word in _BESIDES.findall(part)]
                 unit = _unit_named(words)
-                if "".join(words) == "".join(parts) and (unit or role != "moment"):
+                # On its own, a name must have a unit to be a time's. One letter is likelier a label.
+                is_timed = role != "moment" or (unit and len(name) > 1)
+                if is_timed and "".join(words) == "".join(parts):
                     found.append(TimeColumn(place, unit))
         return sorted(found, key=lambda column: {"frames": 0, None: 1}.get(column.unit, 2))
 
@@ -132,17 +128,17 @@ def _with_line_breaks(text: str, first: Line, following: Iterator[Line]) -> Line
     raise ValueError(f"line {first.number}: a quote is opened and not closed")
 
 
-def clock_in(cell: str) -> float | None:
+def seconds_in(cell: str) -> float | None:
     """The seconds in a cell that shows its unit: 1:05, 00:01:05.2, 65 s or 200 ms."""
     if found := _MINUTES.fullmatch(cell):
         return 60 * int(found[1]) + float(found[2].replace(",", "."))
     if (found := _WITH_UNIT.fullmatch(cell)) and (number := number_in(found[1])) is not None:
-        return number / 1000 if found[2].lower() == "ms" else number
-    return clock_seconds(cell.encode()) if ":" in cell and is_clock(cell) else None
+        return number * SECONDS_IN[found[2].lower()]
+    return clock_in(cell) if ":" in cell else None
 
 
 def is_time(cell: str) -> bool:
-    return number_in(cell) is not None or clock_in(cell) is not None
+    return number_in(cell) is not None or seconds_in(cell) is not None
 
 
 def time_in(row: Row, column: int, unit: str) -> float:
@@ -150,8 +146,8 @@ def time_in(row: Row, column: int, unit: str) -> float:
     cell = row.at(column)
     if (number := number_in(cell)) is not None:
         if unit != "frames" or number.is_integer():
-            return number / _PER_SECOND.get(unit, 1.0)
-    elif unit != "frames" and (seconds := clock_in(cell)) is not None:
+            return number * SECONDS_IN.get(unit, 1.0)
+    elif unit != "frames" and (seconds := seconds_in(cell)) is not None:
         return seconds
     expected = "a whole frame" if unit == "frames" else "a time such as 65.2 or 1:05.2"
     raise ValueError(f"{row.where}, column {column + 1}: expected {expected}, got {cell[:40]!r}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 
 from poseseek.io import limits
-from poseseek.io.annotations.grid import Grid, Row, clock_in, is_time, rows_of
+from poseseek.io.annotations.grid import Grid, Row, is_time, rows_of, seconds_in
 from poseseek.io.annotations.marks import UNNAMED, NotLabelsError, Options
 from poseseek.io.text import filled_lines, number_in
 
@@ -67,7 +67,7 @@ def _distinct_times(rows: list[Row], places: list[int]) -> Iterator[int]:
     """The columns of times, without those that repeat one in another notation or are durations."""
 
     def values(place: int) -> list[float]:
-        return [number_in(row.at(place)) or clock_in(row.at(place)) or 0.0 for row in rows]
+        return [number_in(row.at(place)) or seconds_in(row.at(place)) or 0.0 for row in rows]
 
     def agree(these: list[float], those: list[float]) -> bool:
         return any(

@@ -212,7 +212,8 @@ def _frames(
     ends = [(end + shift) * rate for end in (mark.start, mark.stop)]
     if not all(abs(end) < 2**53 for end in ends):
         raise ValueError(f"its times {mark.start:g} and {mark.stop:g} are too large")
-    start, stop = (math.floor(end + 0.5) for end in ends)
+    # A time that is halfway between two frames goes to the later, whichever unit it was written in.
+    start, stop = (math.floor(end + 0.5 + 1e-9) for end in ends)
     if -start >= SPARE_SECONDS * recording.fps:
         raise ValueError(f"it starts {-start} frames before the recording")
     if start == stop:

@@ -1,6 +1,5 @@
 """Tables of labels: where the header is, and which kind of table it begins."""
 
-import json
 import re
 from collections import defaultdict
 from itertools import islice
@@ -10,6 +9,7 @@ from poseseek.io.annotations import boris, by_frame, headerless
 from poseseek.io.annotations.bouts import read_bouts, read_ends, span_columns, status_column
 from poseseek.io.annotations.grid import LABEL, Grid, Row, is_time, rows_of
 from poseseek.io.annotations.marks import NotLabelsError, Options, Sheet
+from poseseek.io.formats.json_text import parse_json
 from poseseek.io.text import filled_lines
 
 
@@ -64,9 +64,9 @@ def read_table(text: str, options: Options) -> Sheet:
 def read_json(text: str, options: Options) -> Sheet:
     """A list with an object for each bout, as the commands print."""
     try:
-        records = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise NotLabelsError(f"expected JSON: {error}") from None
+        records = parse_json(text.encode())
+    except ValueError as error:
+        raise NotLabelsError(error) from None
     if records == []:
         return Sheet([], in_frames=True)
     if isinstance(records, list) and all(isinstance(record, dict) for record in records):

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek.io.text import Line, filled_lines, parse_rows, read_text
+
 
 def required(path: Path, data_set: str) -> Path:
     if not path.exists():
@@ -16,18 +18,28 @@ def required(path: Path, data_set: str) -> Path:
 
 def text_lines(path: Path) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+    return [(line.number, line.text.strip()) for line in filled_lines(read_text(path))]
+
+
+def _spaced(text: str) -> str:
+    return text.replace(";", " ").replace(",", " ")
+
+
+def whole_numbers(line: str) -> list[int]:
+    """Those between spaces, commas or semicolons; none if the line holds anything else."""
+    cells = _spaced(line).split()
+    return list(map(int, cells)) if all(map(str.isdecimal, cells)) else []
 
 
 def number_rows(path: Path, columns: int) -> NDArray[np.float32]:
     """Rows of exactly `columns` numbers between spaces, commas or semicolons."""
-    lines = (line.replace(";", " ").replace(",", " ").strip() for _, line in text_lines(path))
-    filled = [line for line in lines if line]
+    text = _spaced(read_text(path))
     try:
-        rows = np.loadtxt(filled, np.float32, ndmin=2) if filled else np.empty((0, 0), np.float32)
+        rows = parse_rows(text, Line(1, "", 0), " ", "n" * columns)
+        for short in np.flatnonzero(rows.cells < columns)[:1]:
+            raise rows.too_short(short, columns)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    if rows.shape[1] != columns:
-        raise ValueError(f"{path}: expected {columns} numbers a row, got {rows.shape[1]}")
-    return rows
+    if not len(rows.values):
+        raise ValueError(f"{path}: expected {columns} numbers a row, but it is empty")
+    return rows.values.astype(np.float32)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from poseseek.io.datasets._files import number_rows, required, text_lines
+from poseseek.io.datasets._files import number_rows, required, text_lines, whole_numbers
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import Annotation, LabelledRecordings
 
@@ -26,10 +26,9 @@ def load_sfinge3d(folder: str | PathLike[str]) -> LabelledRecordings:
     labels = required(sequences / "sequencesGT.csv", "SFINGE 3D")
     recordings, gestures = {}, []
     for number, line in text_lines(labels):
-        cells = line.replace(";", " ").replace(",", " ").split()
-        fields = [int(cell) for cell in cells if cell.isdecimal()]
+        fields = whole_numbers(line)
         if not (
-            len(fields) == len(cells) >= 2
+            len(fields) >= 2
             and len(fields) == 2 + 3 * fields[1]
             and all(1 <= label <= len(_CLASSES) for label in fields[2::3])
         ):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from poseseek.io.datasets._files import number_rows, required, text_lines
+from poseseek.io.datasets._files import number_rows, required, text_lines, whole_numbers
 from poseseek.pose import PoseSequence
 from poseseek.pose.labels import LabelledClips, Split
 
@@ -25,12 +25,9 @@ def _trials(listing: Path, columns: int) -> Iterator[tuple[int, list[int]]]:
     if not lines:
         raise ValueError(f"{listing}: expected a list of trials, got an empty file")
     for number, line in lines:
-        cells = line.replace(";", " ").replace(",", " ").split()
-        fields = [int(cell) for cell in cells if cell.isdecimal()]
-        if not cells:
-            continue
+        fields = whole_numbers(line)
         if not (
-            len(fields) == len(cells) == columns
+            len(fields) == columns
             and 1 <= fields[0] <= len(_GESTURES)
             and 1 <= fields[1] <= len(_FINGERS)
         ):

@@ -132,14 +132,14 @@ def read(path: Path, hints: Hints) -> Parsed:
         raise ValueError(f"line {lines[1].number}: expected frames of motion, got none")
     delimiter = lines[2].delimiter().replace("\t", " ")
     rows = parse_rows(text, lines[2], delimiter, "n" * width)
-    kept = rows.whole(rows.cells >= width, width)
+    kept, notes = rows.whole(rows.cells >= width, width)
     size = len(kept.values) * len(joints) * 3
     limits.check_count(size, limits.padded_values(kept.values.size), "coordinates")
     positions = forward_kinematics([(j.parent, j.offset, j.channels) for j in joints], kept.values)
     parsed = _rig(joints, positions)
     parsed.fps, parsed.is_exact = _rate(header[1][1]), True
     parsed.note_frame_count(number_in(header[0][1]) or 0, len(positions))
-    parsed.notes = parsed.notes or rows.note_on(kept)
+    parsed.notes = parsed.notes or notes
     return parsed
 
 

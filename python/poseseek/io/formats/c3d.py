@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io.errors import extra_module, library_errors
-from poseseek.io.parsed import Format, Hints, Parsed, listed
+from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.timing import stored_rate
+from poseseek.pose.naming import some_of
 
 _BLOCK = 512
 _WORD = 1 << 16
@@ -145,7 +146,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     outputs = {label for label in labels if label in derived or _OUTPUT_NAME.search(label)} - {""}
     markers = [i for i, label in enumerate(labels) if label not in outputs]
     if not markers:
-        raise ValueError(f"expected markers, but it has only a model's outputs: {listed(labels)}")
+        raise ValueError(f"expected markers, but it has only a model's outputs: {some_of(labels)}")
     if len(markers) < count:
         points = points.take(markers, axis=1)
 

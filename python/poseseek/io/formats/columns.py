@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from poseseek.io import limits
 from poseseek.io.clocks import is_time_title, named_unit
-from poseseek.io.text import Line, is_clock, is_failed_formula, is_word
+from poseseek.io.text import Line, clock_in, has_digit_groups, is_failed_formula, is_word, squeezed
 
 TEXT_ROLES = ("person", "joint", "group")
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
@@ -32,7 +32,6 @@ _NOT_A_POINT = re.compile(
 )
 # The units of angles, forces, moments, powers and rates.
 _NOT_A_LENGTH = re.compile(r"[(\[]?(deg.*|°|rad(ians?)?|n\W?m{0,2}|w|v|.+/.+)[)\]]?", re.IGNORECASE)
-_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+([.,]\d+)?")
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d")
 # Headers, without case or punctuation, by what they stand for. The earlier of two wins.
 _ROLES = {
@@ -51,7 +50,8 @@ _ROLES = {
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub("", cell).lower())
+    """A title without its unit, case or punctuation."""
+    return squeezed(_UNIT.sub("", cell))
 
 
 def _lone_field(cell: str) -> str:
@@ -128,10 +128,10 @@ class Columns:
         """Note a clock's time, and pass over a role whose cell is a word, like an image's name."""
         for role in ("frame", "time", "fps"):
             cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
-            if role == "time" and is_clock(cell):
+            if role == "time" and clock_in(cell) is not None:
                 self.has_clock = True
                 self.name_time_unit("s")
-            elif is_word(cell) and cell[0] != "#" and not _GROUPED.fullmatch(cell):
+            elif is_word(cell) and cell[0] != "#" and not has_digit_groups(cell):
                 del self.roles[role]
 
     def coordinates(self) -> list[list[int]]:
@@ -144,7 +144,7 @@ class Columns:
         return [next((at[s] for s in _FIELDS[3:] if s in at), -1) for at in self.points.values()]
 
     def title(self, role: str) -> str:
-        return re.sub(r"[\W_]", "", self.header[self.roles[role]].lower())
+        return squeezed(self.header[self.roles[role]])
 
 
 def kinds_of(columns: Columns) -> str:

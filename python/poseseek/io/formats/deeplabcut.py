@@ -5,7 +5,8 @@ from typing import Any
 
 from poseseek.io.formats import hdf5, pandas_hdf5, table
 from poseseek.io.formats.stored_table import Header, from_stored
-from poseseek.io.parsed import Format, Hints, Parsed, listed
+from poseseek.io.parsed import Format, Hints, Parsed
+from poseseek.pose.naming import some_of
 
 _SIGNATURE = b"\x89HDF"
 
@@ -22,9 +23,7 @@ def _chosen(file: Any, key: str | None) -> tuple[Any, Header]:
     else:
         keys = [name for name in frames if name == key.strip("/")]
     if len(keys) != 1:
-        raise ValueError(
-            f"it holds the tables {listed(list(frames))}: choose one with key= or --key"
-        )
+        raise ValueError(f"it holds the tables {some_of(frames)}: choose one with key= or --key")
     return frames[keys[0]], pandas_hdf5.header_of(frames[keys[0]])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._ordering import natural_order, series_and_number
-from poseseek.io.parsed import listed
+from poseseek.pose.naming import some_of
 
 _SEPARATORS = "_-. "
 
@@ -29,7 +29,7 @@ def of_one_video(
     names = [name for name in files if videos[name] == key]
     names = names or [name for name in files if name.startswith(key or "")]
     if not names:
-        raise ValueError(f"key must be one of {listed(sorted({*videos.values()}))}, got {key!r}")
+        raise ValueError(f"key must be one of {some_of(sorted({*videos.values()}))}, got {key!r}")
     names.sort(key=files.__getitem__)
     chosen = sorted({videos[name] for name in names})
     numbers = [files[name][1] for name in names]
@@ -37,6 +37,6 @@ def of_one_video(
         return names, np.array(numbers)
     if 2 * len(chosen) <= len(names):
         raise ValueError(
-            f"expected one video's frames, got {listed(chosen)}: choose with key= or --key"
+            f"expected one video's frames, got {some_of(chosen)}: choose with key= or --key"
         )
     return sorted(names, key=natural_order), None

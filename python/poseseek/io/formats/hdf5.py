@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from poseseek.io import limits
 from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.formats.hdf5_heaps import CheckedFile
-from poseseek.io.parsed import listed
+from poseseek.pose.naming import some_of
 
 SUFFIXES = (".h5", ".hdf5", ".hdf")
 NEEDS = ("h5py", "formats")
@@ -48,7 +48,7 @@ def passes(path: Path, test: Callable[[Any], object], *, if_damaged: bool) -> bo
 
 def contents(group: Any) -> str:
     """What a group holds, in words for an error."""
-    return f"it holds {listed(list(group)) or 'nothing'}"
+    return f"it holds {some_of(group) or 'nothing'}"
 
 
 def member(group: Any, path: str) -> Any:

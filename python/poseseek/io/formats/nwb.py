@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.confidence import confident
+from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5
-from poseseek.io.parsed import Format, Hints, Parsed, bones_among, listed
+from poseseek.io.parsed import Format, Hints, Parsed, bones_among
 from poseseek.io.people import named
-from poseseek.io.timing import stored_rate
+from poseseek.io.text import squeezed
+from poseseek.io.timing import Times, nearest_times, stored_rate
 from poseseek.pose.anatomy.names import unique
-
-_Seconds = NDArray[np.float64]
+from poseseek.pose.naming import some_of
 
 _DATA_GROUPS = ("processing", "acquisition", "analysis", "scratch")
 # The fewest samples whose times tell a camera's rate.
@@ -33,7 +32,7 @@ _DESCRIPTION = re.compile(r"Keypoint .+ from individual (.+)\.")
 
 class _Series(NamedTuple):
     points: FloatArray  # (samples, 2 or 3)
-    seconds: _Seconds
+    seconds: Times
     rate: float | None
 
 
@@ -66,17 +65,17 @@ def _choose(paths: list[str], key: str | None) -> list[str]:
     if key is not None:
         chosen = [path for path in paths if f"/{key.strip('/')}/" in f"/{path}/"]
         if not chosen:
-            raise ValueError(f"key must be a part of one of {listed(paths)}, got {key!r}")
+            raise ValueError(f"key must be a part of one of {some_of(paths)}, got {key!r}")
         paths = chosen
     # A group of triangulated points holds the views of its cameras.
     paths = [path for path in paths if path.rpartition("/")[0] not in paths]
     videos = sorted({name for path in paths for name in re.findall(r"SLEAP_VIDEO_[^/]*", path)})
     if len(videos) > 1:
-        raise ValueError(f"it holds the videos {listed(videos)}: choose one with key= or --key")
+        raise ValueError(f"it holds the videos {some_of(videos)}: choose one with key= or --key")
     return paths
 
 
-def _times(series: Any, count: int) -> tuple[_Seconds, float | None]:
+def _times(series: Any, count: int) -> tuple[Times, float | None]:
     if "timestamps" not in series:
         start = hdf5.dataset(series, "starting_time")
         stated = float(hdf5.attribute(start, "rate"))
@@ -108,14 +107,13 @@ def _series(series: Any, tracker: str, hints: Hints) -> _Series:
     if (scale, offset) != (1, 0):
         values = values * scale + offset
     scores = hdf5.array(series, "confidence") if "confidence" in series else np.zeros(0)
-    if not scores.any():  # the field was once required, so writers without scores filled it with 0
-        scores = np.full(len(values), np.nan, np.float32)
+    scores = unless_unscored(scores if scores.size else np.zeros(len(values), np.float32))
     points = confident(values[None], scores.reshape(1, -1), hints, tracker)[0]
     return _Series(points, *_times(series, len(values)))
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.removeprefix("PoseEstimationSeries")).lower()
+    return squeezed(name.removeprefix("PoseEstimationSeries"))
 
 
 def _individual(group: Any, names: list[str], hints: Hints) -> _Individual:
@@ -145,21 +143,17 @@ def _individual(group: Any, names: list[str], hints: Hints) -> _Individual:
     return _Individual(in_order, [(nodes[a], nodes[b]) for a, b in bones_among(nodes, edges)])
 
 
-def _step(seconds: _Seconds) -> float:
+def _step(seconds: Times) -> float:
     return float(np.median(np.diff(seconds))) if len(seconds) > 1 else np.inf
 
 
-def _nearest(timeline: _Seconds, seconds: _Seconds) -> NDArray[np.intp]:
-    return np.searchsorted((timeline[1:] + timeline[:-1]) / 2, seconds)
-
-
-def _timeline(clocks: list[_Seconds], most: int) -> _Seconds:
+def _timeline(clocks: list[Times], most: int) -> Times:
     """The times of the longest series, and those of the others that it lacks."""
     longest, *others = sorted(clocks, key=len, reverse=True)
     timeline, reach = np.unique(longest), _step(longest) / 2 if len(longest) > 1 else 0
     for seconds in others:
         if not np.array_equal(seconds, longest):
-            is_new = np.abs(timeline[_nearest(timeline, seconds)] - seconds) > reach * 1.01
+            is_new = np.abs(timeline[nearest_times(timeline, seconds)] - seconds) > reach * 1.01
             timeline = np.union1d(timeline, seconds[is_new])
             limits.check_count(len(timeline), most, "different times")
     return timeline
@@ -176,7 +170,7 @@ def _check_one_camera(individuals: dict[str, _Individual]) -> None:
     }
     if len(widths) > 1 or (steps and max(steps) > 1.1 * min(steps)):
         raise ValueError(
-            f"its groups {listed(list(individuals))} differ in their rates or dimensions: "
+            f"its groups {some_of(individuals)} differ in their rates or dimensions: "
             "choose one with key= or --key"
         )
 
@@ -203,7 +197,9 @@ def _together(individuals: dict[str, _Individual]) -> Parsed:
         track = np.full((len(timeline), len(names), width), np.nan, np.float32)
         for name, (points, seconds, _) in individual.series.items():
             is_whole = np.array_equal(seconds, timeline)
-            track[slice(None) if is_whole else _nearest(timeline, seconds), places[name]] = points
+            track[slice(None) if is_whole else nearest_times(timeline, seconds), places[name]] = (
+                points
+            )
         if not np.isnan(track).all():
             tracks[label] = track
     links = dict.fromkeys(bone for one in individuals.values() for bone in one.bones)

@@ -17,7 +17,7 @@ from poseseek.io.points import blank_zeros
 from poseseek.io.text import read_bytes
 from poseseek.io.timing import stored_rate
 from poseseek.pose.anatomy.names import hand_names
-from poseseek.pose.anatomy.words import words
+from poseseek.pose.anatomy.words import side_among, words
 
 # By version: the frame rate, the frames and the people, which stand before the coordinates.
 _BODY_HEADERS = {0.1: struct.Struct("<HHH"), 0.2: struct.Struct("<fIH")}
@@ -28,11 +28,11 @@ _TRACKERS = {"POSE_LANDMARKS": "mediapipe", "pose_keypoints_2d": "openpose"}
 def _names(component: str, points: tuple[str, ...], is_alone: bool) -> list[str]:
     """Point names repeat between components, so the hands' and the face's get a prefix."""
     title = words(component)
-    side = next((word for word in title if word in ("left", "right")), None)
+    side = side_among(title)
     if "face" in title:
         return [f"face_{p if p.isdigit() else place}" for place, p in enumerate(points)]
     if "hand" in title and len(points) == 21 and (side or is_alone):
-        return [str(place) for place in range(21)] if is_alone else hand_names(str(side))
+        return [str(place) for place in range(21)] if is_alone else hand_names(side)
     if "hand" in title and side:
         return [f"{side}_{'hand_root' if p.lower() == 'wrist' else p}" for p in points]
     return list(points)

@@ -14,10 +14,10 @@ from poseseek.io.confidence import confident_columns
 from poseseek.io.formats.columns import TEXT_ROLES, Columns
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import by_owner, earlier_equals, named, tracked
-from poseseek.io.points import sampled
 from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
 from poseseek.pose.lost import without_lost
+from poseseek.pose.sampling import usable
 
 _SHORTEST_TAKE = 5
 # In frames: people who are further apart than this are not in one recording.
@@ -156,7 +156,7 @@ def _repeats_are_one_body(points: FloatArray, frames: NDArray[np.int64]) -> bool
     repeats = np.flatnonzero(frames[1:] == frames[:-1])
     if not len(repeats) or (frames[1:] < frames[:-1]).any():
         return False
-    before, after = (without_lost(sampled(points[repeats[:256] + step])) for step in (0, 1))
+    before, after = (without_lost(usable(points[repeats[:256] + step])) for step in (0, 1))
     size = np.fmax.reduce(np.fmax.reduce(before, axis=1) - np.fmin.reduce(before, axis=1), axis=1)
     return bool((np.abs(after - before) > 0.3 * size[:, None, None]).mean() < 0.05)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from poseseek.io.confidence import confident
+from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5, sleap_project
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among
 from poseseek.io.points import single
@@ -49,7 +49,7 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
     if stored.shape[3] not in (2, 3):
         raise ValueError(f"tracks has the shape {found.shape}")
     if "point_scores" in file:
-        scores = sleap_project.given(_in_order(hdf5.array(file, "point_scores"), axes))
+        scores = unless_unscored(_in_order(hdf5.array(file, "point_scores"), axes))
         tracks = [confident(*one, hints, "sleap") for one in zip(stored, scores, strict=True)]
     else:
         tracks = [single(track) for track in stored]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.confidence import confident
+from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.people import tracked
@@ -26,11 +26,6 @@ _CENTRED_VERSION = 1.1
 _UNKNOWN_VERSION = 3.0
 
 _Columns = dict[str, NDArray[Any]]
-
-
-def given(scores: NDArray[Any]) -> NDArray[Any]:
-    """Scores, or NaN if all are 0, as they are for poses that were imported without any."""
-    return scores if (scores > 0).any() else np.full_like(scores, np.nan, np.float32)
 
 
 def _columns(file: Any, name: str) -> _Columns:
@@ -126,7 +121,7 @@ def _points(
         if not (kinds == kind).any():
             continue
         stored = _columns(file, name)
-        scores = given(stored["score"]) if kind == _PREDICTED else np.nan
+        scores = unless_unscored(stored["score"]) if kind == _PREDICTED else np.nan
         scores = np.where(stored["visible"], np.maximum(scores, 1e-9), 0)
         coordinates = np.stack([stored["x"], stored["y"]], axis=-1)
         seen = confident(coordinates[None], scores[None], hints, "sleap")[0]

@@ -18,6 +18,7 @@ from poseseek.io.text import (
     Rows,
     all_lines,
     filled_lines,
+    has_digit_groups,
     is_failed_formula,
     is_word,
     number_in,
@@ -26,7 +27,6 @@ from poseseek.io.text import (
 )
 from poseseek.io.timing import spread
 
-_GROUPED = re.compile(r"-?\d{1,3}([,.'\s]\d{3})+[.,]\d+")
 # "25 fps", or else "fps: 25".
 _RATE = (
     r"(?<![\w.])({0}) ?fps\b(?! *[:=]| +\d+\s*$)"
@@ -52,9 +52,7 @@ def _first_row(text: str) -> Start:
         cells = bare.cells()
         filled = [cell for cell in cells if cell]
         words = [cell for cell in filled if is_word(cell)]
-        values = len(filled) - sum(
-            not (_GROUPED.fullmatch(w) or is_failed_formula(w)) for w in words
-        )
+        values = len(filled) - sum(not (has_digit_groups(w) or is_failed_formula(w)) for w in words)
         # pandas heads an unnamed table's columns with their numbers.
         is_counting = filled[-values:] == [str(column) for column in range(values)]
         is_data = values >= 4 and values >= 0.6 * len(filled) and not is_counting
@@ -133,8 +131,12 @@ def rows_of(text: str, start: Start) -> tuple[Rows, list[str]]:
         return rows, []
     is_whole = are_whole(rows, start)
     is_whole[-1:] &= (rows.cells[-1:] >= len(kinds.rstrip("-"))) | text.endswith(("\n", "\r"))
-    kept = rows.whole(is_whole, len(kinds))
-    return kept, rows.note_on(kept)
+    return rows.whole(is_whole, len(kinds))
+
+
+def last_title_line(text: str, start: Start) -> int:
+    """The number of the last filled line above the rows, or 0."""
+    return max((line.number for line in filled_lines(text, 0, start.line.start)), default=0)
 
 
 def _frames_past_empty_rows(text: str, start: Start, rows: Rows) -> NDArray[np.int64]:
@@ -146,7 +148,7 @@ def _frames_past_empty_rows(text: str, start: Start, rows: Rows) -> NDArray[np.i
     stop = start.line.start if np.ptp(rows.lines) < len(frames) else start.stop
     if start.delimiter == " " or text.find(empty, 0, stop) < 0:
         return frames
-    title = max((line.number for line in filled_lines(text, 0, start.line.start)), default=0)
+    title = last_title_line(text, start)
     lines = [n for n, own, _ in all_lines(text, 0, stop) if n > title and own.strip(" ") == empty]
     before = np.searchsorted(lines, rows.lines)
     return frames if np.diff(before).all() else frames + before
@@ -159,8 +161,7 @@ def parse(text: str, start: Start, hints: Hints) -> Parsed:
     else:
         parsed = from_records(start.columns, Records(rows.values.T, rows.labels, rows.lines), hints)
         parsed.format = "deeplabcut" if start.columns.header[0].lower() == "coords" else ""
-    leading = 0 if parsed.leading is None else parsed.leading.shape[1]
-    is_numbered = leading or (start.columns and start.columns.roles.keys() - {"fps"})
+    is_numbered = parsed.leading_count or (start.columns and start.columns.roles.keys() - {"fps"})
     if not (is_numbered or hints.is_live):  # a stream counts empty rows as they come
         frames = _frames_past_empty_rows(text, start, rows)
         parsed.tracks = {label: spread(track, frames) for label, track in parsed.tracks.items()}

@@ -47,7 +47,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     # A row may stop after any marker, but one that stops at the very end of the file was cut off.
     is_whole = (rows.cells >= width) | (np.isfinite(rows.values[:, 2:]).sum(axis=1) % 3 == 0)
     is_whole[-1:] &= (rows.cells[-1:] >= width) | text.endswith(("\n", "\r"))
-    kept = rows.whole(is_whole, width)
+    kept, notes = rows.whole(is_whole, width)
     points = blank_zeros(single(kept.values[:, 2:].reshape(-1, len(names), 3)))
     frames, step = np.arange(len(points)), 1
     if len(points) > 1 and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
@@ -62,7 +62,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     if parsed.fps is None or has_pause(seconds):
         parsed.seconds = seconds
     parsed.note_frame_count(fields.get("numframes") or 0, len(frames))
-    parsed.notes = parsed.notes or rows.note_on(kept)
+    parsed.notes = parsed.notes or notes
     return parsed
 
 

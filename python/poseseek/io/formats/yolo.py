@@ -22,6 +22,7 @@ from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
 from poseseek.io.points import single
 from poseseek.io.text import Rows, filled_lines, parse_rows, read_text
 from poseseek.io.timing import frame_indices
+from poseseek.pose.sampling import evenly_spaced
 
 _LINE = re.compile(r"[-+.e0-9\s]+")
 _FIRST_POINT = 5
@@ -82,7 +83,7 @@ def _readings(rows: Rows) -> list[_Reading]:
 
 
 def _best_reading(rows: Rows) -> _Reading:
-    lines = rows.values[:: max(1, len(rows.values) // _SAMPLED_LINES)]
+    lines = evenly_spaced(rows.values, _SAMPLED_LINES)
     misfits = {}
     for reading in _readings(rows):
         distances = np.abs(reading.offsets(lines)).max(axis=2).compressed()
@@ -101,7 +102,7 @@ def _best_reading(rows: Rows) -> _Reading:
 def _sampled_lines(folder: Path) -> list[str]:
     """The sound lines of a few files, or none unless most are numbers and about equally many."""
     names = sorted(numbered_files(folder, ".txt"))
-    paths = [folder / name for name in names[:: max(1, len(names) // _SAMPLED_FILES)]]
+    paths = [folder / name for name in evenly_spaced(names, _SAMPLED_FILES)]
     texts = [read_text(path, _SAMPLED_BYTES) for path in paths if path.is_file()]
     lines = [line.text for text in texts for line in filled_lines(text)]
     usual = statistics.mode([len(line.split()) for line in lines] or [0])
@@ -158,7 +159,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     notes, longest = [], int(rows.cells.max())
     if len(in_file) > 1 and rows.cells[-1] < rows.cells[:-1].max() - 1:
         notes.append(f"the last line of {names[in_file[-1]]} is cut short and was left out")
-        rows, in_file = rows.whole(np.arange(len(in_file)) < len(in_file) - 1, 0), in_file[:-1]
+        rows, in_file = rows.first(len(in_file) - 1), in_file[:-1]
     for short in np.flatnonzero(rows.cells < longest - 1)[:1]:
         raise ValueError(
             f"{names[in_file[short]]}: expected {longest} values in a line, got {rows.cells[short]}"

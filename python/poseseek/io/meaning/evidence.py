@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._core.survey import stretch
+from poseseek.pose.sampling import usable
 
 Sample = NDArray[np.float64]
 
@@ -17,9 +18,7 @@ def sample_of(frames: NDArray[Any]) -> Sample:
     length = min(_RUN_FRAMES, len(frames))
     room = len(frames) - length
     starts = np.arange(0, room + 1, max(1, room // _RUNS))
-    sample: Sample = frames[starts[:, None] + np.arange(length)].astype(np.float64)
-    sample[~(np.abs(sample) < 1e30)] = np.nan
-    return sample
+    return usable(frames[starts[:, None] + np.arange(length)])
 
 
 def mean_size(values: Sample) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek._ordering import series_and_number
 from poseseek.io.meaning.evidence import is_motion, sample_of
-from poseseek.io.parsed import Hints, Parsed, listed
+from poseseek.io.parsed import Hints, Parsed
 from poseseek.pose import PRESETS, Skeleton, layouts
 from poseseek.pose.anatomy.markers import is_marker_set, seldom_seen
 from poseseek.pose.anatomy.names import face_names, hand_names
@@ -18,6 +18,8 @@ from poseseek.pose.anatomy.rigs import Bones, by_hierarchy
 from poseseek.pose.anatomy.spellings import understood
 from poseseek.pose.anatomy.words import words
 from poseseek.pose.bones import derived_bones
+from poseseek.pose.naming import some_of
+from poseseek.pose.sampling import evenly_spaced
 from poseseek.pose.selection import Selection
 
 # What tables call points that have only a number.
@@ -118,7 +120,7 @@ def _named(labels: tuple[str, ...], parsed: Parsed, joints: FloatArray) -> Choic
     if parsed.same_place:
         names = tuple(by_hierarchy(labels, names, bones, joints))
     elif are_markers and len(joints):
-        is_seen = np.isfinite(joints[:: max(1, len(joints) // _FRAMES_LOOKED_AT), :, 0])
+        is_seen = np.isfinite(evenly_spaced(joints, _FRAMES_LOOKED_AT)[..., 0])
         unused = seldom_seen(names, is_seen.mean(axis=0).tolist())
     return _derived(labels, names, bones, tuple(parsed.same_place), unused)
 
@@ -235,6 +237,6 @@ def selected(whole: Choice, parsed: Parsed, hints: Hints) -> Choice:
     selection = Selection.of(hints.pick, hints.drop, hints.rename)
     # One command's hints go to all its files, whose joints may differ.
     if unknown := selection.unknown_to(whole.skeleton):
-        parsed.notes.append(f"has no {listed(unknown)} to pick, drop or rename")
+        parsed.notes.append(f"has no {some_of(unknown)} to pick, drop or rename")
     skeleton, kept = selection.of_skeleton(whole.skeleton)
     return Choice(skeleton, tuple(whole.points[at] if whole.points else at for at in kept))

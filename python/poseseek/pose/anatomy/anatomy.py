@@ -12,7 +12,7 @@ from poseseek.pose.anatomy.parts import main_part, parts_with
 from poseseek.pose.anatomy.regions import Region, regions_of
 from poseseek.pose.anatomy.sides import sides_and_twins
 from poseseek.pose.anatomy.spellings import understood
-from poseseek.pose.anatomy.words import places_by_name, run_together, side_and_rest
+from poseseek.pose.anatomy.words import place_in, places_by_name, run_together, side_and_rest
 
 
 def _amount_shown(names: Sequence[str]) -> int:
@@ -128,7 +128,7 @@ class Anatomy:
     def find(self, name: str) -> int | None:
         """The place of a joint by its own name, its standard one or its label, in any case."""
         tables = (self._own_places, self._places, self._label_places)
-        return next((p[n] for p in tables for n in (name, name.lower()) if n in p), None)
+        return next((at for table in tables if (at := place_in(table, name)) is not None), None)
 
     @cached_property
     def _label_places(self) -> dict[str, int]:
@@ -146,7 +146,7 @@ class Anatomy:
             same_file = [self._places_as_translated.get(joint) for joint in other._joints]
             if None not in same_file:
                 return same_file
-        by_standard = [self._places.get(n, self._places.get(n.lower())) for n in other.names]
+        by_standard = [place_in(self._places, name) for name in other.names]
         plain = places_by_name([run_together(joint) for joint in self._joints])
         by_own = [
             self._own_places.get(joint, plain.get(run_together(joint))) for joint in other._joints

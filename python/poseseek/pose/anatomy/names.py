@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from poseseek.pose.anatomy.words import side_and_rest, words
+from poseseek.pose.anatomy.words import side_among, side_and_rest, words
 from poseseek.pose.presets import FINGERS, PRESETS
 
 # glTF exporters drop the colon after it, and a table may have no case to tell its end by.
@@ -159,7 +159,7 @@ def translated(names: Sequence[str]) -> list[str]:
             if found := next((alias for alias in aliases if (side, alias) in free), None):
                 ours[free.pop((side, found))] = f"{side}_{joint}" if side else joint
     for place, name in enumerate(split):
-        side = next((word for word in name if word in ("left", "right")), "")
+        side = side_among(name)
         if place not in ours and side and len(name) > 1:
             ours[place] = "_".join([side, *(word for word in name if word != side)])
         elif place not in ours and name[:1] == ["face"] and name[-1].isdigit():

@@ -2,6 +2,7 @@
 
 import re
 
+from poseseek.pose.anatomy.words import side_among
 from poseseek.pose.presets import FINGERS
 
 # A bone belongs to the joint at which it ends, so the upper arm comes with the elbow.
@@ -24,7 +25,7 @@ _OF_A_FINGER = re.compile(
 def _side_and_noun(joint: str) -> tuple[str, str]:
     """The noun is the word that names a part, wherever it stands: "arm" in "left_upper_arm"."""
     words = joint.lower().split("_")
-    side = next((word for word in words if word in ("left", "right")), "")
+    side = side_among(words)
     first, *rest = [word for word in words if word != side] or [""]
     is_place = first == "middle" and rest and not _OF_A_FINGER.fullmatch(rest[0])
     if first in FINGERS and not is_place and _LIMBS["leg"].isdisjoint(rest):

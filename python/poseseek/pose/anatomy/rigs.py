@@ -14,6 +14,7 @@ from poseseek.pose.anatomy.kinds import hands_among, kind_of
 from poseseek.pose.anatomy.names import hand_names, unique
 from poseseek.pose.anatomy.words import SIDES, side_and_rest
 from poseseek.pose.presets import FINGERS
+from poseseek.pose.sampling import evenly_spaced
 
 Bones = tuple[tuple[int, int], ...]
 _POSES = 12
@@ -292,7 +293,7 @@ def by_hierarchy(
     """`names` are what the `labels` alone gave. Each bone leads from a parent to its child."""
     if not bones or joints.shape[2] < 3 or _needs_no_help(tuple(names), bones):
         return list(names)
-    poses = joints[:: max(1, len(joints) // _POSES)].astype(np.float64)
+    poses = evenly_spaced(joints, _POSES).astype(np.float64)
     poses = poses[np.isfinite(poses).all(axis=(1, 2))]
     found = _body(_Tree(bones, poses), names) if len(poses) else {}
     ours = {place: name for name, place in found.items()}

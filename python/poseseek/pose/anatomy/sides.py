@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from poseseek.pose.anatomy.words import SIDES, words
+from poseseek.pose.anatomy.words import place_in, side_among, words
 
 _SIDE_WORD = re.compile(r"(?<![a-z])(left|right)(?![a-z])|(Left|Right)(?![a-z])|(LEFT|RIGHT)")
 _OPPOSITE = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
@@ -12,7 +12,7 @@ _LONGEST_NAME = 64
 
 
 def _side_and_twin(place: int, name: str, places: Mapping[str, int]) -> tuple[str, int]:
-    side = next((word for word in words(name) if word in SIDES), "")
+    side = side_among(words(name))
     swapped = [(side, _SIDE_WORD.sub(lambda word: _OPPOSITE[word[0]], name))]
     # A single letter is a side only if the skeleton has the name with the opposite letter too.
     swapped += [
@@ -21,7 +21,7 @@ def _side_and_twin(place: int, name: str, places: Mapping[str, int]) -> tuple[st
         if letter in "LRlr"
     ]
     for twin_side, twin in swapped:
-        if (found := places.get(twin, places.get(twin.lower(), place))) != place:
+        if (found := place_in(places, twin)) is not None and found != place:
             return side or twin_side, found
     return side, place
 

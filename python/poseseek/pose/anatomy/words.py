@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 SIDES = ("left", "right")
 _SHORT_SIDES = {"l": "left", "r": "right", "lt": "left", "rt": "right"}
@@ -18,6 +18,11 @@ def run_together(name: str) -> str:
     return "".join(words(name))
 
 
+def side_among(words: Iterable[str]) -> str:
+    """The first "left" or "right" among the words of a name, or ""."""
+    return next((word for word in words if word in SIDES), "")
+
+
 def side_and_rest(joint: str) -> tuple[str, str]:
     """("left", "wrist") for "left_wrist", and ("", "neck") for "neck"."""
     side, _, rest = joint.partition("_")
@@ -29,6 +34,11 @@ def places_by_name(names: Sequence[str]) -> dict[str, int]:
     lowered = Counter(name.lower() for name in names)
     places = {name.lower(): at for at, name in enumerate(names) if lowered[name.lower()] == 1}
     return places | {name: at for at, name in enumerate(names)}
+
+
+def place_in(places: Mapping[str, int], name: str) -> int | None:
+    """Look a name up in what `places_by_name` gave, whatever its case."""
+    return places.get(name, places.get(name.lower()))
 
 
 def readings(name: str) -> list[tuple[str, str]]:
