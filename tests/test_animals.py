@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.io.people import owners
+from poseseek.io.owners import owners
 from poseseek.pose.bones import derived_bones
 
 pytestmark = pytest.mark.filterwarnings("ignore::poseseek.io.LoadWarning")

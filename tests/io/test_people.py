@@ -296,3 +296,20 @@ def test_json_errors(tmp_path, text, message):
     (tmp_path / "a.json").write_text(text)
     with pytest.raises(ValueError, match=rf"a\.json: .*{message}"):
         ps.load(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize("no_id", ["", "-1"])
+def test_a_tables_ids_are_kept_though_some_rows_lack_one(tmp_path, no_id):
+    """Ann and Bo trade places at once, which only their ids can show."""
+    names = [f"{joint}_{axis}" for joint in ps.Skeleton.preset("halpe26").joints for axis in "xy"]
+    people = {"ann": np.r_[ANN[:15], BO[15:]], "bo": np.r_[BO[:15], ANN[15:]]}
+    rows = [
+        ",".join(map(str, [frame, no_id if frame == 5 else who, *poses[frame, :, :2].ravel()]))
+        for frame in range(30)
+        for who, poses in people.items()
+    ]
+    (path := tmp_path / "take.csv").write_text(
+        "\n".join([",".join(["frame,track", *names]), *rows])
+    )
+    for who, poses in people.items():
+        same(ps.load(path, person=who, fps=30).joints, poses)

@@ -17,6 +17,7 @@ from poseseek.io.detection import format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
 from poseseek.io.formats.landmarks import first_body
+from poseseek.io.formats.typed_table import from_table
 from poseseek.io.parsed import HintKeywords, Hints, Parsed
 from poseseek.io.registry import format_named
 from poseseek.pose import PoseSequence
@@ -53,7 +54,7 @@ def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
     if isinstance(source, np.ndarray):
         return "array", arrays.from_array(source, hints)
     if hasattr(source, "columns"):
-        return "data frame", data_frame.from_data_frame(source, hints)
+        return "data frame", from_table(data_frame.table_of(source), hints)
     if isinstance(source, (type(None), bytes, int, float, PoseSequence)) or hasattr(source, "read"):
         raise TypeError(
             "expected a path, an array, a data frame or MediaPipe's results, "

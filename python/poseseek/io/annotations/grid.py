@@ -100,7 +100,7 @@ class Grid:
             if len(parts) == 2 and len(name) <= _LONGEST_NAME:
                 words = [word for part in parts for word in _BESIDES.findall(part)]
                 unit = _unit_named(words)
-                # On its own, a name must have a unit to be a time's. One letter is likelier a label.
+                # A moment's name must have a unit, and a lone letter is likelier a label.
                 is_timed = role != "moment" or (unit and len(name) > 1)
                 if is_timed and "".join(words) == "".join(parts):
                     found.append(TimeColumn(place, unit))

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek.io.errors import extra_module, library_errors
+from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.timing import stored_rate
 from poseseek.pose.naming import some_of
@@ -150,7 +150,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     if len(markers) < count:
         points = points.take(markers, axis=1)
 
-    parsed = named(blank_zeros(points), [labels[i] for i in markers])
+    parsed = people_by_names(blank_zeros(points), [labels[i] for i in markers])
     parsed.fps = stored_rate(rate)
     parsed.up = screen_up if screen_up in ("+x", "+y", "+z") else "+z"
     parsed.has_floor = True

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from poseseek.io.formats import hdf5, pandas_hdf5, table
-from poseseek.io.formats.stored_table import Header, from_stored
+from poseseek.io.formats.typed_table import from_table
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.pose.naming import some_of
 
@@ -12,10 +12,10 @@ _SIGNATURE = b"\x89HDF"
 
 
 def _with_poses(frames: dict[str, Any]) -> list[str]:
-    return [key for key, group in frames.items() if pandas_hdf5.header_of(group).shows_poses()]
+    return [key for key, group in frames.items() if pandas_hdf5.header_of(group).meaning()]
 
 
-def _chosen(file: Any, key: str | None) -> tuple[Any, Header]:
+def _chosen(file: Any, key: str | None) -> Any:
     if not (frames := dict(pandas_hdf5.frames_in(file))):
         raise ValueError(hdf5.contents(file))
     if key is None:
@@ -24,7 +24,7 @@ def _chosen(file: Any, key: str | None) -> tuple[Any, Header]:
         keys = [name for name in frames if name == key.strip("/")]
     if len(keys) != 1:
         raise ValueError(f"it holds the tables {some_of(frames)}: choose one with key= or --key")
-    return frames[keys[0]], pandas_hdf5.header_of(frames[keys[0]])
+    return frames[keys[0]]
 
 
 def _is_hdf5(path: Path) -> bool:
@@ -40,8 +40,8 @@ def read(path: Path, hints: Hints) -> Parsed:
     if not _is_hdf5(path):
         return table.read(path, hints)
     with hdf5.opened(path, "an HDF5 file of DeepLabCut, SLEAP or pandas") as file:
-        frame = pandas_hdf5.frame_of(*_chosen(file, hints.key))
-    parsed = from_stored(*frame, hints)
+        stored = pandas_hdf5.table_of(_chosen(file, hints.key))
+    parsed = from_table(stored, hints)
     parsed.format = parsed.format or "table"
     return parsed
 

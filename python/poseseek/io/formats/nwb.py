@@ -16,8 +16,8 @@ from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5
+from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among
-from poseseek.io.people import named
 from poseseek.io.text import squeezed
 from poseseek.io.timing import Times, nearest_times, stored_rate
 from poseseek.pose.anatomy.names import unique
@@ -206,7 +206,7 @@ def _together(individuals: dict[str, _Individual]) -> Parsed:
     bones = bones_among(names, [(places.get(a, -1), places.get(b, -1)) for a, b in links])
     parsed = Parsed(tracks, names, bones)
     if len(tracks) == 1 and not bones:  # the names of one group's points may show several animals
-        parsed = named(next(iter(tracks.values())), names)
+        parsed = people_by_names(next(iter(tracks.values())), names)
     if not are_frames:
         is_steady = all(s.rate == every[0].rate and len(s.seconds) == len(timeline) for s in every)
         parsed.fps = every[0].rate if is_steady else None

@@ -15,16 +15,10 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.formats import hdf5, plain_pickle
-from poseseek.io.formats.stored_table import Column, Header, Title, title_of
+from poseseek.io.formats.typed_table import Column, Header, Title, TypedTable, title_of
 
 # A file with more members than this is not searched to its end for frames.
 _MOST_MEMBERS = 1000
-
-
-class Frame(NamedTuple):
-    header: Header
-    columns: list[Column]
-    length: int
 
 
 class _Index(NamedTuple):
@@ -174,8 +168,9 @@ def _table_index_name(group: Any) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def frame_of(group: Any, header: Header) -> Frame:
+def table_of(group: Any) -> TypedTable:
     """The frame's columns in their order, after those of its index."""
+    header = header_of(group)
     by_title, index = _table_columns(group) if "table" in group else _fixed_columns(group)
     length = len(index[0].values)
     if len(set(header.titles)) < len(header.titles):
@@ -186,4 +181,4 @@ def frame_of(group: Any, header: Header) -> Frame:
             titles.append(title)
             columns.append(_column(values))
     columns += [by_title[title] for title in header.titles] if length else []
-    return Frame(Header(header.levels, titles + header.titles), columns, length)
+    return TypedTable(Header(header.levels, titles + header.titles), columns, length)

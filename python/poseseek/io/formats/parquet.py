@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.errors import extra_module, library_errors
-from poseseek.io.formats.stored_table import (
+from poseseek.io.formats.typed_table import (
     LONGEST_TEXT,
     Column,
     Header,
     Title,
-    from_stored,
+    TypedTable,
+    from_table,
     title_of,
 )
 from poseseek.io.parsed import Format, Hints, Parsed
 
-_EXPECTED = "a Parquet table"
 # Earlier releases unpickle a type that a file names.
 _LEAST_PYARROW = 15
 
@@ -33,7 +33,7 @@ def _opened(path: Path, **options: Any) -> Iterator[Any]:
         raise ImportError(f'Reading Parquet safely needs pip install "pyarrow>={_LEAST_PYARROW}"')
     parquet = extra_module("pyarrow.parquet", "Reading Parquet")
     # Given a name, pyarrow would take one such as s3:x for an address.
-    with path.open("rb") as source, library_errors(_EXPECTED):
+    with path.open("rb") as source, library_errors("a Parquet table"):
         yield parquet.ParquetFile(source, **options)
 
 
@@ -134,13 +134,13 @@ def read(path: Path, hints: Hints) -> Parsed:
             _counted(source, len(table)) if isinstance(source, range) else _column(next(stored))
             for source in sources
         ]
-    return from_stored(header, columns, len(table), hints)
+    return from_table(TypedTable(header, columns, len(table)), hints)
 
 
 def holds_poses(path: Path) -> bool:
     try:
         with _opened(path) as file:
-            return _layout(file.schema_arrow)[0].shows_poses()
+            return _layout(file.schema_arrow)[0].meaning() is not None
     except ValueError:
         return True  # loading it will report the damage
 

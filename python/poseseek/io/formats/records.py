@@ -12,8 +12,9 @@ from poseseek.io import limits
 from poseseek.io.clocks import count_on, seconds_of, stamps_by_frame, unit_of
 from poseseek.io.confidence import confident_columns
 from poseseek.io.formats.columns import TEXT_ROLES, Columns
+from poseseek.io.owners import by_owner, people_by_names
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.people import by_owner, earlier_equals, named, tracked
+from poseseek.io.people import earlier_equals, id_label, tracked
 from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
 from poseseek.pose.lost import without_lost
@@ -186,16 +187,20 @@ def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
 
 
 def _labels(columns: Columns, rows: Records, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
-    are_row_ids = columns.title("person") == "id" and len(np.unique(codes)) == len(codes)
-    if are_row_ids or np.isnan(codes).any():
+    """Each row's person, or "" where it names none. None if the column tells nobody apart."""
+    if columns.title("person") == "id" and len(np.unique(codes)) == len(codes):  # the rows' own
         return None
-    return np.array([label[:100] for label in rows.labels])[codes.astype(np.intp)]
+    names = np.array([*(id_label(label[:100]) for label in rows.labels), ""])
+    labels: NDArray[np.str_] = names[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    # Without a frame or a time, only a row's label says where it belongs.
+    has_clock = "frame" in columns.roles or "time" in columns.roles
+    return labels if (np.any if has_clock else np.all)(labels != "") else None
 
 
 def split_people(columns: Columns, points: FloatArray, names: list[str]) -> Parsed:
     people = {person for person, _ in columns.points}
     if people == {""}:
-        return named(points, names)
+        return people_by_names(points, names)
     # DeepLabCut's "single" holds the points of the scene that belong to no animal.
     scene = "single" if len(people) > 1 else None
     return by_owner(points, [("" if who == scene else who, name) for who, name in columns.points])
@@ -262,7 +267,7 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
         # SLEAP's frame_idx counts the video's frames, from before anyone appears.
         frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
         step = frame_step(moments, frames)
-    is_alone = labels is None or (labels == labels[0]).all()
+    is_alone = labels is None or len(np.unique(labels[labels != ""])) == 1
     # Rows that share a clock's whole second follow one another, however far the body moves.
     is_coarse = clock == "time" and columns.has_clock and not (moments % 1).any()
     is_coarse = is_coarse and not np.diff(frames).all()

@@ -7,8 +7,8 @@ import numpy as np
 
 from poseseek.io import limits
 from poseseek.io.clocks import stamps_by_frame
+from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import named
 from poseseek.io.points import blank_zeros, single
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
 from poseseek.io.timing import frame_indices, frame_step, has_pause, spread
@@ -54,7 +54,7 @@ def read(path: Path, hints: Hints) -> Parsed:
         frames = frame_indices(kept.values[:, 0])
         points, step = spread(points, frames), frame_step(kept.values[:, 0], frames)
 
-    parsed = named(points, names)
+    parsed = people_by_names(points, names)
     parsed.frame_step = step
     parsed.declare_rate(fields.get("datarate") or 0)
     # DataRate is the format's rate. Writers round the times, and some add up the rounded steps.
