@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.io.owners import owners
+from poseseek.io.owners import owners_of
 from poseseek.pose.bones import derived_bones
 
 pytestmark = pytest.mark.filterwarnings("ignore::poseseek.io.LoadWarning")
@@ -99,4 +99,4 @@ def test_simba_s_pair(faults_dir):
     ],
 )
 def test_numbers_that_mean_individuals(names, people):
-    assert {owner for owner, _ in owners(names.split()) or ()} == people
+    assert {owner for owner, _ in owners_of(names.split()) or ()} == people

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from poseseek import Annotation
 from poseseek.io import datasets
 
 
@@ -13,7 +14,7 @@ def test_utkinect(utkinect):
 
 def test_sfinge3d(sfinge3d, sfinge3d_dictionary):
     assert (len(sfinge3d.recordings), len(sfinge3d.gestures)) == (72, 278)
-    assert sfinge3d.gestures[0] == datasets.Gesture("expand", "1", 50, 93)
+    assert sfinge3d.gestures[0] == Annotation("expand", "1", 50, 93)
     assert [len(clips) for clips in sfinge3d_dictionary.values()] == [36] * 13
     assert [clip.name for clip in sfinge3d_dictionary["one"][:2]] == ["one/1", "one/10"]
 
@@ -29,7 +30,7 @@ def small_utkinect(tmp_path):
 def test_utkinect_labels_are_frame_numbers_not_rows(small_utkinect):
     (small_utkinect / "actionLabel.txt").write_text("s01_e01\r\nwalk: 3 8 \r\ncarry:  NaN NaN\n\n")
     loaded = datasets.load_utkinect(small_utkinect)
-    assert loaded.gestures == [datasets.Gesture("walk", "s01_e01", 1, 4)]
+    assert loaded.gestures == [Annotation("walk", "s01_e01", 1, 4)]
 
 
 def test_errors_name_the_place(small_utkinect):

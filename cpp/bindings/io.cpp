@@ -15,8 +15,7 @@ namespace {
 
 py::tuple bound_parse_table(std::string_view text, Size start, char delimiter, std::string kinds,
                             bool allow_surplus, Size first_line, Size max_values) {
-  const TableLayout layout{delimiter, std::move(kinds), allow_surplus ? '-' : '\0', first_line,
-                           max_values};
+  const TableLayout layout{delimiter, std::move(kinds), allow_surplus, first_line, max_values};
   auto owned = std::make_unique<Table>(run_released(
       1, [&](Execution& execution) { return parse_table(text.substr(start), layout, execution); }));
   const py::capsule owner(owned.get(), [](void* table) { delete static_cast<Table*>(table); });

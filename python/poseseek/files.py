@@ -29,10 +29,6 @@ _FORMAT_ENDINGS = re.compile(
 )
 
 
-class _FolderExistsError(FileExistsError, IsADirectoryError):
-    """A folder has the output's name. Callers may catch it as either."""
-
-
 @dataclass(frozen=True)
 class FileKind:
     """What a writer makes.
@@ -78,10 +74,6 @@ def check_file(path: str | PathLike[str], kind: FileKind) -> Path:
     _check_writable(real.parent, path)
     if not exists:
         return real
-    if real.is_dir():
-        raise _FolderExistsError(
-            f"{path} exists and is not a file: expected a file's name, got the folder"
-        )
     if not real.is_file():
         raise FileExistsError(f"{path} exists and is not a file: choose another name")
     if not os.access(real, os.W_OK):

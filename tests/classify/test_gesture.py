@@ -292,7 +292,7 @@ def test_a_saved_model_keeps_the_up_axis_that_it_was_fitted_with(tmp_path):
     model = ps.GestureClassifier().fit(*synthetic_set(2, 0))
     model.set_params(up="-x").save(tmp_path / "model.psm")
     assert ps.classify.load(tmp_path / "model.psm").up_ == model.up_
-    with pytest.raises(IsADirectoryError, match="got the folder"):
+    with pytest.raises(FileExistsError, match="is not a file"):
         model.save(tmp_path)
 
 

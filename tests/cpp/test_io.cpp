@@ -34,11 +34,13 @@ std::vector<T> wild_values(Size count, std::mt19937& random) {
   return values;
 }
 
-Table parsed(std::string_view text, char delimiter, const std::string& kinds, char surplus = 0) {
+Table parsed(std::string_view text, char delimiter, const std::string& kinds,
+             bool allow_surplus = false) {
   // No terminator follows this copy, so the address sanitizer sees a read past its end.
   const std::vector<char> bytes(text.begin(), text.end());
   Execution execution(1);
-  return parse_table({bytes.data(), bytes.size()}, {delimiter, kinds, surplus, 1, 1000}, execution);
+  return parse_table({bytes.data(), bytes.size()}, {delimiter, kinds, allow_surplus, 1, 1000},
+                     execution);
 }
 
 void test_tables() {
@@ -49,7 +51,7 @@ void test_tables() {
 
   CHECK(same(parsed("#N/A; +1,5 ;\xE2\x88\x92,25\n;;\n", ';', "nnn").values, {NAN, 1.5, -0.25}));
   CHECK(same(parsed(" 1 \t 1e999  inf \n", ' ', "nnn").values, {1, NAN, NAN}));
-  CHECK(same(parsed("1\t\t3\t4", '\t', "nnn", '-').values, {1, NAN, 3}));
+  CHECK(same(parsed("1\t\t3\t4", '\t', "nnn", true).values, {1, NAN, 3}));
   CHECK(parsed("", ',', "n").values.empty());
 
   const auto error = [](std::string_view text, const std::string& kinds = "nn") {
@@ -78,9 +80,10 @@ void test_cells() {
 }
 
 // Returns whether the text was accepted.
-bool parses_soundly(std::string_view text, char delimiter, char surplus) {
+bool parses_soundly(std::string_view text, char delimiter, bool allow_surplus) {
   Table table;
-  const std::string error = refusal([&] { table = parsed(text, delimiter, "nt-n", surplus); });
+  const std::string error =
+      refusal([&] { table = parsed(text, delimiter, "nt-n", allow_surplus); });
   CHECK(error.empty() || error.starts_with("line "));
   CHECK(table.values.size() == 4 * table.lines.size() && table.cells.size() == table.lines.size());
   CHECK(std::ranges::is_sorted(table.lines));
@@ -102,7 +105,7 @@ void test_damaged_tables() {
     std::ranges::replace(clean, '|', delimiter);
     CHECK(parsed(clean, delimiter, "nt-n").lines.size() == 20);
     for (std::size_t cut = 0; cut < clean.size(); ++cut)
-      parses_soundly(clean.substr(0, cut), delimiter, 0);
+      parses_soundly(clean.substr(0, cut), delimiter, false);
 
     constexpr int kRounds = 1500;
     int accepted = 0;
@@ -114,7 +117,7 @@ void test_damaged_tables() {
         text.replace(at, length, random() % 4 ? pieces[random() % pieces.size()] : byte);
         if (edit == 2) text.resize(std::min(text.size(), at + 1 + random() % 4));
       }
-      accepted += parses_soundly(text, delimiter, round % 2 ? '-' : 0);
+      accepted += parses_soundly(text, delimiter, round % 2);
     }
     CHECK(accepted > kRounds / 10 && accepted < kRounds - kRounds / 10);
   }

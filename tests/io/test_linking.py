@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 import poseseek as ps
 from poseseek._core.io import link_tracks
 from poseseek.io import limits
-from poseseek.io.people import tracked
+from poseseek.io.people import into_tracks
 from tests.io.bodies import flat, ntu_text, same, walker
 
 POSE = walker("coco17", 1, pixels=True)[0].astype(np.float32)
@@ -23,7 +23,7 @@ def at(x):
 def tracks_of(bodies):
     """From (frame, label, place) for each body to the places of each track."""
     frames, labels, places = zip(*bodies, strict=True)
-    parsed = tracked(np.array([at(x) for x in places]), np.array(frames), labels)
+    parsed = into_tracks(np.array([at(x) for x in places]), np.array(frames), labels)
     shifts = {label: (one - POSE)[:, 0, 0] / HEIGHT for label, one in parsed.tracks.items()}
     return {
         label: [None if np.isnan(x) else round(x, 2) for x in shift.tolist()]

@@ -5,7 +5,7 @@ import pytest
 
 import poseseek as ps
 from poseseek.io import LoadWarning
-from poseseek.io.timing import steady
+from poseseek.io.timing import steady_frames
 from tests.io.bodies import delimited, same, walker, wide_rows
 
 COCO = ps.Skeleton.preset("coco17")
@@ -149,7 +149,7 @@ def test_any_rising_stamps_are_within_a_frame(rng):
         count = rng.integers(2, 60)
         steps = rng.uniform(1 - (spread := rng.random()), 1 + spread, count)
         seconds = (steps + rng.exponential(9, count) * (rng.random(count) < 0.1)).cumsum() / 30
-        shown, fps = steady(seconds)
+        shown, fps = steady_frames(seconds)
         frames = np.flatnonzero(shown >= 0)
         assert np.abs((seconds[shown[frames]] - seconds[0]) * fps - frames).max() <= 1
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import poseseek as ps
-from poseseek.io.timing import steady
+from poseseek.io.timing import steady_frames
 from tests.video.test_video import pictures, write_video
 
 pytest.importorskip("cv2")
@@ -34,7 +34,7 @@ def match_in(video, start, stop, fps):
 )
 def test_a_clip_holds_the_pictures_that_the_poses_came_from(tmp_path, milliseconds, suffix):
     video = numbered(tmp_path / f"take{suffix}", milliseconds)
-    shown, fps = steady(np.array(milliseconds) / 1000, reach=np.inf)
+    shown, fps = steady_frames(np.array(milliseconds) / 1000, reach=np.inf)
     spans = [(0, 7), (3, 25), (41, 60), (len(shown) - 9, len(shown))]
     matches = [match_in(video, *span, fps) for span in spans]
     for path, (start, stop) in zip(ps.save_clips(tmp_path, matches, {}), spans, strict=True):

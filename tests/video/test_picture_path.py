@@ -89,7 +89,7 @@ def load_detections(monkeypatch, tmp_path, places_by_frame, seconds=None):
         "size": np.array([1000, 1000]),
         "declared_fps": np.array(1000.0),
     }
-    monkeypatch.setattr(reading, "extracted", lambda *_: arrays)
+    monkeypatch.setattr(reading, "landmarks_in", lambda *_: arrays)
     (tmp_path / "a.mp4").touch()
     return ps.load_all(tmp_path / "a.mp4")
 

@@ -5,12 +5,12 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "core/io/positions.hpp"
+
 namespace poseseek {
 namespace {
 
 constexpr Size kFramesPerTask = 256;
-
-using Vector = std::array<double, 3>;
 
 struct Placement {
   // The joint's x, y and z axes, in the world.

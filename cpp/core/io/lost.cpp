@@ -13,6 +13,7 @@ namespace {
 constexpr Size kMostRoots = 4;
 constexpr Size kMostCompared = 256;
 
+// A mark is a place that trackers write for a lost point: the origin, or -1 on every axis.
 enum State : std::uint8_t { kSeen, kAtOrigin, kAtMinusOne, kAbsent };
 
 template <class T>
@@ -55,6 +56,7 @@ bool has_mark(const StridedPoints& joints) {
 
 class Marks {
  public:
+  // The second argument gives the type of the coordinates.
   template <class T>
   Marks(const StridedPoints& joints, T)
       : joints_(joints), states_(joints.frames * joints.points), tallies_(joints.points) {

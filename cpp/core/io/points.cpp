@@ -9,6 +9,11 @@ namespace {
 
 constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
+// A loop of its own is vectorised.
+void blank_infinite(float* value, const float* end) {
+  for (; value != end; ++value) *value = std::isinf(*value) ? kMissing : *value;
+}
+
 // kDimensions is 0 for any number. A known one lets the compiler move a point at once.
 template <class T, Size kDimensions>
 void pack_points(StridedPoints from, StridedPoints scores, T least, float* out) {
@@ -21,9 +26,7 @@ void pack_points(StridedPoints from, StridedPoints scores, T least, float* out) 
       for (Size axis = 0; axis < dimensions; ++axis)
         out[axis] = lost ? kMissing : static_cast<float>(from.at<T>(frame, point, axis));
     }
-    // A loop of its own is vectorised.
-    for (float* value = first; value != out; ++value)
-      *value = std::isinf(*value) ? kMissing : *value;
+    blank_infinite(first, out);
   }
 }
 
@@ -59,6 +62,7 @@ void weigh(StridedPoints scores, Size first, Size count, double least, float* fa
   counts.kept += kept;
 }
 
+// Writes one column's values, each times its frame's factor.
 template <class T>
 void place(StridedPoints column, Size first, Size count, const float* factors, float* out,
            Size stride) {
@@ -91,8 +95,7 @@ ConfidenceCounts points_of_columns(std::span<const StridedPoints> coordinates,
       (column.is_double ? place<double> : place<float>)(column, first, count, factors, block + at,
                                                         width);
     }
-    for (float* value = block; value != block + count * width; ++value)
-      *value = std::isinf(*value) ? kMissing : *value;
+    blank_infinite(block, block + count * width);
   }
   return counts;
 }

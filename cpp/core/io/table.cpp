@@ -251,7 +251,7 @@ class Parser : Cursor {
       if (kind == 'n') value = unusual_number(column, cell.text);
       if (kind == 'c') value = clock_time(column, cell.text);
       if (kind == 't') value = label_index(cell);
-      if (kind == 0)
+      if (column >= std::ssize(layout_.kinds) && !layout_.allow_surplus)
         fail(column, "at most " + std::to_string(layout_.kinds.size()) + " cells", cell.text);
     }
     // With both marks in one table, 1,234 could be either of two numbers.
@@ -271,8 +271,7 @@ class Parser : Cursor {
     Size column = 0;
     for (bool more = true; more; ++column) {
       double value;
-      filled |=
-          read_value(column, column < columns ? layout_.kinds[column] : layout_.surplus, value);
+      filled |= read_value(column, column < columns ? layout_.kinds[column] : '-', value);
       if (column < columns) row_.push_back(value);
       more = next_cell();
     }

@@ -23,8 +23,8 @@ struct TableLayout {
   // A letter per column: 'n' for a number, 'c' for a clock's time (see clock.hpp), 't' for text,
   // '-' for one that is passed over.
   std::string kinds;
-  // The kind of any further cell: '-', or 0 if one that holds anything is an error.
-  char surplus = 0;
+  // Whether further cells are passed over. Otherwise one that holds anything is an error.
+  bool allow_surplus = false;
   Size first_line = 1;
   // Short rows are padded, so a small text could otherwise ask for any amount of memory.
   Size max_values = 0;

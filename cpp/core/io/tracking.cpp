@@ -32,25 +32,27 @@ class Linker {
  public:
   Linker(const Detections& detections, Size patience, std::int64_t* tracks)
       : in_(detections), width_(in_.joints * in_.dimensions), patience_(patience), tracks_(tracks) {
-    for (Size found = 0; found < in_.count; ++found) ids_ = std::max(ids_, id(found) + 1);
-    last_frame_of_id_.assign(ids_, std::numeric_limits<std::int64_t>::min());
-    final_number_.resize(ids_);
+    for (Size detection = 0; detection < in_.count; ++detection)
+      id_count_ = std::max(id_count_, id(detection) + 1);
+    last_frame_of_id_.assign(id_count_, std::numeric_limits<std::int64_t>::min());
+    final_number_.resize(id_count_);
     std::iota(final_number_.begin(), final_number_.end(), 0);
   }
 
   void link_frame(Size first, Size stop) {
     frame_ = in_.frames[first];
-    if (stop - first == 1 && id(first) < 0 && open_.size() == 1 && open_[0].number >= ids_)
+    // A lone body without an id stays on the lone track, however far or long it was away.
+    if (stop - first == 1 && id(first) < 0 && open_.size() == 1 && open_[0].number >= id_count_)
       return extend(open_[0], first);
     std::erase_if(open_, [&](const Track& t) { return frame_ - t.last_frame > patience_; });
     waiting_.clear();
-    for (Size found = first; found < stop; ++found) {
+    for (Size detection = first; detection < stop; ++detection) {
       const auto own =
-          id(found) < 0 ? open_.end() : std::ranges::find(open_, id(found), &Track::number);
+          id(detection) < 0 ? open_.end() : std::ranges::find(open_, id(detection), &Track::number);
       if (own == open_.end())
-        waiting_.push_back(found);
+        waiting_.push_back(detection);
       else
-        extend(*own, found);
+        extend(*own, detection);
     }
     choose_tracks();
     for (Size row = 0; row < std::ssize(waiting_); ++row) join(waiting_[row], chosen_[row]);
@@ -62,18 +64,19 @@ class Linker {
   }
 
   void finish() {
-    for (Size found = 0; found < in_.count; ++found) tracks_[found] = final_number_[tracks_[found]];
+    for (Size detection = 0; detection < in_.count; ++detection)
+      tracks_[detection] = final_number_[tracks_[detection]];
   }
 
  private:
-  const float* pose(Size found) const { return in_.points + found * width_; }
-  std::int64_t id(Size found) const { return in_.ids ? in_.ids[found] : -1; }
+  const float* pose(Size detection) const { return in_.points + detection * width_; }
+  std::int64_t id(Size detection) const { return in_.ids ? in_.ids[detection] : -1; }
 
   // Trackers give an id only once they are sure, so a new id may take over a track that has none.
-  bool may_join(const Track& track, Size found) const {
+  bool may_join(const Track& track, Size detection) const {
     if (track.last_frame == frame_) return false;
-    return id(found) < 0 ||
-           (track.number >= ids_ && last_frame_of_id_[id(found)] < track.first_frame);
+    return id(detection) < 0 ||
+           (track.number >= id_count_ && last_frame_of_id_[id(detection)] < track.first_frame);
   }
 
   float link_cost(const Track& track, const float* body, float size) const {
@@ -120,7 +123,7 @@ class Linker {
     for (const Track& track : open_)
       if (track.last_frame == frame_ - 1) before.push_back(track.pose.data()), size += track.size;
     if (before.size() != waiting_.size()) return;
-    for (const Size found : waiting_) now.push_back(pose(found));
+    for (const Size detection : waiting_) now.push_back(pose(detection));
     std::vector<float> pan(in_.dimensions);
     for (Size axis = 0; axis < in_.dimensions; ++axis)
       pan[axis] = centre(now, axis) - centre(before, axis);
@@ -129,19 +132,22 @@ class Linker {
     if (assign(pan, panned) + 2 * length / (size / before.size()) < total) chosen_ = panned;
   }
 
-  void join(Size found, Size slot) {
+  void join(Size detection, Size slot) {
     if (slot < 0) {
       slot = std::ssize(open_);
-      open_.push_back(
-          {std::ssize(final_number_), frame_, frame_, 0, {pose(found), pose(found) + width_}});
+      open_.push_back({std::ssize(final_number_),
+                       frame_,
+                       frame_,
+                       0,
+                       {pose(detection), pose(detection) + width_}});
       final_number_.push_back(open_.back().number);
     }
     Track& track = open_[slot];
-    if (id(found) >= 0) {
-      final_number_[track.number] = id(found);
-      track.number = id(found);
+    if (id(detection) >= 0) {
+      final_number_[track.number] = id(detection);
+      track.number = id(detection);
     }
-    extend(track, found);
+    extend(track, detection);
   }
 
   // The mean of the poses' own means, along one axis.
@@ -186,8 +192,8 @@ class Linker {
     return shared ? sum / shared : std::numeric_limits<float>::max();
   }
 
-  void extend(Track& track, Size found) {
-    const float* seen = pose(found);
+  void extend(Track& track, Size detection) {
+    const float* seen = pose(detection);
     for (Size axis = 0; axis < in_.dimensions; ++axis) {
       float shift = 0;
       Size shared = 0;
@@ -201,15 +207,15 @@ class Linker {
     }
     track.size = std::min(extent(track.pose.data()), std::numeric_limits<float>::max());
     track.last_frame = frame_;
-    if (track.number < ids_) last_frame_of_id_[track.number] = frame_;
-    tracks_[found] = track.number;
+    if (track.number < id_count_) last_frame_of_id_[track.number] = frame_;
+    tracks_[detection] = track.number;
   }
 
   const Detections& in_;
   const Size width_, patience_;
   std::int64_t* const tracks_;
-  // Track numbers below `ids_` are ids. The final number differs for a track that an id took over.
-  std::int64_t ids_ = 0;
+  // Track numbers below it are ids. The final number differs for a track that an id took over.
+  std::int64_t id_count_ = 0;
   std::vector<std::int64_t> last_frame_of_id_, final_number_;
   std::vector<Track> open_;
   // This frame, its bodies that no id has put on an open track, and the slots chosen for them.

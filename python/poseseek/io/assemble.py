@@ -3,11 +3,11 @@
 from poseseek._core.survey import prominence
 from poseseek.io import limits
 from poseseek.io.meaning.picture import Tracks, in_true_shape
-from poseseek.io.meaning.skeletons import Choice, choose_skeleton, selected
+from poseseek.io.meaning.skeletons import Choice, after_selection, choose_skeleton
 from poseseek.io.meaning.up import up_axis
 from poseseek.io.pairs import in_pairs
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import picked
+from poseseek.io.points import take_or_nan
 from poseseek.io.steadying import put_on_steady_rate
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.lost import without_lost
@@ -61,7 +61,7 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
         raise ValueError("dimensions=3 was asked for, but the points have only x and y")
     skeleton, points = choose_skeleton(parsed, fullest, hints)
     if points is not None:
-        tracks = {label: picked(joints, points) for label, joints in tracks.items()}
+        tracks = {label: take_or_nan(joints, points) for label, joints in tracks.items()}
     tracks = in_true_shape(tracks, parsed, skeleton, hints)
     tracks = {label: joints[..., : hints.dimensions] for label, joints in tracks.items()}
 
@@ -71,9 +71,9 @@ def assemble(parsed: Parsed, hints: Hints, name: str | None) -> list[PoseSequenc
         parsed.notes.append(f"has no frame rate, so {fps:g} fps is assumed (set fps= or --fps)")
     # The whole body shows which way is up, where a picked arm would not.
     up, is_guess = (hints.up, False) if hints.up else _up_of(tracks, parsed, skeleton)
-    skeleton, kept = selected(Choice(skeleton), parsed, hints)
+    skeleton, kept = after_selection(Choice(skeleton), parsed, hints)
     if kept is not None:
-        tracks = {label: picked(joints, kept) for label, joints in tracks.items()}
+        tracks = {label: take_or_nan(joints, kept) for label, joints in tracks.items()}
         if is_guess and hints.rename:  # new names may have made a body of the points
             up, is_guess = _up_of(tracks, parsed, skeleton)
     if is_guess and len(fullest):

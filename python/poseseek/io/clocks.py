@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
-from poseseek.io.timing import Times, time_of_each
+from poseseek.io.timing import Times, filled_times
 from poseseek.pose.sampling import is_usable
 
 _UNITS = {
@@ -25,8 +25,9 @@ _TITLE = re.compile(
     r"(?:(?:elapsed|unix|epoch|video|relative|rel)[\W_]*)?(?:time[\W_]*stamps?|times?|elapsed|ts?)"
     r"(?:[\W_]+(?:in[\W_]+)?(?P<apart>[^\W_]+)|(?P<joined>[^\W_]{2,}))?[\W_]*"
 )
-# Without a named unit, the first whose bound is above the usual step: a spreadsheet's days,
-# seconds, milliseconds, microseconds, the ticks of Windows and Kinect, and nanoseconds.
+# (bound, seconds in the unit). Where no unit is named, the first whose bound is above the usual
+# step between stamps is taken: a spreadsheet's days, seconds, milliseconds, microseconds, the
+# ticks of Windows and Kinect, and nanoseconds.
 _BY_STEP = (2e-5, 86400.0), (2, 1.0), (2e3, 1e-3), (1.2e5, 1e-6), (2e6, 1e-7), (np.inf, 1e-9)
 # Frame numbers may skip, but not by as much as milliseconds do from frame to frame.
 _LEAST_TICKS = 8
@@ -46,25 +47,25 @@ def is_time_title(title: str) -> bool:
     return bool(found and (named_unit(title) or not (found["apart"] or found["joined"])))
 
 
-def unit_of(stamps: Times, title: str) -> float | None:
+def seconds_per_unit(stamps: Times, title: str) -> float | None:
     """The seconds in a unit of the frames' stamps. None if they only count frames, or stand still.
 
     A unit that the title names wins. Otherwise it is the one that gives a likely frame rate.
     """
     if unit := named_unit(title):
         return unit
-    if (times := time_of_each(stamps)) is None:
+    if (times := filled_times(stamps)) is None:
         return None
     step = np.median(np.abs(np.diff(times)))
     return None if step == 1 else next((unit for below, unit in _BY_STEP if step < below), None)
 
 
 def seconds_of(stamps: Times, title: str) -> Times | None:
-    unit = unit_of(stamps, title)
+    unit = seconds_per_unit(stamps, title)
     return None if unit is None else stamps * unit
 
 
-def count_on(seconds: Times) -> None:
+def unwrap_clock(seconds: Times) -> None:
     """Let a clock's times go on rising, in place, past midnight or a full hour that they omit."""
     known = np.flatnonzero(~np.isnan(seconds))
     for period in 3600, 86400:

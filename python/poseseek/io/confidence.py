@@ -33,7 +33,7 @@ def least_confidence(hints: Hints, tracker: str) -> float:
 
 
 def _must_leave_enough(hints: Hints, tracker: str) -> bool:
-    """A tracker's default must. In a stream, though, nobody may be in view for any time."""
+    """Only a default is checked, and not in a stream, where nobody may be in view for long."""
     return tracker in _LEAST and hints.min_confidence is None and not hints.is_live
 
 
@@ -60,6 +60,7 @@ def confident(
     """
     shape = (math.prod(confidence.shape[:-1]), confidence.shape[-1])
     confidence, least = confidence.reshape(shape), least_confidence(hints, tracker)
+    # Counting every point is slow, so it is done only if a sample loses most of its points.
     sample = evenly_spaced(confidence, 16)
     if _must_leave_enough(hints, tracker) and 4 * np.count_nonzero(sample >= least) <= sample.size:
         _check_enough_is_left(int((confidence > 0).sum()), int((confidence >= least).sum()), least)

@@ -100,7 +100,7 @@ def _recordings_in(folder: Path, visited: set[str]) -> Iterator[tuple[Path, Form
             yield path, format
 
 
-def _without_twins(found: dict[Path, Format]) -> dict[Path, Format]:
+def _without_second_forms(found: dict[Path, Format]) -> dict[Path, Format]:
     """Leaves out a file if another of the same name holds the same recording."""
     by_stem = defaultdict(list)
     for path in found:
@@ -147,7 +147,9 @@ def find_recordings(paths: str | PathLike[str] | Iterable[str | PathLike[str]]) 
             raise FileNotFoundError(f"{path}: no such file or folder")
         under = [path]
         if path.is_dir():
-            under = _with_their_libraries(path, _without_twins(dict(_recordings_in(path, set()))))
+            under = _with_their_libraries(
+                path, _without_second_forms(dict(_recordings_in(path, set())))
+            )
         for recording in under:
             found.setdefault(os.path.realpath(recording), recording)
     return list(found.values())

@@ -1,4 +1,4 @@
-"""`load` and `load_all`."""
+"""The entry points for reading poses: from a path or an object in memory, and hints."""
 
 import dataclasses
 import os
@@ -16,7 +16,7 @@ from poseseek.io.assemble import assemble
 from poseseek.io.detection import format_of
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import arrays, data_frame, json_text, mediapipe
-from poseseek.io.formats.landmarks import first_body
+from poseseek.io.formats.landmarks import LiveLandmarks
 from poseseek.io.formats.typed_table import from_table
 from poseseek.io.parsed import HintKeywords, Hints, Parsed
 from poseseek.io.registry import format_named
@@ -50,7 +50,7 @@ def _checked(given: HintKeywords) -> Hints:
     return Hints(**hints)
 
 
-def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
+def _parse_in_memory(source: object, hints: Hints) -> tuple[str, Parsed]:
     if isinstance(source, np.ndarray):
         return "array", arrays.from_array(source, hints)
     if hasattr(source, "columns"):
@@ -65,7 +65,7 @@ def _parse_in_memory(source: Any, hints: Hints) -> tuple[str, Parsed]:
         return "landmarks", mediapipe.from_results(results, hints)
 
 
-def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
+def _parse(source: object, hints: Hints) -> tuple[str, Parsed]:
     if not isinstance(source, (str, os.PathLike)):
         return _parse_in_memory(source, hints)
     try:
@@ -79,7 +79,7 @@ def _parse(source: Any, hints: Hints) -> tuple[str, Parsed]:
     return format.name, format.read(path, hints)
 
 
-def _describe(source: Any, hints: Hints, *, warns: bool) -> Description:
+def _describe(source: object, hints: Hints, *, warns: bool) -> Description:
     path = os.fspath(source) if isinstance(source, (str, os.PathLike)) else None
     name = (path and portable(path)) if hints.name is None else hints.name
     where = path or name or "the data"
@@ -96,17 +96,17 @@ def _describe(source: Any, hints: Hints, *, warns: bool) -> Description:
     return Description(parsed.format, people, parsed.notes)
 
 
-def describe(path: Any, **hints: "Unpack[HintKeywords]") -> Description:
+def describe(path: object, **hints: "Unpack[HintKeywords]") -> Description:
     """As `load_all`, with the format's name, and with notes in place of the warning."""
     return _describe(path, _checked(hints), warns=False)
 
 
-def load_all(path: Any, **hints: "Unpack[HintKeywords]") -> list[PoseSequence]:
+def load_all(path: object, **hints: "Unpack[HintKeywords]") -> list[PoseSequence]:
     """Read every person in a recording, the most complete track first. See `load`."""
     return _describe(path, _checked(hints), warns=True).people
 
 
-def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
+def load(path: object, **hints: "Unpack[HintKeywords]") -> PoseSequence:
     """Read one person's poses. docs/formats.md describes the formats.
 
     What the file says is used unless a hint overrides it; a hint of None is not given. What
@@ -136,7 +136,7 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
         >>> ps.load(joints[:60, :, [0, 2, 1]], fps=30)  # or a path, such as "take1.bvh"
         <PoseSequence: 60 frames at 30 fps, kinect20, 3D, up +z>
     """
-    people = _describe(path, _checked(hints), warns=True).people
+    people = load_all(path, **hints)
     if len(people) > 1:
         raise ValueError(
             f"{people[0].name or 'the recording'} holds {len(people)} people: choose one of "
@@ -146,10 +146,10 @@ def load(path: Any, **hints: "Unpack[HintKeywords]") -> PoseSequence:
     return people[0]
 
 
-def landmarks_of(result: Any, *, dimensions: int = 3) -> FloatArray | None:
+def landmarks_of(result: object, *, dimensions: int = 3) -> FloatArray | None:
     """The first body or hand in one live MediaPipe result as (joints, dimensions), or None.
 
     In 3D these are the world landmarks if the result has them, moved along their path through the
     picture as with `load`. For a stream, `LiveLandmarks` is steadier.
     """
-    return first_body(result, dimensions)
+    return LiveLandmarks(dimensions=dimensions).push(result)

@@ -9,7 +9,7 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.parsed import Parsed
-from poseseek.io.points import picked
+from poseseek.io.points import take_or_nan
 from poseseek.pose.anatomy import anatomy_of
 
 # A name may hold a backslash, where `read_text` has spelt out a byte.
@@ -24,8 +24,11 @@ _SIDES = ("l", "r", "left", "right", "top", "side", "bottom", "front", "back")
 
 
 def _numbered_owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
-    """Clusters of markers and the points of a face are numbered too, so each number must have the
-    same points, with a nose and a trunk among them."""
+    """As `owners_of`, for names that end in an animal's number.
+
+    Clusters of markers and the points of a face are numbered too, so each number must have the same
+    points, with a nose and a trunk among them.
+    """
     if not _BOTH_ENDS[0].search(" ".join(names)):
         return None
     found = [_NUMBERED.fullmatch(name) for name in names]
@@ -58,7 +61,7 @@ def _is_body(points: set[str]) -> bool:
     )
 
 
-def owners(names: Sequence[str]) -> list[tuple[str, str]] | None:
+def owners_of(names: Sequence[str]) -> list[tuple[str, str]] | None:
     """(person, point) for names such as "Ann:LASI", "mouse1_nose" or SimBA's "Nose_1".
 
     It is None unless they show several people. Points that belong to nobody get the person "".
@@ -92,7 +95,7 @@ def by_owner(points: FloatArray, owned: Sequence[tuple[str, str]]) -> Parsed:
     names = list(dict.fromkeys(point for own in columns.values() for point in own))
     size = len(columns) * len(points) * len(names) * points.shape[2]
     limits.check_count(size, limits.padded_values(points.size), "values for its people")
-    tracks = {o: picked(points, [own.get(n, -1) for n in names]) for o, own in columns.items()}
+    tracks = {o: take_or_nan(points, [own.get(n, -1) for n in names]) for o, own in columns.items()}
     seen = {o: track for o, track in tracks.items() if len(tracks) == 1 or np.isfinite(track).any()}
     return Parsed(seen, names)
 
@@ -100,5 +103,5 @@ def by_owner(points: FloatArray, owned: Sequence[tuple[str, str]]) -> Parsed:
 def people_by_names(points: FloatArray, names: Sequence[str]) -> Parsed:
     """One track, or several if the names of the points show several people."""
     limits.check_count(len(names), limits.MAX_POINTS, "points")
-    owned = owners(names)
+    owned = owners_of(names)
     return by_owner(points, owned) if owned else Parsed({"0": points}, names)

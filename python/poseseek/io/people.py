@@ -21,7 +21,7 @@ _FLICKER = 5
 _NO_ID = ("None", "-1", "nan")
 
 
-def earlier_equals(values: NDArray[Any]) -> NDArray[np.int64]:
+def times_seen_before(values: NDArray[Any]) -> NDArray[np.int64]:
     """For each value, how many times it has come before."""
     order = np.argsort(values, kind="stable")
     counts = np.empty(len(order), np.int64)
@@ -43,9 +43,9 @@ def id_labels(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str]:
     return [key[0] if counts[key] == 1 else "" for key in keys]
 
 
-def informative(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] | None:
+def informative_ids(ids: Sequence[object], frames: NDArray[np.int64]) -> list[str] | None:
     """As `id_labels`, but None if the ids are only places in each frame's list."""
-    given, places = list(map(id_label, ids)), earlier_equals(frames)
+    given, places = list(map(id_label, ids)), times_seen_before(frames)
     # One id for everybody is a placeholder, also in the frames where only one body has it.
     if places.any() and len(set(given)) == 1:
         return None
@@ -75,7 +75,7 @@ def _linked(
     return dict(zip(labelled, tracks, strict=False)) | dict(zip(unused, others, strict=False))
 
 
-def _labelled(labels: NDArray[Any], frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
+def _rows_by_label(labels: NDArray[Any], frames: NDArray[np.int64]) -> dict[str, NDArray[np.intp]]:
     """The bodies of each label other than "", in order of their frames."""
     order = np.lexsort((frames, labels))
     if not len(order := order[labels[order] != ""]):
@@ -88,7 +88,7 @@ def _labelled(labels: NDArray[Any], frames: NDArray[np.int64]) -> dict[str, NDAr
     return {str(labels[rows[0]]): rows for rows in tracks}
 
 
-def _packed(
+def _sharing_tracks(
     tracks: dict[str, NDArray[np.intp]], frames: NDArray[np.int64]
 ) -> dict[str, NDArray[np.intp]]:
     """Fewer tracks, in each of which people follow one another with a gap between them."""
@@ -102,7 +102,7 @@ def _packed(
     }
 
 
-def tracked(
+def into_tracks(
     points: FloatArray,
     frames: NDArray[np.int64],
     labels: Sequence[str] | NDArray[Any] | None = None,
@@ -124,13 +124,13 @@ def tracked(
     if len(seen) < len(points):
         points, frames = points[seen], frames[seen]
         located = None if located is None else located[seen]
-    tracks = {} if labels is None else _labelled(np.asarray(labels)[seen], frames)
+    tracks = {} if labels is None else _rows_by_label(np.asarray(labels)[seen], frames)
     if sum(map(len, tracks.values())) < len(points):
         tracks = _linked(points if located is None else located, frames, tracks)
     parsed = Parsed({})
     most = limits.padded_values(points.size) // points[0].size
     if len(tracks) * length > most:
-        count, tracks = len(tracks), _packed(tracks, frames)
+        count, tracks = len(tracks), _sharing_tracks(tracks, frames)
         parsed.notes.append(
             f"{count} people come and go, so those who never meet share a track, marked with +"
         )

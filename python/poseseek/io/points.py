@@ -10,7 +10,7 @@ from poseseek._checks import FloatArray
 from poseseek._core.io import confident_points
 
 
-def single(values: NDArray[Any]) -> FloatArray:
+def as_float32(values: NDArray[Any]) -> FloatArray:
     """A packed float32 copy of (frames, points, values), with NaN for what does not fit one."""
     return confident_points(values, None, 0)
 
@@ -21,14 +21,16 @@ def blank_zeros(points: FloatArray) -> FloatArray:
     return points
 
 
-def picked(values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int = 1) -> FloatArray:
+def take_or_nan(
+    values: FloatArray, indices: Sequence[int] | NDArray[Any], axis: int = 1
+) -> FloatArray:
     """A copy of some points, or frames, with NaN for the index -1."""
     chosen: FloatArray = np.take(values, indices, axis=axis)
     chosen.swapaxes(0, axis)[np.asarray(indices) < 0] = np.nan
     return chosen
 
 
-def numbers(nested: object, what: str) -> NDArray[np.float64]:
+def number_array(nested: object, what: str) -> NDArray[np.float64]:
     """An array from JSON lists, with NaN for null."""
     try:
         return np.array(nested, np.float64)

@@ -1,11 +1,11 @@
-"""Putting what a reader found on the model of time in `timing`."""
+"""Moves a file's tracks from their time stamps to a steady rate, and notes what is doubtful."""
 
 import numpy as np
 
 from poseseek.io.clocks import seconds_of, time_column
 from poseseek.io.parsed import Hints, Parsed
 from poseseek.io.stray_stamps import mend_strays
-from poseseek.io.timing import at_steady_rate, steady
+from poseseek.io.timing import at_steady_rate, steady_frames
 
 # Poses are hardly ever recorded at other rates, so those suggest a mistaken unit.
 _LIKELY_FPS = 0.1, 1000
@@ -24,7 +24,7 @@ def put_on_steady_rate(parsed: Parsed, hints: Hints) -> None:
     if parsed.seconds is None:
         return
     stated = parsed.fps
-    shown, fps = steady(parsed.seconds, stated=stated)
+    shown, fps = steady_frames(parsed.seconds, stated=stated)
     if fps is None:
         return
     parsed.tracks, parsed.fps = at_steady_rate(parsed.tracks, shown), fps

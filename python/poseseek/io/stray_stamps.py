@@ -9,6 +9,7 @@ from poseseek.pose.sampling import is_usable
 
 Stamps = NDArray[np.float64]
 
+# With fewer stamps than this, none can be told to be out of line.
 _FEWEST = 5
 # In usual steps: how far a stamp must be from its neighbours, and from all others.
 _OUT_OF_LINE, _FAR = 3, 10
@@ -17,7 +18,7 @@ _END_STEPS, _END_SPANS = 1000, 10
 
 
 def _strays(values: Stamps) -> Iterator[tuple[int, float | None]]:
-    """Each bad stamp's place, and its true value if its neighbours tell. They mostly rise."""
+    """Each bad stamp's place, and its true value if its neighbours tell. `values` mostly rise."""
     steps = np.diff(values)
     step = float(np.median(steps[steps > 0]))
     before, own, after = values[:-2], values[1:-1], values[2:]

@@ -17,29 +17,32 @@ from poseseek._checks import FloatArray
 from poseseek._warn import warn
 from poseseek.io import limits
 from poseseek.io.assemble import assemble
-from poseseek.io.clocks import time_column, unit_of
+from poseseek.io.clocks import seconds_per_unit, time_column
 from poseseek.io.errors import LoadWarning
 from poseseek.io.formats import table
-from poseseek.io.formats.columns import Columns, Start
+from poseseek.io.formats.columns import Columns, TableStart
 from poseseek.io.formats.records import PointReader, split_people
 from poseseek.io.meaning.evidence import sample_of
 from poseseek.io.meaning.fields import fields_of
 from poseseek.io.meaning.picture import in_true_shape
-from poseseek.io.meaning.skeletons import Choice, choose_skeleton, selected
+from poseseek.io.meaning.skeletons import Choice, after_selection, choose_skeleton
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import picked, single
-from poseseek.io.stream_clock import Stamped, placed
+from poseseek.io.points import as_float32, take_or_nan
+from poseseek.io.stream_clock import Stamped, with_frames
 from poseseek.io.text import Line, Rows, filled_lines, is_word, number_in, parse_rows
-from poseseek.pose import PoseSequence
+from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.anatomy.individuals import individuals_among
 from poseseek.pose.joining import joined
 
 _LONGEST_LINE = 1 << 20
-# Rows with somebody in them. A short gesture and the wait after it take as long.
+# The head ends after so many rows with somebody in them. That delays no event, as even a short
+# gesture and the wait after it take as long.
 _HEAD_ROWS = 30
 _MOST_HEAD_CHARACTERS = 1 << 25
 _MOST_LINES_IN_A_CELL = 20
+# How the notes begin that do not apply to a stream, which takes those values from `like`.
 _TAKEN_FROM_LIKE = "has no frame rate", "does not show which way is up"
+# A line that says outright that nobody is in the frame. No line of `_lines` is otherwise this.
 _NOBODY = "\n"
 _BRACKETS = re.compile(r"[][]")
 
@@ -82,13 +85,13 @@ def _cut_like(parsed: Parsed, head: Rows, hints: Hints) -> Callable[[FloatArray]
     places = before + np.arange(count * width)
     for columns in places.reshape(count, width), places.reshape(width, count).T:
         fields = fields_of(sample_of(head.values[:, columns]), hints)
-        if np.array_equal(single(fields.points(head.values[:, columns], hints)), track, True):
+        if np.array_equal(as_float32(fields.points(head.values[:, columns], hints)), track, True):
             break
     return lambda cells: fields.points(cells.T[:, columns], hints)
 
 
 def _renamed(hints: Hints) -> set[str]:
-    """In lower case, as a table's names are."""
+    """The names that the hints replace, in lower case, as a table's names are."""
     return {old.lower() for old in hints.rename or ()}
 
 
@@ -101,9 +104,18 @@ def _places_of_each(columns: Columns) -> list[FloatArray]:
 
 def _side_by_side(one: Choice, individuals: list[FloatArray]) -> Choice:
     """Several individuals, who each have the skeleton and the points of this one."""
-    own = individuals if one.points is None else [picked(at, one.points) for at in individuals]
+    own = individuals if one.points is None else [take_or_nan(at, one.points) for at in individuals]
     places = np.nan_to_num(np.concatenate(own, axis=None), nan=-1).astype(int)
     return Choice(joined((one.skeleton,) * len(own)), tuple(places.tolist()))
+
+
+def _scale_of(points: FloatArray, parsed: Parsed, skeleton: Skeleton, hints: Hints) -> FloatArray:
+    """The factor for each axis that turns the head's shares of a picture into pixels, or 1."""
+    if not hints.image_size:
+        return np.ones(3)
+    shaped = in_true_shape({"0": points}, parsed, skeleton, hints)["0"]
+    before, after = (np.nansum(np.abs(one), (0, 1), float) for one in (points, shaped))
+    return np.asarray(np.nan_to_num(after / before, nan=1))
 
 
 class Stream:
@@ -121,15 +133,16 @@ class Stream:
         lines = _lines(source)
         head = _head(lines)
         self._lines = enumerate(chain(head, lines), 1)
-        self._start: Start | None = None
+        self._start: TableStart | None = None
         text = "".join(line.strip("\n") + "\n" for line in head)
         if any(filled_lines(text)):
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                self._settle(
+                self._learn_from_head(
                     text, like, replace(_LiveHints(**vars(hints)), dimensions=like.dimensions)
                 )
 
-    def _settle(self, text: str, like: PoseSequence, hints: Hints) -> None:
+    def _learn_from_head(self, text: str, like: PoseSequence, hints: Hints) -> None:
+        """Decide the columns, the skeleton, the up axis and the rate."""
         self._start = start = table.find_start(text)
         columns = start.columns
         if columns and columns.is_long:
@@ -139,7 +152,7 @@ class Stream:
         self._kinds = table.kinds_for(start)
         self._surplus = bool(columns and columns.allows_surplus)
         head, cut_short = table.rows_of(text, start)  # such a row is an error when its turn comes
-        parsed, hints = self._understood(text, start, like, hints)
+        parsed, hints = self._parse_head(text, start, like, hints)
         self._points = PointReader(columns, hints) if columns else _cut_like(parsed, head, hints)
         points = self._points(head.values.T)
         if points.shape[2] < like.dimensions:
@@ -157,27 +170,23 @@ class Stream:
                 else "expected one person in the stream, got several: watch each apart"
             )
         self.up, self.fps = first.up, hints.fps or parsed.fps or like.fps
-        untold = (*_TAKEN_FROM_LIKE, *cut_short)
-        if notes := [note for note in parsed.notes if not note.startswith(untold)]:
+        muted = (*_TAKEN_FROM_LIKE, *cut_short)
+        if notes := [note for note in parsed.notes if not note.startswith(muted)]:
             message = f"the stream: {'; '.join(notes)}".replace("fps= or --fps", "--stream-fps")
             warn(message, LoadWarning)
 
         points = track if are_together else points
-        choice = selected(choose_skeleton(parsed, points, hints), parsed, hints)
+        choice = after_selection(choose_skeleton(parsed, points, hints), parsed, hints)
         self.skeleton, self._order = _side_by_side(choice, individuals) if are_together else choice
-        shaped = in_true_shape({"0": points}, parsed, choice.skeleton, hints)["0"]
-        self._scale = np.ones(like.dimensions)
-        if hints.image_size:
-            before, after = (np.nansum(np.abs(one), (0, 1), float) for one in (points, shaped))
-            self._scale = np.nan_to_num(after / before, nan=1)[: like.dimensions]
+        self._scale = _scale_of(points, parsed, choice.skeleton, hints)[: like.dimensions]
         self._nobody = np.full((len(self.skeleton.joints), like.dimensions), np.nan)
         leading = min(map(min, columns.coordinates())) if columns else parsed.leading_count
         self._is_numbered, self._last_title = leading > 0, table.last_title_line(text, start)
         self._find_clocks(start, parsed, head)
 
     @staticmethod
-    def _understood(
-        text: str, start: Start, like: PoseSequence, hints: Hints
+    def _parse_head(
+        text: str, start: TableStart, like: PoseSequence, hints: Hints
     ) -> tuple[Parsed, Hints]:
         """The head, and the hints to read it by: unnamed points are those of `like` if they fit."""
         # The joints of `like` have their new names already.
@@ -200,7 +209,7 @@ class Stream:
             except ValueError:
                 raise error from None
 
-    def _find_clocks(self, start: Start, parsed: Parsed, head: Rows) -> None:
+    def _find_clocks(self, start: TableStart, parsed: Parsed, head: Rows) -> None:
         """The columns of frame numbers and times, each with the frames in one of its units."""
         roles = start.columns.roles if start.columns else {}
         number, time = roles.get("frame"), roles.get("time")
@@ -208,17 +217,19 @@ class Stream:
             time = time_column(parsed.leading)
         self._number = self._time = None
         if time is not None and parsed.seconds is not None and parsed.fps:
-            title = start.columns.header[time] if start.columns else ""
+            title = start.columns.time_title if start.columns else ""
             stamps = head.values[:, time]
             # A clock that ticks less often than the rows come gives only the rate.
-            if 2 * len(np.unique(stamps)) > len(stamps) and (unit := unit_of(stamps, title)):
+            if 2 * len(np.unique(stamps)) > len(stamps) and (
+                unit := seconds_per_unit(stamps, title)
+            ):
                 self._time = time, unit * parsed.fps
         elif number is None:
             number = time  # it counts frames
         if number is not None and np.diff(head.values[:, number]).all():
             self._number = number, 1 / parsed.frame_step
 
-    def _parse(self, number: int, text: str, start: Start) -> Rows:
+    def _parse(self, number: int, text: str, start: TableStart) -> Rows:
         """A line's row. A quote that stays open takes in the lines up to its end."""
         if text.count('"') % 2:
             for _, more in islice(self._lines, _MOST_LINES_IN_A_CELL):
@@ -232,7 +243,7 @@ class Stream:
                 raise rows.too_short(short, len(self._kinds))
         return rows
 
-    def _rows(self, start: Start) -> Iterator[Stamped]:
+    def _rows(self, start: TableStart) -> Iterator[Stamped]:
         for number, text in self._lines:
             rows = self._parse(number, text, start) if number >= start.line.number else None
             if rows is None or not len(rows.lines):
@@ -244,7 +255,7 @@ class Stream:
                 continue
             points, dimensions = self._points(rows.values.T), len(self._scale)
             if self._order is not None:
-                points = picked(points, self._order)
+                points = take_or_nan(points, self._order)
             for line, pose, values in zip(rows.lines.tolist(), points, rows.values, strict=True):
                 yield Stamped(
                     line,
@@ -257,4 +268,4 @@ class Stream:
 
     def __iter__(self) -> Iterator[tuple[int, FloatArray]]:
         """Each pose with its frame, counted from the first. Frames that are left out are gaps."""
-        return placed(self._rows(self._start) if self._start else ())
+        return with_frames(self._rows(self._start) if self._start else ())

@@ -1,4 +1,4 @@
-"""The frame of each row of a stream: the model of time in `timing`, without looking ahead."""
+"""The frame of each row of a stream. As in `timing`, but without seeing the later rows."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -42,7 +42,7 @@ class _Clock:
             self._time_offset = frame - row.time
 
 
-def placed(rows: Iterable[Stamped]) -> Iterator[tuple[int, FloatArray]]:
+def with_frames(rows: Iterable[Stamped]) -> Iterator[tuple[int, FloatArray]]:
     """Rising frames with their poses. Rows that come faster than the frames are left out."""
     clock = _Clock()
     held: Stamped | None = None

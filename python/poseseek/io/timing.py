@@ -1,4 +1,7 @@
-"""The model of time: a steady rate with gaps, in which a frame is within a frame of its stamp."""
+"""From frame numbers and time stamps to frames at a steady rate, with gaps where none was taken.
+
+A sample ends up less than one frame away from its stamp.
+"""
 
 import math
 from typing import Any
@@ -8,13 +11,13 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.points import picked
+from poseseek.io.points import take_or_nan
 from poseseek.pose.sampling import is_usable
 
 Times = NDArray[np.float64]
 
 _NTSC = (24000 / 1001, 30000 / 1001, 60000 / 1001, 120000 / 1001)
-# In frames, where each row stays a frame.
+# In frames: how far rounding the rate may move the last frame, where each sample is one frame.
 _MOST_DRIFT = 0.75
 # In usual steps: a longer one may hide a dropped frame, or else is surely a pause.
 _DROP, _PAUSE = 1.5, 3.5
@@ -49,7 +52,7 @@ def frame_step(numbers: NDArray[Any], frames: NDArray[np.int64]) -> int:
     return max(1, round(float(np.ptp(numbers)) / max(int(np.ptp(frames)), 1)))
 
 
-def time_of_each(stamps: Times) -> Times | None:
+def filled_times(stamps: Times) -> Times | None:
     """A time for every frame, though some lack a stamp or share one. None if they stand still."""
     ticks = np.flatnonzero(is_usable(stamps))
     is_new = np.diff(stamps[ticks], prepend=np.nan) != 0
@@ -73,7 +76,7 @@ def nearest_times(rising: Times, wanted: Times) -> NDArray[np.intp]:
     return np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)
 
 
-def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift: float) -> float:
+def _roundest_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift: float) -> float:
     """The roundest rate that the times allow, so that the files of one device mostly share it.
 
     Both start at 0. Rounding moves the last frame by no more than `most_drift` frames.
@@ -91,10 +94,12 @@ def _shared_rate(frames: NDArray[Any], seconds: NDArray[np.float64], most_drift:
 
 def _rate(steps: Times, counts: Times, most_drift: float) -> float:
     """From steps of time, and the frames that each stands for."""
-    return _shared_rate(np.r_[0, counts.cumsum()], np.r_[0, steps.cumsum()], most_drift)
+    return _roundest_rate(np.r_[0, counts.cumsum()], np.r_[0, steps.cumsum()], most_drift)
 
 
-def _in_runs(seconds: Times, fps: float, is_gap: NDArray[np.bool_]) -> tuple[float, NDArray[Any]]:
+def _frames_in_runs(
+    seconds: Times, fps: float, is_gap: NDArray[np.bool_]
+) -> tuple[float, NDArray[Any]]:
     """The worst error and the frames, if samples follow one another but for the gaps."""
     samples, runs = np.arange(len(seconds)), np.r_[0, is_gap.cumsum()]
     late = seconds * fps - samples
@@ -104,7 +109,7 @@ def _in_runs(seconds: Times, fps: float, is_gap: NDArray[np.bool_]) -> tuple[flo
     return float(np.abs(late - skipped).max()), samples + skipped
 
 
-def steady(
+def steady_frames(
     seconds: Times, reach: float = 0.75, stated: float | None = None
 ) -> tuple[NDArray[np.int64], float | None]:
     """The sample to show in each frame at a steady rate, or -1 in a gap, and that rate.
@@ -113,7 +118,7 @@ def steady(
     `reach` frames. A `stated` rate is kept if the times agree with it.
     """
     samples = np.arange(len(seconds))
-    if (times := time_of_each(seconds)) is None:
+    if (times := filled_times(seconds)) is None:
         return samples, None
     seconds = times - times[0]
     steps = np.diff(seconds)
@@ -143,12 +148,13 @@ def steady(
     )
     counts = np.maximum(np.rint(running / step), 0)
     counted = _rate(running, counts * max(round(running.sum() / step), 1) / counts.sum(), math.inf)
+    # The rates to try, each with the steps that may hide gaps: only pauses, or dropped frames too.
     readings = [(preferred(fps), is_pause), (fps, is_pause)]
     readings += [(rate, steps > _DROP * step) for rate in (preferred(counted), counted)]
     # A later reading must halve the error. Without gaps, the nearest sample is within half a frame.
     bound, best = 1.0 if reach < math.inf else 0.5, None
     for rate, is_gap in readings:
-        error, frames = _in_runs(seconds, rate, is_gap)
+        error, frames = _frames_in_runs(seconds, rate, is_gap)
         if error < bound and (reach < math.inf or frames[-1] == samples[-1]):
             bound, best = error / 2 if rate != stated or error > 0.4 else 0, (rate, frames)
             if error < 0.25:
@@ -157,6 +163,7 @@ def steady(
         shown = np.full(int(best[1][-1]) + 1, -1)
         shown[best[1].astype(np.int64)] = samples
         return shown, best[0]
+    # No reading fits, so the samples are picked again for an even grid of times.
     fps, seconds = preferred(counted), np.maximum.accumulate(seconds)
     grid = np.arange(max(round(seconds[-1] * fps), 1) + 1) / fps
     nearest = nearest_times(seconds, grid)
@@ -164,7 +171,7 @@ def steady(
 
 
 def has_pause(seconds: Times) -> bool:
-    times = time_of_each(seconds)
+    times = filled_times(seconds)
     steps = np.diff(seconds[:1] if times is None else times)
     return bool(len(steps) and steps.max() > _PAUSE * np.median(steps) > 0)
 
@@ -172,16 +179,16 @@ def has_pause(seconds: Times) -> bool:
 def at_steady_rate(
     tracks: dict[str, FloatArray], shown: NDArray[np.int64]
 ) -> dict[str, FloatArray]:
-    """The tracks at the frames that `timing.steady` chose."""
+    """The tracks at the frames that `steady_frames` chose."""
     if all(np.array_equal(shown, np.arange(len(track))) for track in tracks.values()):
         return tracks
     held = sum(track.size for track in tracks.values())
     size = len(shown) * sum(track[0].size for track in tracks.values())
     limits.check_count(size, limits.padded_values(held), "values at a steady rate")
-    return {label: picked(track, shown, axis=0) for label, track in tracks.items()}
+    return {label: take_or_nan(track, shown, axis=0) for label, track in tracks.items()}
 
 
-def spread(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:
+def at_frames(points: FloatArray, frames: NDArray[np.int64]) -> FloatArray:
     """Put each pose at its frame, no two at the same one, and leave the other frames missing."""
     if np.array_equal(frames, np.arange(len(points))):
         return points

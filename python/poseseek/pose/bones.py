@@ -95,8 +95,8 @@ def _between_markers(places: dict[str, Region], attached: set[str]) -> Iterator[
                 yield near[turn % len(near)], joint
 
 
-def _web(joints: Sequence[str]) -> Iterator[Bone]:
-    """Bones among points of unknown place: alike on both sides, and with ties to spare."""
+def _arbitrary_bones(joints: Sequence[str]) -> Iterator[Bone]:
+    """Bones among points of unknown place: alike on both sides, and more than a tree has."""
     anatomy = anatomy_of(tuple(joints))
     twins = {
         joint: joints[twin]
@@ -132,12 +132,12 @@ def derived_bones(
     """Bones between named points. `given` are the file's own, and the `unused` places get none."""
     anatomy = anatomy_of(tuple(joints), None, unused)
     standard = dict(zip(joints, anatomy.names, strict=True))
-    bones = _derived(anatomy, [(standard[a], standard[b]) for a, b in given], unused)
+    bones = _standard_bones(anatomy, [(standard[a], standard[b]) for a, b in given], unused)
     return [(joints[anatomy.index(start)], joints[anatomy.index(end)]) for start, end in bones]
 
 
-def _derived(anatomy: Anatomy, given: list[Bone], unused: frozenset[int]) -> list[Bone]:
-    """In standard names."""
+def _standard_bones(anatomy: Anatomy, given: list[Bone], unused: frozenset[int]) -> list[Bone]:
+    """As `derived_bones`, between standard names."""
     joints = anatomy.names
     used = (j for at, j in enumerate(joints) if at not in unused and not is_boneless(j))
     ordered = sorted(used, key=lambda j: (natural_order(j), j))
@@ -156,6 +156,6 @@ def _derived(anatomy: Anatomy, given: list[Bone], unused: frozenset[int]) -> lis
             bones += _between_markers(places, attached)
         attached = {joint for bone in bones for joint in bone}
         if 2 * len(attached) < len(ordered) and len(attached) < 12:
-            bones += _web(ordered)
+            bones += _arbitrary_bones(ordered)
     once = {frozenset(bone): bone for bone in reversed(bones) if bone[0] != bone[1]}
     return list(reversed(once.values()))

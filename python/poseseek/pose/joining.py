@@ -27,7 +27,7 @@ def joined(skeletons: tuple[Skeleton, ...]) -> Skeleton:
 
 @lru_cache(maxsize=64)
 def individual_skeletons(skeleton: Skeleton) -> list[Skeleton]:
-    """Those that were joined."""
+    """The skeletons that `joined` made this one of; none for a single individual."""
     kind: Kind | None = skeleton.arguments().get("kind")
     return [
         Skeleton(

@@ -110,8 +110,11 @@ def is_refuted(layout: Skeleton, joints: FloatArray) -> bool:
     return misfit(layout, joints) > _REFUTED
 
 
-def unrefuted(joints: FloatArray) -> list[Skeleton]:
-    """The presets that these unnamed points could be. Where layouts compete, it takes more."""
+def possible_presets(joints: FloatArray) -> list[Skeleton]:
+    """The presets that these unnamed points could be.
+
+    The limit is stricter where several layouts have that many joints.
+    """
     same_size = with_count(joints.shape[1])
     limit = _PLAUSIBLE if len(same_size) > 1 else _REFUTED
     return [s for s in same_size if s.name in PRESETS and not misfit(s, joints) > limit]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from poseseek.io.annotations.bouts import paired
+from poseseek.io.annotations.bouts import starts_with_stops
 from poseseek.io.annotations.grid import Grid, Row, time_in
 from poseseek.io.annotations.marks import Mark, Options, Sheet, Source, label_of
 from poseseek.io.text import number_in, squeezed
@@ -56,7 +56,9 @@ def _bouts(grid: Grid) -> Iterator[_Bout]:
             yield _Bout(row, *ends)
     elif (time := grid.column(["time", "times"])) is not None:
         keys = [grid.column(["observationid"]), grid.column(["subject"])]
-        bouts = paired(grid, lambda r: time_in(r, time, "seconds"), grid.column(_BEHAVIOR), keys)
+        bouts = starts_with_stops(
+            grid, lambda r: time_in(r, time, "seconds"), grid.column(_BEHAVIOR), keys
+        )
         yield from sorted(map(_Bout._make, bouts))
     else:
         raise ValueError("expected BORIS's column 'Time', or 'Start (s)' and 'Stop (s)'")

@@ -13,7 +13,7 @@ from poseseek.io.annotations.grid import (
     TimeColumn,
     is_time,
     time_in,
-    unit_of,
+    unit_of_columns,
 )
 from poseseek.io.annotations.marks import UNNAMED, Mark, Sheet, Unit, label_of
 from poseseek.pose.naming import some_of
@@ -69,7 +69,7 @@ def read_bouts(grid: Grid, given: Unit | None) -> Sheet:
     first, second, is_duration = columns
     if grid.rows and grid.rows[-1].at(0).lower().rstrip(":") in ("total", "totals", "sum"):
         grid = replace(grid, rows=grid.rows[:-1])
-    unit, is_assumed = unit_of(grid.rows, [first, second], given)
+    unit, is_assumed = unit_of_columns(grid.rows, [first, second], given)
     # Whole numbers are surely frames in our own table of labels, and beside times in seconds.
     is_ours = grid.titles[: len(OWN_COLUMNS)] == OWN_COLUMNS or len(grid.time_columns("start")) > 1
     is_assumed = is_assumed and not (is_ours and unit == "frames")
@@ -103,7 +103,7 @@ def status_column(grid: Grid) -> int | None:
     )
 
 
-def paired(
+def starts_with_stops(
     grid: Grid, time_of: Callable[[Row], float], label: int | None, keys: list[int | None]
 ) -> Iterator[tuple[Row, float, float]]:
     """Each START's row with its time and its STOP's. They agree in `label` and the `keys`.
@@ -139,10 +139,12 @@ def paired(
 
 def read_ends(grid: Grid, given: Unit | None) -> Sheet:
     moment, status = grid.time_columns("moment")[0], status_column(grid)
-    unit, _ = unit_of(grid.rows, [moment], given)
+    unit, _ = unit_of_columns(grid.rows, [moment], given)
     label = grid.column([name for name in LABEL if grid.column([name]) != status])
     recording, subject = grid.column(RECORDING), grid.column(SUBJECT)
-    bouts = paired(grid, lambda row: time_in(row, moment.place, unit), label, [recording, subject])
+    bouts = starts_with_stops(
+        grid, lambda row: time_in(row, moment.place, unit), label, [recording, subject]
+    )
     marks = [
         Mark(
             UNNAMED if label is None else label_of(row.at(label)),

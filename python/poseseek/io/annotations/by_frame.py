@@ -15,9 +15,9 @@ from poseseek.io.annotations.grid import (
     Grid,
     Row,
     is_time,
-    rows_of,
+    text_rows,
     time_in,
-    unit_of,
+    unit_of_columns,
 )
 from poseseek.io.annotations.marks import FILLERS, Mark, NotLabelsError, Sheet, Unit, label_of
 from poseseek.io.spreadsheet import unguarded
@@ -31,7 +31,7 @@ _FLAGS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "", "-1", "na", "nan"), False),
 }
 _UNMARKED = {*FILLERS, "", "0", "0.0", "-", "-1", "na", "nan"}
-# Names of a column that nobody would give to a behaviour.
+# No behaviour is called so. A lone column of 0 and 1 with such a name holds class numbers.
 _OF_NUMBERS = ("label", "labels", "class", "behavior", "behaviour")
 # What pandas and R call a column of row numbers.
 _INDEX = ["", "index", "unnamed0"]
@@ -46,7 +46,7 @@ def is_own(grid: Grid) -> bool:
 
 
 def _flag_columns(grid: Grid) -> list[int]:
-    """Those that are left when the known ones, and those of remarks, are taken out."""
+    """The columns that may hold a label's 0 and 1: all but names, times and remarks."""
     if is_own(grid):
         others = range(len(OWN_FRAME_COLUMNS), len(grid.titles))
         return [place for place in others if not grid.titles[place].endswith(" probability")]
@@ -74,7 +74,7 @@ def grid_of_flags(text: str) -> Grid | None:
         grid = Grid(line.cells(delimiter), [])
         if all(map(is_time, filter(None, grid.titles))):
             return None
-        rows = rows_of(text, line.start + len(line.text), delimiter)
+        rows = text_rows(text, line.start + len(line.text), delimiter)
         grid.rows = first = list(islice(rows, _ROWS_LOOKED_AT))
         columns = _flag_columns(grid)
         has_flags = columns and all(
@@ -89,7 +89,7 @@ def grid_of_flags(text: str) -> Grid | None:
     return None
 
 
-def _flags(row: Row, place: int) -> bool:
+def _is_flagged(row: Row, place: int) -> bool:
     if (flag := _FLAGS.get(row.at(place).lower())) is None:
         raise ValueError(f"{row.where}, column {place + 1}: expected 0 or 1, got {row.at(place)!r}")
     return flag
@@ -115,7 +115,7 @@ def _masks(grid: Grid, rows: list[Row]) -> Iterator[tuple[str, NDArray[np.bool_]
         return
     for place in _flag_columns(grid):
         if is_own(grid) or grid.names[place] not in FILLERS:
-            yield unguarded(grid.titles[place]), np.array([_flags(row, place) for row in rows])
+            yield unguarded(grid.titles[place]), np.array([_is_flagged(row, place) for row in rows])
 
 
 def _spans(
@@ -140,7 +140,7 @@ def _spans(
 def read(grid: Grid, given: Unit | None) -> Sheet:
     recording, subject = grid.column(RECORDING), grid.column(SUBJECT)
     times = grid.time_columns("moment")[:1]
-    unit = unit_of([], times, given)[0] if times else "frames"
+    unit = unit_of_columns([], times, given)[0] if times else "frames"
     moment = times[0].place if times else grid.column(_INDEX)
     if moment is not None and not (times or any(row.at(moment) for row in grid.rows)):
         moment = None

@@ -90,14 +90,14 @@ def media_of(root: Element) -> tuple[Source, ...]:
     )
 
 
-def _legal(text: str) -> str:
+def _xml_safe(text: str) -> str:
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _link_relatively(media: Element, video: Path, folder: Path) -> None:
     if video.anchor == folder.anchor:
         relative = Path(os.path.relpath(video, folder)).as_posix()
-        media.set("RELATIVE_MEDIA_URL", _legal(f"./{relative}"))
+        media.set("RELATIVE_MEDIA_URL", _xml_safe(f"./{relative}"))
 
 
 def new_document(video: Path | None, folder: Path) -> Element:
@@ -120,7 +120,7 @@ def move_links(root: Element, old_folder: Path, folder: Path) -> None:
             _link_relatively(media, Path(os.path.normpath(old_folder / relative)), folder)
 
 
-def _added(root: Element, tag: str) -> Element:
+def _new_part(root: Element, tag: str) -> Element:
     """A new part of the document, after the others of its kind."""
     earlier = _ORDER[: _ORDER.index(tag) + 1]
     place = max((at + 1 for at, child in enumerate(root) if child.tag in earlier), default=0)
@@ -129,7 +129,7 @@ def _added(root: Element, tag: str) -> Element:
 
 
 def _part(root: Element, tag: str) -> Element:
-    return found if (found := root.find(tag)) is not None else _added(root, tag)
+    return found if (found := root.find(tag)) is not None else _new_part(root, tag)
 
 
 def _highest(texts: Iterable[str | None]) -> int:
@@ -148,26 +148,26 @@ def add_tiers(root: Element, tiers: Iterable[Tier], kind: str) -> None:
     for tier in tiers:
         # The annotations of one tier must not overlap.
         for lane in in_lanes(sorted(tier.spans), lambda span: (span.start, span.stop)) or [[]]:
-            name = _legal(tier.name)
+            name = _xml_safe(tier.name)
             while name in taken:
                 name += f" ({len(taken) + 1})"
             taken.add(name)
-            element = _added(root, "TIER")
+            element = _new_part(root, "TIER")
             element.attrib = {"LINGUISTIC_TYPE_REF": kind, "TIER_ID": name}
             if tier.participant is not None:
-                element.set("PARTICIPANT", _legal(tier.participant))
+                element.set("PARTICIPANT", _xml_safe(tier.participant))
             for span in lane:
                 number += 1
                 aligned = SubElement(SubElement(element, "ANNOTATION"), "ALIGNABLE_ANNOTATION")
                 aligned.set("ANNOTATION_ID", f"a{number}")
-                SubElement(aligned, "ANNOTATION_VALUE").text = _legal(span.value)
+                SubElement(aligned, "ANNOTATION_VALUE").text = _xml_safe(span.value)
                 start = round(1000 * span.start)
                 stop = max(round(1000 * span.stop), start + 1)
                 ends += [(start, aligned, "TIME_SLOT_REF1"), (stop, aligned, "TIME_SLOT_REF2")]
     last_id.text = str(number)
     _add_slots(order, ends)
     if all(each.get("LINGUISTIC_TYPE_ID") != kind for each in root.iterfind("LINGUISTIC_TYPE")):
-        _added(root, "LINGUISTIC_TYPE").attrib = {
+        _new_part(root, "LINGUISTIC_TYPE").attrib = {
             "LINGUISTIC_TYPE_ID": kind,
             "TIME_ALIGNABLE": "true",
             "GRAPHIC_REFERENCES": "false",

@@ -13,6 +13,7 @@ _ROLES = re.compile(
     r"labels?|labell?ed|annot|annotations?|annotated|events|bouts|marks|boris|elan|aggregated|"
     r"tabular|poses?|keypoints|landmarks|tracks|analysis|filtered|videos?"
 )
+# The fit of a name that `Roster` finds, which is better than any number of shared steps.
 _EXACT = 1 << 20
 
 

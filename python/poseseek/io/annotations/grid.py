@@ -28,6 +28,7 @@ RECORDING = [
 ]
 SUBJECT = ["person", "subject", "individual", "animal", "participant"]
 
+# The words that give a column of times its role. A moment has only a unit, as in "time_ms".
 _ROLES = {
     "start": "start|begin(?:ning)?|onset|from|first",
     "stop": "stop|end|offset|to|until|finish|last",
@@ -107,7 +108,7 @@ class Grid:
         return sorted(found, key=lambda column: {"frames": 0, None: 1}.get(column.unit, 2))
 
 
-def rows_of(text: str, start: int = 0, delimiter: str | None = None) -> Iterator[Row]:
+def text_rows(text: str, start: int = 0, delimiter: str | None = None) -> Iterator[Row]:
     """The rows from an offset on. Without a delimiter, each line's own is used."""
     lines = filled_lines(text, start)
     for line in lines:
@@ -153,7 +154,7 @@ def time_in(row: Row, column: int, unit: str) -> float:
     raise ValueError(f"{row.where}, column {column + 1}: expected {expected}, got {cell[:40]!r}")
 
 
-def unit_of(
+def unit_of_columns(
     rows: Sequence[Row], columns: Sequence[TimeColumn], given: Unit | None
 ) -> tuple[str, bool]:
     """The columns' unit, and whether it is assumed. Unnamed whole numbers are frames."""

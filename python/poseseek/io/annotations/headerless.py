@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 
 from poseseek.io import limits
-from poseseek.io.annotations.grid import Grid, Row, is_time, rows_of, seconds_in
+from poseseek.io.annotations.grid import Grid, Row, is_time, seconds_in, text_rows
 from poseseek.io.annotations.marks import UNNAMED, NotLabelsError, Options
 from poseseek.io.text import filled_lines, number_in
 
@@ -36,7 +36,7 @@ def _tidied(row: Row, delimiter: str) -> Row:
 
 
 def _delimiter(text: str) -> str:
-    """That of the first line with two times."""
+    """The delimiter of the first line that has two times."""
     for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
         for delimiter in ["\t"] if _AUDACITY.match(line.text) else [line.delimiter(), " "]:
             cells = _tidied(Row(line.number, line.cells(delimiter)), delimiter).cells
@@ -50,7 +50,7 @@ def _delimiter(text: str) -> str:
 def _rows(text: str) -> list[Row]:
     """Without the lines above the first that could be a bout, such as a title."""
     delimiter = _delimiter(text)
-    rows = (_tidied(row, delimiter) for row in rows_of(text, 0, delimiter))
+    rows = (_tidied(row, delimiter) for row in text_rows(text, 0, delimiter))
     # Audacity puts a label's frequencies on a line that begins with a backslash.
     kept = (row for row in rows if not row.cells[0].startswith(("#", "\\")))
 

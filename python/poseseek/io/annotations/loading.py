@@ -1,4 +1,4 @@
-"""`load_annotations`."""
+"""Reading labels from a file or a folder, and putting them on their recordings."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -115,11 +115,11 @@ def read_labels(
             sheet = _read(file, options)
             covered = placer.place(sheet, by_name)
         except ValueError as error:
-            if not (is_folder and isinstance(error, NotLabelsError)):
-                raise ValueError(f"{file}: {error}") from None
-            if by_name and not holds_poses(file):
-                raise ValueError(f"{file}: {error}") from None
-            continue
+            # A folder may hold other files. One that is named like a recording should be its poses.
+            is_other_file = is_folder and isinstance(error, NotLabelsError)
+            if is_other_file and (not by_name or holds_poses(file)):
+                continue
+            raise ValueError(f"{file}: {error}") from None
         added = placer.annotations[known:]
         partly = {m.recording for m in added} - {m.recording for m in added if not m.partial}
         whole |= {place for place in covered if finder.roster.names[place] not in partly}

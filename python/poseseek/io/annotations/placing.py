@@ -14,6 +14,7 @@ from poseseek.pose import PoseSequence
 from poseseek.pose.labels import SPARE_SECONDS, Annotation, clipped
 from poseseek.pose.naming import name_and_person, path_parts, some_of, track_name
 
+# For each file of poses: the places of its people, and the source that names it.
 _Targets = list[tuple[list[int], Source]]
 _DIGITS = re.compile(r"\d+")
 # Few gestures are briefer.
@@ -80,13 +81,17 @@ class Placer:
     def _targets(
         self, sources: tuple[Source, ...], sheet: Sheet, by_file_name: list[int], is_sole: bool
     ) -> _Targets:
-        """The files that marks with these sources are for: several only for several cameras."""
+        """The files that marks with these sources are for: several only for several cameras.
+
+        `is_sole` says that all the sheet's marks have the same sources.
+        """
         finder = self.finder
         found: dict[int, tuple[list[int], Source]] = {}
         for source in sources:
             if places := finder.places_of(source.name):
                 found.setdefault(places[0], (places, source))
         first = sources[0] if sources else Source("")
+        # A recording's name must be among those given, but a video's may differ from its poses'.
         is_binding = sheet.names_recordings and first.name and not is_video(first.name)
         if is_sole and by_file_name and not is_binding and by_file_name[0] not in found:
             # A copied file may still link the video of its original.

@@ -1,4 +1,4 @@
-"""`save_annotations`."""
+"""Writing labels as a table or as an ELAN file."""
 
 import re
 from collections import defaultdict

@@ -7,7 +7,7 @@ from itertools import islice
 from poseseek.io import limits
 from poseseek.io.annotations import boris, by_frame, headerless
 from poseseek.io.annotations.bouts import read_bouts, read_ends, span_columns, status_column
-from poseseek.io.annotations.grid import LABEL, Grid, Row, is_time, rows_of
+from poseseek.io.annotations.grid import LABEL, Grid, Row, is_time, text_rows
 from poseseek.io.annotations.marks import NotLabelsError, Options, Sheet
 from poseseek.io.formats.json_text import parse_json
 from poseseek.io.text import filled_lines
@@ -28,7 +28,7 @@ def _grid(text: str) -> Grid | None:
         if _is_header(grid := Grid(cells, [], above)):
             if delimiter == " " and any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells):
                 grid = Grid(re.findall(r"\S+(?: +[(\[]\S+)?", line.text), [], above)
-            rows = rows_of(text, line.start + len(line.text), delimiter)
+            rows = text_rows(text, line.start + len(line.text), delimiter)
             # A name such as #3 begins like a comment. Joined files repeat the header.
             grid.rows = [
                 row

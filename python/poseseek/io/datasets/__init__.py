@@ -5,11 +5,9 @@ from poseseek.io.datasets.fpha import load_fpha
 from poseseek.io.datasets.sfinge3d import load_sfinge3d, load_sfinge3d_dictionary
 from poseseek.io.datasets.shrec17 import load_dhg, load_shrec17
 from poseseek.io.datasets.utkinect import load_utkinect
-from poseseek.pose.labels import Annotation as Gesture
 from poseseek.pose.labels import LabelledClips, LabelledRecordings, Split
 
 __all__ = [
-    "Gesture",
     "LabelledClips",
     "LabelledRecordings",
     "Split",

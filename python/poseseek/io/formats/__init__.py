@@ -1,1 +1,1 @@
-"""A module per format. Each has `read(path, hints) -> Parsed` and is imported when first used."""
+"""A module per format. Those in `registry.py` have a `FORMATS` list, and the rest serve them."""

@@ -29,14 +29,15 @@ def from_array(value: ArrayLike, hints: Hints) -> Parsed:
     return from_rows(array, hints) if array.ndim == 2 else from_axes(array, hints)
 
 
-def _mapped(path: Path) -> Any:
+def _mapped(path: Path) -> "np.memmap[Any, Any]":
     npy: Any = np.lib.format
     with library_errors("a whole .npy file of numbers, not of objects"), mapping_within_the_file():
-        return npy.open_memmap(path, mode="r")
+        mapped: np.memmap[Any, Any] = npy.open_memmap(path, mode="r")
+    return mapped
 
 
 def read(path: Path, hints: Hints) -> Parsed:
-    """What is loaded must not depend on the file, which may be rewritten or cut short later."""
+    """The array is copied into memory, since its file may be rewritten or cut short later."""
     mapped = _mapped(path)  # checks the declared size against the file's, before any is allocated
     order: Literal["C", "F"] = "C" if mapped.flags.c_contiguous else "F"
     with library_errors("a whole .npy file"):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.points import blank_zeros, single
+from poseseek.io.points import as_float32, blank_zeros
 from poseseek.io.timing import stored_rate
 from poseseek.pose.naming import some_of
 
@@ -141,7 +141,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     if expected is None:
         words = _without_padding(words, declared.at_least)
     values = words[:, : 4 * count].reshape(len(words), count, 4)
-    points = single(values[..., :3] if scale < 0 else values[..., :3] * np.float32(scale))
+    points = as_float32(values[..., :3] if scale < 0 else values[..., :3] * np.float32(scale))
     points[values[..., 3] < 0] = np.nan  # the residual
     outputs = {label for label in labels if label in derived or _OUTPUT_NAME.search(label)} - {""}
     markers = [i for i, label in enumerate(labels) if label not in outputs]

@@ -67,16 +67,28 @@ class Columns:
     header: Sequence[str]
     # By (person, point): the column of each field. A long table has the one point "".
     points: dict[tuple[str, str], dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    # The column of each of the `_ROLES` that the table has.
     roles: dict[str, int] = field(default_factory=dict)
+    # A coordinate that has two columns, for the error.
     repeated: str | None = None
-    # In a table where others have one. They are left out, or if they are the most, every z is.
+    # The points that lack a z while others have one. If they are the majority, every z is left
+    # out, and otherwise they are.
     without_z: list[str] = field(default_factory=list)
     # Whether the times are a clock's, such as 14:05:09.25, and not plain numbers.
-    has_clock: bool = False
+    has_clock_times: bool = False
 
     @property
     def is_long(self) -> bool:
         return ("", "") in self.points
+
+    @property
+    def ordered_by(self) -> str | None:
+        """The role that puts the rows in order: "frame", else "time", else None."""
+        return next((role for role in ("frame", "time") if role in self.roles), None)
+
+    @property
+    def time_title(self) -> str:
+        return self.header[self.roles["time"]]
 
     def add(self, person: str, point: str, name: str, column: int) -> None:
         point = _POSITION.sub("", point) or point
@@ -86,6 +98,7 @@ class Columns:
             self.points[person, point][name] = column
 
     def finish(self) -> "Columns":
+        """After the last `add`: keep the whole points, and find the other columns' roles."""
         self.points = {key: at for key, at in self.points.items() if "x" in at and "y" in at}
         flat = [key for key, at in self.points.items() if "z" not in at]
         if 0 < len(flat) < len(self.points):
@@ -129,7 +142,7 @@ class Columns:
         for role in ("frame", "time", "fps"):
             cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
             if role == "time" and clock_in(cell) is not None:
-                self.has_clock = True
+                self.has_clock_times = True
                 self.name_time_unit("s")
             elif is_word(cell) and cell[0] != "#" and not has_digit_groups(cell):
                 del self.roles[role]
@@ -159,12 +172,12 @@ def kinds_of(columns: Columns) -> str:
             kinds[column] = "n" if column >= 0 else kinds[column]
     for role, column in columns.roles.items():
         kinds[column] = "t" if role in TEXT_ROLES else "n"
-    if columns.has_clock:
+    if columns.has_clock_times:
         kinds[columns.roles["time"]] = "c"
     return "".join(kinds)
 
 
-class Start(NamedTuple):
+class TableStart(NamedTuple):
     """A table's first row of data, and what the lines above it say."""
 
     line: Line
@@ -177,7 +190,7 @@ class Start(NamedTuple):
     up: str | None = None
 
 
-def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Start:
+def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> TableStart:
     """The first row of data among the lines under a header, past comments and units."""
     xs = [at["x"] for at in columns.points.values()]
     for line in islice(lines, limits.MAX_HEADER_LINES):
@@ -191,11 +204,11 @@ def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Star
             columns.take_units(cells)
             continue
         columns.take_first_row(cells)
-        return Start(line, own, columns)
+        return TableStart(line, own, columns)
     raise ValueError("expected rows of numbers under the header, got none")
 
 
-def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
+def _of_stacked_rows(rows: Sequence[Sequence[str]]) -> Columns:
     """x, y and z under their points' names, as DeepLabCut and Vicon write them."""
     *above, fields = rows
     above = [[*row, *[""] * (len(fields) - len(row))] for row in above]
@@ -212,7 +225,8 @@ def _stacked(rows: Sequence[Sequence[str]]) -> Columns:
     return columns.finish()
 
 
-def _single(header: Sequence[str], convention: re.Pattern[str] | None) -> Columns:
+def _of_one_row(header: Sequence[str], convention: re.Pattern[str] | None) -> Columns:
+    """A wide table whose titles follow a convention, or without one a long table."""
     columns = Columns(header)
     for column, cell in enumerate(header):
         if convention is None and (name := _lone_field(cell)):
@@ -229,14 +243,16 @@ def columns_of(rows: Sequence[Sequence[str]]) -> Columns | None:
         return None
     xs = sum(cell[:1] in ("x", "X") and _plain(cell) == "x" for cell in header)
     if xs > 1 and len(rows) > 1:
-        columns = _stacked(rows)
+        columns = _of_stacked_rows(rows)
     else:
         if "x.1" in header or "X.1" in header:  # pandas numbers a repeated title, but not its first
             header = [f"{cell}.0" if cell.lower() in _FIELDS else cell for cell in header]
-        columns = _single(header, _CONVENTIONS[0])
+        columns = _of_one_row(header, _CONVENTIONS[0])
         if 4 * len(columns.points) < len(header):
-            columns = max(columns, _single(header, _CONVENTIONS[1]), key=lambda c: len(c.points))
+            columns = max(
+                columns, _of_one_row(header, _CONVENTIONS[1]), key=lambda c: len(c.points)
+            )
         may_be_long = xs < 2 and len(columns.points) < _SURELY_WIDE
-        if may_be_long and "joint" in (long := _single(header, None)).roles:
+        if may_be_long and "joint" in (long := _of_one_row(header, None)).roles:
             return long
     return columns if len(columns.points) > 1 else None

@@ -1,7 +1,6 @@
 """DeepLabCut's .h5 files, which are pandas data frames, and other tables of poses stored so."""
 
 from pathlib import Path
-from typing import Any
 
 from poseseek.io.formats import hdf5, pandas_hdf5, table
 from poseseek.io.formats.typed_table import from_table
@@ -11,15 +10,15 @@ from poseseek.pose.naming import some_of
 _SIGNATURE = b"\x89HDF"
 
 
-def _with_poses(frames: dict[str, Any]) -> list[str]:
+def _keys_with_poses(frames: dict[str, hdf5.Group]) -> list[str]:
     return [key for key, group in frames.items() if pandas_hdf5.header_of(group).meaning()]
 
 
-def _chosen(file: Any, key: str | None) -> Any:
+def _chosen(file: hdf5.Group, key: str | None) -> hdf5.Group:
     if not (frames := dict(pandas_hdf5.frames_in(file))):
         raise ValueError(hdf5.contents(file))
     if key is None:
-        keys = list(frames) if len(frames) == 1 else _with_poses(frames)
+        keys = list(frames) if len(frames) == 1 else _keys_with_poses(frames)
     else:
         keys = [name for name in frames if name == key.strip("/")]
     if len(keys) != 1:
@@ -48,8 +47,8 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 def holds_poses(path: Path) -> bool:
     """This is the last format to be asked about an HDF5 file, so it answers for damaged ones."""
-    return hdf5.passes(
-        path, lambda file: _with_poses(dict(pandas_hdf5.frames_in(file))), if_damaged=True
+    return hdf5.passes_test(
+        path, lambda file: _keys_with_poses(dict(pandas_hdf5.frames_in(file))), if_damaged=True
     )
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,11 @@ from poseseek.io import limits
 from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.formats.hdf5_heaps import CheckedFile
 from poseseek.pose.naming import some_of
+
+# h5py is optional and has no type stubs. A file is a group, and a node is a group or a dataset.
+Group: TypeAlias = Any
+Dataset: TypeAlias = Any
+Node: TypeAlias = Any
 
 SUFFIXES = (".h5", ".hdf5", ".hdf")
 NEEDS = ("h5py", "formats")
@@ -26,7 +31,7 @@ def _h5py() -> Any:
 
 
 @contextmanager
-def opened(path: Path, expected: str) -> Iterator[Any]:
+def opened(path: Path, expected: str) -> Iterator[Group]:
     """The file. Whatever goes wrong in reading it is reported as a ValueError."""
     # Each dataset is read once and whole, so a cache of chunks would only add a copy.
     with (
@@ -37,7 +42,7 @@ def opened(path: Path, expected: str) -> Iterator[Any]:
         yield file
 
 
-def passes(path: Path, test: Callable[[Any], object], *, if_damaged: bool) -> bool:
+def passes_test(path: Path, test: Callable[[Group], object], *, if_damaged: bool) -> bool:
     """Whether a file's structure passes a test."""
     try:
         with opened(path, "an HDF5 file") as file:
@@ -46,12 +51,12 @@ def passes(path: Path, test: Callable[[Any], object], *, if_damaged: bool) -> bo
         return if_damaged
 
 
-def contents(group: Any) -> str:
+def contents(group: Group) -> str:
     """What a group holds, in words for an error."""
     return f"it holds {some_of(group) or 'nothing'}"
 
 
-def member(group: Any, path: str) -> Any:
+def member(group: Group, path: str) -> Node:
     """The group or dataset at a path, or None. Links are followed, but never to another file."""
     h5py, steps = _h5py(), path.split("/")
     for _ in range(_MOST_LINKS):
@@ -71,7 +76,7 @@ def member(group: Any, path: str) -> Any:
     raise ValueError(f"the links to {path!r} never end")
 
 
-def groups_in(group: Any) -> Iterator[tuple[str, Any]]:
+def groups_in(group: Group) -> Iterator[tuple[str, Group]]:
     """The groups that are stored in a group, without those that it only links to."""
     h5py = _h5py()
     for name in group:
@@ -90,7 +95,7 @@ def _is_sound(dtype: np.dtype[Any]) -> bool:
     return end <= dtype.itemsize
 
 
-def dataset(group: Any, name: str) -> Any:
+def dataset(group: Group, name: str) -> Dataset:
     """A dataset, unless it lies in another file or declares far more than the file holds."""
     found = member(group, name)
     if not isinstance(found, _h5py().Dataset):
@@ -109,7 +114,7 @@ def _check_plain(stored: Any, name: str) -> None:
         raise ValueError(f"{name!r} is neither text nor numbers")
 
 
-def attribute(found: Any, name: str, default: Any = None) -> Any:
+def attribute(found: Node, name: str, default: Any = None) -> Any:
     """A text or a number. Without a default, it must be there."""
     if name not in found.attrs:
         if default is None:
@@ -119,19 +124,19 @@ def attribute(found: Any, name: str, default: Any = None) -> Any:
     return found.attrs[name]
 
 
-def check_bytes(group: Any, declared: int, name: str) -> None:
+def check_bytes(group: Group, declared: int, name: str) -> None:
     limits.check_count(declared, limits.unpacked_bytes(_file_bytes(group)), f"bytes in {name}")
 
 
-def _file_bytes(group: Any) -> int:
+def _file_bytes(group: Group) -> int:
     return int(_h5py().h5i.get_file_id(group.id).get_filesize())
 
 
-def array(group: Any, name: str) -> NDArray[Any]:
+def array(group: Group, name: str) -> NDArray[Any]:
     return values_of(dataset(group, name))
 
 
-def values_of(found: Any) -> NDArray[Any]:
+def values_of(found: Dataset) -> NDArray[Any]:
     """All that a `dataset` holds."""
     _check_plain(found.id, found.name)
     if _is_only_deflated(found) and importlib.util.find_spec("deflate"):
@@ -152,7 +157,7 @@ def values_of(found: Any) -> NDArray[Any]:
         raise
 
 
-def _check_filters(found: Any) -> None:
+def _check_filters(found: Dataset) -> None:
     settings = found.id.get_create_plist()
     for code, _, _, name in map(settings.get_filter, range(settings.get_nfilters())):
         if not _h5py().h5z.filter_avail(code):
@@ -162,16 +167,16 @@ def _check_filters(found: Any) -> None:
             )
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def texts(group: Any, name: str) -> list[str]:
+def texts(group: Group, name: str) -> list[str]:
     """The strings in a dataset of any shape; none if there is no such dataset."""
     return list(map(text, array(group, name).ravel().tolist())) if name in group else []
 
 
-def _is_only_deflated(found: Any) -> bool:
+def _is_only_deflated(found: Dataset) -> bool:
     """Whether it holds floats, deflate is its one filter, and every chunk has been written."""
     if found.dtype.kind != "f" or found.compression != "gzip":
         return False
@@ -181,7 +186,7 @@ def _is_only_deflated(found: Any) -> bool:
     )
 
 
-def _inflated(found: Any, file_bytes: int) -> NDArray[Any]:
+def _inflated(found: Dataset, file_bytes: int) -> NDArray[Any]:
     """Unpacking takes most of the time, and libdeflate does it twice as fast as HDF5's zlib."""
     import deflate
 

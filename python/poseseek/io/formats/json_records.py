@@ -24,7 +24,7 @@ def is_row(record: object) -> bool:
         return False
     if (columns := columns_of([["", *record]])) is None:
         return False
-    return not columns.is_long or "frame" in columns.roles or "time" in columns.roles
+    return not columns.is_long or columns.ordered_by is not None
 
 
 def opens_with_row(text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import jiter
 
-# Where one value ends a line and another starts the next, which is nowhere inside a document.
+# Where a list, an object or null ends a line and another starts the next, with no comma between.
 _BETWEEN_DOCUMENTS = re.compile(rb"(?<=[\]}l])(?=[ \t]*[\r\n]\s*[\[{n])")
 
 

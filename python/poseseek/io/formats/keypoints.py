@@ -12,8 +12,8 @@ from poseseek.io import limits
 from poseseek.io.confidence import confident
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed, bones_among
-from poseseek.io.people import id_labels, informative, tracked
-from poseseek.io.points import blank_zeros, numbers, single
+from poseseek.io.people import id_labels, informative_ids, into_tracks
+from poseseek.io.points import as_float32, blank_zeros, number_array
 from poseseek.io.timing import frame_indices
 from poseseek.pose import Skeleton
 
@@ -39,9 +39,9 @@ def frames_of_images(images: Sequence[object]) -> NDArray[np.int64]:
 
 
 def _people(
-    points: FloatArray, frames: NDArray[np.int64], labels: list[str] | None, length: int = 0
+    points: FloatArray, frames: NDArray[np.int64], labels: list[str] | None, length: int
 ) -> Parsed:
-    parsed = tracked(points, frames, labels, length=length)
+    parsed = into_tracks(points, frames, labels, length=length)
     parsed.usual = ("coco17", "hand21") if points.shape[2] == 2 else ("h36m17", "hand21")
     if points.shape[1] == 136:
         parsed.points = with_hands_and_face(Skeleton.preset("halpe26"), 68, hands=True)
@@ -66,7 +66,7 @@ def from_coco(document: Any, hints: Hints) -> Parsed:
             for i in document.get("images", ())
         }
     )
-    values = numbers([one["keypoints"] for one in found], "the keypoints")
+    values = number_array([one["keypoints"] for one in found], "the keypoints")
     if values[0].size % 3 or values.shape[2:] not in ((), (3,)):
         raise ValueError(
             f"expected x, y and a score for each keypoint, got {values[0].size} values"
@@ -81,7 +81,7 @@ def from_coco(document: Any, hints: Hints) -> Parsed:
     tracker = "alphapose" if is_alphapose and values.shape[1] <= 26 else "coco"
     points = confident(values[..., :2], values[..., 2], hints, tracker)
     own = frames[: len(found)]
-    parsed = _people(points, own, informative(ids, own), int(frames.max()) + 1)
+    parsed = _people(points, own, informative_ids(ids, own), int(frames.max()) + 1)
     parsed.format = "coco"
     for category in () if is_results else document.get("categories", ()):
         if len(names := category.get("keypoints", ())) == points.shape[1]:
@@ -101,18 +101,18 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
     if not found:
         return Parsed({})
     ids = [f.get("frame_id", i) if isinstance(f, dict) else i for i, f in enumerate(listed)]
-    places = frame_indices(numbers(ids, "the frame ids"))
-    values = numbers([one["keypoints"] for one in found], "the keypoints")
+    places = frame_indices(number_array(ids, "the frame ids"))
+    values = number_array([one["keypoints"] for one in found], "the keypoints")
     if values.ndim not in (3, 4) or values.shape[-1] not in (2, 3):
         raise ValueError(f"expected keypoints of (joints, 2 or 3), got {values.shape[1:]}")
     values = values.reshape(len(found), -1, values.shape[-1])
     limits.check_count(values.shape[1], limits.MAX_POINTS, "points")
-    points: FloatArray = single(values)
+    points: FloatArray = as_float32(values)
     if "keypoint_scores" in found[0]:
-        scores = numbers([one["keypoint_scores"] for one in found], "the scores")
+        scores = number_array([one["keypoint_scores"] for one in found], "the scores")
         points = confident(values, scores.reshape(values.shape[:2]), hints, "mmpose")
     frames = places.repeat([len(frame) for frame in instances])
-    labels = informative([one.get("track_id") for one in found], frames)
+    labels = informative_ids([one.get("track_id") for one in found], frames)
     parsed = _people(points, frames, labels, int(places.max()) + 1)
     parsed.format, parsed.up = "mmpose", parsed.up or "+z"
 
@@ -127,7 +127,7 @@ def from_mmpose(document: Any, hints: Hints) -> Parsed:
 
 
 def ultralytics_people(
-    points: FloatArray, frames: NDArray[np.int64], ids: Sequence[object], length: int, hints: Hints
+    points: FloatArray, frames: NDArray[np.int64], ids: Sequence[object], length: int
 ) -> Parsed:
     # Some releases move a doubtful point to the origin, and leave its score above 0.
     parsed = _people(blank_zeros(points), frames, id_labels(ids, frames), length)
@@ -148,13 +148,13 @@ def from_ultralytics(document: Any, hints: Hints) -> Parsed:
         if scores != sorted(scores, reverse=True) if None in ids else len(set(ids)) < len(ids):
             raise ValueError("expected a list of detections for each frame, got several in one")
     fields = ("x", "y", "visible") if found[0]["keypoints"].get("visible") else ("x", "y")
-    values = numbers([[one["keypoints"][f] for f in fields] for one in found], "the keypoints")
+    values = number_array([[one["keypoints"][f] for f in fields] for one in found], "the keypoints")
     if values.ndim != 3:
         raise ValueError("expected a list of x and a list of y in the keypoints")
-    points = single(values[:, :2].swapaxes(1, 2))
+    points = as_float32(values[:, :2].swapaxes(1, 2))
     if "visible" in fields:
         points = confident(points, values[:, 2], hints, "ultralytics")
     frames = np.arange(len(listed)).repeat([len(frame or ()) for frame in listed])
-    parsed = ultralytics_people(points, frames, ids, len(listed), hints)
+    parsed = ultralytics_people(points, frames, ids, len(listed))
     parsed.format = "ultralytics"
     return parsed

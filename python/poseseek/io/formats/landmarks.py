@@ -12,11 +12,12 @@ import numpy as np
 from poseseek._checks import FloatArray
 from poseseek.io import limits
 from poseseek.io.confidence import confident, least_confidence
-from poseseek.io.formats.picture_path import POOLED_FRAMES, Size, measured, moved
+from poseseek.io.formats.picture_path import POOLED_FRAMES, Size, at_places, centres_and_variances
 from poseseek.io.meaning.fields import coordinates_of
 from poseseek.io.parsed import Hints
-from poseseek.io.points import numbers, single
+from poseseek.io.points import as_float32, number_array
 
+# The keys under which results hold the landmarks in the picture, and those in metres.
 IMAGE = (
     *("pose_landmarks", "poseLandmarks", "multi_hand_landmarks", "multiHandLandmarks"),
     *("hand_landmarks", "landmarks", "keypoints", "pose", "hands"),
@@ -36,7 +37,7 @@ def field_of(item: Any, names: Sequence[str]) -> Any:
 
 
 def is_list(item: object) -> bool:
-    """The older API's result is a named tuple's class, which only looks like one."""
+    """Whether it is a list. The older API's result has a length too, as a named tuple has."""
     is_record = isinstance(item, (Mapping, str, bytes)) or hasattr(item, "_fields")
     return hasattr(item, "__len__") and not is_record
 
@@ -84,22 +85,22 @@ def _values(body: Any) -> Any:
 
 
 def _tracker(body: Any) -> str:
-    """Other trackers' results are dumped alike, and a hand's score is no visibility."""
+    """The tracker whose default confidence applies: MediaPipe's only for a body of its own."""
     points = body.values() if isinstance(body, Mapping) else body
     has_visibility = field_of(next(p for p in points if p is not None), ["visibility"]) is not None
     return "mediapipe" if len(body) == 33 or (has_visibility and len(body) != 21) else ""
 
 
 def points_of(bodies: list[Any], hints: Hints) -> FloatArray:
-    values = numbers([_values(body) for body in bodies], "the landmarks of every frame")
+    values = number_array([_values(body) for body in bodies], "the landmarks of every frame")
     if values.ndim != 3:
         raise ValueError(f"expected x, y and z for each landmark, got the shape {values.shape}")
     points = bodies[0].values() if isinstance(bodies[0], Mapping) else bodies[0]
     if is_list(next(point for point in points if point is not None)):
-        return single(coordinates_of(values[..., :4], hints))
+        return as_float32(coordinates_of(values[..., :4], hints))
     coordinates = values[..., : 2 if np.isnan(values[..., 2]).all() else 3]
     if not (values[..., 3] > 0).any():  # hands have no visibility, and it reads as 0
-        return single(coordinates)
+        return as_float32(coordinates)
     return confident(coordinates, values[..., 3], hints, _tracker(bodies[0]))
 
 
@@ -110,7 +111,7 @@ def _names(body: Any) -> list[str] | None:
     return list(map(str, names)) if all(names) else None
 
 
-def aligned(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
+def in_one_order(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
     """Named points in one order, since a dump may leave out the hidden ones; and their names."""
     if (names := _names(bodies[0])) is None:
         return bodies, None
@@ -131,7 +132,7 @@ def aligned(bodies: list[Any]) -> tuple[list[Any], list[str] | None]:
 
 
 def _first_points(result: Any, keys: Sequence[str]) -> FloatArray | None:
-    """(1, points, 2 or 3)."""
+    """The first body in a result as (1, points, 2 or 3), or None."""
     if not (bodies := bodies_in(result, keys)):
         return None
     hints = Hints(min_confidence=least_confidence(Hints(), _tracker(bodies[0])))
@@ -158,12 +159,8 @@ class LiveLandmarks:
         image = _first_points(result, IMAGE)
         world = _first_points(result, WORLD) if self._dimensions == 3 else None
         if world is not None and image is not None and world.shape[1] == image.shape[1]:
-            centres, variances = measured(world, image, self._size)
+            centres, variances = centres_and_variances(world, image, self._size)
             self._pooled = self._pooled * (1 - 2 / POOLED_FRAMES) + variances
-            world = moved(world, centres, self._pooled, self._size)
+            world = at_places(world, centres, self._pooled, self._size)
         points = image if world is None else world
         return None if points is None else points[0, :, : self._dimensions]
-
-
-def first_body(result: Any, dimensions: int) -> FloatArray | None:
-    return LiveLandmarks(dimensions=dimensions).push(result)

@@ -15,9 +15,9 @@ from poseseek.io.formats.arrays import from_array
 from poseseek.io.formats.landmarks import (
     IMAGE,
     WORLD,
-    aligned,
     bodies_in,
     field_of,
+    in_one_order,
     is_list,
     is_point,
     points_of,
@@ -25,8 +25,8 @@ from poseseek.io.formats.landmarks import (
 from poseseek.io.formats.picture_path import Size, along_path
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.people import tracked
-from poseseek.io.points import numbers, single
+from poseseek.io.people import into_tracks
+from poseseek.io.points import as_float32, number_array
 from poseseek.io.stray_stamps import mend_strays
 from poseseek.io.text import number_in
 from poseseek.io.timing import frame_indices, frame_step
@@ -44,22 +44,23 @@ _DATE = re.compile(r"20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d")  # YYYYMMDDhhmms
 _LISTS = ("frames", "poses", "results", "data", "landmarks", "keypoints", "joints")
 
 
-class _Found(NamedTuple):
+class _Bodies(NamedTuple):
     bodies: list[Any]
+    # For each body, the place of its result.
     rows: NDArray[np.intp]
 
 
-def _found(results: Sequence[Any], keys: Sequence[str]) -> _Found:
+def _bodies(results: Sequence[Any], keys: Sequence[str]) -> _Bodies:
     in_frames = [bodies_in(result, keys) for result in results]
     rows = np.arange(len(results)).repeat([len(frame) for frame in in_frames])
-    return _Found([body for frame in in_frames for body in frame], rows)
+    return _Bodies([body for frame in in_frames for body in frame], rows)
 
 
-def _holistic(results: Sequence[Any], hands: list[_Found], hints: Hints) -> FloatArray:
+def _holistic(results: Sequence[Any], hands: list[_Bodies], hints: Hints) -> FloatArray:
     """One body and its hands. Only the picture's coordinates are common to them."""
     limits.check_count(len(results), limits.padded_values(0) // 75, "frames")
     points = np.full((len(results), 33 + 2 * 21, 3), np.nan, np.float32)
-    parts = zip([_found(results, IMAGE), *hands], (0, 33, 54), (33, 21, 21), strict=True)
+    parts = zip([_bodies(results, IMAGE), *hands], (0, 33, 54), (33, 21, 21), strict=True)
     for found, start, count in parts:
         if found.bodies:
             part = points_of(found.bodies, hints)
@@ -78,14 +79,14 @@ def _number(item: Any, names: Sequence[str]) -> float | None:
 
 
 def _stamps(results: Sequence[Any], keys: Sequence[str], what: str) -> NDArray[np.float64] | None:
-    """None where some are text that counts nothing, such as a name or a date."""
+    """Each result's number or time. None if one is text such as a name or a date."""
     values = [field_of(result, keys) for result in results]
     for row, value in enumerate(values):
         if isinstance(value, str):
             values[row] = number_in(value)
             if values[row] is None or _DATE.match(value):
                 return None
-    return numbers(values, what)
+    return number_array(values, what)
 
 
 def _entry(row: int) -> str:
@@ -103,21 +104,21 @@ def _set_times(parsed: Parsed, results: Sequence[Any], frames: NDArray[np.int64]
 
 def _people(results: Sequence[Any], frames: NDArray[np.int64], hints: Hints, size: Size) -> Parsed:
     """The world landmarks on their paths through the picture, or else whichever kind there is."""
-    image = _found(results, IMAGE)
-    world = _found(results if hints.dimensions != 2 else [], WORLD)
+    image = _bodies(results, IMAGE)
+    world = _bodies(results if hints.dimensions != 2 else [], WORLD)
     bodies, rows = world if world.bodies else image
     if not bodies:
         return Parsed({})
-    bodies, names = aligned(bodies)
+    bodies, names = in_one_order(bodies)
     points = without_lost(points_of(bodies, hints))
     located = None
     if world.bodies and np.array_equal(image.rows, rows):
-        located = without_lost(points_of(aligned(image.bodies)[0], hints))[..., :2]
+        located = without_lost(points_of(in_one_order(image.bodies)[0], hints))[..., :2]
     has_path = located is not None and located.shape[1] == points.shape[1]
     if located is not None and has_path:
         points = np.concatenate([points, located], axis=2)
     # World landmarks are centred on each body, so only the picture tells people apart.
-    parsed = tracked(points, frames[rows], length=int(frames.max()) + 1, located=located)
+    parsed = into_tracks(points, frames[rows], length=int(frames.max()) + 1, located=located)
     if has_path:
         parsed.tracks = {
             label: along_path(track[..., :-2], track[..., -2:], size)
@@ -139,9 +140,9 @@ def _from_frames(results: Sequence[Any], hints: Hints, size: Size) -> Parsed:
         notes = mend_strays(counts, _FRAME[0], _entry)
         frames = frame_indices(counts)
         step = frame_step(counts, frames)
-    hands = [_found([{"hands": field_of(r, keys)} for r in results], IMAGE) for keys in _HANDS]
+    hands = [_bodies([{"hands": field_of(r, keys)} for r in results], IMAGE) for keys in _HANDS]
     if any(found.bodies for found in hands):
-        parsed = tracked(_holistic(results, hands, hints), frames)
+        parsed = into_tracks(_holistic(results, hands, hints), frames)
         parsed.points = with_hands_and_face(Skeleton.preset("mediapipe33"), 0, hands=True)
     else:
         parsed = _people(results, frames, hints, size)
@@ -184,12 +185,12 @@ def from_results(source: Any, hints: Hints) -> Parsed:
     size = (width, height) if 0 < width < 1e9 and 0 < height < 1e9 else None
     try:
         is_plain = isinstance(results[0], list) and isinstance(results[0][0], (list, int, float))
-        array = numbers(results, "the frames") if is_plain else None
+        array = number_array(results, "the frames") if is_plain else None
     except (IndexError, ValueError):  # some frames are empty, or hold several people
         array = None
     if array is not None and array.ndim in (2, 3):
         parsed = from_array(array, hints)
-        parsed.tracks = {"0": single(parsed.tracks["0"])}
+        parsed.tracks = {"0": as_float32(parsed.tracks["0"])}
     else:
         parsed = _from_frames(results, hints, hints.image_size or size)
 

@@ -7,7 +7,7 @@ id, in Motive 3 its parent, what it measures (Position, Rotation, ...) and its a
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from poseseek.io.formats.columns import Columns, Start, start_under
+from poseseek.io.formats.columns import Columns, TableStart, start_under
 from poseseek.io.text import Line, filled_lines, number_in
 
 _MOST_HEADER_ROWS = 8
@@ -46,7 +46,7 @@ def _wanted(kinds: set[str], is_local: bool) -> set[str]:
     return {"rigid body"} if "rigid body" in kinds else kinds
 
 
-def find_start(text: str) -> Start:
+def find_start(text: str) -> TableStart:
     lines = filled_lines(text)
     first = next(filter(_is_first_line, lines))
     cells = first.cells(delimiter := first.delimiter())

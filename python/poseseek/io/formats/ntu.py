@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import id_labels, tracked
-from poseseek.io.points import blank_zeros, single
+from poseseek.io.people import id_labels, into_tracks
+from poseseek.io.points import as_float32, blank_zeros
 from poseseek.io.text import filled_lines, parse_rows, read_text
 from poseseek.pose import Skeleton
 
@@ -57,14 +57,14 @@ def read(path: Path, hints: Hints) -> Parsed:
     joint_rows = np.array(bodies, np.intp)[:, None] + 2 + np.arange(_JOINTS)
     for short in joint_rows[cells[joint_rows] != _JOINT_VALUES][:1]:
         check(short, False, f"{_JOINT_VALUES} values for a joint, got {cells[short]}")
-    points = blank_zeros(single(rows.values[joint_rows, :3]))
+    points = blank_zeros(as_float32(rows.values[joint_rows, :3]))
     points[rows.values[joint_rows, -1] == 0] = np.nan  # not tracked
     # Ids go past 2^53, where two of them can be the same float, so they are taken as text.
     lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     labels = ["".join(lines[number - 1].split()[:1]) for number in rows.lines[bodies].tolist()]
     places = np.array(frames, np.int64)
 
-    parsed = tracked(points, places, id_labels(labels, places), length=length)
+    parsed = into_tracks(points, places, id_labels(labels, places), length=length)
     parsed.points, parsed.fps = Skeleton.preset("kinect25"), 30.0
     parsed.up, parsed.up_is = "+y", "certain"
     parsed.note_frame_count(declared, length)

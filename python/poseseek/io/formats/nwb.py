@@ -8,7 +8,7 @@ then in a Skeleton that it links to.
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,15 +41,15 @@ class _Individual(NamedTuple):
     bones: list[tuple[str, str]]
 
 
-def _type(found: Any) -> str:
+def _type(found: hdf5.Node) -> str:
     return "" if found is None else hdf5.text(hdf5.attribute(found, "neurodata_type", ""))
 
 
-def _estimations(file: Any) -> dict[str, list[str]]:
+def _estimations(file: hdf5.Group) -> dict[str, list[str]]:
     """By the path of each group that holds series of points, their names."""
     groups = defaultdict(list)
 
-    def visit(_: str, found: Any) -> None:
+    def visit(_: str, found: hdf5.Node) -> None:
         if _type(found) == "PoseEstimationSeries":
             group, _, name = found.name.rpartition("/")
             groups[group.lstrip("/")].append(name)
@@ -75,7 +75,7 @@ def _choose(paths: list[str], key: str | None) -> list[str]:
     return paths
 
 
-def _times(series: Any, count: int) -> tuple[Times, float | None]:
+def _times(series: hdf5.Group, count: int) -> tuple[Times, float | None]:
     if "timestamps" not in series:
         start = hdf5.dataset(series, "starting_time")
         stated = float(hdf5.attribute(start, "rate"))
@@ -95,7 +95,7 @@ def _times(series: Any, count: int) -> tuple[Times, float | None]:
     return seconds, None
 
 
-def _series(series: Any, tracker: str, hints: Hints) -> _Series:
+def _series(series: hdf5.Group, tracker: str, hints: Hints) -> _Series:
     data = hdf5.dataset(series, "data")
     if data.ndim != 2 or data.shape[1] not in (2, 3):
         raise ValueError(f"{data.name} has the shape {data.shape}")
@@ -116,7 +116,7 @@ def _plain(name: str) -> str:
     return squeezed(name.removeprefix("PoseEstimationSeries"))
 
 
-def _individual(group: Any, names: list[str], hints: Hints) -> _Individual:
+def _individual(group: hdf5.Group, names: list[str], hints: Hints) -> _Individual:
     software = "".join(hdf5.texts(group, "source_software")).lower()
     tracker = next((name for name in ("deeplabcut", "sleap") if name in software), "")
     members = {name: hdf5.member(group, name) for name in names}
@@ -175,7 +175,7 @@ def _check_one_camera(individuals: dict[str, _Individual]) -> None:
         )
 
 
-def _together(individuals: dict[str, _Individual]) -> Parsed:
+def _on_one_timeline(individuals: dict[str, _Individual]) -> Parsed:
     """Tracks over the same frames and the same points."""
     every = [series for one in individuals.values() for series in one.series.values()]
     names = list(dict.fromkeys(name for one in individuals.values() for name in one.series))
@@ -231,11 +231,11 @@ def read(path: Path, hints: Hints) -> Parsed:
             for label, path, group in zip(labels, paths, members, strict=True)
         }
     _check_one_camera(individuals)
-    return _together(individuals)
+    return _on_one_timeline(individuals)
 
 
 def holds_poses(path: Path) -> bool:
-    return hdf5.passes(path, _estimations, if_damaged=True)
+    return hdf5.passes_test(path, _estimations, if_damaged=True)
 
 
 # The poses are often a small part of a file that is full of neural recordings.

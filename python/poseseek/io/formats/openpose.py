@@ -14,8 +14,8 @@ from poseseek.io.formats.frame_files import numbered_files, of_one_video
 from poseseek.io.formats.json_text import collector_paused, parse_json, structure_errors
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
-from poseseek.io.people import informative, tracked
-from poseseek.io.points import numbers
+from poseseek.io.people import informative_ids, into_tracks
+from poseseek.io.points import number_array
 from poseseek.io.text import read_bytes, read_text
 from poseseek.io.timing import frame_indices
 from poseseek.pose import Skeleton, layouts
@@ -43,7 +43,7 @@ def _part(people: list[Any], part: str, dimensions: int) -> NDArray[np.float64]:
     if not size:
         return np.empty((len(people), 0, dimensions + 1))
     absent = [0.0] * size
-    values = numbers([one or absent for one in lists], key)
+    values = number_array([one or absent for one in lists], key)
     return values.reshape(len(people), size // (dimensions + 1), dimensions + 1)
 
 
@@ -81,8 +81,8 @@ def from_frames(listed: Sequence[Any], places: NDArray[np.int64], hints: Hints) 
     points = confident(values[..., :-1], values[..., -1], hints, "openpose")
 
     frames = places.repeat([len(frame) for frame in in_frames])
-    labels = informative([one.get("person_id") for one in people], frames)
-    parsed = tracked(points, frames, labels, length=int(places.max()) + 1)
+    labels = informative_ids([one.get("person_id") for one in people], frames)
+    parsed = into_tracks(points, frames, labels, length=int(places.max()) + 1)
     parsed.points = names
     if name:
         # Nothing but the body's proportions tells the experimental BODY_25B from BODY_25.

@@ -26,21 +26,21 @@ class _Index(NamedTuple):
     values: NDArray[Any]
 
 
-def _text(found: Any, attribute: str) -> str:
+def _text(found: hdf5.Node, attribute: str) -> str:
     return hdf5.text(hdf5.attribute(found, attribute, ""))
 
 
-def _unpickled(found: Any, attribute: str) -> Any:
+def _unpickled(found: hdf5.Node, attribute: str) -> Any:
     return plain_pickle.loads(bytes(hdf5.attribute(found, attribute)))
 
 
-def _name(found: Any) -> str | None:
+def _name(found: hdf5.Node) -> str | None:
     """An index's name, which is plain text unless it is the pickle of None."""
     name = _text(found, "name")
     return None if name in ("", "N.") else name
 
 
-def frames_in(file: Any) -> Iterator[tuple[str, Any]]:
+def frames_in(file: hdf5.Group) -> Iterator[tuple[str, hdf5.Group]]:
     """The key and the group of each data frame."""
     waiting = deque([("", file)])
     for _ in range(_MOST_MEMBERS):
@@ -74,7 +74,7 @@ def _column(values: NDArray[Any], kind: str = "") -> Column:
     return lambda rows: _decoded(values[rows], kind)
 
 
-def _fixed_axis(group: Any, axis: str) -> list[_Index]:
+def _fixed_axis(group: hdf5.Group, axis: str) -> list[_Index]:
     """Each level of an index. A level of a MultiIndex is stored as distinct values and codes."""
     is_multi = _text(group, f"{axis}_variety") == "multi"
     levels = []
@@ -93,14 +93,14 @@ def _fixed_axis(group: Any, axis: str) -> list[_Index]:
     return levels
 
 
-def _fixed_header(group: Any, axis: str) -> Header:
+def _fixed_header(group: hdf5.Group, axis: str) -> Header:
     levels = _fixed_axis(group, axis)
     limits.check_count(len(levels[0].values), limits.MAX_COLUMNS, "columns")
     names = list(zip(*(level.values.tolist() for level in levels), strict=True))
     return Header(tuple(level.name or "" for level in levels), _titles(names))
 
 
-def _table_header(group: Any) -> Header:
+def _table_header(group: hdf5.Group) -> Header:
     titles = _titles(_unpickled(group, "non_index_axes")[0][1])
     if not titles or len(titles[0]) == 1:
         return Header(("",), titles)
@@ -108,7 +108,7 @@ def _table_header(group: Any) -> Header:
     return Header(names, titles)
 
 
-def header_of(group: Any) -> Header:
+def header_of(group: hdf5.Group) -> Header:
     return _table_header(group) if "table" in group else _fixed_header(group, "axis0")
 
 
@@ -126,7 +126,7 @@ def _pickled_column(title: Title) -> Column:
     return column
 
 
-def _fixed_columns(group: Any) -> tuple[dict[Title, Column], list[_Index]]:
+def _fixed_columns(group: hdf5.Group) -> tuple[dict[Title, Column], list[_Index]]:
     index = _fixed_axis(group, "axis1")
     columns: dict[Title, Column] = {}
     declared = 0
@@ -143,7 +143,7 @@ def _fixed_columns(group: Any) -> tuple[dict[Title, Column], list[_Index]]:
     return columns, index
 
 
-def _table_columns(group: Any) -> tuple[dict[Title, Column], list[_Index]]:
+def _table_columns(group: hdf5.Group) -> tuple[dict[Title, Column], list[_Index]]:
     table = hdf5.dataset(group, "table")
     rows = hdf5.values_of(table)
     columns: dict[Title, Column] = {}
@@ -160,7 +160,7 @@ def _table_columns(group: Any) -> tuple[dict[Title, Column], list[_Index]]:
     return columns, [_Index(name, _decoded(rows["index"], _text(table, "index_kind")))]
 
 
-def _table_index_name(group: Any) -> str | None:
+def _table_index_name(group: hdf5.Group) -> str | None:
     """The name shares its pickle with a time zone or a frequency, if the index has one."""
     if _text(hdf5.member(group, "table"), "index_kind").startswith(("datetime", "timedelta")):
         return "time"
@@ -168,7 +168,7 @@ def _table_index_name(group: Any) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def table_of(group: Any) -> TypedTable:
+def table_of(group: hdf5.Group) -> TypedTable:
     """The frame's columns in their order, after those of its index."""
     header = header_of(group)
     by_title, index = _table_columns(group) if "table" in group else _fixed_columns(group)

@@ -114,7 +114,7 @@ def _column(column: Any) -> Column:
     return lambda rows: values[rows]
 
 
-def _counted(numbers: range, length: int) -> Column:
+def _range_column(numbers: range, length: int) -> Column:
     """A range that no longer fits was left by a program that took rows out. pandas ignores it."""
     numbers = numbers if len(numbers) == length else range(length)
     return lambda rows: np.arange(numbers.start, numbers.stop, numbers.step)[rows]
@@ -131,7 +131,9 @@ def read(path: Path, hints: Hints) -> Parsed:
         table = file.read(names)
         stored = iter(table.columns)
         columns = [
-            _counted(source, len(table)) if isinstance(source, range) else _column(next(stored))
+            _range_column(source, len(table))
+            if isinstance(source, range)
+            else _column(next(stored))
             for source in sources
         ]
     return from_table(TypedTable(header, columns, len(table)), hints)

@@ -29,7 +29,9 @@ def _mean(points: Doubles) -> Doubles:
     return np.asarray(np.nansum(points, axis=-2) / np.where(counts, counts, np.nan))
 
 
-def measured(world: FloatArray, image: FloatArray, size: Size) -> tuple[Doubles, Doubles]:
+def centres_and_variances(
+    world: FloatArray, image: FloatArray, size: Size
+) -> tuple[Doubles, Doubles]:
     """Each pose's centre and variance, as (frames, world or image, x or y).
 
     The image's are counted from the picture's middle, and are in pixels if `size` is known.
@@ -46,7 +48,7 @@ def measured(world: FloatArray, image: FloatArray, size: Size) -> tuple[Doubles,
     return _mean(both[:, :, _PALM]) if both.shape[2] == 21 else centres, variances
 
 
-def moved(world: FloatArray, centres: Doubles, pooled: Doubles, size: Size) -> FloatArray:
+def at_places(world: FloatArray, centres: Doubles, pooled: Doubles, size: Size) -> FloatArray:
     """The poses at their places, given the sums of the variances around each frame.
 
     Where the picture's shape is not known, x and y each get a scale of their own.
@@ -66,8 +68,8 @@ def along_path(world: FloatArray, image: FloatArray, size: Size = None) -> Float
 
     Both are (frames, points, 2 or 3). `image` may lack the last points, such as a body's hands.
     """
-    centres, variances = measured(world[:, : image.shape[1]], image, size)
+    centres, variances = centres_and_variances(world[:, : image.shape[1]], image, size)
     sums = np.concatenate([np.zeros((1, 2, 2)), variances.cumsum(axis=0)])
     frames, reach = np.arange(len(world)), POOLED_FRAMES // 2
     pooled = sums[np.minimum(frames + reach + 1, len(world))] - sums[np.maximum(frames - reach, 0)]
-    return moved(world, centres, pooled, size)
+    return at_places(world, centres, pooled, size)

@@ -12,7 +12,7 @@ from poseseek._core.survey import depth_is_void
 from poseseek.io.confidence import confident
 from poseseek.io.errors import extra_module, library_errors
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import tracked
+from poseseek.io.people import into_tracks
 from poseseek.io.points import blank_zeros
 from poseseek.io.text import read_bytes
 from poseseek.io.timing import stored_rate
@@ -105,7 +105,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     parsed = Parsed({"0": points[:, 0]})
     if people > 1:
         bodies = blank_zeros(points.reshape(-1, *points.shape[2:]))
-        parsed = tracked(bodies, np.arange(frames).repeat(people), length=frames)
+        parsed = into_tracks(bodies, np.arange(frames).repeat(people), length=frames)
     parsed.points, parsed.up, parsed.up_is = names, "-y", "usual"
     parsed.fps = stored_rate(fps)
     parsed.note_frame_count(declared, frames)

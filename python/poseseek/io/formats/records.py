@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from poseseek._checks import FloatArray
 from poseseek.io import limits
-from poseseek.io.clocks import count_on, seconds_of, stamps_by_frame, unit_of
+from poseseek.io.clocks import seconds_of, seconds_per_unit, stamps_by_frame, unwrap_clock
 from poseseek.io.confidence import confident_columns
 from poseseek.io.formats.columns import TEXT_ROLES, Columns
 from poseseek.io.owners import by_owner, people_by_names
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.people import earlier_equals, id_label, tracked
+from poseseek.io.people import id_label, into_tracks, times_seen_before
 from poseseek.io.stray_stamps import mend_strays
-from poseseek.io.timing import frame_indices, frame_step, plain_rate, spread, steady
+from poseseek.io.timing import at_frames, frame_indices, frame_step, plain_rate, steady_frames
 from poseseek.pose.lost import without_lost
 from poseseek.pose.sampling import usable
 
@@ -85,8 +85,8 @@ def _filled(columns: Columns, rows: Records, role: str) -> NDArray[np.float64]:
 
 def _mend_clocks(columns: Columns, rows: Records) -> list[str]:
     roles = columns.roles
-    if columns.has_clock:
-        count_on(rows.cells[roles["time"]])
+    if columns.has_clock_times:
+        unwrap_clock(rows.cells[roles["time"]])
     has_people = "person" in roles and columns.title("person") != "id"  # an id may be the row's
     return [
         note
@@ -141,7 +141,7 @@ def _poses_of_long(
         poses = poses * count + people.astype(np.int64)
     # A joint that comes again in the same frame belongs to another body.
     slots = np.unique(poses, return_inverse=True)[1] * len(names) + joints
-    again = earlier_equals(slots)
+    again = times_seen_before(slots)
     bodies = slots // len(names) * (again.max() + 1) + again
     _, pose_rows, poses = np.unique(bodies, return_index=True, return_inverse=True)
     limits.check_count(
@@ -163,8 +163,8 @@ def _repeats_are_one_body(points: FloatArray, frames: NDArray[np.int64]) -> bool
 
 
 def _within_ticks(ticks: NDArray[np.int64], labels: NDArray[np.str_]) -> NDArray[np.int64]:
-    """Each row's frame, where a slow clock gives most of a person's rows the time of the last."""
-    again = earlier_equals(np.unique(labels, return_inverse=True)[1] * len(ticks) + ticks)
+    """Each row's frame. Under a slow clock, a person's rows with one time are frames in a row."""
+    again = times_seen_before(np.unique(labels, return_inverse=True)[1] * len(ticks) + ticks)
     if 2 * np.count_nonzero(again) < len(again):
         return ticks
     return np.unique(ticks * len(ticks) + again, return_inverse=True)[1]
@@ -177,6 +177,23 @@ def _are_separate_takes(stamps: NDArray[np.float64], labels: NDArray[np.str_]) -
         return False
     usual = np.median(steps[~is_change]) if not is_change.all() else np.inf
     return bool(np.abs(steps[is_change]).max() > _LONGEST_BREAK * usual)
+
+
+def _frames(
+    columns: Columns, moments: NDArray[np.float64], labels: NDArray[np.str_] | None
+) -> tuple[NDArray[np.int64], int]:
+    """Each pose's frame, from its frame number, its time or its row; and the numbers' step."""
+    order = columns.ordered_by
+    if labels is not None and (
+        order is None or (order == "time" and _are_separate_takes(moments, labels))
+    ):
+        return times_seen_before(labels), 1
+    if order == "time" and seconds_per_unit(np.unique(moments), columns.time_title):
+        frames = np.unique(moments, return_inverse=True)[1]  # the times later decide the gaps
+        return frames if labels is None or columns.is_long else _within_ticks(frames, labels), 1
+    # SLEAP's frame_idx counts the video's frames, from before anyone appears.
+    frames = frame_indices(moments, 0 if order and columns.title(order) == "frameidx" else None)
+    return frames, frame_step(moments, frames)
 
 
 def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
@@ -193,8 +210,8 @@ def _labels(columns: Columns, rows: Records, codes: NDArray[np.float64]) -> NDAr
     names = np.array([*(id_label(label[:100]) for label in rows.labels), ""])
     labels: NDArray[np.str_] = names[np.nan_to_num(codes, nan=-1).astype(np.intp)]
     # Without a frame or a time, only a row's label says where it belongs.
-    has_clock = "frame" in columns.roles or "time" in columns.roles
-    return labels if (np.any if has_clock else np.all)(labels != "") else None
+    is_enough = (labels != "").any() if columns.ordered_by else (labels != "").all()
+    return labels if is_enough else None
 
 
 def split_people(columns: Columns, points: FloatArray, names: list[str]) -> Parsed:
@@ -221,15 +238,15 @@ def _set_times(
     stamps: NDArray[np.float64],
     owners: NDArray[np.generic] | None,
 ) -> None:
-    """`owners` has each row's person or take, if there are several."""
+    """Set the frames' times, or only the rate. `owners` has each row's person or take, if any."""
     by_frame = stamps_by_frame(frames, stamps)
     apart = np.abs(by_frame[frames] - stamps)
-    if owners is not None and (apart * (unit_of(by_frame, title) or 1) > 0.5).any():
+    if owners is not None and (apart * (seconds_per_unit(by_frame, title) or 1) > 0.5).any():
         # Each has a clock of its own, so they can share only a rate.
         distinct, counts = np.unique(owners, return_counts=True)
         own = owners == distinct[counts.argmax()]
         seconds = seconds_of(stamps_by_frame(frames[own], stamps[own]), title)
-        parsed.fps = None if seconds is None else steady(seconds)[1]
+        parsed.fps = None if seconds is None else steady_frames(seconds)[1]
     else:
         parsed.seconds = seconds_of(by_frame, title)
 
@@ -237,49 +254,35 @@ def _set_times(
 def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
     if not len(rows.lines):
         raise ValueError("expected rows of numbers under the header, got none")
-    roles = columns.roles
+    roles, order = columns.roles, columns.ordered_by
     _merge_labels(columns, rows)
     notes = _mend_clocks(columns, rows)
     points = PointReader(columns, hints)(rows.cells)
     names = [name for _, name in columns.points]
-    clock = next((role for role in ("frame", "time") if role in roles), None)
-    moments = _filled(columns, rows, clock) if clock else np.arange(len(points), dtype=np.float64)
+    moments = _filled(columns, rows, order) if order else np.arange(len(points), dtype=np.float64)
     of_poses: slice | NDArray[np.intp] = slice(None)
     if columns.is_long:
-        if clock is None:
+        if order is None:
             raise ValueError(f"expected a column of frames or times, got {list(columns.header)}")
         points, names, of_poses = _poses_of_long(columns, rows, points, moments)
     moments = moments[of_poses]
     values = {role: rows.cells[column][of_poses] for role, column in roles.items()}
-    title = columns.header[roles["time"]] if "time" in roles else ""
     labels = _labels(columns, rows, values["person"]) if "person" in roles else None
 
-    step = 1
-    if clock == "time" and labels is not None and _are_separate_takes(moments, labels):
-        frames = earlier_equals(labels)
-    elif clock == "time" and unit_of(np.unique(moments), title):
-        frames = np.unique(moments, return_inverse=True)[1]
-        if labels is not None and not columns.is_long:
-            frames = _within_ticks(frames, labels)
-    elif clock is None and labels is not None:
-        frames = earlier_equals(labels)
-    else:
-        # SLEAP's frame_idx counts the video's frames, from before anyone appears.
-        frames = frame_indices(moments, 0 if clock and columns.title(clock) == "frameidx" else None)
-        step = frame_step(moments, frames)
+    frames, step = _frames(columns, moments, labels)
     is_alone = labels is None or len(np.unique(labels[labels != ""])) == 1
     # Rows that share a clock's whole second follow one another, however far the body moves.
-    is_coarse = clock == "time" and columns.has_clock and not (moments % 1).any()
+    is_coarse = order == "time" and columns.has_clock_times and not (moments % 1).any()
     is_coarse = is_coarse and not np.diff(frames).all()
     if is_alone and (is_coarse or _repeats_are_one_body(points, frames)):
         frames, step = np.arange(len(points)), 1
 
     owners: NDArray[np.generic] | None = None
     if is_alone and ((frames[1:] > frames[:-1]).all() or np.diff(np.sort(frames)).all()):
-        parsed = split_people(columns, spread(points, frames), names)
+        parsed = split_people(columns, at_frames(points, frames), names)
     else:
         owners = _takes(frames) if labels is None else labels
-        parsed = tracked(without_lost(points), frames, owners)  # they would mislead the linking
+        parsed = into_tracks(without_lost(points), frames, owners)  # they would mislead the linking
         parsed.points = names
     parsed.notes += notes
     if columns.without_z and hints.dimensions != 2:
@@ -289,7 +292,7 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
         )
     parsed.frame_step = step
     if "time" in roles:
-        _set_times(parsed, title, frames, values["time"], owners)
+        _set_times(parsed, columns.time_title, frames, values["time"], owners)
     if "fps" in values:
         parsed.declare_rate(stated_rate(values["fps"], parsed.seconds is not None))
     return parsed

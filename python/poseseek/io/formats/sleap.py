@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5, sleap_project
 from poseseek.io.parsed import Format, Hints, Parsed, bones_among
-from poseseek.io.points import single
-from poseseek.io.timing import spread
+from poseseek.io.points import as_float32
+from poseseek.io.timing import at_frames
 from poseseek.pose.anatomy.names import unique
 
 _AXES = ("track", "frame", "node", "xy")
@@ -20,7 +20,7 @@ _UNTRANSPOSED = ("frame", "node", "xy", "track")
 _ANIPOSE = ("frame", "track", "node", "xy")
 
 
-def _stored_axes(file: Any, tracks: Any, nodes: int) -> tuple[str, ...]:
+def _stored_axes(file: hdf5.Group, tracks: hdf5.Dataset, nodes: int) -> tuple[str, ...]:
     """The order that the file states, or else one that fits its number of nodes."""
     if "dims" in tracks.attrs:
         return tuple(json.loads(hdf5.attribute(tracks, "dims")))
@@ -42,7 +42,7 @@ def _in_order(values: NDArray[Any], stored: tuple[str, ...]) -> NDArray[Any]:
     return values.transpose([present.index(axis) for axis in wanted])
 
 
-def _analysis(file: Any, hints: Hints) -> Parsed:
+def _analysis(file: hdf5.Group, hints: Hints) -> Parsed:
     names, found = hdf5.texts(file, "node_names"), hdf5.dataset(file, "tracks")
     axes = _stored_axes(file, found, len(names))
     stored = _in_order(hdf5.values_of(found), axes)
@@ -52,10 +52,10 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
         scores = unless_unscored(_in_order(hdf5.array(file, "point_scores"), axes))
         tracks = [confident(*one, hints, "sleap") for one in zip(stored, scores, strict=True)]
     else:
-        tracks = [single(track) for track in stored]
+        tracks = [as_float32(track) for track in stored]
     if axes == _ANIPOSE and "frames" in file:  # the range of the video that was triangulated
         frames = max(0, int(hdf5.array(file, "frames")[0])) + np.arange(stored.shape[1])
-        tracks = [spread(track, frames) for track in tracks]
+        tracks = [at_frames(track, frames) for track in tracks]
 
     labels = hdf5.texts(file, "track_names")
     labels = unique(labels) if len(labels) == len(tracks) else list(map(str, range(len(tracks))))
@@ -72,11 +72,11 @@ def _analysis(file: Any, hints: Hints) -> Parsed:
     return parsed
 
 
-def _is_project(file: Any) -> bool:
+def _is_project(file: hdf5.Group) -> bool:
     return "instances" in file and "metadata" in file
 
 
-def _has_tracks(file: Any) -> bool:
+def _has_tracks(file: hdf5.Group) -> bool:
     shape: tuple[int, ...] = getattr(hdf5.member(file, "tracks"), "shape", None) or ()
     return len(shape) == 4 and ("node_names" in file or shape[3] in (2, 3))
 
@@ -96,7 +96,7 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 
 def holds_poses(path: Path) -> bool:
-    return path.suffix.lower() == ".slp" or hdf5.passes(
+    return path.suffix.lower() == ".slp" or hdf5.passes_test(
         path, lambda file: _has_tracks(file) or _is_project(file), if_damaged=False
     )
 

@@ -15,7 +15,7 @@ from poseseek.io import limits
 from poseseek.io.confidence import confident, unless_unscored
 from poseseek.io.formats import hdf5
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.people import tracked
+from poseseek.io.people import into_tracks
 from poseseek.pose.anatomy.names import unique
 
 _USER, _PREDICTED = 0, 1
@@ -28,7 +28,7 @@ _UNKNOWN_VERSION = 3.0
 _Columns = dict[str, NDArray[Any]]
 
 
-def _columns(file: Any, name: str) -> _Columns:
+def _columns(file: hdf5.Group, name: str) -> _Columns:
     """A table of records. SLEAP's web app writes a matrix instead, and names its columns."""
     found = hdf5.dataset(file, name)
     rows = hdf5.values_of(found)
@@ -38,7 +38,7 @@ def _columns(file: Any, name: str) -> _Columns:
     return dict(zip(fields, rows.reshape(-1, len(fields)).T, strict=True))
 
 
-def _whole_columns(file: Any, name: str) -> _Columns:
+def _whole_columns(file: hdf5.Group, name: str) -> _Columns:
     return {field: column.astype(np.int64) for field, column in _columns(file, name).items()}
 
 
@@ -67,7 +67,7 @@ def _chosen_video(numbers: list[int], key: str | None) -> int:
     return int(key)
 
 
-def _rate(file: Any, number: int) -> float:
+def _rate(file: hdf5.Group, number: int) -> float:
     """A video that is embedded has its number in its dataset's name; others go by their place."""
     videos = [json.loads(video) for video in hdf5.texts(file, "videos_json")]
     embedded = [v for v in videos if v["backend"].get("dataset") == f"video{number}/video"]
@@ -77,7 +77,7 @@ def _rate(file: Any, number: int) -> float:
     return float(video["backend"]["fps"]) if video else 0
 
 
-def _instances_of(file: Any, key: str | None) -> tuple[_Columns, int]:
+def _instances_of(file: hdf5.Group, key: str | None) -> tuple[_Columns, int]:
     """The instances in one video, with the column `frame` added, and that video's number."""
     frames, instances = _whole_columns(file, "frames"), _whole_columns(file, "instances")
     starts = frames["instance_id_start"]
@@ -93,7 +93,7 @@ def _instances_of(file: Any, key: str | None) -> tuple[_Columns, int]:
     return instances | {"frame": np.repeat(frames["frame_idx"], counts)}, video
 
 
-def _current(instances: _Columns) -> NDArray[np.bool_]:
+def _is_current(instances: _Columns) -> NDArray[np.bool_]:
     """Which instances count: a prediction gives way to a user's correction of it."""
     frames, tracks = instances["frame"], instances["track"]
     is_user = instances["instance_type"] == _USER
@@ -111,7 +111,7 @@ def _current(instances: _Columns) -> NDArray[np.bool_]:
 
 
 def _points(
-    file: Any, instances: _Columns, places: dict[int, list[int]], width: int, hints: Hints
+    file: hdf5.Group, instances: _Columns, places: dict[int, list[int]], width: int, hints: Hints
 ) -> FloatArray:
     """`places` says, for each skeleton, where its nodes are among the `width` points."""
     kinds, starts = instances["instance_type"], instances["point_id_start"]
@@ -133,7 +133,7 @@ def _points(
     return points
 
 
-def read(file: Any, hints: Hints) -> Parsed:
+def read(file: hdf5.Group, hints: Hints) -> Parsed:
     """Animals with different skeletons share the nodes of all, each lacking the others'."""
     header = hdf5.member(file, "metadata")
     version = float(hdf5.attribute(header, "format_id", _CENTRED_VERSION))
@@ -141,7 +141,7 @@ def read(file: Any, hints: Hints) -> Parsed:
         raise ValueError(f"its version {version:g} is too new: export an analysis file instead")
     metadata = json.loads(hdf5.attribute(header, "json"))
     instances, video = _instances_of(file, hints.key)
-    current = _current(instances)
+    current = _is_current(instances)
     instances = {field: column[current] for field, column in instances.items()}
 
     nodes: dict[str, int] = {}
@@ -159,7 +159,7 @@ def read(file: Any, hints: Hints) -> Parsed:
     if (instances["track"] >= 0).any():
         tracks = unique([str(json.loads(row)[1])[:100] for row in hdf5.texts(file, "tracks_json")])
         labels = np.array([*tracks, ""])[np.maximum(instances["track"], -1)]
-    parsed = tracked(points, instances["frame"], labels)
+    parsed = into_tracks(points, instances["frame"], labels)
     parsed.points, parsed.bones = list(nodes), list(dict.fromkeys(bones))
     parsed.declare_rate(_rate(file, video))
     return parsed

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from poseseek.io import limits
 from poseseek.io.formats import motive, vicon
-from poseseek.io.formats.columns import Start, columns_of, kinds_of, start_under
+from poseseek.io.formats.columns import TableStart, columns_of, kinds_of, start_under
 from poseseek.io.formats.records import Records, from_records
 from poseseek.io.meaning.arrangement import fits_a_layout, from_rows
 from poseseek.io.parsed import Format, Hints, Parsed
@@ -25,7 +25,7 @@ from poseseek.io.text import (
     parse_rows,
     read_text,
 )
-from poseseek.io.timing import spread
+from poseseek.io.timing import at_frames
 
 # "25 fps", or else "fps: 25".
 _RATE = (
@@ -42,7 +42,8 @@ class NoTable(ValueError):
     """The text does not even look like poses."""
 
 
-def _first_row(text: str) -> Start:
+def _first_row(text: str) -> TableStart:
+    """The row under the first header, or else the first row of nothing but numbers."""
     lines = filled_lines(text)
     above: list[list[str]] = []
     # Numbers among words: a title, or a bad row whose error is to be shown.
@@ -60,19 +61,19 @@ def _first_row(text: str) -> Start:
             if doubtful and 2 * len(doubtful.cells()) > len(cells):
                 break
             if values == len(filled):
-                return Start(line, line.delimiter(), None)
+                return TableStart(line, line.delimiter(), None)
             doubtful = line
         above = [*above[-5:], cells]
         if columns := columns_of(above):
             return start_under(columns, bare.delimiter(), lines)
     if doubtful:
-        return Start(doubtful, doubtful.delimiter(), None)
+        return TableStart(doubtful, doubtful.delimiter(), None)
     raise NoTable(
         "expected a header such as frame, nose_x, nose_y or frame, joint, x, y, or rows of numbers"
     )
 
 
-def find_start(text: str) -> Start:
+def find_start(text: str) -> TableStart:
     """Where a table's rows begin, and what its header and title say."""
     top = list(islice(filled_lines(text), _TOP_LINES))
     if motive.is_motive(top):
@@ -83,7 +84,7 @@ def find_start(text: str) -> Start:
     return start._replace(fps=_rate_in_title(text[: start.line.start], start.delimiter))
 
 
-def _bare_width(start: Start) -> int:
+def _bare_width(start: TableStart) -> int:
     """Empty cells at the end are missing values if that makes a known row, else stray."""
     cells = start.line.cells(start.delimiter)
     filled = max(place for place, cell in enumerate(cells) if cell) + 1
@@ -107,11 +108,11 @@ def _rate_in_title(title: str, delimiter: str) -> float:
     return (found and number_in(found[1] or found[2])) or 0
 
 
-def kinds_for(start: Start) -> str:
+def kinds_for(start: TableStart) -> str:
     return kinds_of(start.columns) if start.columns else "n" * _bare_width(start)
 
 
-def are_whole(rows: Rows, start: Start) -> NDArray[np.bool_]:
+def are_whole(rows: Rows, start: TableStart) -> NDArray[np.bool_]:
     """Under a header a row may stop before a point, but not inside one."""
     is_whole = rows.cells >= len(kinds_for(start).rstrip("-"))
     if start.columns and not is_whole.all():
@@ -122,7 +123,7 @@ def are_whole(rows: Rows, start: Start) -> NDArray[np.bool_]:
     return is_whole
 
 
-def rows_of(text: str, start: Start) -> tuple[Rows, list[str]]:
+def rows_of(text: str, start: TableStart) -> tuple[Rows, list[str]]:
     """The rows, and a note if the last was cut off."""
     text, kinds = text[: start.stop], kinds_for(start)
     allow_surplus = bool(start.columns and start.columns.allows_surplus)
@@ -134,12 +135,12 @@ def rows_of(text: str, start: Start) -> tuple[Rows, list[str]]:
     return rows.whole(is_whole, len(kinds))
 
 
-def last_title_line(text: str, start: Start) -> int:
+def last_title_line(text: str, start: TableStart) -> int:
     """The number of the last filled line above the rows, or 0."""
     return max((line.number for line in filled_lines(text, 0, start.line.start)), default=0)
 
 
-def _frames_past_empty_rows(text: str, start: Start, rows: Rows) -> NDArray[np.int64]:
+def _frames_past_empty_rows(text: str, start: TableStart, rows: Rows) -> NDArray[np.int64]:
     """Each row's frame, where nothing numbers them: a row with every cell empty is a frame too.
 
     pandas writes a frame with nobody so. A spreadsheet's blank rows lie after all rows or each.
@@ -154,7 +155,7 @@ def _frames_past_empty_rows(text: str, start: Start, rows: Rows) -> NDArray[np.i
     return frames if np.diff(before).all() else frames + before
 
 
-def parse(text: str, start: Start, hints: Hints) -> Parsed:
+def parse(text: str, start: TableStart, hints: Hints) -> Parsed:
     rows, notes = rows_of(text, start)
     if start.columns is None:
         parsed = from_rows(rows.values, hints, as_copy=True)
@@ -164,7 +165,7 @@ def parse(text: str, start: Start, hints: Hints) -> Parsed:
     is_numbered = parsed.leading_count or (start.columns and start.columns.roles.keys() - {"fps"})
     if not (is_numbered or hints.is_live):  # a stream counts empty rows as they come
         frames = _frames_past_empty_rows(text, start, rows)
-        parsed.tracks = {label: spread(track, frames) for label, track in parsed.tracks.items()}
+        parsed.tracks = {label: at_frames(track, frames) for label, track in parsed.tracks.items()}
     parsed.notes += notes
     if parsed.fps is None:
         parsed.declare_rate(start.fps or 0)

@@ -9,9 +9,9 @@ from poseseek.io import limits
 from poseseek.io.clocks import stamps_by_frame
 from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.points import blank_zeros, single
+from poseseek.io.points import as_float32, blank_zeros
 from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
-from poseseek.io.timing import frame_indices, frame_step, has_pause, spread
+from poseseek.io.timing import at_frames, frame_indices, frame_step, has_pause
 
 
 def _marker_names(cells: list[str]) -> list[str]:
@@ -48,11 +48,11 @@ def read(path: Path, hints: Hints) -> Parsed:
     is_whole = (rows.cells >= width) | (np.isfinite(rows.values[:, 2:]).sum(axis=1) % 3 == 0)
     is_whole[-1:] &= (rows.cells[-1:] >= width) | text.endswith(("\n", "\r"))
     kept, notes = rows.whole(is_whole, width)
-    points = blank_zeros(single(kept.values[:, 2:].reshape(-1, len(names), 3)))
+    points = blank_zeros(as_float32(kept.values[:, 2:].reshape(-1, len(names), 3)))
     frames, step = np.arange(len(points)), 1
     if len(points) > 1 and (kept.values[1:, 0] > kept.values[:-1, 0]).all():
         frames = frame_indices(kept.values[:, 0])
-        points, step = spread(points, frames), frame_step(kept.values[:, 0], frames)
+        points, step = at_frames(points, frames), frame_step(kept.values[:, 0], frames)
 
     parsed = people_by_names(points, names)
     parsed.frame_step = step

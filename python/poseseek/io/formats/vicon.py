@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from poseseek.io.formats.columns import Start, columns_of, start_under
+from poseseek.io.formats.columns import TableStart, columns_of, start_under
 from poseseek.io.text import Line, filled_lines, number_in
 
 # In the order in which they are preferred.
@@ -42,7 +42,7 @@ def _rate(line: Line) -> float | None:
     return number_in(first) if all(cell.lower() in ("", "hz") for cell in others) else None
 
 
-def _section(text: str, first: int, stop: int) -> Start | None:
+def _section(text: str, first: int, stop: int) -> TableStart | None:
     lines = filled_lines(text, first, stop)
     if len(top := list(islice(lines, 4))) < 4:
         return None
@@ -54,7 +54,7 @@ def _section(text: str, first: int, stop: int) -> Start | None:
     return start._replace(stop=stop, fps=_rate(top[1]), up="+z") if columns.points else None
 
 
-def find_start(text: str) -> Start:
+def find_start(text: str) -> TableStart:
     """The markers' section, or else the one with a model's points."""
     # A search for a line break and a title is far quicker than one for the start of a line.
     ending = "\n" if "\n" in text else "\r"

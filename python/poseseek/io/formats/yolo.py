@@ -19,7 +19,7 @@ from poseseek.io.confidence import confident
 from poseseek.io.formats.frame_files import numbered_files, of_one_video
 from poseseek.io.formats.keypoints import LATEST_START, ultralytics_people
 from poseseek.io.parsed import FOLDER, Format, Hints, Parsed
-from poseseek.io.points import single
+from poseseek.io.points import as_float32
 from poseseek.io.text import Rows, filled_lines, parse_rows, read_text
 from poseseek.io.timing import frame_indices
 from poseseek.pose.sampling import evenly_spaced
@@ -53,7 +53,7 @@ class _Reading(NamedTuple):
         return np.ma.masked_array(offsets, np.stack([~seen] * 2, axis=2))
 
 
-def _parsed(text: str) -> Rows | None:
+def _rows_in(text: str) -> Rows | None:
     if (first := next(filled_lines(text), None)) is None:
         return None
     width = len(first.text.split()) + 1  # a later line may have an id
@@ -113,7 +113,7 @@ def _sampled_lines(folder: Path) -> list[str]:
 def holds_poses(folder: Path) -> bool:
     """Labels of boxes, of turned boxes or of outlines do not count, nor do tables of frames."""
     try:
-        if (rows := _parsed("\n".join(_sampled_lines(folder)))) is None:
+        if (rows := _rows_in("\n".join(_sampled_lines(folder)))) is None:
             return False
         offsets = _best_reading(rows).offsets(rows.values)
     except ValueError:
@@ -132,7 +132,7 @@ def _rows_and_files(folder: Path, names: list[str]) -> tuple[Rows | None, NDArra
     """The lines of all files, which are parsed at once, and the place of each line's file."""
     texts = ["".join(f"{line}\n" for line in read_text(folder / n).splitlines()) for n in names]
     try:
-        rows = _parsed("".join(texts))
+        rows = _rows_in("".join(texts))
     except ValueError:
         start = next(filled_lines("".join(texts))).text
         for name, text in zip(names, texts, strict=True):
@@ -168,7 +168,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     reading = _best_reading(rows)
     limits.check_count(reading.points, limits.MAX_POINTS, "points")
     values = reading.of(rows.values)
-    points = single(values[..., :2])
+    points = as_float32(values[..., :2])
     if reading.values == 3:
         points = confident(points, values[..., 2], hints, "ultralytics")
     have_ids = reading.all_have_ids | (rows.cells > rows.cells.min())
@@ -177,7 +177,7 @@ def read(path: Path, hints: Hints) -> Parsed:
     if counts is not None:
         least = int(counts.min())
         places = frame_indices(counts, 1 if 1 <= least <= LATEST_START else least)
-    parsed = ultralytics_people(points, places[in_file], ids, int(places.max()) + 1, hints)
+    parsed = ultralytics_people(points, places[in_file], ids, int(places.max()) + 1)
     parsed.notes += notes
     return parsed
 

@@ -17,7 +17,7 @@ from poseseek.io.meaning.evidence import Sample, are_rotations, is_motion, mean_
 from poseseek.io.meaning.fields import ROTATIONS, WIDTHS, Fields, fields_of
 from poseseek.io.meaning.skeletons import presets_for
 from poseseek.io.parsed import Hints, Parsed
-from poseseek.io.points import single
+from poseseek.io.points import as_float32
 from poseseek.pose import Skeleton, layouts
 from poseseek.pose.lost import without_lost
 
@@ -38,6 +38,7 @@ class _Arrangement:
     # (people, frames, points, values), a view.
     values: FloatArray
     hints: Hints
+    # Whether it is the arrangement that the docs give, which wins a close contest.
     is_usual: bool
     # (frames, 0 to 2): the columns before the joints.
     leading: FloatArray | None = None
@@ -105,7 +106,8 @@ def _by_bones(usual: _Arrangement | None, others: Iterable[_Arrangement]) -> _Ar
 def _parsed(chosen: _Arrangement, skeleton: Skeleton | None) -> Parsed:
     if chosen.fields.refusal:
         raise ValueError(chosen.fields.refusal)
-    # Beside a skeleton that no body model has, so little shape is more likely made-up or whitened.
+    # If the user names a skeleton that no body model has, shapeless numbers are more likely
+    # synthetic or standardised positions than angles.
     may_be_angles = not chosen.hints.skeleton or chosen.point_count in _JOINTS_OF_BODY_MODELS
     if not skeleton and may_be_angles and are_rotations(chosen.sample):
         raise ValueError(ROTATIONS)
@@ -163,7 +165,9 @@ def from_axes(array: FloatArray, hints: Hints) -> Parsed:
     )
 
 
-def _cuts(rows: FloatArray, hints: Hints, counts: Iterable[int] | None) -> Iterator[_Arrangement]:
+def _row_arrangements(
+    rows: FloatArray, hints: Hints, counts: Iterable[int] | None
+) -> Iterator[_Arrangement]:
     """The ways to cut rows into so many points; with None, into any number."""
     for before, after in _MARGINS:
         middle = rows[None, :, before : rows.shape[1] - after]
@@ -219,7 +223,7 @@ def _for_dimensions(rows: FloatArray, hints: Hints) -> _Arrangement | None:
 
     options = [
         one
-        for one in _cuts(rows, hints, None)
+        for one in _row_arrangements(rows, hints, None)
         if one.point_count <= limits.MAX_POINTS and one.is_possible and rises(one)
         if one.poses.shape[2] == hints.dimensions
     ]
@@ -231,18 +235,18 @@ def _for_no_skeleton(rows: FloatArray, options: list[_Arrangement], hints: Hints
     if not width % 3 and are_rotations(sample_of(rows.reshape(len(rows), -1, 3))):
         raise ValueError(ROTATIONS)
     possible = [one for one in options if one.is_usual and one.is_possible]
-    open_questions = {
+    by_preset = {
         str(skeleton.name): one
         for one in possible
         for skeleton in presets_for(one.poses, is_motion(one.sample))
     }
-    if len(open_questions) == 1:
-        return open_questions.popitem()[1]
+    if len(by_preset) == 1:
+        return by_preset.popitem()[1]
     if hints.dimensions and (chosen := _for_dimensions(rows, hints)):
         return chosen
-    if open_questions:
+    if by_preset:
         raise ValueError(
-            f"rows of {width} values could be {' or '.join(open_questions)}: "
+            f"rows of {width} values could be {' or '.join(by_preset)}: "
             "say which with skeleton= or --skeleton"
         )
     header = "add a header such as nose_x, nose_y"
@@ -260,7 +264,7 @@ def _for_no_skeleton(rows: FloatArray, options: list[_Arrangement], hints: Hints
 def from_rows(rows: NDArray[Any], hints: Hints, *, as_copy: bool = False) -> Parsed:
     """Rows of numbers without names. Every row is a frame, whatever its frame number says."""
     known = [hints.skeleton] if hints.skeleton else layouts.layouts().values()
-    options = list(_cuts(rows, hints, {len(skeleton.joints) for skeleton in known}))
+    options = list(_row_arrangements(rows, hints, {len(skeleton.joints) for skeleton in known}))
     if found := _by_proportions(one for one in options if one.is_usual) or _by_proportions(options):
         parsed = _parsed(*found)
     elif hints.skeleton:
@@ -268,5 +272,5 @@ def from_rows(rows: NDArray[Any], hints: Hints, *, as_copy: bool = False) -> Par
     else:
         parsed = _parsed(_for_no_skeleton(rows, options, hints), None)
     if as_copy:
-        parsed.tracks = {label: single(track) for label, track in parsed.tracks.items()}
+        parsed.tracks = {label: as_float32(track) for label, track in parsed.tracks.items()}
     return parsed

@@ -23,7 +23,7 @@ def sample_of(frames: NDArray[Any]) -> Sample:
 
 def mean_size(values: Sample) -> float:
     """The mean magnitude of the values that are not missing; NaN if none is."""
-    sizes = np.abs(values[values == values])
+    sizes = np.abs(values[~np.isnan(values)])
     return float(sizes.sum() / sizes.size) if sizes.size else np.nan
 
 

@@ -64,8 +64,9 @@ def _factor(with_third: float, without: float) -> float:
 
 
 def _spoils_the_shape(sample: Sample, looks_like_scores: bool) -> bool | None:
-    """A depth gives a figure its proportions and steady bones. A score spoils both, and flickers.
+    """Whether the third value harms the figure when it is taken for a depth. None: unclear.
 
+    A depth gives a figure its proportions and steady bones. A score spoils both, and flickers.
     No one sign is enough in a real tracker's output, so their factors are multiplied.
     """
     if not is_motion(sample[..., :2]):
@@ -108,7 +109,7 @@ def _third_is_confidence(sample: Sample) -> bool | None:
 
 
 def fields_of(sample: Sample, hints: Hints) -> Fields:
-    """`sample` is `sample_of` an array of (frames, points, values)."""
+    """Which of a point's values are what, from the `sample_of` (frames, points, values)."""
     width = sample.shape[3]
     if not sample.size:
         return Fields(slice(min(width, 3)))

@@ -19,7 +19,7 @@ def _is_flat(tracks: Tracks) -> bool:
         lowest = np.fmin.reduce([np.fmin.reduce(each[..., 2], None) for each in part])
         if any((each[..., 2] > lowest).any() for each in part):
             return False
-    return bool(lowest == lowest)
+    return not np.isnan(lowest)
 
 
 def in_true_shape(tracks: Tracks, parsed: Parsed, skeleton: Skeleton, hints: Hints) -> Tracks:

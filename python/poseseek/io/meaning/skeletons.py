@@ -15,7 +15,7 @@ from poseseek.pose import PRESETS, Skeleton, layouts
 from poseseek.pose.anatomy.markers import is_marker_set, seldom_seen
 from poseseek.pose.anatomy.names import face_names, hand_names
 from poseseek.pose.anatomy.rigs import Bones, by_hierarchy
-from poseseek.pose.anatomy.spellings import understood
+from poseseek.pose.anatomy.spellings import names_from_labels
 from poseseek.pose.anatomy.words import words
 from poseseek.pose.bones import derived_bones
 from poseseek.pose.naming import some_of
@@ -87,14 +87,14 @@ def _holistic_names(groups: dict[str, list[int]], count: int) -> list[str] | Non
 
 
 @lru_cache(maxsize=64)
-def _understood(labels: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
+def _names_of(labels: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
     """The points' names, and whether they are markers."""
-    names = understood(labels)
+    names = names_from_labels(labels)
     return tuple(names), is_marker_set(names)
 
 
 @lru_cache(maxsize=64)
-def _derived(
+def _from_names(
     labels: tuple[str, ...],
     names: tuple[str, ...],
     bones: Bones = (),
@@ -114,18 +114,18 @@ def _derived(
     return Choice(Skeleton(names, apart, labels=labels))
 
 
-def _named(labels: tuple[str, ...], parsed: Parsed, joints: FloatArray) -> Choice:
-    names, are_markers = _understood(labels)
+def _from_labels(labels: tuple[str, ...], parsed: Parsed, joints: FloatArray) -> Choice:
+    names, are_markers = _names_of(labels)
     bones, unused = tuple(parsed.bones), frozenset[int]()
     if parsed.same_place:
         names = tuple(by_hierarchy(labels, names, bones, joints))
     elif are_markers and len(joints):
         is_seen = np.isfinite(evenly_spaced(joints, _FRAMES_LOOKED_AT)[..., 0])
         unused = seldom_seen(names, is_seen.mean(axis=0).tolist())
-    return _derived(labels, names, bones, tuple(parsed.same_place), unused)
+    return _from_names(labels, names, bones, tuple(parsed.same_place), unused)
 
 
-def _labelled(skeleton: Skeleton, labels: Sequence[str]) -> Skeleton:
+def _with_labels(skeleton: Skeleton, labels: Sequence[str]) -> Skeleton:
     return Skeleton(skeleton.joints, skeleton.bones, name=skeleton.name, labels=labels)
 
 
@@ -134,17 +134,17 @@ def _numbered(count: int) -> tuple[str, ...]:
 
 
 def presets_for(joints: FloatArray, are_moving: bool) -> list[Skeleton]:
-    """Those that unnamed points could be. Noise and separate pictures rule none out."""
+    """The presets that unnamed points could be. Without motion, only their number counts."""
     if are_moving:
-        return layouts.unrefuted(joints)
+        return layouts.possible_presets(joints)
     return [s for s in layouts.with_count(joints.shape[1]) if s.name in PRESETS]
 
 
-def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
+def _from_proportions(parsed: Parsed, joints: FloatArray) -> Skeleton:
     if found := layouts.recognised(joints):
         return found
     if names := layouts.holistic_names(joints):
-        return _labelled(_derived(names, names).skeleton, _numbered(len(names)))
+        return _with_labels(_from_names(names, names).skeleton, _numbered(len(names)))
     count, are_moving = joints.shape[1], is_motion(sample_of(joints))
     same_size = layouts.with_count(count)
     usual = next((s for s in same_size if s.name in parsed.usual), None)
@@ -164,12 +164,12 @@ def _unnamed(parsed: Parsed, joints: FloatArray) -> Skeleton:
             f"{' or '.join(str(s.name) for s in same_size)}, so they stay unnamed "
             "(name them with skeleton= or a header)"
         )
-    return _derived(_numbered(count), _numbered(count)).skeleton
+    return _from_names(_numbered(count), _numbered(count)).skeleton
 
 
 def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
     """The hint for unnamed points, unless they are plainly another layout of the same size."""
-    skeleton = _hinted(hint, (), joints.shape[1]).skeleton
+    skeleton = _from_hint(hint, (), joints.shape[1]).skeleton
     is_wrong = hint in layouts.with_count(joints.shape[1]) and layouts.is_refuted(hint, joints)
     if is_wrong and (found := layouts.recognised(joints)) and is_motion(sample_of(joints)):
         raise ValueError(
@@ -179,14 +179,14 @@ def _by_position(hint: Skeleton, joints: FloatArray) -> Skeleton:
     return skeleton
 
 
-def _hinted(
+def _from_hint(
     hint: Skeleton, names: Sequence[str], count: int, may_lack: float = 0, own: Choice | None = None
 ) -> Choice:
     """The hint's joints by name where the file names them, else by position.
 
     `own` is the skeleton that the file has without a hint.
     """
-    readings = [_by_name(hint, spelled) for spelled in (names, _understood(tuple(names))[0])]
+    readings = [_by_name(hint, spelled) for spelled in (names, _names_of(tuple(names))[0])]
     if own:
         places, in_file = own.skeleton.anatomy.places_of(hint.anatomy), own.points or range(count)
         readings.append(tuple(-1 if place is None else in_file[place] for place in places))
@@ -205,10 +205,10 @@ def _hinted(
 
 
 def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:
-    """`joints` is the most complete track."""
+    """By the hint, the names or the proportions. `joints` is the most complete track."""
     count, names, hint = joints.shape[1], parsed.points, hints.skeleton
     if isinstance(names, Skeleton):
-        return _hinted(hint, names.joints, count) if hint else Choice(names)
+        return _from_hint(hint, names.joints, count) if hint else Choice(names)
     if names is not None and len(names) != count:
         raise ValueError(f"expected a name for each of {count} points, got {len(names)}")
     groups = _numbered_groups(names) if names and not parsed.bones else None
@@ -217,20 +217,20 @@ def choose_skeleton(parsed: Parsed, joints: FloatArray, hints: Hints) -> Choice:
         ordered = joints[:, groups["left"]]
         if not hint and names and (found := layouts.recognised(ordered)):
             labels = [names[place] for place in groups["left"]]
-            return _ordered(_labelled(found, labels), tuple(groups["left"]), count)
+            return _ordered(_with_labels(found, labels), tuple(groups["left"]), count)
     if groups and list(groups) == [""] and not (hint and set(hint.joints) <= set(names or ())):
         order = tuple(groups[""])
         ordered = joints[:, order]
-        skeleton = _by_position(hint, ordered) if hint else _unnamed(parsed, ordered)
+        skeleton = _by_position(hint, ordered) if hint else _from_proportions(parsed, ordered)
         return _ordered(skeleton, order, count)
     names = (groups and _holistic_names(groups, count)) or names
     if not names:
-        return Choice(_by_position(hint, joints) if hint else _unnamed(parsed, joints))
-    own = _named(tuple(names), parsed, joints)
-    return _hinted(hint, names, count, 0.5, own) if hint else own
+        return Choice(_by_position(hint, joints) if hint else _from_proportions(parsed, joints))
+    own = _from_labels(tuple(names), parsed, joints)
+    return _from_hint(hint, names, count, 0.5, own) if hint else own
 
 
-def selected(whole: Choice, parsed: Parsed, hints: Hints) -> Choice:
+def after_selection(whole: Choice, parsed: Parsed, hints: Hints) -> Choice:
     """What is left after the hints pick, drop and rename."""
     if hints.pick is None and not hints.drop and not hints.rename:
         return whole

@@ -16,6 +16,9 @@ from numpy.typing import NDArray
 
 from poseseek.io.parsed import Hints
 
+# What worker.py writes, by name.
+Arrays = dict[str, NDArray[Any]]
+
 # The last release that carries its own models. Later ones fetch them, and report their use.
 _MEDIAPIPE = "0.10.21"
 # Raise it when the worker's output changes.
@@ -44,7 +47,7 @@ def _cache_path(video: Path, subject: str) -> Path:
     return folder / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.npz"
 
 
-def _arrays(path: Path) -> dict[str, NDArray[Any]]:
+def _arrays(path: Path) -> Arrays:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
         return dict(archive)
 
@@ -83,7 +86,7 @@ def _keep(made: Path, cached: Path) -> None:
             os.replace(shutil.copy(made, folder), cached)
 
 
-def extracted(video: Path, subject: str, hints: Hints) -> dict[str, NDArray[Any]]:
+def landmarks_in(video: Path, subject: str, hints: Hints) -> Arrays:
     """The arrays that worker.py writes, for the subject "body", "whole", "hands" or "auto"."""
     video = video.resolve()  # FFmpeg could take a relative name for an address
     use_cache = hints.cache is not False

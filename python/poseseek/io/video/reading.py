@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,10 @@ from poseseek.io.confidence import confident
 from poseseek.io.formats.picture_path import along_path
 from poseseek.io.meaning.skeletons import with_hands_and_face
 from poseseek.io.parsed import Format, Hints, Parsed
-from poseseek.io.people import tracked
-from poseseek.io.points import picked
-from poseseek.io.timing import at_steady_rate, steady
-from poseseek.io.video.extraction import extracted
+from poseseek.io.people import into_tracks
+from poseseek.io.points import take_or_nan
+from poseseek.io.timing import at_steady_rate, steady_frames
+from poseseek.io.video.extraction import Arrays, landmarks_in
 from poseseek.pose import Skeleton
 
 _SUFFIXES = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .mts .3gp .ogv .flv"
@@ -28,6 +27,7 @@ _OVERLAP = 0.4
 # A hand that is found in this share of its body's frames counts even with breaks.
 _LEAST_HAND_SHARE = 0.25
 
+# Places among the worker's detections, or -1 for none.
 Rows = NDArray[np.int64]
 
 
@@ -53,21 +53,21 @@ def _longest_run(is_seen: NDArray[np.bool_]) -> int:
     return int(np.diff(breaks).max()) - 1
 
 
-def _linked(rows: Rows, arrays: dict[str, NDArray[Any]]) -> Parsed:
+def _linked(rows: Rows, arrays: Arrays) -> Parsed:
     """Tracks that hold the row of each frame's detection in place of every coordinate.
 
     They are as large as the poses will be, so that the limit on their size holds for those.
     """
     pixels, length = arrays["landmarks"][rows, 0, :, :2], len(arrays["seconds"])
     numbers = np.broadcast_to(rows.astype(np.float32)[:, None, None], (*pixels.shape[:2], 3))
-    return tracked(numbers, arrays["frames"][rows], length=length, located=pixels)
+    return into_tracks(numbers, arrays["frames"][rows], length=length, located=pixels)
 
 
 def _rows_of(track: FloatArray) -> Rows:
     return np.nan_to_num(track[:, 0, 0], nan=-1).astype(np.int64)
 
 
-def _without_doubles(arrays: dict[str, NDArray[Any]], least_frames: float) -> Rows:
+def _without_doubles(arrays: Arrays, least_frames: float) -> Rows:
     """The rows, but for the less visible of two bodies that overlap for only a moment.
 
     MediaPipe finds a body anew before it lets go of a bad fit, and that would start a track.
@@ -88,7 +88,7 @@ def _without_doubles(arrays: dict[str, NDArray[Any]], least_frames: float) -> Ro
     return np.flatnonzero(~(is_double & is_brief[frames]))
 
 
-def _people(arrays: dict[str, NDArray[Any]], least_frames: float) -> Parsed:
+def _people(arrays: Arrays, least_frames: float) -> Parsed:
     """As `_linked`, without the false bodies. One of those may have split a true track."""
     if arrays["landmarks"].shape[2] == 21 or np.diff(arrays["frames"]).all():
         return _linked(np.arange(len(arrays["frames"])), arrays)
@@ -100,14 +100,14 @@ def _people(arrays: dict[str, NDArray[Any]], least_frames: float) -> Parsed:
     return _linked(np.sort(kept[kept >= 0]), arrays)
 
 
-def _has_hands(arrays: dict[str, NDArray[Any]], rows: Rows, least_frames: float) -> bool:
+def _has_hands(arrays: Arrays, rows: Rows, least_frames: float) -> bool:
     """Whether one of this person's hands is tracked for a while, or is found often."""
     is_seen = np.isfinite(arrays["hands"][rows, :, 0, 0, 0]).T & (rows >= 0)
     often = _LEAST_HAND_SHARE * np.count_nonzero(rows >= 0)
     return any(_longest_run(side) >= least_frames or side.sum() >= often for side in is_seen)
 
 
-def _hands(arrays: dict[str, NDArray[Any]], dimensions: int) -> FloatArray:
+def _hands(arrays: Arrays, dimensions: int) -> FloatArray:
     """(bodies, 42, dimensions). In 3D each hand has its root at the body's wrist."""
     if dimensions == 2:
         hands = arrays["hands"][:, :, 0, :, :2]
@@ -119,7 +119,7 @@ def _hands(arrays: dict[str, NDArray[Any]], dimensions: int) -> FloatArray:
 
 def read(path: Path, hints: Hints) -> Parsed:
     subject = _subject(hints.skeleton) if hints.skeleton else "auto"
-    arrays = extracted(path, subject, hints)
+    arrays = landmarks_in(path, subject, hints)
     landmarks, seconds = arrays["landmarks"], arrays["seconds"]
     if not len(landmarks):
         sought = {"auto": "a body or a hand", "hands": "a hand"}.get(subject, "a body")
@@ -144,16 +144,16 @@ def read(path: Path, hints: Hints) -> Parsed:
         points = np.concatenate([points, _hands(arrays, dimensions)], axis=1)
     width, height = arrays["size"].tolist()
     for label, rows in people.items():
-        track = picked(points, rows, axis=0)
+        track = take_or_nan(points, rows, axis=0)
         if dimensions == 3:
-            track = along_path(track, picked(pixels, rows, axis=0), (width, height))
+            track = along_path(track, take_or_nan(pixels, rows, axis=0), (width, height))
         parsed.tracks[label] = track
     if dimensions == 3:
         parsed.may_be_shares = False
 
     # A picture stays on the screen until the next. So each frame takes the nearest one, where
     # `parsed.seconds` would leave a gap.
-    shown, parsed.fps = steady(seconds, reach=math.inf)
+    shown, parsed.fps = steady_frames(seconds, reach=math.inf)
     parsed.tracks = at_steady_rate(parsed.tracks, shown)
     # A declared rate is often wrong, so it counts only where the times say nothing.
     if parsed.fps is None and 0 < declared < 1000:

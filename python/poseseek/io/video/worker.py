@@ -4,9 +4,6 @@
 
 It is a process of its own because MediaPipe and FFmpeg write to the terminal from native code, and
 can crash on a damaged file. Lines of standard output are the finished share, or "error: cause".
-
-A detection is an array of (picture or world, joints, x y z visibility). In the picture, x and y are
-pixels.
 """
 
 import io
@@ -23,6 +20,12 @@ from mediapipe.python.solutions.hands import Hands
 from mediapipe.python.solutions.pose import Pose
 from mediapipe.tasks.python import BaseOptions, vision
 from mediapipe.tasks.python.metadata.metadata_writers import metadata_writer, writer_utils
+from numpy.typing import NDArray
+
+# (height, width, red green blue).
+Picture = NDArray[np.uint8]
+# (picture or world, joints, x y z visibility). In the picture, x and y are pixels.
+Detection = NDArray[np.floating[Any]]
 
 # "auto" looks at this many frames, spread over the video.
 _PROBES = 12
@@ -54,19 +57,19 @@ _FURTHEST_HAND = 0.75
 _WRONG_SIDE_COST = 0.2
 
 
-def _opened(path: str) -> Any:
+def _opened(path: str) -> cv2.VideoCapture:
     video = cv2.VideoCapture(path, cv2.CAP_FFMPEG)
     # A phone stores its pictures as the sensor lay, and notes how to turn them.
     video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     return video
 
 
-def _frames(video: Any) -> Iterator[tuple[float, Any]]:
+def _frames(video: cv2.VideoCapture) -> Iterator[tuple[float, Picture]]:
     while (read := video.read())[0]:
         yield video.get(cv2.CAP_PROP_POS_MSEC) / 1000, cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
 
 
-def _pixels(landmarks: Any, picture: Any) -> Any:
+def _pixels(landmarks: Any, picture: Picture) -> Any:
     return np.array([(point.x, point.y) for point in landmarks.landmark]) * picture.shape[1::-1]
 
 
@@ -94,14 +97,14 @@ def _shows_only_hands(path: str) -> bool:
     return hands > 2 * bodies
 
 
-def _detection(image: Any, world: Any, picture: Any) -> Any:
+def _detection(image: Any, world: Any, picture: Picture) -> Detection:
     values = [[(p.x, p.y, p.z, p.visibility or 0) for p in marks] for marks in (image, world)]
     detection = np.array(values, np.float32)
     detection[0, :, :2] *= picture.shape[1::-1]
     return detection
 
 
-def _hands_in(result: Any, picture: Any) -> list[Any]:
+def _hands_in(result: Any, picture: Picture) -> list[Detection]:
     image, world = result.multi_hand_landmarks or (), result.multi_hand_world_landmarks or ()
     return [_detection(i.landmark, w.landmark, picture) for i, w in zip(image, world, strict=True)]
 
@@ -123,15 +126,15 @@ def _pose_task() -> bytes:
     return packed.getvalue()
 
 
-def _is_new(body: Any, others: list[Any]) -> bool:
-    def is_same(one: Any, other: Any) -> bool:
+def _is_new(body: Detection, others: list[Detection]) -> bool:
+    def is_same(one: NDArray[Any], other: NDArray[Any]) -> bool:
         size = max(np.ptp(one, axis=0).max(), np.ptp(other, axis=0).max())
         return bool(np.median(np.linalg.norm(one - other, axis=1)) < _SAME_BODY * size)
 
     return not any(is_same(body[0, :, :2], other[0, :, :2]) for other in others)
 
 
-def _only_around(body: Any, picture: Any) -> Any:
+def _only_around(body: Detection, picture: Picture) -> Picture:
     """The picture in black, but for this body."""
     points = body[0, :, :2]
     margin = 0.2 * np.ptp(points, axis=0).max()
@@ -148,16 +151,16 @@ class _Follower:
     def __init__(self) -> None:
         self._model = Pose()
         # The left and right hands' own followers, which are made when they are first needed.
-        self.hand_models: list[Any] = [None, None]
+        self.hand_models: list[Hands | None] = [None, None]
 
-    def body_in(self, picture: Any) -> Any:
+    def body_in(self, picture: Picture) -> Detection | None:
         result = self._model.process(picture)
         if not result.pose_landmarks:
             return None
         image, world = result.pose_landmarks, result.pose_world_landmarks
         return _detection(image.landmark, world.landmark, picture)
 
-    def let_go(self, picture: Any) -> None:
+    def let_go(self, picture: Picture) -> None:
         self._model.process(np.zeros_like(picture))
 
 
@@ -174,10 +177,10 @@ class _People:
             vision.PoseLandmarkerOptions(options, num_poses=_MOST_PEOPLE)
         )
         self._idle: list[_Follower] = []
-        self._bodies: dict[_Follower, Any] = {}
+        self._bodies: dict[_Follower, Detection] = {}
         self._looked_at, self._eager_looks = 0.0, _EAGER_LOOKS
 
-    def _follow(self, follower: _Follower, picture: Any) -> bool:
+    def _follow(self, follower: _Follower, picture: Picture) -> bool:
         body = follower.body_in(picture)
         if body is not None and _is_new(body, list(self._bodies.values())):
             self._bodies[follower] = body
@@ -187,17 +190,17 @@ class _People:
         self._idle.append(follower)
         return False
 
-    def _start(self, picture: Any) -> None:
+    def _start(self, picture: Picture) -> None:
         self._follow(self._idle.pop() if self._idle else _Follower(), picture)
 
-    def _look(self, picture: Any) -> None:
+    def _look(self, picture: Picture) -> None:
         result = self._finder.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, picture))
         for pair in zip(result.pose_landmarks, result.pose_world_landmarks, strict=True):
             body = _detection(*pair, picture)
             if len(self._bodies) < _MOST_PEOPLE and _is_new(body, list(self._bodies.values())):
                 self._start(_only_around(body, picture))
 
-    def bodies_in(self, picture: Any, time: float) -> dict[_Follower, Any]:
+    def bodies_in(self, picture: Picture, time: float) -> dict[_Follower, Detection]:
         followers, self._bodies = list(self._bodies), {}
         if not followers:
             self._start(picture)
@@ -211,7 +214,9 @@ class _People:
         return self._bodies
 
 
-def _hands_near(model: Any, picture: Any, centre: Any, length: float) -> list[tuple[Any, int]]:
+def _hands_near(
+    model: Hands, picture: Picture, centre: NDArray[Any], length: float
+) -> list[tuple[Detection, int]]:
     """The hands around a place, each with the side that it looks like: 0 for left."""
     step = _CROP_HANDS * length / _CROP_PIXELS
     corner = centre - step * _CROP_PIXELS / 2
@@ -226,7 +231,7 @@ def _hands_near(model: Any, picture: Any, centre: Any, length: float) -> list[tu
     return list(zip(hands, sides, strict=True))
 
 
-def _as_side(hand: Any, side: int) -> Any:
+def _as_side(hand: Detection, side: int) -> Detection:
     """The hand with its depth reversed, if its fingers and thumb bend away from its palm.
 
     The back of a left hand has the outline of a right palm, and the model often mistakes them.
@@ -239,7 +244,7 @@ def _as_side(hand: Any, side: int) -> Any:
     return hand * (1, 1, -1, 1) if is_reversed else hand
 
 
-def _hands_of(body: Any, picture: Any, models: list[Any]) -> Any:
+def _hands_of(body: Detection, picture: Picture, models: list[Hands | None]) -> NDArray[np.float32]:
     """A body's left and right hand as detections, NaN where it is hidden or too small."""
     hands = np.full((2, 2, 21, 4), np.nan, np.float32)
     pixels, metres = body[:, :, :2].var(axis=1).sum(axis=1)

@@ -11,7 +11,7 @@ from poseseek.pose.anatomy.names import is_standard, translated
 from poseseek.pose.anatomy.parts import main_part, parts_with
 from poseseek.pose.anatomy.regions import Region, regions_of
 from poseseek.pose.anatomy.sides import sides_and_twins
-from poseseek.pose.anatomy.spellings import understood
+from poseseek.pose.anatomy.spellings import names_from_labels
 from poseseek.pose.anatomy.words import place_in, places_by_name, run_together, side_and_rest
 
 
@@ -30,7 +30,7 @@ def _standard_names(joints: Sequence[str]) -> list[str]:
         else joint
         for place, joint in enumerate(joints)
     ]
-    names = max(lowered, understood(joints), key=_amount_shown)
+    names = max(lowered, names_from_labels(joints), key=_amount_shown)
     for place, name in enumerate(names):
         side, rest = side_and_rest(name)
         if side and rest == "hand_wrist" and f"{side}_hand_root" not in names:
@@ -188,6 +188,9 @@ def anatomy_of(
     boneless: frozenset[int] = frozenset(),
     labels: tuple[str, ...] = (),
 ) -> Anatomy:
-    """`kind` is the user's word for it, if they gave one. A marker that is `boneless` stands for
-    no joint. `labels` are a file's own names for the joints."""
+    """The anatomy of these joints, which is worked out only once.
+
+    `kind` is the one that the user stated, if any. A marker that is `boneless` stands for no joint.
+    `labels` are a file's own names for the joints.
+    """
     return Anatomy(joints, kind, boneless, labels)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from poseseek._ordering import natural_order
 from poseseek.pose.anatomy.names import is_standard
 from poseseek.pose.anatomy.regions import is_boneless
-from poseseek.pose.anatomy.words import SIDES, readings, run_together, side_and_rest
+from poseseek.pose.anatomy.words import SIDES, run_together, side_and_rest, side_readings
 
 _FRONT, _HIND = "(front|fore|f)", "(hind|back|rear|b|h)"
 _PAW = "(paw|foot|hoof)"
@@ -79,7 +79,7 @@ def animal_names(names: Sequence[str], is_like_a_person: bool) -> list[str]:
     An animal with a person's arms keeps a person's names, so that the two still meet.
     """
     free = {
-        place: readings(name)
+        place: side_readings(name)
         for place, name in enumerate(names)
         if not is_boneless(name) and not (is_like_a_person and is_standard(name))
     }

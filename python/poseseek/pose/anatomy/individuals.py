@@ -13,7 +13,7 @@ _NUMBERED = re.compile(r"[1-4]/.+", re.DOTALL)
 
 
 def numbered(individual: int, joint: str) -> str:
-    """`individual` counts from 0."""
+    """Such as "2/nose" for the individual 1, since `individual` counts from 0."""
     return f"{individual + 1}/{joint}"
 
 

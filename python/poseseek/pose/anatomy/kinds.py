@@ -13,7 +13,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 LIMB_BONES = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"))
 HAND_JOINTS = {*PRESETS["hand21"].joints, "palm", "hand_root"}
 _ANIMAL_WORDS = ("paw", "wing", "snout", "hoof", "beak", "hindleg", "foreleg", "hindpaw")
-# People have these too.
+# A person's rig may have a pony tail or a coat tail.
 _NOT_BEFORE_A_TAIL = ("pony", "pig", "hair", "coat", "shirt")
 
 
@@ -27,7 +27,7 @@ class Hand(NamedTuple):
 
 
 def hands_among(names: Sequence[str]) -> tuple[Hand, ...]:
-    """Those with at least two fingers. The lone thumbs of body trackers are no hands."""
+    """The hands with two fingers or more. The lone thumbs of body trackers are no hands."""
     by_side: dict[str, dict[str, int]] = {side: {} for side in ("", *SIDES)}
     for place, name in enumerate(names):
         side, rest = side_and_rest(name)

@@ -16,9 +16,9 @@ def _beside(joint: str, side: str) -> str:
 
 
 def _landmarks(table: dict[str, str]) -> dict[str, list[str]]:
-    """A label may end in a number, in "v" for a virtual marker, or in OpenCap's "study".
+    """Each joint's patterns. They stay text, since compiling them would slow every import.
 
-    The patterns stay text, since compiling them would slow every import.
+    A label may end in a number, in "v" for a virtual marker, or in OpenCap's "study".
     """
     return {
         joint: [f"(?:{pattern})(\\d|v|study|marker)?" for pattern in patterns.split()]
@@ -95,10 +95,11 @@ def is_marker_set(names: Sequence[str]) -> bool:
 
 
 def without_false_joints(labels: Sequence[str], names: Sequence[str]) -> list[str]:
-    """`names` are the labels as a rig means them, to which "LShin" is the knee. A marker of that
-    name is on the shin, so in a marker set it keeps its label."""
-    if not is_marker_set(names):
-        return list(names)
+    """A marker set's names, with its label back on each marker that was taken for a joint.
+
+    `names` are the labels as a rig means them, where "LShin" is the knee. A marker of that name is
+    on the shin.
+    """
     kept = list(names)
     plain = tuple(label.rpartition(":")[2].strip() for label in labels)
     for place, at in enumerate(regions_of(plain)):

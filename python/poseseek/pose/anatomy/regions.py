@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from poseseek.pose.anatomy.names import is_standard
-from poseseek.pose.anatomy.words import readings
+from poseseek.pose.anatomy.words import side_readings
 
 # The usual marker sets (Plug-in Gait, Helen Hayes, IOR, CAST) and plain words. The first that
 # fits wins. Each is matched at the start of a name, less its side. Plug-in Gait's HEDA, PELP and
@@ -58,7 +58,7 @@ def is_boneless(joint: str) -> bool:
 
 
 def _region_of(label: str) -> Region | None:
-    for side, rest in sorted(readings(label), key=lambda reading: not reading[0]):
+    for side, rest in sorted(side_readings(label), key=lambda reading: not reading[0]):
         for region, pattern in [*(() if side else _VERTEBRAE.items()), *_REGIONS.items()]:
             if pattern.match(rest):
                 return Region(side, region, rest)

@@ -23,7 +23,7 @@ _LONGEST_LIMB = 16
 _MOST_BRANCHES = 32
 
 
-class _Build(NamedTuple):
+class _Proportions(NamedTuple):
     """An adult's limb. Lengths are shares of the upper and the lower segment together."""
 
     joints: tuple[str, str, str]
@@ -32,8 +32,8 @@ class _Build(NamedTuple):
     beyond: float  # the hand or the foot
 
 
-_ARM = _Build(("shoulder", "elbow", "wrist"), 1.15, 0.33, 0.25)
-_LEG = _Build(("hip", "knee", "ankle"), 1.03, 0.11, 0.2)
+_ARM = _Proportions(("shoulder", "elbow", "wrist"), 1.15, 0.33, 0.25)
+_LEG = _Proportions(("hip", "knee", "ankle"), 1.03, 0.11, 0.2)
 # A misfit is a sum of deviations from those shares. Above this, a chain is no human limb.
 _WORST_MISFIT = 1.0
 # Fingers and toes branch at the wrist and the ankle, or beyond them.
@@ -108,7 +108,7 @@ def _pairs_of_limbs(tree: _Tree) -> list[list[list[int]]]:
 
 
 def _limb(
-    tree: _Tree, chain: list[int], twin: list[int], build: _Build, names: Sequence[str]
+    tree: _Tree, chain: list[int], twin: list[int], adult: _Proportions, names: Sequence[str]
 ) -> tuple[int, ...] | None:
     """The three joints of a chain, which may also hold a collar, twist joints and a finger."""
     points = tree.poses[:, chain]
@@ -123,11 +123,11 @@ def _limb(
         if not (upper and lower):
             return math.inf
         whole = upper + lower
-        is_named = [side_and_rest(names[chain[at]])[1] for at in places] == list(build.joints)
+        is_named = [side_and_rest(names[chain[at]])[1] for at in places] == list(adult.joints)
         return (
-            abs(math.log(upper / lower / build.upper_to_lower))
-            + 2 * abs(widths[first] / 2 / whole - build.from_middle)
-            + abs(tree.reach[chain[third]] / whole - build.beyond)
+            abs(math.log(upper / lower / adult.upper_to_lower))
+            + 2 * abs(widths[first] / 2 / whole - adult.from_middle)
+            + abs(tree.reach[chain[third]] / whole - adult.beyond)
             + 10 * (wobbles[first][second] + wobbles[second][third]) / whole
             + _PAST_A_FORK * any(len(tree.children[at]) > 1 for at in chain[second + 1 : third])
             - _TRUST_IN_NAMES * is_named
@@ -240,9 +240,9 @@ def _body(tree: _Tree, names: Sequence[str]) -> dict[str, int]:
         [
             limb
             for one, other in (pair, pair[::-1])
-            if (limb := _limb(tree, one, other, build, names))
+            if (limb := _limb(tree, one, other, adult, names))
         ]
-        for pair, build in zip(pairs, (_LEG, _ARM), strict=True)
+        for pair, adult in zip(pairs, (_LEG, _ARM), strict=True)
     )
     if len(legs) < 2 or len(arms) < 2:
         return {}
@@ -251,10 +251,10 @@ def _body(tree: _Tree, names: Sequence[str]) -> dict[str, int]:
         return {}
     found: dict[str, int] = {}
     leftwards = _leftwards(tree, legs)
-    for limbs, build in ((legs, _LEG), (arms, _ARM)):
+    for limbs, adult in ((legs, _LEG), (arms, _ARM)):
         sides = SIDES if _is_first_left(tree, limbs, names, leftwards) else SIDES[::-1]
         for side, limb in zip(sides, limbs, strict=True):
-            found |= {f"{side}_{name}": at for name, at in zip(build.joints, limb, strict=True)}
+            found |= {f"{side}_{name}": at for name, at in zip(adult.joints, limb, strict=True)}
     trunk = _trunk(tree, [leg[0] for leg in legs], [arm[0] for arm in arms])
     if "pelvis" in names:
         trunk.pop("spine", None)
@@ -271,15 +271,15 @@ def _body(tree: _Tree, names: Sequence[str]) -> dict[str, int]:
 
 
 @lru_cache(maxsize=64)
-def _needs_no_help(names: tuple[str, ...], bones: Bones) -> bool:
+def _names_are_enough(names: tuple[str, ...], bones: Bones) -> bool:
     """Whether the names give a whole figure, or an animal."""
     hands = hands_among(names)
     named = {(names[start], names[end]) for start, end in bones}
     limbs = {
         (f"{side}_{start}", f"{side}_{end}")
         for side in SIDES
-        for build in (_ARM, _LEG)
-        for start, end in pairwise(build.joints)
+        for adult in (_ARM, _LEG)
+        for start, end in pairwise(adult.joints)
     }
     could_have_fingers = len(names) > 2 * len(hand_names("left"))
     has_fingers = [len(hand.joints) > 20 for hand in hands] == [True, True]
@@ -291,7 +291,7 @@ def by_hierarchy(
     labels: Sequence[str], names: Sequence[str], bones: Bones, joints: FloatArray
 ) -> list[str]:
     """`names` are what the `labels` alone gave. Each bone leads from a parent to its child."""
-    if not bones or joints.shape[2] < 3 or _needs_no_help(tuple(names), bones):
+    if not bones or joints.shape[2] < 3 or _names_are_enough(tuple(names), bones):
         return list(names)
     poses = evenly_spaced(joints, _POSES).astype(np.float64)
     poses = poses[np.isfinite(poses).all(axis=(1, 2))]

@@ -34,7 +34,7 @@ def _spelled_out(labels: Sequence[str]) -> list[str]:
     return spelled
 
 
-def understood(labels: Sequence[str]) -> list[str]:
+def names_from_labels(labels: Sequence[str]) -> list[str]:
     """Our name for each point that is one of our joints. The others keep theirs."""
     names = translated(labels)
     if is_marker_set(names):

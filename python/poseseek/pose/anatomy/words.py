@@ -41,7 +41,7 @@ def place_in(places: Mapping[str, int], name: str) -> int | None:
     return places.get(name, places.get(name.lower()))
 
 
-def readings(name: str) -> list[tuple[str, str]]:
+def side_readings(name: str) -> list[tuple[str, str]]:
     """The ways to read a name as a side and the rest, run together. The likeliest come first.
 
     "LASI" may be ("left", "asi") or ("", "lasi"), and only a list of landmarks can tell which.
