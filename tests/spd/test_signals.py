@@ -59,3 +59,9 @@ def test_shapes_that_do_not_fit_are_refused():
         signals.filter_gradients(x, taps, mix, x, 1)
     with pytest.raises(ValueError, match="do not match"):
         signals.scatter(np.ones((2, 3, 0)), 1)
+
+
+def test_a_large_offset_is_taken_off_whole(isa, rng):
+    x = rng.normal(1e4, size=(3, 2, 203)).astype(np.float32)
+    deviations = signals.mix_centred(x, np.tile(np.eye(2), (3, 1, 1)), 1)
+    np.testing.assert_allclose(deviations, centred(x.astype(float)), atol=1e-6)

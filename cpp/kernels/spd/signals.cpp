@@ -22,20 +22,23 @@ POSESEEK_INLINE T* row_or_last(Rows<T> rows, Size index) {
   return rows.data + smaller(index, rows.count - 1) * rows.stride;
 }
 
+// The first sample is taken off first. Otherwise the mean of a signal far from 0 would be rounded
+// too coarsely, and the gradient of a filter before it would magnify what is left of the offset.
 template <class T>
 void centre(Rows<const T> from, Size length, Rows<T> to) {
   for (Size i = 0; i < from.count; ++i) {
     const T* row = from.data + i * from.stride;
+    const T first = row[0];
     Vec<T> even(0), odd(0);
     Size t = 0;
     for (; t + 2 * kLanes<T> <= length; t += 2 * kLanes<T>) {
-      even += load(row + t);
-      odd += load(row + t + kLanes<T>);
+      even += load(row + t) - Vec<T>(first);
+      odd += load(row + t + kLanes<T>) - Vec<T>(first);
     }
     T sum = reduce_add(even + odd);
-    for (; t < length; ++t) sum += row[t];
+    for (; t < length; ++t) sum += row[t] - first;
     const T mean = sum / static_cast<T>(length);
-    for (t = 0; t < length; ++t) to.data[i * to.stride + t] = row[t] - mean;
+    for (t = 0; t < length; ++t) to.data[i * to.stride + t] = row[t] - first - mean;
   }
 }
 
