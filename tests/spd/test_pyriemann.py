@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -50,6 +53,16 @@ def test_patches_nest(kernel_calls):
         spd.unpatch_pyriemann()
     imported_meanwhile(np.eye(2))
     assert len(kernel_calls) == 1
+
+
+def test_threads_that_patch_at_once_patch_once(monkeypatch):
+    before = dict(vars(base))
+    monkeypatch.setattr(spd.patching.Patch, "_misfits", lambda self: time.sleep(0.05) or [])
+    with ThreadPoolExecutor(2) as pool:
+        for started in [pool.submit(spd.patch_pyriemann) for _ in range(2)]:
+            started.result()
+    spd.unpatch_pyriemann()
+    assert vars(base) == before
 
 
 def test_other_input_goes_to_pyriemann(kernel_calls):

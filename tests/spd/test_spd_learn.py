@@ -138,11 +138,13 @@ def test_second_derivatives_pass_through_the_filters_and_covariances(filter_call
     assert filter_calls
 
 
-@pytest.mark.parametrize("change", ["hook", "layer", "stride", "input gradient"])
+@pytest.mark.parametrize("change", ["hook", "forward", "layer", "stride", "input gradient"])
 def test_a_changed_tsmnet_keeps_its_own_convolutions(filter_calls, change):
     model, x = tsmnet(), torch.randn(5, 3, 90, dtype=torch.float64)
     if change == "hook":
         model.cnn[0].register_forward_hook(lambda module, given, result: result.tanh())
+    elif change == "forward":
+        model.cnn[2].forward = lambda x: x.flatten(2).tanh()
     elif change == "layer":
         model.cnn.append(torch.nn.Tanh())
     elif change == "stride":
@@ -153,15 +155,112 @@ def test_a_changed_tsmnet_keeps_its_own_convolutions(filter_calls, change):
     assert not filter_calls
 
 
+def test_an_offset_in_the_signals_does_not_spoil_the_gradients():
+    model, x = tsmnet().float(), torch.randn(5, 3, 90) + 1000
+    weights = torch.randn(5, 2)
+
+    def gradient(model, x):
+        return torch.autograd.grad((model(x) * weights).sum(), model.cnn[0].weight)[0].double()
+
+    exact = gradient(copy.deepcopy(model).double(), x.double())
+    with nn.patch_spd_learn():
+        assert (gradient(model, x) - exact).norm() < 0.02 * exact.norm()
+
+
+def test_an_error_in_a_later_layer_does_not_run_the_model_twice():
+    model, x = tsmnet(), torch.randn(1, 3, 90, dtype=torch.float64)
+    model.head = torch.nn.BatchNorm1d(10)
+
+    def running_mean():
+        own = copy.deepcopy(model)
+        with pytest.raises(ValueError, match="more than 1 value"):
+            own(x)
+        return own.spdbnorm.running_mean
+
+    assert_close(*both(running_mean))
+
+
+def spdnet(**options):
+    return models.SPDNet("cov", n_chans=6, n_outputs=2, **{"subspacedim": 4} | options).double()
+
+
+@pytest.mark.parametrize("threshold", [1e-4, 1.5])
+def test_spdnet_decomposes_once(matrices, kernel_calls, threshold):
+    model = spdnet(threshold=threshold)
+    assert_close(*both(lambda: trained(model, matrices.requires_grad_())))
+    assert len(kernel_calls) == 3
+
+
+@pytest.mark.parametrize("change", ["release", "layer", "flat", "wider", "low floor", "unbatched"])
+def test_any_other_spdnet_goes_layer_by_layer(monkeypatch, matrices, kernel_calls, change):
+    options = {"flat": {"upper": False}, "wider": {"subspacedim": 8}, "low floor": {"threshold": 0}}
+    model = spdnet(**options.get(change, {}))
+    if change == "release":
+        monkeypatch.setattr(spd_learn, "__version__", "7.0")
+    elif change == "layer":
+        model.reeig = torch.nn.Sequential(model.reeig, modules.TraceNorm())
+    x = matrices[0] if change == "unbatched" else matrices
+    assert_close(*both(lambda: trained(model, x)))
+    assert len(kernel_calls) == 6
+
+
+@pytest.mark.parametrize("hooked", ["bimap", "bimap.parametrizations.weight.0", "reeig", "logeig"])
+def test_hooks_are_called(matrices, hooked):
+    model = spdnet()
+    model.get_submodule(hooked).register_forward_hook(lambda module, given, result: 2 * result)
+    assert_close(*both(lambda: trained(model, matrices)))
+
+
+@pytest.mark.parametrize("name", ["SPDNet", "learned power"])
+def test_second_derivatives_are_right(matrices, name):
+    model, x = spdnet(threshold=1.5), matrices[:2].clone().requires_grad_()
+    key = "bimap.parametrizations.weight.original"
+    other = model.get_parameter(key) if name == "SPDNet" else torch.tensor([[0.7]]).double()
+
+    def compute(x, other):
+        x = (x + x.mT) * other.square().mean()  # one input of the node depends on the other
+        if name == "SPDNet":
+            return torch.func.functional_call(model, {key: other}, x)
+        return functional.matrix_power.apply(x, other)
+
+    inputs = x, other.detach().requires_grad_()
+    with nn.patch_spd_learn():
+        assert torch.autograd.gradcheck(compute, inputs, fast_mode=True, check_batched_grad=True)
+        assert torch.autograd.gradgradcheck(compute, inputs, fast_mode=True)
+        plain, recorded = (
+            torch.autograd.grad(compute(*inputs).sum(), inputs, create_graph=each)
+            for each in (False, True)
+        )
+    assert_close(plain, recorded)
+
+
+@pytest.mark.parametrize("shift", [0, 1.5])
+def test_a_learned_power_has_spd_learns_gradients(matrices, shift):
+    inputs = (matrices - shift * torch.eye(6)).requires_grad_(), torch.tensor(0.7).requires_grad_()
+
+    def gradients():
+        y = functional.matrix_power.apply(*inputs)
+        return torch.autograd.grad((y * matrices.flip(0).tril()).sum(), inputs)
+
+    assert_close(*both(gradients))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("t", [0.1, 1, -0.5, torch.tensor(0.3)])
+def test_geodesics_agree(matrices, t):
+    assert_close(*both(lambda: functional.airm_geodesic(matrices, matrices.flip(0), t)))
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
 @pytest.mark.parametrize("name", ["matrix_sqrt", "matrix_inv_sqrt", "matrix_log", "matrix_power"])
-def test_floors_and_the_lower_triangle_are_spd_learns(matrices, name):
+def test_floors_and_the_lower_triangle_are_spd_learns(matrices, name, create_graph):
     x = (matrices.tril() - 1.5 * torch.eye(6)).requires_grad_()
     scales = {f"eigval_{each}_scale": 1e15 for each in ("log", "sqrt")}
     scales |= {f"eigval_{each}_scale": 2e15 for each in ("inv_sqrt", "power")}
 
     def compute():
         y = getattr(functional, name).apply(x, *[-0.3] * (name == "matrix_power"))
-        return y, torch.autograd.grad((y * matrices.flip(0)).sum(), x)
+        return y, torch.autograd.grad((y * matrices.flip(0)).sum(), x, create_graph=create_graph)
 
     with functional.NumericalContext(warn_on_clamp=False, **scales):
         assert_close(*both(compute))
@@ -192,15 +291,32 @@ def test_other_input_goes_to_spd_learn(matrices, kernel_calls):
             torch.func.vmap(modules.ExpEig(autograd=True))(matrices), matrices.matrix_exp()
         )
         assert_close(doubled.apply(matrices), 2 * matrices)
+        assert functional.bimap_transform(matrices.numpy(), matrices.numpy()).shape == (9, 6, 6)
     assert not kernel_calls
 
 
-def test_an_input_may_change_before_the_backward_pass(matrices):
+@pytest.mark.parametrize("make", [modules.LogEig, lambda: modules.BiMap(6, 4).double(), spdnet])
+def test_an_input_may_change_before_the_backward_pass(matrices, make):
+    layer = make()
+
     def gradient():
         x = matrices.requires_grad_() * 1
-        y = modules.LogEig()(x)
+        y = layer(x)
         x.zero_()
         return torch.autograd.grad(y.sum(), matrices)
+
+    assert_close(*both(gradient))
+
+
+def test_a_weight_may_change_before_the_backward_pass(matrices):
+    model = spdnet()
+
+    def gradient():
+        own = copy.deepcopy(model)
+        y, weight = own(matrices), own.bimap.parametrizations.weight.original
+        with torch.no_grad():
+            weight.zero_()
+        return torch.autograd.grad(y.sum(), weight)
 
     assert_close(*both(gradient))
 
@@ -239,4 +355,4 @@ def test_a_new_release_is_judged_by_its_signatures(monkeypatch, forward, fits):
 
 def test_the_docstrings_example_runs():
     [example] = doctest.DocTestFinder().find(nn.patch_spd_learn)
-    assert doctest.DocTestRunner().run(example) == (0, 3)
+    assert doctest.DocTestRunner().run(example) == (0, 4)

@@ -78,11 +78,12 @@ template <class T, class Order>
 }
 
 // A pack of one matrix repeats it in every lane. Its rotations are then the same in all of them, so
-// the lanes can share out the rows of the vectors. Each entry meets the same operations as before.
+// the lanes can share out the rows of the vectors. Each entry still meets the same operations as in
+// a full pack, and so gets the same bits.
 template <class T>
 struct SharedRows {
   static constexpr Size lanes = kLanes<T>, kMostRows = Bands::kMostRows;
-  T* memory;  // bands as in Bands, in which row r holds rows r * lanes and on
+  T* memory;  // laid out as by Bands, but a vector holds one column of `lanes` adjacent rows
   Size n, rows = (n + lanes - 1) / lanes;
 
   static bool suits(const Eigenproblem<T>& problem, Size n) {

@@ -3,15 +3,31 @@
 They keep the decomposition for a plain backward pass, and hand any other to `derivative`.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from poseseek.nn._derivatives import composed, derivative, of_eigenvalues, symmetric, threads_for
+from poseseek.nn._derivatives import composed, derivative, from_lower, of_eigenvalues, symmetric
 from poseseek.nn._layout import unupper
 from poseseek.nn._modes import is_plain_backward
+from poseseek.nn._threads import threads_for
 from poseseek.spd.spectral import Spectral
+
+
+def gradients_through(
+    compute: Callable[..., Tensor], inputs: Sequence[Tensor], grad: Tensor
+) -> list[Tensor | None]:
+    """A node's backward pass, from an equal computation that autograd can differentiate."""
+    is_differentiated = torch.is_grad_enabled()
+    with torch.enable_grad():
+        # The views keep out the paths from one input to another, which the caller's pass follows.
+        views = [each.view_as(each) for each in inputs]
+        result = compute(*views)
+    needed = [view for view in views if view.requires_grad]
+    found = iter(torch.autograd.grad(result, needed, grad, create_graph=is_differentiated))
+    return [next(found) if view.requires_grad else None for view in views]
 
 
 class OnKernels(torch.autograd.Function):
@@ -30,6 +46,7 @@ class OnKernels(torch.autograd.Function):
         x, values, vectors = ctx.saved_tensors
         if not is_plain_backward(grad):
             direction = grad if grad.ndim == x.ndim else unupper(grad)
+            x = from_lower(x) if ctx.f.reads_lower else x
             return derivative(ctx.f, True, x, direction), None, None, None
         result = ctx.f.pull_back(
             values.numpy(),

@@ -19,21 +19,17 @@ from torch import Tensor
 
 from poseseek import spd
 from poseseek.nn import _modes
-from poseseek.runtime import default_threads
+from poseseek.nn._threads import threads_for
 from poseseek.spd.spectral import Spectral
-
-
-def threads_if(is_long: bool) -> int:
-    """PyTorch's idle threads spin for some milliseconds, so ours would only slow a shorter job."""
-    return min(torch.get_num_threads(), default_threads()) if is_long else 1
-
-
-def threads_for(x: Tensor) -> int:
-    return threads_if(x.numel() * x.element_size() * (x.shape[-1] + 20) > 4e8)
 
 
 def symmetric(x: Tensor) -> Tensor:
     return x / 2 + x.mT / 2
+
+
+def from_lower(x: Tensor) -> Tensor:
+    """The symmetric matrices with x's lower triangles. A gradient passes through unchanged."""
+    return x + (x.mT - x).triu(1).detach()
 
 
 def of_eigenvalues(f: Spectral, values: Tensor) -> Tensor:

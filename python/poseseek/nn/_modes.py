@@ -10,6 +10,12 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+# Where a module keeps each kind of hook, and where PyTorch keeps those for all modules.
+_HOOKS = [
+    (f"_{kind}_hooks", f"_global_{kind}_hooks")
+    for kind in ("forward", "forward_pre", "backward", "backward_pre")
+]
+
 
 def in_torch_func() -> bool:
     return torch._C._are_functorch_transforms_active()
@@ -27,11 +33,21 @@ def is_eager() -> bool:
     return not (is_intercepted or is_transformed() or torch._C._is_any_autocast_enabled())
 
 
-def has_hooks(module: torch.nn.Module) -> bool:
-    """Whether something expects to hear of this module's calls."""
-    kinds = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
-    everywhere = torch.nn.modules.module
-    return any(getattr(module, kind) or getattr(everywhere, f"_global{kind}") for kind in kinds)
+def is_recorded(x: Tensor) -> bool:
+    """Whether an operation on x would become part of autograd's graph."""
+    return x.requires_grad and torch.is_grad_enabled()
+
+
+def is_altered(module: torch.nn.Module) -> bool:
+    """Whether a hook expects to hear of this module's calls, or it has a `forward` of its own."""
+    own, shared = vars(module), vars(torch.nn.modules.module)
+    return "forward" in own or any(own[kind] or shared[everywhere] for kind, everywhere in _HOOKS)
+
+
+def parametrisations(module: torch.nn.Module, name: str) -> Any:
+    """The list of a tensor's parametrisations, or None. PyTorch's own lookup is slow."""
+    lists = module._modules.get("parametrizations")
+    return None if lists is None else lists._modules.get(name)
 
 
 def is_cayley_map(step: Any) -> bool:

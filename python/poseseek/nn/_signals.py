@@ -11,34 +11,45 @@ from torch import Tensor
 
 from poseseek._checks import FloatArray
 from poseseek._core import signals as _core
-from poseseek.nn._derivatives import threads_if
-from poseseek.nn._modes import is_plain_backward
+from poseseek.nn._modes import is_plain_backward, is_recorded
+from poseseek.nn._threads import threads_for
 
 
 def _arrays(*tensors: Tensor) -> list[FloatArray]:
     return [np.ascontiguousarray(tensor.numpy(force=True)) for tensor in tensors]
 
 
-def _threads(x: Tensor, products_a_sample: int) -> int:
-    return threads_if(x.numel() * x.element_size() * products_a_sample > 4e8)
+def covariance(x: Tensor, ddof: int) -> Tensor:
+    """The covariances of signals (..., channels, times), divided by times − ddof."""
+    signals, divisor = x.flatten(0, -3), x.shape[-1] - ddof
+    compute = _Covariance.apply if is_recorded(x) else _covariance
+    result: Tensor = compute(signals, divisor)
+    return result if x.ndim == 3 else result.view(*x.shape[:-1], -1)
 
 
-class Scatter(torch.autograd.Function):
-    """The inner products of each signal's centred channels."""
+def _covariance(x: Tensor, divisor: int) -> Tensor:
+    result = _core.scatter(_arrays(x)[0], threads_for(x, x.shape[1] // 2))
+    result /= divisor
+    return torch.from_numpy(result)
 
+
+class _Covariance(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, divisor: int) -> Tensor:
         ctx.save_for_backward(x)
-        return torch.from_numpy(_core.scatter(_arrays(x)[0], _threads(x, x.shape[1] // 2)))
+        ctx.divisor = divisor
+        return _covariance(x, divisor)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         x: Tensor = ctx.saved_tensors[0]
-        both = grad + grad.mT
+        both = (grad + grad.mT) / ctx.divisor
         if not is_plain_backward(grad):
-            return both @ (x - x.mean(-1, keepdim=True))
+            shifted = x - x[..., :1]  # as in the kernel, for signals far from 0
+            return both @ (shifted - shifted.mean(-1, keepdim=True)), None
         signals, weights = _arrays(x, both)
-        return torch.from_numpy(_core.mix_centred(signals, weights, _threads(x, x.shape[1])))
+        result = _core.mix_centred(signals, weights, threads_for(x, x.shape[1]))
+        return torch.from_numpy(result), None
 
 
 class FilterAndMix(torch.autograd.Function):
@@ -51,7 +62,7 @@ class FilterAndMix(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, taps: Tensor, mix: Tensor, bias: Tensor) -> Tensor:
         ctx.save_for_backward(x, taps, mix)
-        ctx.threads = _threads(x, len(taps) * (taps.shape[1] + len(mix)))
+        ctx.threads = threads_for(x, len(taps) * (taps.shape[1] + len(mix)))
         signals, filters, weights, offsets = _arrays(x, taps, mix, bias)
         return torch.from_numpy(
             _core.filter_and_mix(signals, filters, weights, offsets, ctx.threads)

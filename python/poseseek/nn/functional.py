@@ -14,7 +14,7 @@ from poseseek.nn._autograd import OnDevice, OnKernels
 from poseseek.nn._bilinear import Congruence, serves
 from poseseek.nn._derivatives import derivative
 from poseseek.nn._layout import check_square, unupper, upper
-from poseseek.nn._modes import in_torch_func, is_transformed
+from poseseek.nn._modes import in_torch_func, is_recorded, is_transformed
 from poseseek.nn._norm import norm
 from poseseek.spd.spectral import Spectral
 
@@ -46,7 +46,7 @@ def _setting(value: Any, name: str) -> Any:
         return value
     if value.numel() != 1:
         raise ValueError(f"{name} must be one number, got a tensor of shape {tuple(value.shape)}")
-    is_variable = (value.requires_grad and torch.is_grad_enabled()) or is_transformed()
+    is_variable = is_recorded(value) or is_transformed()
     return value.reshape(()) if is_variable else value.item()
 
 
@@ -73,8 +73,7 @@ def _spectral(
     elif is_transformed():
         result = derivative(Spectral(name, floor, exponent), on_kernels, x)
     elif on_kernels:
-        recorded = x.requires_grad and torch.is_grad_enabled()
-        result = OnKernels.apply(x, Spectral(name, floor, exponent), as_vector, recorded)  # type: ignore[no-untyped-call]
+        result = OnKernels.apply(x, Spectral(name, floor, exponent), as_vector, is_recorded(x))  # type: ignore[no-untyped-call]
         return result
     else:
         result = OnDevice.apply(x, Spectral(name, floor, exponent))  # type: ignore[no-untyped-call]

@@ -5,7 +5,6 @@ spd_learn. Either way it has derivatives of every order, which are right at repe
 """
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 from poseseek._checks import one_of, whole_number
 from poseseek.nn import functional
 from poseseek.nn._bilinear import cayley, householder
-from poseseek.nn._modes import is_transformed
+from poseseek.nn._modes import is_transformed, parametrisations
 
 _Device = torch.device | str | None
 
@@ -164,12 +163,11 @@ class BiMap(nn.Module):
 
     def _weight(self) -> Tensor:
         """self.weight, by our own route while the orthogonal map is its only parametrisation."""
-        if self._map and nn.utils.parametrize.is_parametrized(self, "weight"):
-            # Under functional_call, the original is a tensor that get_parameter would refuse.
-            steps: Any = self.get_submodule("parametrizations.weight")
-            if len(steps) == 1 and self._map == "cayley":
+        steps = parametrisations(self, "weight")
+        if steps is not None and len(steps) == 1:
+            if self._map == "cayley":
                 return cayley(steps.original, steps[0].base)
-            if len(steps) == 1 and self._map == "householder" and is_transformed():
+            if self._map == "householder" and is_transformed():
                 return householder(steps.original, steps[0].base)
         return self.weight
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from poseseek._checks import FloatArray
 from poseseek.spd import _functions, _geometry, _large, _means
-from poseseek.spd.patching import Function, Patch
+from poseseek.spd.patching import Function, Patch, hand_back_unless
 
 # The kernels solve a matrix in each SIMD lane, and take as long for one as for a full register.
 # LAPACK keeps up with them on a single matrix of about this order, on two of twice it, and so on.
 # pyRiemann's distance is the hardest to beat, since it needs no eigenvectors.
-_EVEN_ORDER = 64
-_EVEN_ORDER_OF_DISTANCE = 20
+_BREAK_EVEN_ORDER = 64
+_BREAK_EVEN_ORDER_OF_DISTANCE = 20
 
 
-def _is_worth_it(arguments: tuple[object, ...], even_order: int) -> bool:
+def _is_worth_it(arguments: tuple[object, ...], break_even_order: int) -> bool:
     """Whether the kernels take these arguments, and are faster for them than pyRiemann."""
     order = size = 0
     for value in arguments:
@@ -29,7 +29,7 @@ def _is_worth_it(arguments: tuple[object, ...], even_order: int) -> bool:
                 order, size = value.shape[-1], value.size
         elif not (value is None or isinstance(value, (str, int, float, np.floating, np.integer))):
             return False
-    return order <= _large.NEVER_BATCHED and size * even_order >= order**3
+    return order <= _large.NEVER_BATCHED and size * break_even_order >= order**3
 
 
 def _mean_riemann(X: FloatArray, *, init: Any = None, sample_weight: Any = None) -> FloatArray:
@@ -44,21 +44,18 @@ def _mean_riemann(X: FloatArray, *, init: Any = None, sample_weight: Any = None)
 def _one_distance(A: FloatArray, B: FloatArray, squared: bool = False) -> Any:
     """The LAPACK call that pyRiemann makes for one pair, without the checks around it."""
     is_pair = type(A) is type(B) is np.ndarray and A.dtype == B.dtype == np.float64
-    if not (is_pair and B.ndim == 2 and A.shape in (B.shape, (1, *B.shape))):
-        raise TypeError("expected two matrices")
-    if len(B) != B.shape[1] or not math.isfinite(np.vdot(A, B)):
-        raise ValueError("expected square matrices of finite values")
+    hand_back_unless(is_pair and B.ndim == 2 and A.shape in (B.shape, (1, *B.shape)))
+    hand_back_unless(len(B) == B.shape[1] and math.isfinite(np.vdot(A, B)))
     lapack = importlib.import_module("scipy.linalg.lapack")  # pyRiemann depends on SciPy
     values, _, failed = lapack.dsygv(A.reshape(B.shape), B, jobz="N")
-    if failed or not values[0] > 0:
-        raise ValueError("expected positive definite matrices")
+    hand_back_unless(not failed and values[0] > 0)
     logs = np.log(values).reshape(A.shape[:-1])
     squares = (logs * logs).sum(-1)
     return squares if squared else np.sqrt(squares)
 
 
 def _distance_riemann(A: FloatArray, B: FloatArray, squared: bool = False) -> Any:
-    if _is_worth_it((A, B, squared), _EVEN_ORDER_OF_DISTANCE):
+    if _is_worth_it((A, B, squared), _BREAK_EVEN_ORDER_OF_DISTANCE):
         return _geometry.distance_riemann(A, B, squared)
     return _one_distance(A, B, squared)
 
@@ -82,7 +79,8 @@ _REPLACEMENTS: dict[str, Function] = {
 
 
 def _accepts(ours: Function, arguments: tuple[object, ...]) -> bool:
-    return ours is _distance_riemann or _is_worth_it(arguments, _EVEN_ORDER)
+    """The distance decides for itself, since it has a quicker way for one large pair too."""
+    return ours is _distance_riemann or _is_worth_it(arguments, _BREAK_EVEN_ORDER)
 
 
 _PATCH = Patch("pyriemann", "0.12", _REPLACEMENTS, _accepts)

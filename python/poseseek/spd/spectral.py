@@ -28,6 +28,10 @@ class Spectral:
         self._part = codes.LOWER if lower else codes.MEAN
 
     @property
+    def reads_lower(self) -> bool:
+        return self._part == codes.LOWER
+
+    @property
     def eps(self) -> float:
         """The `eps` that was given, or −∞ if there was none."""
         return self._function[1]
