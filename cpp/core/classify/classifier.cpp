@@ -5,18 +5,13 @@
 #include <string>
 
 #include "core/dispatch.hpp"
+#include "core/glitches.hpp"
 
 namespace poseseek::classify {
 namespace {
 
 // A landmark further away than this adds nothing, and would slow the sums with subnormal numbers.
 constexpr float kLargestExponent = 40;
-
-template <class T>
-T coordinate(const Frames<T>& frames, Size frame, Size joint, Size axis) {
-  return frames
-      .data[frame * frames.frame_stride + joint * frames.group_stride + axis * frames.value_stride];
-}
 
 // Some joints of a clip, which are copied into `storage`.
 Clip cut_out(Clip clip, std::span<const Size> places, std::vector<double>& storage) {
@@ -26,9 +21,8 @@ Clip cut_out(Clip clip, std::span<const Size> places, std::vector<double>& stora
         storage.reserve(frames.count * joints * axes);
         for (Size frame = 0; frame < frames.count; ++frame) {
           for (const Size place : places) {
-            for (Size axis = 0; axis < axes; ++axis) {
-              storage.push_back(coordinate(frames, frame, place, axis));
-            }
+            const Coordinates point = point_at(frames, frame, place);
+            storage.insert(storage.end(), point.begin(), point.begin() + axes);
           }
         }
         return Frames<double>{storage.data(), frames.count, joints, axes, joints * axes, axes, 1};
@@ -59,7 +53,7 @@ void score(const Part& part, const Batch& batch, float* scores, std::uint8_t* se
   }
 }
 
-// One worker's way from blended scores to logits.
+// Turns blended scores into logits. Each thread has one, for its scratch.
 class Calibrator {
  public:
   explicit Calibrator(const Calibration& calibration)
@@ -111,7 +105,7 @@ void Classifier::check() const {
 void Classifier::logits(const Batch& batch, float* result, Execution& execution) const {
   const Size count = std::ssize(batch.clips), size = count * classes();
   if (!parts[0].places.empty()) {
-    // This refuses a bad clip by its own numbers, before it is cut into parts.
+    // This refuses a bad clip before it is cut into parts, where its joints get other numbers.
     std::vector<float> unused(count * joints * 3);
     resample(batch, joints, 0, 1, unused.data(), execution);
   }
@@ -169,8 +163,8 @@ bool shows(const Clip& clip, std::span<const Size> places) {
       [&](const auto& frames) {
         const auto is_seen = [&](Size joint) {
           for (Size frame = 0; frame < frames.count; ++frame) {
-            const auto at = [&](Size axis) { return coordinate(frames, frame, joint, axis); };
-            if (!std::isnan(at(0) + at(1) + at(frames.values - 1))) return true;
+            const auto [x, y, z] = point_at(frames, frame, joint);
+            if (!std::isnan(x + y + z)) return true;
           }
           return false;
         };

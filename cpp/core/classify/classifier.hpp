@@ -44,7 +44,8 @@ void blend(const float* scores, std::span<const std::uint8_t> seen, std::span<co
 // or none, and would vote it down. So it keeps at least its lead over the best of the others.
 void correct(float* scores, const float* corrections, std::span<const Size> scarce);
 
-// Whether a clip shows a part. A hand may share its wrist with the body, so one joint does not.
+// Whether a clip shows two or more of a part's joints. One would not be enough, since a hand may
+// share its wrist with the body.
 bool shows(const Clip& clip, std::span<const Size> places);
 
 }  // namespace poseseek::classify

@@ -77,7 +77,7 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
 
     @abstractmethod
     def _restore(self, arrays: Arrays) -> None:
-        """Undo `_state`, raising ValueError or KeyError if it is unsound (see `store.stored`)."""
+        """Undo `_state`. Unsound arrays raise ValueError or KeyError: see `model_file.stored`."""
 
     def fit(
         self: Classifier, X: ClipsLike, y: ArrayLike, *, progress: Progress | None = None
@@ -90,7 +90,8 @@ class ClipClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, metaclass
         classes, targets = encoded_labels(y, len(clips))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         learner = type(self)(**self.get_params(deep=False))
-        learner._describe(classes, clips.skeleton, clips.dimensions, self.up or clips.up, clips.fps)
+        up = self.up or clips.up_of(0)
+        learner._describe(classes, clips.skeleton, clips.dimensions, up, clips.fps)
         threads = thread_count(self.threads) or default_threads()
         with blas_threads(threads), reporting(progress, self.verbose) as report:
             learner._fit(clips, targets, rng, report)

@@ -32,10 +32,9 @@ class Clips:
     def __len__(self) -> int:
         return len(self.views)
 
-    @property
-    def up(self) -> str:
-        """The first clip's."""
-        _, axis, sign, _ = self.views[0]
+    def up_of(self, index: int) -> str:
+        """A clip's up axis, spelled as "+y"."""
+        _, axis, sign, _ = self.views[index]
         return ("+" if sign > 0 else "-") + "xyz"[axis]
 
     @property
@@ -65,6 +64,10 @@ class Clips:
             result[number * size : (number + 1) * size] = rows
         assert result is not None
         return result
+
+    def check_values(self, threads: int) -> None:
+        """Raises for an empty, wholly missing or infinite clip, naming its place in the list."""
+        _core.resample(self.views, len(self.skeleton.joints), 1, 0, self.first, threads)
 
     def resampled(self, length: int, *, motion: float = 0, threads: int | None = None) -> Floats:
         """`(clips, length, joints, 3)` with +y up, z = 0 in 2D and each clip's first point at 0.
@@ -140,11 +143,11 @@ def checked_clips(
         dimensions = dimensions or clip.dimensions
         if clip.dimensions != dimensions:
             raise ValueError(f"clip {number} must be {dimensions}D like the others, got {clip!r}")
-        joints = clip.without_lost().joints
+        seen = clip.without_lost()
         if clip.skeleton.joints != wanted.joints:
             _check_joints(clip, wanted, number)
-            joints = on_skeleton(clip.without_lost(), wanted).joints
-        views.append((joints, *axis_and_sign(clip.up), clip.fps))
+            seen = on_skeleton(seen, wanted)
+        views.append((seen.joints, *axis_and_sign(clip.up), clip.fps))
     if wanted is None or dimensions is None:
         raise ValueError("X must hold at least one clip, got none")
     return Clips(views, wanted, dimensions)

@@ -26,16 +26,17 @@ _SCARCE_SHARE = 0.25  # of the largest class's clips
 _USUAL_SHARPNESS = 8.0
 
 
-def _nearness(scores: Floats, landmarks: Floats, gamma: float) -> Floats:
-    """The RBF kernel, without the input checks that would double the time for one clip."""
-    exponent = (2 * gamma * scores) @ landmarks.T
-    exponent -= gamma * np.einsum("ij,ij->i", landmarks, landmarks)
-    exponent -= gamma * np.einsum("ij,ij->i", scores, scores)[:, None]
+def _rbf_gram(scores: Floats, gamma: float) -> Floats:
+    """exp(−gamma ‖a − b‖²) for all pairs of rows, in float32 throughout."""
+    squares = gamma * np.einsum("ij,ij->i", scores, scores)
+    exponent = (2 * gamma * scores) @ scores.T
+    exponent -= squares
+    exponent -= squares[:, None]
     return np.asarray(np.exp(exponent, out=exponent))
 
 
 def class_gains(counts: Indices) -> Floats:
-    """Factors for the scores. A class's own clips score about as the root of their number."""
+    """Factors for the scores. A class's scores grow about as the root of its number of clips."""
     return np.asarray(np.sqrt(counts.max() / counts), np.float32)
 
 
@@ -60,7 +61,7 @@ def learn_calibration(scores: Floats, targets: Indices, counts: Indices) -> dict
     if len(scores) >= _LEAST_EXAMPLES * scores.shape[1]:
         landmarks, gamma = scores, 1 / max(float(scores.var(axis=0).sum()), 0.01)
         errors = np.eye(scores.shape[1], dtype=np.float32)[targets] - scores
-        gram = _nearness(scores, scores, gamma)
+        gram = _rbf_gram(scores, gamma)
         # A clip counts for less the greater its penalty, which is added to the diagonal.
         gram.flat[:: len(gram) + 1] += _PENALTY * (counts / counts.mean())[targets]
         corrections = solve(gram, errors, _LEAST_PENALTY)

@@ -16,7 +16,7 @@ from poseseek.classify.base import ClipClassifier
 from poseseek.classify.gesture import parts
 from poseseek.classify.gesture.calibration import class_gains, learn_calibration
 from poseseek.classify.gesture.ridge import Indices, held_out_order
-from poseseek.classify.gesture.scorer import Scorer, Settings, threads_for
+from poseseek.classify.gesture.scorer import Scorer, Settings, blas_threads_for
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.description import Description, header, setup_like, write_export
 from poseseek.model_file import Arrays, stored
@@ -79,20 +79,20 @@ class GestureClassifier(ClipClassifier):
         if joints > MOST_JOINTS:
             raise ValueError(f"a skeleton may have up to {MOST_JOINTS} joints, got {joints}")
         for batch in clips.batches(self._batch):  # names a bad clip before they are shuffled
-            _core.resample(batch.views, joints, 1, 0, batch.first, threads)
+            batch.check_values(threads)
         any_view = view == "any" or (view == "auto" and clips.skeleton.kind != "hand")
         counts = np.bincount(targets)
         settings = Settings(
             class_gains(counts), any_view, len(clips) <= _MOST_CLIPS_IN_MEMORY, threads
         )
         fitting = part_of(progress, 0, 0.9)
-        if shown := parts.shown_in(clips):
+        if shown := parts.learnable_parts(clips):
             arrays, held, scores = self._fit_parts(clips, targets, shown, settings, rng, fitting)
         else:
             scorer = Scorer(joints, self._batch)
             held, scores = scorer.fit(clips, targets, settings, rng, fitting)
             arrays = scorer.arrays
-        with blas_threads(threads_for(clips)):
+        with blas_threads(blas_threads_for(clips)):
             self._restore(arrays | learn_calibration(scores, targets[held], counts))
 
     def _fit_parts(
@@ -108,7 +108,7 @@ class GestureClassifier(ClipClassifier):
         arrays: dict[str, NDArray[Any]] = {}
         classes = len(self.classes_)
         seen = np.array([each for _, each in shown])
-        parts.require_some(seen, clips.first)
+        parts.require_a_part_in_each_clip(seen, clips.first)
         scores, is_held = np.zeros((*seen.shape, classes), np.float32), ~seen
         for number, (part, chosen) in enumerate(shown):
             own = replace(parts.cut_out(clips, part.places)[0], skeleton=part.skeleton)
@@ -139,14 +139,14 @@ class GestureClassifier(ClipClassifier):
         threads, rows, seen = thread_count(self.threads), [], []
         if "shares" not in self._arrays:
             return self._scorers[0].features(clips, threads)
-        _core.resample(clips.views, len(self.skeleton_.joints), 1, 0, clips.first, threads)
+        clips.check_values(threads)  # before the clips are cut into parts
         for number, scorer in enumerate(self._scorers):
             own, shown = parts.cut_out(clips, self._arrays[f"part{number}/places"])
             found = scorer.features(own, threads)
             rows.append(np.zeros((len(clips), found.shape[1]), np.float32))
             rows[-1][shown] = found * np.sqrt(self._arrays["shares"][number])
             seen.append(shown)
-        parts.require_some(np.array(seen), clips.first)
+        parts.require_a_part_in_each_clip(np.array(seen), clips.first)
         return np.hstack(rows)
 
     def _logits(self, clips: Clips) -> Floats:
@@ -180,6 +180,7 @@ class GestureClassifier(ClipClassifier):
         return self._arrays
 
     def _restore(self, arrays: Arrays) -> None:
+        """Only a model of several parts has "shares", and arrays under "part0/" and so on."""
         self._arrays = {name: stored(arrays, name, *array.shape) for name, array in arrays.items()}
         classes, joints = len(self.classes_), len(self.skeleton_.joints)
         if "shares" not in arrays:

@@ -3,6 +3,7 @@
 Read as one figure, the fingers are small beside the limbs and the handshape is lost.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class Part(NamedTuple):
     side: str = ""  # of a hand
 
 
-def shown_in(clips: Clips) -> list[tuple[Part, NDArray[np.bool_]]]:
+def learnable_parts(clips: Clips) -> list[tuple[Part, NDArray[np.bool_]]]:
     """The parts that enough clips show to learn from, each with those clips.
 
     Empty for a skeleton that is read as one figure.
@@ -85,22 +86,23 @@ def cut_out(clips: Clips, places: NDArray[np.intp]) -> tuple[Clips, NDArray[np.b
     return replace(clips, views=[v for v, keep in zip(views, seen, strict=True) if keep]), seen
 
 
-def require_some(seen: NDArray[np.bool_], first: int) -> None:
+def require_a_part_in_each_clip(seen: NDArray[np.bool_], first: int) -> None:
     """`seen` is `(parts, clips)`, and `first` the number of the first clip."""
     if len(empty := np.flatnonzero(~seen.any(axis=0))):
         raise ValueError(f"clip {first + empty[0]} shows none of the joints that the model reads")
 
 
 def prior_shares(clips: Clips, sides: list[str]) -> NDArray[np.float64]:
-    """For the part of each side ("" is the body), its mean share if the clips were searched for."""
+    """The parts' shares before learning: the mean weight that a search for each clip gives them.
+
+    `sides` names each part's hand, and is "" for the body.
+    """
     recipe = recipe_for(clips.skeleton, clips.dimensions)
     shares = []
-    for joints, axis, sign, fps in clips.views[:: -(-len(clips) // _CLIPS_FOR_THE_PRIOR)]:
-        up = ("+" if sign > 0 else "-") + "xyz"[axis]
-        described = METHODS["motion"].described(
-            PoseSequence(joints, clips.skeleton, fps=fps, up=up)
-        )
-        factors = hand_factors(recipe, described, None)
+    for at in range(0, len(clips), math.ceil(len(clips) / _CLIPS_FOR_THE_PRIOR)):
+        joints, _, _, fps = clips.views[at]
+        clip = PoseSequence(joints, clips.skeleton, fps=fps, up=clips.up_of(at))
+        factors = hand_factors(recipe, METHODS["motion"].described(clip), None)
         by_side = {hand.side: f for hand, f in zip(recipe.hands, factors, strict=True)}
         weights = np.array([by_side.get(side, 1.0) for side in sides]) + _LEAST_SHARE
         shares.append(weights / weights.sum())

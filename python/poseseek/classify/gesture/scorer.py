@@ -14,13 +14,13 @@ from poseseek.classify.gesture.ridge import Indices, fit_by_clips, fit_by_featur
 from poseseek.classify.inputs import Clips, Floats
 from poseseek.model_file import stored
 
-_SAMPLE = 256  # clips that decide the build and the principal components
+_SAMPLE = 256  # clips that decide the figure's proportions and the principal components
 # NumPy and SciPy each have a BLAS, whose idle threads spin and get in the way of short work.
 _LEAST_CLIPS_FOR_BLAS_THREADS = 500
 
 
-def threads_for(clips: Clips) -> int:
-    """For `blas_threads`."""
+def blas_threads_for(clips: Clips) -> int:
+    """The limit to give `blas_threads`, where 0 changes nothing."""
     return 1 if len(clips) < _LEAST_CLIPS_FOR_BLAS_THREADS else 0
 
 
@@ -53,31 +53,31 @@ class Scorer:
             sample = self._draw_features(clips, any_view, in_memory, rng, threads)
         mirrored = bool(self.arrays["mirrored"])
         wanted = np.eye(len(gains), dtype=np.float32)[targets]
-        shares = wanted.mean(axis=0)
-        wanted -= shares
-        described = 0.45 if in_memory else 0.01
+        frequencies = wanted.mean(axis=0)
+        wanted -= frequencies
+        describing_share = 0.45 if in_memory else 0.01
         features = self._learn_scales(
-            clips if in_memory else sample, part_of(progress, 0, described), threads
+            clips if in_memory else sample, part_of(progress, 0, describing_share), threads
         )
-        solving = part_of(progress, described, 1 - described)
+        solving = part_of(progress, describing_share, 1 - describing_share)
 
         def features_of(chosen: Indices) -> Floats:
             return self.features(clips.subset(chosen), threads)
 
-        with blas_threads(threads_for(clips)):
+        with blas_threads(blas_threads_for(clips)):
             if in_memory:
                 fitted = fit_by_clips(features, wanted, mirrored, rng, solving)
             else:
                 fitted = fit_by_features(features_of, wanted, rng, solving)
         solving(1)
-        # Prediction reads raw features, so the steps of features are folded into the weights.
-        weights = fitted.weights.reshape(len(shares), 1 + mirrored, -1) * self.arrays["scales"]
+        # Prediction reads raw features, so their centring and scaling go into the weights.
+        weights = fitted.weights.reshape(len(frequencies), 1 + mirrored, -1) * self.arrays["scales"]
         self.arrays["intercepts"] = gains * (
-            shares + fitted.intercepts - weights[:, 0] @ self.arrays["means"]
+            frequencies + fitted.intercepts - weights[:, 0] @ self.arrays["means"]
         )
         weights *= gains[:, None, None]
         self.arrays["weights"] = _joined(weights)
-        return fitted.held_out, (fitted.scores + shares) * gains
+        return fitted.held_out, (fitted.scores + frequencies) * gains
 
     def _draw_features(
         self, clips: Clips, any_view: bool, in_memory: bool, rng: np.random.Generator, threads: int
