@@ -177,3 +177,8 @@ def test_a_time_between_two_frames_is_rounded_alike_in_every_unit(read):
 def test_letters_are_labels_and_no_units_of_time(read):
     rows = [f"{i},{int(i < 5)},{int(10 <= i < 20)},{int(i >= 25)}" for i in range(30)]
     assert read("\n".join(["frame,a,s,h", *rows])) == [("a", 0, 5), ("s", 10, 20), ("h", 25, 30)]
+
+
+def test_the_first_object_in_json_may_lack_its_label(read):
+    text = '[{"start": 5, "stop": 9}, {"label": " wave ", "start": 30, "stop": 75}]'
+    assert read(text) == [(None, 5, 9), ("wave", 30, 75)]

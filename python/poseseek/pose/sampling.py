@@ -20,4 +20,6 @@ def is_usable(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 def usable(values: NDArray[Any]) -> NDArray[np.float64]:
     """A float64 copy, with NaN for the values that are not usable."""
-    return np.where(is_usable(values), values.astype(np.float64), np.nan)
+    copy = np.array(values, np.float64)
+    copy[~is_usable(copy)] = np.nan
+    return copy

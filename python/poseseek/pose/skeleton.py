@@ -180,6 +180,7 @@ def _rebuild(
     kind: Kind | None = None,
     labels: Iterable[str] | None = None,
 ) -> Skeleton:
+    """Unpickle. A model that release 0.1.0 pickled has no kind or labels."""
     return Skeleton(joints, bones, name=name, kind=kind, labels=labels)
 
 

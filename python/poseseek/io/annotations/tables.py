@@ -1,7 +1,6 @@
 """Tables of labels: where the header is, and which kind of table it begins."""
 
 import re
-from collections import defaultdict
 from itertools import islice
 
 from poseseek.io import limits
@@ -9,6 +8,7 @@ from poseseek.io.annotations import boris, by_frame, headerless
 from poseseek.io.annotations.bouts import read_bouts, read_ends, span_columns, status_column
 from poseseek.io.annotations.grid import LABEL, Grid, Row, is_time, text_rows
 from poseseek.io.annotations.marks import NotLabelsError, Options, Sheet
+from poseseek.io.formats.json_records import titles_of
 from poseseek.io.formats.json_text import parse_json
 from poseseek.io.text import filled_lines
 
@@ -61,6 +61,10 @@ def read_table(text: str, options: Options) -> Sheet:
     return read_bouts(headerless.grid_of(text, options), options.unit)
 
 
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).strip()
+
+
 def read_json(text: str, options: Options) -> Sheet:
     """A list with an object for each bout, as the commands print."""
     try:
@@ -70,12 +74,11 @@ def read_json(text: str, options: Options) -> Sheet:
     if records == []:
         return Sheet([], in_frames=True)
     if isinstance(records, list) and all(isinstance(record, dict) for record in records):
-        titles = list(records[0])
-        filled = (
-            defaultdict(str, {k: str(v) for k, v in record.items() if v is not None})
-            for record in records
-        )
-        rows = [Row(at, [own[title] for title in titles]) for at, own in enumerate(filled, 1)]
+        titles = titles_of(records)
+        rows = [
+            Row(number, [_cell(record.get(title)) for title in titles])
+            for number, record in enumerate(records, 1)
+        ]
         if span_columns(grid := Grid(titles, rows)):
             return read_bouts(grid, options.unit)
     raise NotLabelsError(

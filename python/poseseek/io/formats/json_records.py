@@ -37,10 +37,16 @@ def _column(records: Sequence[dict[str, Any]], title: str, rows: slice) -> NDArr
     return np.array([np.nan if cell is None else cell for cell in cells])
 
 
-def from_rows(records: Sequence[dict[str, Any]], hints: Hints) -> Parsed:
+def titles_of(records: Sequence[dict[str, Any]]) -> list[str]:
+    """The keys of all the records, since any of them may lack some."""
     titles = list(dict.fromkeys(chain.from_iterable(records)))
     most = limits.padded_values(sum(map(len, records)))
     limits.check_count(len(records) * len(titles), most, "cells")
+    return titles
+
+
+def from_rows(records: Sequence[dict[str, Any]], hints: Hints) -> Parsed:
+    titles = titles_of(records)
     header = Header(("",), [(title,) for title in titles])
     columns = [partial(_column, records, title) for title in titles]
     return from_table(TypedTable(header, columns, len(records)), hints)

@@ -205,7 +205,8 @@ def _takes(frames: NDArray[np.int64]) -> NDArray[np.int64] | None:
 
 def _labels(columns: Columns, rows: Records, codes: NDArray[np.float64]) -> NDArray[np.str_] | None:
     """Each row's person, or "" where it names none. None if the column tells nobody apart."""
-    if columns.title("person") == "id" and len(np.unique(codes)) == len(codes):  # the rows' own
+    are_row_ids = columns.title("person") == "id" and len(np.unique(codes)) == len(codes)
+    if are_row_ids:
         return None
     names = np.array([*(id_label(label[:100]) for label in rows.labels), ""])
     labels: NDArray[np.str_] = names[np.nan_to_num(codes, nan=-1).astype(np.intp)]
@@ -282,7 +283,8 @@ def from_records(columns: Columns, rows: Records, hints: Hints) -> Parsed:
         parsed = split_people(columns, at_frames(points, frames), names)
     else:
         owners = _takes(frames) if labels is None else labels
-        parsed = into_tracks(without_lost(points), frames, owners)  # they would mislead the linking
+        # Lost points would mislead the linking.
+        parsed = into_tracks(without_lost(points), frames, owners)
         parsed.points = names
     parsed.notes += notes
     if columns.without_z and hints.dimensions != 2:
