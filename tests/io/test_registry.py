@@ -90,3 +90,11 @@ def test_a_failure_of_the_system_is_no_skipped_file(run, tmp_path, code, status)
     result = run("search", tmp_path / "b.npy", tmp_path, "--fps", 30)
     assert result[0] == status
     assert ("skipped" in result[2]) == (status == 0)
+
+
+@pytest.mark.parametrize("ending", ["npy", "npz", "h5", "nwb", "parquet"])
+def test_a_damaged_file_in_a_folder_is_reported_and_not_passed_over(tmp_path, ending):
+    (path := tmp_path / f"take.{ending}").write_bytes(b"\x01damaged")
+    assert ps.io.find_recordings(tmp_path) == [path]
+    with pytest.raises(ValueError, match="take"):
+        ps.load(path)

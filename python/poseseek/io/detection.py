@@ -55,10 +55,18 @@ def _by_opening(path: Path) -> Format:
     return next(opened, format_named("table"))
 
 
+def _recognises(format: Format, path: Path) -> bool:
+    """A file that is too damaged to tell counts, so that it is reported and not passed over."""
+    try:
+        return format.recognises(path)
+    except ValueError:
+        return True
+
+
 def format_of(path: Path) -> Format:
     """The format to read a path as. If none recognises it, the last one's reader tells why."""
     *others, last = _candidates(path) or [format_named("table")]
-    if found := next((format for format in others if format.recognises(path)), None):
+    if found := next((format for format in others if _recognises(format, path)), None):
         return found
     return _by_opening(path) if last.name == "table" else last
 
@@ -69,8 +77,8 @@ def _recording_format(path: Path) -> Format | None:
         return None
     try:
         format = format_of(path)
-        return format if format.recognises(path) else None
-    except ValueError:
+        return format if _recognises(format, path) else None
+    except ValueError:  # it is named like text, and is not
         return None
     except ImportError:  # only its missing library could tell, and the user will hear of that
         return candidates[-1]

@@ -147,8 +147,8 @@ class Format:
         name: what `format=` calls it.
         read: gives what a file holds. It raises ValueError if the file is malformed.
         suffixes: the endings of its files, in lower case and with the dot; "/" for a folder.
-        recognises: whether a file with such an ending is of this format, from a quick look. A
-            damaged one should count, so that it is reported and not passed over in silence.
+        recognises: whether a file with such an ending is of this format, from a quick look. If it
+            raises ValueError, the file counts as a damaged one, and is reported.
         openings: how its text can begin, in lower case and without white space. That finds a file
             which was saved as .txt or .csv.
         frame_suffixes: for a folder, the endings of the files in it that are its frames.

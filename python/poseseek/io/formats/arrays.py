@@ -14,11 +14,7 @@ from poseseek.io.parsed import Format, Hints, Parsed
 
 
 def holds_poses(path: Path) -> bool:
-    """Whether it has the shape of joints. A damaged file counts, to be reported."""
-    try:
-        return could_be_joints(_mapped(path).shape)
-    except ValueError:
-        return True
+    return could_be_joints(_mapped(path).shape)
 
 
 def from_array(value: ArrayLike, hints: Hints) -> Parsed:

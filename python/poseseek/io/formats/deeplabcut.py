@@ -46,10 +46,8 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 
 def holds_poses(path: Path) -> bool:
-    """This is the last format to be asked about an HDF5 file, so it answers for damaged ones."""
-    return hdf5.passes_test(
-        path, lambda file: _keys_with_poses(dict(pandas_hdf5.frames_in(file))), if_damaged=True
-    )
+    with hdf5.opened(path, "an HDF5 file") as file:
+        return bool(_keys_with_poses(dict(pandas_hdf5.frames_in(file))))
 
 
 FORMATS = [

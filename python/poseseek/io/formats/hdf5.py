@@ -3,7 +3,7 @@
 import importlib.util
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,15 +40,6 @@ def opened(path: Path, expected: str) -> Iterator[Group]:
         _h5py().File(source, "r", rdcc_nbytes=0) as file,
     ):
         yield file
-
-
-def passes_test(path: Path, test: Callable[[Group], object], *, if_damaged: bool) -> bool:
-    """Whether a file's structure passes a test."""
-    try:
-        with opened(path, "an HDF5 file") as file:
-            return bool(test(file))
-    except ValueError:
-        return if_damaged
 
 
 def contents(group: Group) -> str:

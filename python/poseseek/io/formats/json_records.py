@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -29,7 +30,9 @@ def is_row(record: object) -> bool:
 
 def opens_with_row(text: str) -> bool:
     found = _FIRST_OF_SEVERAL.match(text)
-    return bool(found and is_row(parse_json(found[1].encode())))
+    with suppress(ValueError):  # text that is no JSON shows no sign of poses
+        return bool(found and is_row(parse_json(found[1].encode())))
+    return False
 
 
 def _column(records: Sequence[dict[str, Any]], title: str, rows: slice) -> NDArray[Any]:

@@ -3,6 +3,8 @@
 import math
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -46,6 +48,7 @@ class _Archive:
         self._archive = archive
         self._most = limits.unpacked_bytes(size)
         self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
+        self.is_own = "poseseek_version" in self.names
 
     def shape(self, name: str) -> tuple[int, ...]:
         npy: Any = np.lib.format
@@ -108,33 +111,31 @@ def _read_foreign(archive: _Archive, hints: Hints) -> Parsed:
     return parsed
 
 
-def holds_poses(path: Path) -> bool:
-    """Whether an array in it is shaped like joints. A damaged file counts, to be reported."""
+@contextmanager
+def _opened(path: Path) -> Iterator[_Archive]:
     try:
         with zipfile.ZipFile(path) as file:
-            archive = _Archive(file, path.stat().st_size)
-            return "poseseek_version" in archive.names or any(
-                could_be_joints(archive.shape(name)) for name in archive.names
-            )
-    except (ValueError, *_DAMAGED):
-        return True
-
-
-def read(path: Path, hints: Hints) -> Parsed:
-    try:
-        with zipfile.ZipFile(path) as file:
-            archive = _Archive(file, path.stat().st_size)
-            is_own = "poseseek_version" in archive.names
-            parsed = _read_own(archive) if is_own else _read_foreign(archive, hints)
-            if key := next((key for key in _FPS_KEYS if key in archive.names), None):
-                parsed.fps = positive_number(archive[key].item(), key)
-            if "up" in archive.names:
-                parsed.up, parsed.up_is = checked_up(archive.texts("up")[0], 3), "certain"
-            return parsed
+            yield _Archive(file, path.stat().st_size)
     except _DAMAGED as error:
         if isinstance(error, OSError) and not is_fault_of_file(error):
             raise
         raise ValueError(f"expected a whole .npz file of poses: {error}") from None
+
+
+def holds_poses(path: Path) -> bool:
+    with _opened(path) as archive:
+        shapes = map(archive.shape, archive.names)
+        return archive.is_own or any(map(could_be_joints, shapes))
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    with _opened(path) as archive:
+        parsed = _read_own(archive) if archive.is_own else _read_foreign(archive, hints)
+        if key := next((key for key in _FPS_KEYS if key in archive.names), None):
+            parsed.fps = positive_number(archive[key].item(), key)
+        if "up" in archive.names:
+            parsed.up, parsed.up_is = checked_up(archive.texts("up")[0], 3), "certain"
+        return parsed
 
 
 FORMATS = [Format("npz", read, (".npz",), holds_poses, is_size_limited=False)]

@@ -235,7 +235,8 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 
 def holds_poses(path: Path) -> bool:
-    return hdf5.passes_test(path, _estimations, if_damaged=True)
+    with hdf5.opened(path, "an HDF5 file") as file:
+        return bool(_estimations(file))
 
 
 # The poses are often a small part of a file that is full of neural recordings.

@@ -140,11 +140,8 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 
 def holds_poses(path: Path) -> bool:
-    try:
-        with _opened(path) as file:
-            return _layout(file.schema_arrow)[0].meaning() is not None
-    except ValueError:
-        return True  # loading it will report the damage
+    with _opened(path) as file:
+        return _layout(file.schema_arrow)[0].meaning() is not None
 
 
 FORMATS = [

@@ -1,6 +1,7 @@
 """SLEAP's HDF5 files: analysis files, sleap-anipose's triangulated points, and .slp projects."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +97,12 @@ def read(path: Path, hints: Hints) -> Parsed:
 
 
 def holds_poses(path: Path) -> bool:
-    return path.suffix.lower() == ".slp" or hdf5.passes_test(
-        path, lambda file: _has_tracks(file) or _is_project(file), if_damaged=False
-    )
+    if path.suffix.lower() == ".slp":
+        return True
+    # A damaged HDF5 file is left to the last format, whose error names every kind.
+    with suppress(ValueError), hdf5.opened(path, "an HDF5 file") as file:
+        return _has_tracks(file) or _is_project(file)
+    return False
 
 
 FORMATS = [Format("sleap", read, (*hdf5.SUFFIXES, ".slp"), holds_poses, needs=hdf5.NEEDS)]

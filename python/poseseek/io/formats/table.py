@@ -92,13 +92,10 @@ def _bare_width(start: TableStart) -> int:
 
 
 def holds_poses(path: Path) -> bool:
-    """A table that looks like poses counts though it is malformed, so that it is reported."""
     try:
         start = find_start(read_text(path, 1 << 18))
     except NoTable:
         return False
-    except ValueError:
-        return True
     return start.columns is not None or fits_a_layout(_bare_width(start))
 
 
