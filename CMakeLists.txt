@@ -18,28 +18,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-find_package(Threads REQUIRED)
-if(POSESEEK_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Development.Module OPTIONAL_COMPONENTS Interpreter)
-  find_package(pybind11 CONFIG REQUIRED)
-endif()
-
-if(NOT XSIMD_INCLUDE_DIR)
-  find_package(xsimd 14 CONFIG QUIET)
-  if(xsimd_FOUND)
-    get_target_property(XSIMD_INCLUDE_DIR xsimd INTERFACE_INCLUDE_DIRECTORIES)
-  endif()
-endif()
-if(NOT XSIMD_INCLUDE_DIR)
-  find_package(Python REQUIRED COMPONENTS Interpreter)
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c
-            "import importlib.util as u; print(u.find_spec('pythran').submodule_search_locations[0])"
-    OUTPUT_VARIABLE XSIMD_INCLUDE_DIR OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-endif()
-if(NOT EXISTS "${XSIMD_INCLUDE_DIR}/xsimd/xsimd.hpp")
-  message(FATAL_ERROR "xsimd was not found: install xsimd 14 or pythran 0.19, or pass -DXSIMD_INCLUDE_DIR")
-endif()
+include(cmake/dependencies.cmake)
 
 # No implicit fused multiply-add: code that does not ask for one gives the same bits everywhere.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno)
@@ -47,48 +26,7 @@ if(POSESEEK_WERROR)
   add_compile_options(-Werror)
 endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
-add_library(poseseek_core STATIC ${core_sources})
-add_library(poseseek::core ALIAS poseseek_core)
-target_include_directories(poseseek_core PUBLIC cpp)
-target_compile_features(poseseek_core PUBLIC cxx_std_20)
-target_link_libraries(poseseek_core PUBLIC Threads::Threads)
-
-# The kernels are always optimised, so that no helper is left out of line for the linker to share
-# between instruction sets (.ci/check-symbols verifies this).
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp)
-function(add_kernels isa)
-  set(kernels poseseek_kernels_${isa})
-  add_library(${kernels} OBJECT ${kernel_sources})
-  target_include_directories(${kernels} PRIVATE cpp)
-  target_include_directories(${kernels} SYSTEM PRIVATE "${XSIMD_INCLUDE_DIR}")
-  target_compile_definitions(${kernels} PRIVATE POSESEEK_KERNEL_ISA=${isa})
-  target_compile_options(${kernels} PRIVATE -O3 -fno-exceptions -fno-lto ${ARGN})
-  target_sources(poseseek_core PRIVATE $<TARGET_OBJECTS:${kernels}>)
-endfunction()
-
-include(CheckCXXSymbolExists)
-check_cxx_symbol_exists(__x86_64__ "" POSESEEK_X86)
-check_cxx_symbol_exists(__aarch64__ "" POSESEEK_ARM)
-if(POSESEEK_X86)
-  add_kernels(sse2 -march=x86-64)
-  add_kernels(avx2 -march=x86-64-v3)
-  add_kernels(avx512 -march=x86-64-v4)
-elseif(POSESEEK_ARM)
-  add_kernels(neon -Wno-psabi)  # notes on passing arguments between internal functions
-else()
-  message(FATAL_ERROR "poseseek builds for x86-64 and 64-bit Arm, one architecture at a time")
-endif()
-
-if(POSESEEK_PYTHON)
-  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
-  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-  target_link_libraries(_core PRIVATE poseseek_core)
-  target_compile_options(_core PRIVATE -Os)
-  install(TARGETS _core DESTINATION poseseek)
-endif()
-
-add_subdirectory(cpp/capi)
+add_subdirectory(cpp)
 
 if(POSESEEK_TESTS)
   enable_testing()
