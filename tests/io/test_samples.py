@@ -57,6 +57,8 @@ def path(samples_dir, name):
 
 
 def test_the_folder_expands_to_the_samples(samples_dir):
+    for module in READERS.values():
+        pytest.importorskip(module)
     found = [path.relative_to(samples_dir).as_posix() for path in find_recordings(samples_dir)]
     assert sorted(name for name in found if not name.startswith("video")) == sorted(SAMPLES)
 
