@@ -1,15 +1,18 @@
-"""What tends to break on Windows: odd names, and files that are in use."""
+"""What tends to break on Windows: odd names, wildcards, closed pipes, and files that are in use."""
 
+import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import typer
 from numpy.testing import assert_array_equal
 
 import poseseek as ps
-from poseseek import _platform, synthetic
+from poseseek import _platform, cli, synthetic
+from poseseek.cli.wildcards import expand_wildcards
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +34,42 @@ def test_odd_names_in_full_paths_with_a_range(tmp_path, take):
     ps.Index(folder / "índice").add_files(file)
     printed = command("search", f"{file}@40:70", folder / "índice", "-k", 1, folder=tmp_path)
     assert file.as_posix() in printed
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("search q [1]*.bvh none*", "search q [1]a.bvh [1]b.bvh none*"),
+        ("search q --all in/?.bvh", "search q --all in/c.bvh"),
+        ("search q --only in/* in/* --exclude=*", "search q --only in/* in/c.bvh --exclude=*"),
+        ("index add --skeleton * new in/*", "index add --skeleton * new in/c.bvh"),
+    ],
+)
+def test_wildcards_stand_for_files_except_in_an_options_value(
+    tmp_path, monkeypatch, typed, expected
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    for name in "[1]b.bvh", "[1]a.bvh", "1c.bvh", "in/c.bvh":
+        (tmp_path / name).touch()
+    assert expand_wildcards(typed.split(), typer.main.get_command(cli.app)) == expected.split()
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("options", [[], ["--json"]], ids=["table", "json"])
+def test_a_pipe_that_is_closed_early_is_not_complained_of(tmp_path, take, options, unbuffered):
+    ps.save(file := tmp_path / "a.npz", take[:30])
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "-m", "poseseek", "info", file, *options],
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        stdin=subprocess.DEVNULL,
+        stdout=writing,
+        stderr=subprocess.PIPE,
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_compact_leaves_a_recording_in_use_whole_and_frees_its_space_later(tmp_path, take):

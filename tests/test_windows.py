@@ -1,7 +1,6 @@
 """What holds only on Windows. Other systems do not collect this file."""
 
 import os
-from pathlib import Path
 
 import pytest
 
@@ -23,14 +22,6 @@ def test_paths_on_two_drives():
     assert _platform.relative_path(r"C:\a\b\c.mp4", r"c:\a\d") == "../b/c.mp4"
     assert _platform.relative_path(r"D:\c.mp4", r"C:\a") is None
     assert _platform.relative_path(r"\\server\share\c.mp4", r"C:\a") is None
-
-
-def test_wildcards_are_expanded(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in "[1]b.bvh", "[1]a.bvh", "1c.bvh":
-        Path(name).touch()
-    given = ["search", "[1]*.bvh", "left_*"]
-    assert _platform.expand_wildcards(given) == ["search", "[1]a.bvh", "[1]b.bvh", "left_*"]
 
 
 @pytest.mark.parametrize(

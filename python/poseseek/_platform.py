@@ -4,9 +4,10 @@ import errno
 import io
 import os
 import re
+import stat
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +21,8 @@ _Result = TypeVar("_Result")
 
 # On Windows, a file that is open or mapped cannot be removed, renamed, replaced or cut short.
 OPEN_FILES_ARE_PINNED = sys.platform == "win32"
+# Windows' shells leave `*` and `?` to the program, and do not tell it which words were quoted.
+SHELL_EXPANDS_WILDCARDS = sys.platform != "win32"
 _PATIENCE_SECONDS = 5.0
 _PAUSE_SECONDS = 0.01
 _NOT_ENOUGH_MEMORY = 8  # an error code of Windows
@@ -199,24 +202,34 @@ def relative_path(path: Path | str, folder: Path | str) -> str | None:
         return None
 
 
-def use_utf8_streams() -> None:
-    """Windows gives pipes and redirected output a code page that lacks most letters."""
-    if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
+class _WindowsPipe(io.FileIO):
+    """Windows calls a write to a pipe that has lost its reader an invalid argument."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+            raise
+
+
+def use_posix_streams() -> None:
+    """Makes the standard streams UTF-8 on Windows, and a closed pipe a BrokenPipeError.
+
+    Pipes and redirected output otherwise get a code page that lacks most letters.
+    """
+    if sys.platform != "win32":
+        return
+    output = sys.__stdout__
+    if output and output is sys.stdout and stat.S_ISFIFO(os.fstat(output.fileno()).st_mode):
+        output.flush()
+        pipe = io.BufferedWriter(_WindowsPipe(output.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(pipe, output.encoding, line_buffering=output.write_through)
+    if not os.environ.get("PYTHONIOENCODING"):
         for stream in sys.stdin, sys.stdout, sys.stderr:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors=stream.errors)
-
-
-def expand_wildcards(arguments: Sequence[str]) -> list[str]:
-    """Windows' shells leave `*` and `?` to the program. A pattern that fits no file stays."""
-    if sys.platform != "win32":
-        return list(arguments)
-    import glob
-
-    def fitting(word: str) -> list[str]:
-        return sorted(glob.glob(word.replace("[", "[[]"))) if re.search(r"[*?]", word) else []
-
-    return [each for word in arguments for each in fitting(word) or [word]]
 
 
 def shell_word(word: str) -> str:

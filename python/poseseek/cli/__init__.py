@@ -1,13 +1,11 @@
 """The `poseseek` command."""
 
-import io
-import os
 import sys
 import warnings
 
 import typer
 
-from poseseek._platform import expand_wildcards, use_utf8_streams
+from poseseek._platform import SHELL_EXPANDS_WILDCARDS
 from poseseek.cli import (
     classify,
     demo,
@@ -23,7 +21,8 @@ from poseseek.cli import (
     view,
     watch,
 )
-from poseseek.cli.terminal import complain
+from poseseek.cli.terminal import complain, standard_streams
+from poseseek.cli.wildcards import expand_wildcards
 
 app = typer.Typer(
     help="Find and recognise gestures in pose data.",
@@ -49,18 +48,15 @@ app.command()(info.info)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. An error that the user can fix prints one line and exits with 1 or 2."""
-    given = expand_wildcards(sys.argv[1:]) if arguments is None else arguments
-    use_utf8_streams()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
+    given = sys.argv[1:] if arguments is None else arguments
+    if arguments is None and not SHELL_EXPANDS_WILDCARDS:
+        given = expand_wildcards(given, typer.main.get_command(app))
     try:
-        with warnings.catch_warnings():
+        with standard_streams(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: complain("warning", message)
             warnings.simplefilter("default", UserWarning)
             status = app(given or ["--help"], prog_name="poseseek", standalone_mode=False)
-    except BrokenPipeError:
-        # The pipe was closed, as by `head`. Without this, Python's flush at exit would fail too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has had enough, as `head` does
         status = 1
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         complain("error", str(error) or type(error).__name__)

@@ -1,8 +1,29 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
+import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from poseseek._platform import use_posix_streams
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Prepares the streams for a command, and raises if its output could not be written."""
+    use_posix_streams()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names that its encoding lacks
+    try:
+        yield
+    finally:
+        try:
+            print(end="", flush=True)
+        except OSError:
+            # Python flushes once more at exit, and would print that failure too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
 
 
 def plain(text: object) -> str:
@@ -31,7 +52,7 @@ def print_table(
         )
     for row in rows:
         table.add_row(*(Text(plain(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
+    Console(width=None if sys.stdout and sys.stdout.isatty() else 100_000).print(table)
 
 
 @contextmanager
