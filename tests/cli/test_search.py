@@ -37,13 +37,13 @@ def test_clip_ranges(run, take, clip):
     status, output, _ = run("search", *query, take.parent, "--json", "-k", 2)
     first, _ = json.loads(output)
     assert status == 0
-    assert (first["recording"], first["start"], first["stop"]) == (str(take), 45, 105)
+    assert (first["recording"], first["start"], first["stop"]) == (take.as_posix(), 45, 105)
     assert (first["start_time"], first["speed"]) == (1.5, 1)
 
 
 def test_the_table_keeps_names_as_text(run, take):
     output = run("search", f"{take}@45:105", take)[1]
-    assert output.splitlines()[1].split()[:2] == [str(take), "45:105"]
+    assert output.splitlines()[1].split()[:2] == [take.as_posix(), "45:105"]
 
 
 def test_a_threshold_lifts_the_default_limit(run, take):
@@ -102,10 +102,13 @@ def test_all_occurrences_are_counted_or_the_nearest_miss_is_named(run, take, tmp
     ps.save(absent, synthetic.perform([("bow", 1)], seed=2).recordings["synthetic"])
     status, output, _ = run("search", wave, take, absent, "--all")
     assert status == 0
-    assert [line.strip() for line in output.splitlines()[-2:]] == [f"2 in {take}", f"0 in {absent}"]
+    assert [line.strip() for line in output.splitlines()[-2:]] == [
+        f"2 in {take.as_posix()}",
+        f"0 in {absent.as_posix()}",
+    ]
     status, output, _ = run("search", wave, absent, "--sensitivity", 0.4)
     assert status == 0
-    assert f"The nearest miss is {absent} at frames" in output
+    assert f"The nearest miss is {absent.as_posix()} at frames" in output
     _, output, errors = run("search", wave, absent, "--all", "--json")
     assert json.loads(output) == []
     assert "nearest miss" in errors
