@@ -1,5 +1,6 @@
 #include "core/search/evidence.hpp"
 
+#include <bit>
 #include <cmath>
 
 namespace poseseek {
@@ -44,24 +45,29 @@ Variation variation_of(const Query<float>& query) {
           weights * weights / squared_weights};
 }
 
-void Evidence::Moments::add(const float* values, Size size, Size stride, float centre,
-                            float weight) {
-  float own_sum = 0, own_squares = 0;
-  Size own_count = 0;
-  for (Size at = 0; at < size; ++at) {
-    const float value = (values[at * stride] - centre) * weight;
-    if (!std::isfinite(value)) continue;
-    ++own_count;
-    own_sum += value;
-    own_squares += value * value;
+void Evidence::Moments::add(const float* values, const float* centres, const float* weights,
+                            Size features) {
+  // The compiler vectorises this loop, as it masks bits in place of a branch.
+  float *__restrict count = counts.data(), *__restrict sum = sums.data(), *__restrict square = squares.data();
+  for (Size f = 0; f < features; ++f) {
+    const float scaled = (values[f] - centres[f]) * weights[f];
+    const int is_finite = scaled - scaled == 0;
+    const auto value = std::bit_cast<float>(std::bit_cast<int>(scaled) & -is_finite);
+    count[f] += static_cast<float>(is_finite);
+    sum[f] += value;
+    square[f] += value * value;
   }
-  count += static_cast<float>(own_count);
-  sum += own_sum;
-  squares += own_squares;
 }
 
-float Evidence::Moments::deviation() const {
-  return std::sqrt(std::max(squares / count - mean() * mean(), 0.0f));
+void Evidence::Moments::add(const Moments& other) {
+  for (const auto list : {&Moments::counts, &Moments::sums, &Moments::squares}) {
+    std::ranges::transform(this->*list, other.*list, (this->*list).begin(), std::plus());
+  }
+}
+
+float Evidence::Moments::deviation(Size feature) const {
+  return std::sqrt(
+      std::max(squares[feature] / counts[feature] - mean(feature) * mean(feature), 0.0f));
 }
 
 Evidence::Evidence(std::shared_ptr<const Descriptor> descriptor,
@@ -69,7 +75,21 @@ Evidence::Evidence(std::shared_ptr<const Descriptor> descriptor,
     : descriptor_(std::move(descriptor)),
       pattern_(std::move(pattern)),
       describer_(descriptor_->describer()),
-      scan_(pattern_->scan()) {}
+      scan_(pattern_->scan()),
+      of_query_(pattern_->query().features()),
+      centres_(pattern_->query().raw_features()),
+      weights_(centres_.size()) {
+  const Query<float>& query = pattern_->query();
+  const FeatureScaling<float> scaling = query.scaling();
+  const std::vector<float> zeros(query.features()), ones(query.features(), 1);
+  for (Size row = 0; row < query.rows(); ++row) {
+    of_query_.add(query.block(row, 1).values, zeros.data(), ones.data(), query.features());
+  }
+  for (Size f = 0; f < query.features(); ++f) {
+    centres_[scaling.source[f]] = scaling.centre[f];
+    weights_[scaling.source[f]] = scaling.weight[f];
+  }
+}
 
 DistanceSums Evidence::distance_sums(std::span<const Joints> clips, double near,
                                      Execution& execution) {
@@ -99,6 +119,31 @@ DistanceSums Evidence::distance_sums(std::span<const Joints> clips, double near,
   return total;
 }
 
+Evidence::Moments Evidence::window_moments(const Joints& joints, Size start, Size stop,
+                                           Execution& execution) {
+  const FeatureScaling<float> scaling = pattern_->query().scaling();
+  const Size features = descriptor_->features(), margin = descriptor_->context();
+  const Size of_pose =
+      scaling.first_motion < scaling.features ? scaling.source[scaling.first_motion] : features;
+  Moments total(features);
+  for_tiles(start, stop, 0, [&](Size first, Size count) {
+    if (first > start) execution.checkpoint();
+    const RawTile<float> raw = describer_->describe(joints, first, count);
+    frames_.resize(std::max(std::ssize(frames_), count * features));
+    kernels<LayoutKernels<float>>().from_tile(raw.values, raw.stride, features, count,
+                                              frames_.data());
+    Moments own(features);  // a long window would lose precision in one running sum
+    for (Size frame = first; frame < first + count; ++frame) {
+      // The query has no rates at its ends, so the window's are left out too.
+      const bool has_rates = start + margin <= frame && frame < stop - margin;
+      own.add(&frames_[(frame - first) * features], centres_.data(), weights_.data(),
+              has_rates ? features : of_pose);
+    }
+    total.add(own);
+  });
+  return total;
+}
+
 Differences Evidence::differences(const Joints& joints, Size start, Size stop,
                                   Execution& execution) {
   const Query<float>& query = pattern_->query();
@@ -107,29 +152,14 @@ Differences Evidence::differences(const Joints& joints, Size start, Size stop,
     throw std::invalid_argument("a window must lie within its recording");
   }
   const FeatureScaling<float> scaling = query.scaling();
-  const Size features = query.features();
-  for (Size f = std::ssize(query_); f < features; ++f) {
-    query_.emplace_back().add(query.block(0, 1).values + f, query.rows(), features, 0, 1);
-  }
-  window_.assign(features, {});
-  for_tiles(start, stop, 0, [&](Size frame, Size count) {
-    if (frame > start) execution.checkpoint();
-    const RawTile<float> raw = describer_->describe(joints, frame, count);
-    for (Size f = 0; f < features; ++f) {
-      // The query has no rates at its ends, so the window's are left out too.
-      const Size margin = f < scaling.first_motion ? 0 : descriptor_->context();
-      const Size first = std::clamp<Size>(start + margin - frame, 0, count);
-      window_[f].add(raw.values + scaling.source[f] * raw.stride + first,
-                     std::min(stop - margin - frame, count) - first, 1, scaling.centre[f],
-                     scaling.weight[f]);
-    }
-  });
+  const Moments window = window_moments(joints, start, stop, execution);
   Differences total{};
-  for (Size f = 0; f < features; ++f) {
-    if (window_[f].count == 0 || !(scaling.weight[f] > 0)) continue;
-    const double share = query.mean_factor() * query_[f].count;
-    const double mean = window_[f].mean() - query_[f].mean();
-    const double deviation = window_[f].deviation() - query_[f].deviation();
+  for (Size f = 0; f < query.features(); ++f) {
+    const Size source = scaling.source[f];
+    if (window.counts[source] == 0 || !(scaling.weight[f] > 0)) continue;
+    const double share = query.mean_factor() * of_query_.counts[f];
+    const double mean = window.mean(source) - of_query_.mean(f);
+    const double deviation = window.deviation(source) - of_query_.deviation(f);
     double* const own = &total[f < scaling.first_motion ? 0 : total.size() / 2];
     own[0] += share * std::abs(mean);
     own[1] += share * mean * mean / scaling.weight[f];

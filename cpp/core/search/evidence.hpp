@@ -45,20 +45,29 @@ class Evidence {
   Differences differences(const Joints& joints, Size start, Size stop, Execution& execution);
 
  private:
-  // Of one feature over time, centred and weighted as the query's values are.
+  // Of each feature over time, centred and weighted as the query's values are.
   struct Moments {
-    float count = 0, sum = 0, squares = 0;
+    explicit Moments(Size features) : counts(features), sums(features), squares(features) {}
 
-    void add(const float* values, Size size, Size stride, float centre, float weight);
-    float mean() const { return sum / count; }
-    float deviation() const;
+    // Takes the first so many features of one frame.
+    void add(const float* values, const float* centres, const float* weights, Size features);
+    void add(const Moments& other);
+    float mean(Size feature) const { return sums[feature] / counts[feature]; }
+    float deviation(Size feature) const;
+
+    std::vector<float> counts, sums, squares;
   };
+
+  // By the descriptor's features, and not only those that the query compares.
+  Moments window_moments(const Joints& joints, Size start, Size stop, Execution& execution);
 
   std::shared_ptr<const Descriptor> descriptor_;
   std::shared_ptr<const Pattern<float>> pattern_;
   std::unique_ptr<Describer> describer_;
   std::unique_ptr<Scan<float>> scan_;
-  std::vector<Moments> query_, window_;
+  Moments of_query_;
+  std::vector<float> centres_, weights_;  // of the descriptor's features
+  std::vector<float> frames_;             // a tile's features, one frame after another
 };
 
 }  // namespace poseseek
