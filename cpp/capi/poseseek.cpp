@@ -1,6 +1,7 @@
 // The C interface. It checks pointers, copies events and turns exceptions into codes.
 #include "poseseek.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -80,7 +81,10 @@ std::string read_file(const std::string& path) {
     bytes.resize(known + kBlock);
     bytes.resize(known + file.read(&bytes[known], kBlock).gcount());
   }
-  if (!file.is_open() || file.bad()) throw Failure(POSESEEK_CANNOT_READ, "cannot read " + path);
+  if (!file.is_open() || file.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    throw Failure(POSESEEK_CANNOT_READ, "cannot read " + path + ": " + cause);
+  }
   return bytes;
 }
 

@@ -26,8 +26,9 @@ int main(int argc, char** argv) {
     double time;
     poseseek_events events;
     has_frame = scanf("%lf", &time) == 1;
+    check(has_frame || feof(stdin), "a frame must begin with its time");
     for (size_t at = 0; has_frame && at < size; ++at) {
-      check(scanf("%f", &frame[at]) == 1, "a frame is incomplete");
+      check(scanf("%f", &frame[at]) == 1, "a frame must have a number for each coordinate");
     }
     const poseseek_status status = has_frame ? poseseek_push(stream, frame, 1, &time, &events)
                                              : poseseek_flush(stream, &events);

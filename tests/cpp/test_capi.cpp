@@ -307,6 +307,7 @@ void test_errors() {
   poseseek_model* none;
   float probability;
   CHECK(poseseek_load("no such file", &none) == POSESEEK_CANNOT_READ && !none);
+  CHECK(error_says("No such file or directory"));
   CHECK(poseseek_stream_new(nullptr, &stream) == POSESEEK_BAD_ARGUMENT && error_says("NULL"));
   CHECK(poseseek_classify(model.get(), frame_at(0), 9, 30, &probability) == POSESEEK_WRONG_KIND);
   CHECK(error_says("this needs a classifier, and the model is a spotter"));

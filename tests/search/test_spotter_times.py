@@ -65,7 +65,8 @@ def test_bad_times_are_refused_and_nothing_is_taken(take, examples):
     spotter, pose = ps.Spotter(examples), take.joints[0]
     spotter.push(pose, time=5)
     for frame, time, message in [
-        (pose, 4.9, "must not go backwards"),
+        (pose, 4.9999999, "must not go backwards, got 4.9999999 after 5:"),
+        (pose, 1.7e18, "must be in seconds, and 1.7e.18 is too long after"),
         (take.joints[:2], [7, 6], "must not go backwards"),
         (pose, np.nan, "finite"),
         (pose, None, "every frame of a stream or with none"),

@@ -1,7 +1,7 @@
 /* Runs models that were exported from Python, with `poseseek export` or `ps.export`.
  *
  * Joints are packed floats, (frames, joints, dimensions), in the order of the model's joint names.
- * A missing joint is NaN, or 0 on every axis.
+ * A missing joint is NaN, or 0 on every axis, or -1 on every axis.
  *
  * Any number of threads may share a model. A stream belongs to one thread at a time. Every call
  * works on the calling thread alone.
@@ -55,7 +55,7 @@ typedef struct poseseek_info {
   double fps;
   const char* up; /* the axis that points up, such as "+y" */
   const char* const* joint_names;
-  const char* const* label_names; /* for a query, the names of its examples */
+  const char* const* label_names; /* for a query, its examples' names, which may repeat */
 } poseseek_info;
 
 /* The path is UTF-8. On failure `*model` is NULL. */

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdio>
 #include <limits>
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,13 @@ constexpr std::size_t kRecentSteps = 9;
 // Doubles count whole frames exactly up to here.
 constexpr double kMostFrames = 1e15;
 constexpr std::size_t kMostKeptValues = 1 << 18;
+
+// With the digits that tell two stamps of a clock apart.
+std::string text_of(double seconds) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.16g", seconds);
+  return text;
+}
 
 template <class T>
 void copy_pose(const Frames<T>& frames, Size frame, double* out) {
@@ -151,13 +159,17 @@ void Pacer::check(std::span<const double> times) const {
   const double first = next_frame_ ? first_time_ : times[0];
   double last = next_frame_ ? last_time_ : times[0];
   for (const double time : times) {
-    if (!((time - first) * fps_ < kMostFrames) || std::isinf(time))
-      throw std::invalid_argument("time must be a finite number of seconds, got " +
-                                  std::to_string(time));
-    if (time < last)
-      throw std::invalid_argument("time must not go backwards, got " + std::to_string(time) +
-                                  " after " + std::to_string(last) +
-                                  ": call flush() to begin a new stream");
+    if (!std::isfinite(time)) {
+      throw std::invalid_argument("time must be a finite number of seconds, got " + text_of(time));
+    }
+    if (time < last) {
+      throw std::invalid_argument("time must not go backwards, got " + text_of(time) + " after " +
+                                  text_of(last) + ": flush the stream to begin a new one");
+    }
+    if (!((time - first) * fps_ < kMostFrames)) {
+      throw std::invalid_argument("time must be in seconds, and " + text_of(time) +
+                                  " is too long after the stream's first, " + text_of(first));
+    }
     last = time;
   }
 }

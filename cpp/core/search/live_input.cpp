@@ -43,8 +43,7 @@ void LiveInput::push(const Joints& frames, const double* times, Execution& execu
   if (count == 0) return;
   if (is_timed_ == (times == nullptr)) {
     throw std::invalid_argument(
-        "give a time with every frame of a stream or with none: call flush() to begin a new "
-        "stream");
+        "give a time with every frame of a stream or with none: flush it to begin a new one");
   }
   if (times) {
     push_timed(frames, times, execution, take);
