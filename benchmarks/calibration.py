@@ -81,10 +81,14 @@ def candidates(request, recordings, count):
         evidence = judge.Evidence(plan.descriptor, variant.pattern)
         frames = max(variant.sequence.duration * recording.fps, 2)
         clips = [joints[first:stop] for first, stop in judge.excerpts(len(joints), frames)]
-        excess, *rest = threshold.native_scale(request, variant).survey(evidence, clips, frames)
-        scale = threshold.scale_of(request, variant)
-        mean = scale.ordinary + excess / max(1 - rest[-1], 1e-9)
-        if len(scale.shift) > 2 + len(rest):  # the method's present rule weighs the differences
+        excess, *rest = threshold.native_calibration(request, variant).survey(
+            evidence, clips, frames
+        )
+        calibration = threshold.calibration_of(request, variant)
+        mean = calibration.ordinary + excess / max(1 - rest[-1], 1e-9)
+        if len(calibration.shift) > 2 + len(
+            rest
+        ):  # the method's present rule weighs the differences
             rest += evidence.differences(joints, match.start, match.stop)
         terms = threshold.example_terms(request, variant)
         rows.append((math.sqrt(max(match.distance, 0)), *terms, mean, *rest))

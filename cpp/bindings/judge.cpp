@@ -37,47 +37,48 @@ void bind_evidence(py::module_& module) {
           "joints"_a, "start"_a, "stop"_a);
 }
 
-void bind_scale(py::module_& module) {
+void bind_calibration(py::module_& module) {
   module.attr("MOST_RAISE") = kMostRaise;
   module.attr("MOST_DROP") = kMostDrop;
   module.attr("BELOW_ORDINARY") = kBelowOrdinary;
   module.def("excerpts", excerpts, "frames"_a, "example_frames"_a);
-  py::class_<Scale>(module, "Scale")
+  py::class_<Calibration>(module, "Calibration")
       .def(py::init([](double steepness, double level, double ordinary, std::vector<double> shift,
                        Pair lacking) {
-             return Scale(steepness, level, ordinary, std::move(shift),
-                          {lacking.first, lacking.second});
+             return Calibration(steepness, level, ordinary, std::move(shift),
+                                {lacking.first, lacking.second});
            }),
            "steepness"_a, "level"_a, "ordinary"_a, "shift"_a, "lacking"_a)
       .def(
           "survey",
-          [](const Scale& scale, Evidence& evidence, const py::list& arrays, double frames) {
+          [](const Calibration& calibration, Evidence& evidence, const py::list& arrays,
+             double frames) {
             const std::vector<Joints> clips = clips_of(arrays);
             const Survey found = run_released(1, [&](Execution& execution) {
-              return scale.survey(evidence, clips, frames, execution);
+              return calibration.survey(evidence, clips, frames, execution);
             });
             return SurveyFields{found.excess, found.deviation, found.crowding, found.brevity};
           },
           "evidence"_a, "clips"_a, "example_frames"_a)
       .def(
           "typical_level",
-          [](const Scale& scale, const SurveyFields& survey) {
-            return scale.typical_level({survey[0], survey[1], survey[2], survey[3]});
+          [](const Calibration& calibration, const SurveyFields& survey) {
+            return calibration.typical_level({survey[0], survey[1], survey[2], survey[3]});
           },
           "survey"_a)
-      .def("distance", &Scale::distance, "root"_a)
-      .def("limit", &Scale::limit, "level"_a, "probability"_a);
+      .def("distance", &Calibration::distance, "root"_a)
+      .def("limit", &Calibration::limit, "level"_a, "probability"_a);
   module.def(
       "furthest_probable",
-      [](const std::vector<Scale>& scales, double probability) {
-        return furthest_probable(scales, probability);
+      [](const std::vector<Calibration>& calibrations, double probability) {
+        return furthest_probable(calibrations, probability);
       },
-      "scales"_a, "probability"_a);
+      "calibrations"_a, "probability"_a);
 }
 
 const Topic topic("judge", [](py::module_& module) {
   bind_evidence(module);
-  bind_scale(module);
+  bind_calibration(module);
   py::class_<Variant>(module, "Variant")
       .def(py::init([](PatternPointer pattern, const py::handle& poses,
                        const Contiguous<Size>& compared_joints, Pair lacking, double seconds,
@@ -94,16 +95,17 @@ const Topic topic("judge", [](py::module_& module) {
           },
           "window"_a);
   py::class_<Criteria>(module, "Criteria")
-      .def(py::init([](ExamplesParts examples, std::vector<Scale> scales,
+      .def(py::init([](ExamplesParts examples, std::vector<Calibration> calibrations,
                        std::vector<ExamplesParts> counter_examples) {
-             Criteria made{{examples.first, std::move(examples.second)}, std::move(scales), {}};
+             Criteria made{
+                 {examples.first, std::move(examples.second)}, std::move(calibrations), {}};
              for (auto& [descriptor, variants] : counter_examples) {
                made.counter_examples.push_back({descriptor, std::move(variants)});
              }
              made.check();
              return made;
            }),
-           "examples"_a, "scales"_a, "counter_examples"_a);
+           "examples"_a, "calibrations"_a, "counter_examples"_a);
 });
 
 }  // namespace

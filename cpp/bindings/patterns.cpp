@@ -172,7 +172,7 @@ const Topic topic("patterns", [](py::module_& module) {
       "described"_a, "weights"_a, "missing_costs"_a, "lengths"_a, "linear"_a,
       "lacking"_a = std::pair(0.0, 0.0));
   py::class_<MotionPattern, Pattern<float>, std::shared_ptr<MotionPattern>>(module,
-                                                                            "ElasticPattern");
+                                                                            "MotionPattern");
   module.def(
       "motion_pattern",
       [](const MotionDescriptor& descriptor, const Array<float>& described, const Numbers& weights,

@@ -8,7 +8,7 @@ namespace {
 // A Spotter itself is built from its description, in prepared.cpp.
 const Topic topic("spotter", [](py::module_& module) {
   module.attr("COUNTER_EXAMPLE") = kCounterExample;
-  module.attr("STEEPNESS") = Doubts().steepness;
+  module.attr("STEEPNESS") = kSpotterSteepness;
 });
 
 }  // namespace

@@ -1,19 +1,26 @@
 """Exporting a model or a query for the C library. See docs/embedding.md."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from os import PathLike
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from poseseek._core.spotter import COUNTER_EXAMPLE
 from poseseek.description import Description, header, setup_like, write_export
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.sequence import Sequences
 from poseseek.retrieval.driver import what_is_wanted
-from poseseek.retrieval.options import SearchOptions
+from poseseek.retrieval.options import CommonKeywords, SearchOptions
 from poseseek.retrieval.plan import Plan, Request
-from poseseek.retrieval.sensitivity import Sensitivity
-from poseseek.retrieval.threshold import scale_of
+from poseseek.retrieval.threshold import calibration_of
+
+# Those of `search` that an export can hold. The C caller gives the number of matches.
+_SEARCH_KEYWORDS = (
+    "max_distance",
+    "sensitivity",
+    "counter_examples",
+    *CommonKeywords.__annotations__,
+)
 
 
 @runtime_checkable
@@ -59,23 +66,14 @@ def _query_description(
     skeleton: Skeleton | str | None = None,
     fps: float | None = None,
     up: str | None = None,
-    max_distance: float | Literal["auto"] | None = None,
-    sensitivity: Sensitivity | None = None,
-    counter_examples: Sequences | None = None,
-    parts: str | Iterable[str] | None = None,
-    weights: Mapping[str, float] | None = None,
-    mirror: bool = False,
-    speed: Sequence[float] | None = None,
+    **keywords: Any,
 ) -> Description:
-    options = SearchOptions.of(
-        max_distance=max_distance,
-        sensitivity=sensitivity,
-        counter_examples=counter_examples,
-        parts=parts,
-        weights=weights,
-        mirror=mirror,
-        speed=speed,
-    )
+    if unknown := [name for name in keywords if name not in _SEARCH_KEYWORDS]:
+        raise TypeError(
+            f"an exported query takes skeleton, fps, up, {', '.join(_SEARCH_KEYWORDS)}, "
+            f"got {unknown[0]}"
+        )
+    options = SearchOptions.of(**keywords)
     request = Request.of(query, options.matching, options.counter_examples)
     setup = setup_like(request.examples[0].setup, skeleton, fps, up)
     plan, wanted = Plan(request, setup, sys.maxsize), what_is_wanted(request, [setup], options)
@@ -83,7 +81,7 @@ def _query_description(
     return header("query", setup, names) | {
         "descriptor": plan.descriptor,
         "variants": [
-            each.description(each.example) | scale_of(request, each)._asdict()
+            each.description(each.example) | calibration_of(request, each)._asdict()
             for each in plan.variants
         ],
         "counter_examples": [

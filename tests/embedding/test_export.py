@@ -196,8 +196,12 @@ def test_an_export_replaces_only_an_export(wave, tmp_path):
         ps.export(wave, path)
 
 
-def test_what_cannot_be_exported(tmp_path):
+def test_what_cannot_be_exported(wave, tmp_path):
     path = tmp_path / "model.psx"
+    with pytest.raises(TypeError, match=r"takes skeleton, .* speed, got method"):
+        ps.export(wave, path, method="paper")
+    with pytest.raises(ValueError, match="a counter-example does not work"):
+        ps.export(wave, path, counter_examples=wave.replace(joints=wave.joints[..., :2]))
     with pytest.raises(TypeError, match="got a SRUHOSClassifier"):
         ps.export(ps.SRUHOSClassifier(), path)
     for unfitted in ps.Detector(), ps.GestureClassifier():

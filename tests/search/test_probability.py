@@ -11,7 +11,7 @@ from poseseek.retrieval.plan import Plan, Request
 
 ALL = {"k": None, "max_distance": "auto"}
 LEVEL, ORDINARY = 0.7, 0.1
-SCALE = judge.Scale(40, LEVEL, ORDINARY, [0] * 5, (0, 0))
+CALIBRATION = judge.Calibration(40, LEVEL, ORDINARY, [0] * 5, (0, 0))
 
 
 @pytest.fixture(scope="module")
@@ -97,8 +97,8 @@ def test_time_with_nobody_is_no_evidence_of_what_is_ordinary(take, examples):
     plan = Plan(Request.of(examples["wave"], Matching.of()), take.setup, len(take))
     measure = judge.Evidence(plan.descriptor, plan.variants[0].pattern)
     padded = np.concatenate([take.joints, take.joints * np.nan])
-    assert SCALE.survey(measure, [padded], 30) == pytest.approx(
-        SCALE.survey(measure, [take.joints], 30), rel=0.02
+    assert CALIBRATION.survey(measure, [padded], 30) == pytest.approx(
+        CALIBRATION.survey(measure, [take.joints], 30), rel=0.02
     )
 
 
@@ -152,7 +152,7 @@ def test_the_evidence_is_as_defined(isa, take, examples):
     brevity = 30 / (len(curve) + 30)
     near = (curve < (1.07 * LEVEL) ** 2).mean() * (1 - brevity)
     survey = (curve.mean() - ORDINARY) * (1 - brevity), curve.std(), near - 0.3, brevity
-    assert SCALE.survey(measure, [joints], 30) == pytest.approx(survey, rel=1e-4)
+    assert CALIBRATION.survey(measure, [joints], 30) == pytest.approx(survey, rel=1e-4)
 
     theirs = plan.descriptor.describe(joints, 100, 170, 1)[0][..., 0]
     means, deviations = theirs.mean(0) - ours.mean(0), theirs.std(0) - ours.std(0)

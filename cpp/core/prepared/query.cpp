@@ -3,7 +3,7 @@
 namespace poseseek::prepared {
 namespace {
 
-Scale scale_from(const Description& description, const Variant& variant) {
+Calibration calibration_from(const Description& description, const Variant& variant) {
   return {description.number("steepness"), description.number("level"),
           description.number("ordinary"), description.numbers<double>("shift"), variant.lacking()};
 }
@@ -16,7 +16,7 @@ class QueryModel final : public Model {
         max_distance_(description.number("max_distance", 0, INFINITY)),
         least_probability_(description.number("least_probability", 0, 1)) {
     for (Size at = 0; const Description& each : description.parts("variants")) {
-      criteria_.scales.push_back(scale_from(each, criteria_.examples.variants[at++]));
+      criteria_.calibrations.push_back(calibration_from(each, criteria_.examples.variants[at++]));
     }
     for (const Description& each : description.parts("counter_examples")) {
       criteria_.counter_examples.push_back(examples_from(each, header(), kCounterExample));

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/search/joint_tile.hpp"
+#include "core/search/poses.hpp"
 #include "core/search/transform.hpp"
 
 namespace poseseek {
@@ -67,11 +68,7 @@ bool has_gap(const Joints& joints) {
               gaps |= std::isnan(values[at]);
             continue;
           }
-          for (Size group = 0; group < frames.groups; ++group) {
-            for (Size value = 0; value < frames.values; ++value) {
-              gaps |= std::isnan(values[group * frames.group_stride + value * frames.value_stride]);
-            }
-          }
+          for_values(frames, frame, [&](auto value) { gaps |= std::isnan(value); });
         }
         return gaps != 0;
       },

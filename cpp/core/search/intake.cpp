@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/coordinates.hpp"
+#include "core/search/poses.hpp"
 
 namespace poseseek {
 namespace {
@@ -31,14 +32,6 @@ std::string text_of(double seconds) {
   char text[32];
   std::snprintf(text, sizeof text, "%.16g", seconds);
   return text;
-}
-
-template <class T>
-void copy_pose(const Frames<T>& frames, Size frame, double* out) {
-  for (Size joint = 0; joint < frames.groups; ++joint) {
-    const T* values = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
-    for (Size axis = 0; axis < frames.values; ++axis) *out++ = values[axis * frames.value_stride];
-  }
 }
 
 }  // namespace
@@ -85,8 +78,9 @@ std::span<const double> LostJoints::blanked(const Joints& joints, bool always) {
         if (ordinary == frames.count) return;
         const Size size = frames.groups * dimensions_;
         poses_.resize(frames.count * size);
+        double* next = poses_.data();
         for (Size frame = 0; frame < frames.count; ++frame)
-          copy_pose(frames, frame, &poses_[frame * size]);
+          for_values(frames, frame, [&](double value) { *next++ = value; });
         if (std::ranges::any_of(poses_, [](double v) { return std::abs(v) > kLargestCoordinate; }))
           throw std::overflow_error("a coordinate is infinite or too large");
         bool is_any_lost = false;

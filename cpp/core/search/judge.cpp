@@ -51,9 +51,10 @@ Plan Examples::plan() const {
 
 void Criteria::check() const {
   const std::size_t sides = 1 + std::ranges::any_of(examples.variants, &Variant::is_mirrored);
-  if (scales.size() != examples.variants.size() ||
+  if (calibrations.size() != examples.variants.size() ||
       (!counter_examples.empty() && counter_examples.size() < sides)) {
-    throw std::invalid_argument("expected a scale for each variant, and counter-examples for all");
+    throw std::invalid_argument(
+        "expected a calibration for each variant, and counter-examples for all");
   }
 }
 
@@ -92,9 +93,9 @@ double Judge::limit(Size recording, Size example, double probability) const {
   const double level = standings_.at({recording, example}).level;
   const Criteria& criteria = *criteria_.at(recordings_[recording].plan);
   double least = INFINITY;
-  for (std::size_t at = 0; at < criteria.scales.size(); ++at) {
+  for (std::size_t at = 0; at < criteria.calibrations.size(); ++at) {
     if (criteria.examples.variants[at].label() != example) continue;
-    least = std::min(least, criteria.scales[at].limit(level, probability));
+    least = std::min(least, criteria.calibrations[at].limit(level, probability));
   }
   return least;
 }
@@ -125,22 +126,25 @@ void Judge::drop_overruled(std::vector<Match>& matches, Execution& execution) {
 
 double Judge::probability(const Match& match, Execution& execution) {
   const Window& window = match.window;
-  const Scale& scale = criteria_for(window.recording).scales[window.pattern];
+  const Calibration& calibration = criteria_for(window.recording).calibrations[window.pattern];
   Standing& standing =
-      standings_.try_emplace({window.recording, match.variant->label()}, Standing{scale.level()})
+      standings_
+          .try_emplace({window.recording, match.variant->label()}, Standing{calibration.level()})
           .first->second;
   if (standing.probability < least_probability_) return standing.probability;
-  const double root = scale.root(window.distance);
+  const double root = calibration.root(window.distance);
   // No shift could make a further match probable, so it is spared the work.
-  if (root < scale.level() + kMostRaise) {
-    const double level = own_level(match, scale, execution);
+  if (root < calibration.level() + kMostRaise) {
+    const double level = own_level(match, calibration, execution);
     standing.level += (level - standing.level) / static_cast<double>(++standing.count);
   }
-  standing.probability = std::min(standing.probability, scale.probability(standing.level, root));
+  standing.probability =
+      std::min(standing.probability, calibration.probability(standing.level, root));
   return standing.probability;
 }
 
-double Judge::own_level(const Match& match, const Scale& scale, Execution& execution) try {
+double Judge::own_level(const Match& match, const Calibration& calibration,
+                        Execution& execution) try {
   const auto [distance, recording, start, stop, pattern] = match.window;
   const Joints& joints = recordings_[recording].joints;
   const auto& descriptor = criteria_for(recording).examples.descriptor;
@@ -154,12 +158,13 @@ double Judge::own_level(const Match& match, const Scale& scale, Execution& execu
       sampled_.push_back({recording, from, to});
       clips.push_back(slice(joints, from, to));
     }
-    const Survey survey = scale.survey(evidence, clips, example_frames, execution);
+    const Survey survey = calibration.survey(evidence, clips, example_frames, execution);
     surveyed = surveys_.insert({{recording, match.variant}, survey}).first;
   }
-  return scale.shifted(surveyed->second, scale.uses_differences()
-                                             ? evidence.differences(joints, start, stop, execution)
-                                             : Differences{});
+  return calibration.shifted(surveyed->second,
+                             calibration.uses_differences()
+                                 ? evidence.differences(joints, start, stop, execution)
+                                 : Differences{});
 } catch (const std::overflow_error&) {
   throw RecordingOverflow(match.window.recording);
 }

@@ -2,14 +2,14 @@
 // those that a counter-example overrules, and those that are not probable enough.
 //
 // A probability follows from nothing but the criteria and the match's own recording. A match's own
-// level (scale.hpp) is its example's, shifted by how far that example is from the recording's
+// level (calibration.hpp) is its example's, shifted by how far that example is from the recording's
 // ordinary places, and by where the match differs from it. The match is judged by the mean of the
 // levels of itself and its example's nearer matches in that recording, and is never more probable
 // than those. So an example has one threshold in each recording.
 #pragma once
 
+#include "core/search/calibration.hpp"
 #include "core/search/ranking.hpp"
-#include "core/search/scale.hpp"
 #include "core/search/variant.hpp"
 
 namespace poseseek {
@@ -24,8 +24,8 @@ struct Examples {
 
 // What the windows of one of a ranking's plans are judged by.
 struct Criteria {
-  Examples examples;          // with a variant for each of the plan's patterns
-  std::vector<Scale> scales;  // one for each variant
+  Examples examples;                      // with a variant for each of the plan's patterns
+  std::vector<Calibration> calibrations;  // one for each variant
   // Empty, or those for plain matches and then, if there can be any, those for mirrored ones.
   std::vector<Examples> counter_examples;
 
@@ -69,7 +69,7 @@ class Judge {
   const Criteria& criteria_for(Size recording);
   void drop_overruled(std::vector<Match>& matches, Execution& execution);
   double probability(const Match& match, Execution& execution);
-  double own_level(const Match& match, const Scale& scale, Execution& execution);
+  double own_level(const Match& match, const Calibration& calibration, Execution& execution);
 
   Ranking& ranking_;
   std::span<const Recording> recordings_;

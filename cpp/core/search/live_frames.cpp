@@ -3,21 +3,9 @@
 #include <cmath>
 
 #include "core/coordinates.hpp"
+#include "core/search/poses.hpp"
 
 namespace poseseek {
-namespace {
-
-template <class T, class Visit>
-void for_values(const Frames<T>& frames, Size frame, Visit visit) {
-  for (Size joint = 0; joint < frames.groups; ++joint) {
-    const T* values = frames.data + frame * frames.frame_stride + joint * frames.group_stride;
-    for (Size axis = 0; axis < frames.values; ++axis) {
-      visit(static_cast<double>(values[axis * frames.value_stride]));
-    }
-  }
-}
-
-}  // namespace
 
 LiveFrames::LiveFrames(const Descriptor& descriptor, Size history)
     : descriptor_(descriptor),
@@ -92,14 +80,8 @@ void LiveFrames::finish(const Scan& scan) {
 }
 
 Frames<double> LiveFrames::kept() const {
-  const Size joints = descriptor_.layout().joints, dimensions = descriptor_.layout().up.dimensions;
-  return {poses_.data(),
-          std::ssize(poses_) / values_per_frame_,
-          joints,
-          dimensions,
-          values_per_frame_,
-          dimensions,
-          1};
+  const JointLayout& layout = descriptor_.layout();
+  return packed_frames(std::span(poses_), layout.joints, layout.up.dimensions);
 }
 
 void LiveFrames::scan_ready(const Scan& scan) {

@@ -5,15 +5,9 @@
 #include <optional>
 
 #include "core/search/intake.hpp"
+#include "core/search/poses.hpp"
 
 namespace poseseek {
-
-// A view of poses that lie one after another, each as (joints, dimensions).
-template <class T>
-Frames<T> packed_frames(std::span<const T> values, Size joints, Size dimensions) {
-  const Size size = joints * dimensions;
-  return {values.data(), std::ssize(values) / size, joints, dimensions, size, dimensions, 1};
-}
 
 inline constexpr Size kNoPlace = -1;
 

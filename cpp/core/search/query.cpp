@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/dispatch.hpp"
+#include "core/search/poses.hpp"
 
 namespace poseseek {
 
@@ -22,29 +23,40 @@ std::vector<Size> feature_offsets(const Frames<T>& frames) {
   return offsets;
 }
 
-struct Tally {
-  double sum = 0, count = 0;
-  double mean() const { return sum / count; }
+// For each feature, a sum over the values that are there, and their count.
+struct Tallies {
+  std::vector<double> sums, counts;
+
+  double mean(Size feature) const { return sums[feature] / counts[feature]; }
 };
 
-// For each feature, measure(value, feature) over the values that are there.
+// Sums measure(value, feature), which must be NaN for a missing value.
 template <class T, class Measure>
-std::vector<Tally> tally(const Frames<T>& frames, Measure measure) {
-  const std::vector<Size> offsets = feature_offsets(frames);
-  std::vector<Tally> tallies(offsets.size());
+Tallies tally(const Frames<T>& frames, Measure measure) {
+  const Size features = frames.groups * frames.values;
+  Tallies found{std::vector<double>(features), std::vector<double>(features)};
+  double* __restrict sums = found.sums.data(), * __restrict counts = found.counts.data();
+  std::vector<T> packed(frames.dense() ? 0 : features);
   for (Size row = 0; row < frames.count; ++row) {
-    for (Size f = 0; f < std::ssize(offsets); ++f) {
-      const T value = frames.data[row * frames.frame_stride + offsets[f]];
-      if (std::isnan(value)) continue;
-      if (std::isinf(value)) {
-        throw std::invalid_argument("the query has an infinite value in frame " +
-                                    std::to_string(row));
-      }
-      tallies[f].sum += measure(value, f);
-      ++tallies[f].count;
+    const T* values = frames.dense() ? frames.data + row * frames.frame_stride : packed.data();
+    if (T* next = packed.data(); !frames.dense())
+      for_values(frames, row, [&](T value) { *next++ = value; });
+    // Without a branch or an early exit, the compiler vectorises these loops.
+    int has_infinity = 0;
+    for (Size f = 0; f < features; ++f) has_infinity |= std::abs(values[f]) == INFINITY;
+    if (has_infinity) {
+      throw std::invalid_argument("the query has an infinite value in frame " +
+                                  std::to_string(row));
+    }
+    for (Size f = 0; f < features; ++f) {
+      const double measured = measure(values[f], f);
+      const double term = measured == measured ? measured : 0.0,
+                   count = measured == measured ? 1.0 : 0.0;
+      sums[f] += term;
+      counts[f] += count;
     }
   }
-  return tallies;
+  return found;
 }
 
 constexpr auto kValue = [](double value, Size) { return value; };
@@ -52,15 +64,14 @@ constexpr auto kValue = [](double value, Size) { return value; };
 }  // namespace
 
 std::vector<double> mean_deviations(const Frames<float>& frames, Size first_motion) {
-  std::vector<double> centres, deviations;
-  for (const Tally& each : tally(frames, kValue)) {
-    centres.push_back(std::ssize(centres) < first_motion ? each.mean() : 0);
-  }
-  for (const Tally& each :
-       tally(frames, [&](double value, Size f) { return std::abs(value - centres[f]); })) {
-    deviations.push_back(each.mean());
-  }
-  return deviations;
+  const Tallies values = tally(frames, kValue);
+  std::vector<double> centres(values.sums.size()), means;
+  for (Size f = 0; f < std::min(first_motion, std::ssize(centres)); ++f)
+    centres[f] = values.mean(f);
+  const Tallies deviations =
+      tally(frames, [&](double value, Size f) { return std::abs(value - centres[f]); });
+  for (Size f = 0; f < std::ssize(centres); ++f) means.push_back(deviations.mean(f));
+  return means;
 }
 
 template <class T>
@@ -77,19 +88,19 @@ Query<T>::Query(const Frames<T>& frames, const Weighting& weighting)
   if (!(weighting.lacking.share >= 0 && weighting.lacking.share < 1 && least_distance_ >= 0)) {
     throw std::invalid_argument("what is lacking must have a share below 1, and a distance");
   }
-  const std::vector<Tally> tallies = tally(frames, kValue);
+  const Tallies tallies = tally(frames, kValue);
   std::vector<Size> offsets = feature_offsets(frames);
   double present_weight = 0;
   for (Size f = 0; f < raw_features_; ++f) {
     const double weight = weighting.weights[f];
-    if (!(weight > 0) || tallies[f].count == 0) continue;
+    if (!(weight > 0) || tallies.counts[f] == 0) continue;
     offsets[features()] = offsets[f];
     source_.push_back(f);
     if (f < weighting.first_motion) first_motion_ = features();
-    centre_.push_back(static_cast<T>(f < weighting.first_motion ? tallies[f].mean() : 0));
+    centre_.push_back(static_cast<T>(f < weighting.first_motion ? tallies.mean(f) : 0));
     weight_.push_back(static_cast<T>(weight));
     missing_cost_.push_back(static_cast<T>(allows_gaps_ ? weighting.missing_costs[f] * weight : 0));
-    present_weight += tallies[f].count * weight;
+    present_weight += tallies.counts[f] * weight;
   }
   if (source_.empty()) {
     throw std::invalid_argument("the query is wholly missing: it has no value to compare");

@@ -8,6 +8,15 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+// A doubt makes an event less probable than its distance says. These are in the unit of a margin.
+// Where another label's match covers half of the event, each unit by which the event's margin leads
+// by less than kClearLead adds kRivalDoubt.
+constexpr float kRivalDoubt = 0.5f, kClearLead = 0.08f;
+// A part of another movement tends to match at a fast pace. This is for each unit of ln(speed).
+constexpr float kHasteDoubt = 0.08f;
+// An event waits for an unfinished match whose margin so far is greater by this.
+constexpr float kWorthWaiting = 0.04f;
+
 // Between repetitions the distance rises and falls again; during a long hold it does not.
 bool is_new_occurrence(float ratio, float peak) {
   return peak > std::min(1.0f, 1.6f * ratio + 0.2f);
@@ -27,12 +36,11 @@ Size longest_match(const std::vector<Template>& templates) {
 }  // namespace
 
 Spotter::Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
-                 Size patience, Doubts doubts)
+                 Size patience)
     : descriptor_(std::move(descriptor)),
       templates_(std::move(templates)),
       patience_(patience),
       history_(2 * longest_match(templates_) + patience + 1),
-      doubts_(doubts),
       frames_(*descriptor_, history_) {
   streams_.reserve(templates_.size());
   for (const Template& each : templates_) {
@@ -123,7 +131,7 @@ bool Spotter::better_under_way(Size frame) const {
   const Size since_middle = frame - (pending_->start + pending_->stop) / 2;
   for (std::size_t at = 0; at < streams_.size(); ++at) {
     const float margin = templates_[at].level - root_of(streams_[at].best_unfinished(since_middle));
-    if (margin > pending_->margin + doubts_.worth_waiting) return true;
+    if (margin > pending_->margin + kWorthWaiting) return true;
   }
   return false;
 }
@@ -145,8 +153,8 @@ float Spotter::probability(Size frame) {
   }
   const float haste = std::log(std::max(own.usual_frames / static_cast<float>(stop - start), 1.0f));
   const float doubt =
-      doubts_.rival * std::max(doubts_.clear_lead - (margin - rival), 0.0f) + doubts_.haste * haste;
-  return 1 / (1 + std::exp(doubts_.steepness * (doubt - margin)));
+      kRivalDoubt * std::max(kClearLead - (margin - rival), 0.0f) + kHasteDoubt * haste;
+  return 1 / (1 + std::exp(kSpotterSteepness * (doubt - margin)));
 }
 
 // Reports the pending match if it is probable enough. One that is not stands in no other's way.

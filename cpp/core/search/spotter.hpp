@@ -13,7 +13,7 @@
 namespace poseseek {
 
 // Distances are compared by their square roots. A match's margin is its template's level minus its
-// root, and its probability is 1 / (1 + exp(-steepness * (margin - doubt))); see Doubts.
+// root, and its log-odds are kSpotterSteepness * (margin - doubt). spotter.cpp lists the doubts.
 struct Template {
   std::shared_ptr<const Elastic<float>> pattern;
   Size label;               // counted from 0, or kCounterExample
@@ -24,17 +24,7 @@ struct Template {
   bool holds = true;        // whether standing still can match it
 };
 
-// What makes an event less probable than its distance says, in the unit of a margin.
-struct Doubts {
-  float steepness = 32;
-  // Another label's match covers half of the event. Each unit by which the event's margin leads by
-  // less than `clear_lead` adds `rival`.
-  float rival = 0.5f, clear_lead = 0.08f;
-  // A part of another movement tends to match at a fast pace. This is for each unit of ln(speed).
-  float haste = 0.08f;
-  // An event waits for an unfinished match whose margin so far is greater by this.
-  float worth_waiting = 0.04f;
-};
+inline constexpr float kSpotterSteepness = 32;
 
 struct Event {
   Size source;  // the template
@@ -51,7 +41,7 @@ class Spotter {
   // An event is reported once `patience` frames have brought no better one that overlaps it,
   // and none is under way.
   Spotter(std::shared_ptr<const Descriptor> descriptor, std::vector<Template> templates,
-          Size patience, Doubts doubts = {});
+          Size patience);
 
   // Throws std::overflow_error, and takes none of the frames, if a coordinate is infinite.
   void push(const Joints& frames, Execution& execution, const Report& report);
@@ -80,7 +70,6 @@ class Spotter {
   std::shared_ptr<const Descriptor> descriptor_;
   std::vector<Template> templates_;
   Size patience_, history_;
-  Doubts doubts_;
   LiveFrames frames_;
   std::vector<ElasticStream> streams_;
 

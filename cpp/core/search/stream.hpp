@@ -29,7 +29,8 @@ class ElasticStream {
   const CostKernels<float>& cost_kernels_;
   const WindowKernels<float>& window_kernels_;
   const Query<float>& query_;
-  Size rows_, most_, stays_ = 0;
+  Size rows_, most_;  // the latter is the longest step from one row to the next
+  Size stays_ = 0;    // the most steps of 0 that can follow one another
   CostTile<float> frames_;
   Tile<float> query_tile_, steps_, paths_, scratch_;
   std::vector<float> frame_;

@@ -11,13 +11,13 @@ BELOW_ORDINARY: float
 
 def variation(pattern: Pattern) -> tuple[float, float, float, float, float]: ...
 def excerpts(frames: int, example_frames: float) -> list[tuple[int, int]]: ...
-def furthest_probable(scales: Sequence[Scale], probability: float) -> float: ...
+def furthest_probable(calibrations: Sequence[Calibration], probability: float) -> float: ...
 
 class Evidence:
     def __init__(self, descriptor: Descriptor, pattern: Pattern) -> None: ...
     def differences(self, joints: FloatArray, start: int, stop: int) -> list[float]: ...
 
-class Scale:
+class Calibration:
     def __init__(
         self,
         steepness: float,
@@ -52,6 +52,6 @@ class Criteria:
     def __init__(
         self,
         examples: tuple[Descriptor, Sequence[Variant]],
-        scales: Sequence[Scale],
+        calibrations: Sequence[Calibration],
         counter_examples: Sequence[tuple[Descriptor, Sequence[Variant]]],
     ) -> None: ...

@@ -32,9 +32,7 @@ def export(
     background: sensitivities.Background = None,
     max_distance: Annotated[float | None, Option(help="Give no match beyond this.")] = None,
     every: Annotated[bool, Option("--all", help="Give only the probable matches.")] = False,
-    unwanted: Annotated[
-        list[str] | None, Option("--not", help="A counter-example, as FILE@RANGE. Repeatable.")
-    ] = None,
+    unwanted: matching.CounterExamples = None,
     person: Annotated[str | None, Option(help="Who performs the examples, of several.")] = None,
     parts: matching.Parts = None,
     weights: matching.Weights = None,

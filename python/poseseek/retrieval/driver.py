@@ -14,7 +14,7 @@ from poseseek.retrieval.options import SearchOptions
 from poseseek.retrieval.plan import Plan, Request, UnsuitedError
 from poseseek.retrieval.ranking import Listing
 from poseseek.retrieval.results import Match
-from poseseek.retrieval.threshold import native_scale
+from poseseek.retrieval.threshold import native_calibration
 
 
 class Wanted(NamedTuple):
@@ -84,8 +84,10 @@ def least_probability(request: Request, options: SearchOptions) -> float:
 def _probable(request: Request, setups: Iterable[Setup], most: int, least: float) -> Wanted:
     """Asks for the matches that have at least this probability."""
     plans = (Plan(request, setup, sys.maxsize) for setup in setups)
-    scales = ([native_scale(request, variant) for variant in plan.variants] for plan in plans)
-    limit = max((furthest_probable(own, least) for own in scales), default=0.0)
+    calibrations = (
+        [native_calibration(request, variant) for variant in plan.variants] for plan in plans
+    )
+    limit = max((furthest_probable(own, least) for own in calibrations), default=0.0)
     return Wanted(replace(request, least_probability=least), most, limit)
 
 

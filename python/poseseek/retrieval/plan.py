@@ -215,7 +215,10 @@ class Plan:
         """For what could overrule a plain match, and then a mirrored one. Empty if nothing can."""
         request, setup, longest = self._made_for
         states = request.mirror_states if request.counter_examples else ()
-        return [Plan(request.for_counter_examples(flipped), setup, longest) for flipped in states]
+        try:
+            return [Plan(request.for_counter_examples(each), setup, longest) for each in states]
+        except UnsuitedError as error:
+            raise UnsuitedError(f"a counter-example does not work as a query: {error}") from None
 
 
 def _attended(method: Method, example: Described, compared: SharedFeatures) -> SharedFeatures:

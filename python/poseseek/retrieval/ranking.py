@@ -9,7 +9,7 @@ from poseseek._progress import Progress
 from poseseek.pose import PoseSequence, Setup
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.results import Match, name_at
-from poseseek.retrieval.threshold import native_scale
+from poseseek.retrieval.threshold import native_calibration
 
 
 class Ranking:
@@ -79,7 +79,7 @@ class Ranking:
 def _criteria(request: Request, plan: Plan) -> Criteria:
     return Criteria(
         plan.examples(),
-        [native_scale(request, variant) for variant in plan.variants],
+        [native_calibration(request, variant) for variant in plan.variants],
         [each.examples() for each in plan.of_counter_examples()],
     )
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, SupportsIndex, overload, runtime_checkable
 
 from poseseek.pose import PoseSequence
-from poseseek.pose.naming import track_name as track_name
 from poseseek.retrieval.options import Matching, SearchOptions
 from poseseek.retrieval.plan import Request
 from poseseek.retrieval.sensitivity import Sensitivity

@@ -27,7 +27,7 @@ from poseseek.retrieval.sensitivity import (
     Sensitivity,
     least_probability,
 )
-from poseseek.retrieval.templates import MOST_OTHERS, Standard, standard
+from poseseek.retrieval.templates import MOST_OTHERS, LimitRule, limit_rule
 
 _MAX_PATIENCE = 60.0
 # The core works out probabilities in float32.
@@ -138,14 +138,14 @@ class Spotter:
         if self._counter:
             requests[None] = self._counter
         self._variants: list[tuple[Any, Variant]] = []  # with its label; None for a counter-example
-        self._standards: dict[str | None, list[Standard]] = {}
+        self._limit_rules: dict[str | None, list[LimitRule]] = {}
         plans = []
         for label, request in requests.items():
             others = [own.examples[0] for name, own in self._requests.items() if name != label]
             with _naming_template(label):
                 plans.append(plan := Plan(request, self._setup, 0))
-                self._standards[label] = [
-                    standard(request, list(own), others[:MOST_OTHERS], len(self._requests))
+                self._limit_rules[label] = [
+                    limit_rule(request, list(own), others[:MOST_OTHERS], len(self._requests))
                     for _, own in groupby(plan.variants, lambda variant: variant.example)
                 ]
             self._variants += [(label, variant) for variant in plan.variants]
@@ -186,7 +186,7 @@ class Spotter:
                 each.limit(least, None if label is None else self._given[label][number])
                 for number, each in enumerate(own)
             ]
-            for label, own in self._standards.items()
+            for label, own in self._limit_rules.items()
         }
         self._labels = list(self._requests)
         self._input = LiveInput(self._setup, self._description())

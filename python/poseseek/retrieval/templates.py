@@ -11,7 +11,7 @@ from poseseek._core.judge import BELOW_ORDINARY, Evidence
 from poseseek._core.spotter import STEEPNESS
 from poseseek.pose import PoseSequence
 from poseseek.retrieval.plan import Plan, Request, Variant
-from poseseek.retrieval.threshold import COPY_DISTANCE, native_scale
+from poseseek.retrieval.threshold import COPY_DISTANCE, native_calibration
 
 # Examples of this many other labels stand for the stream's ordinary movement.
 MOST_OTHERS = 12
@@ -28,15 +28,15 @@ class Limit(NamedTuple):
     threshold: float
     level: float
     least_probability: float
-    holds: bool
+    holds: bool  # whether standing still can match it
 
 
-class Standard(NamedTuple):
+class LimitRule(NamedTuple):
     """What an example's `Limit` follows from, at any sensitivity."""
 
     level: float
     ceiling: float  # of its threshold, so that resting is no event
-    to_stillness: float
+    to_stillness: float  # its least distance to one of its own poses, held still
 
     def limit(self, least_probability: float, max_distance: float | None) -> Limit:
         """A `max_distance` that the user gives decides alone."""
@@ -48,23 +48,25 @@ class Standard(NamedTuple):
         return Limit(threshold, self.level, least_probability, threshold >= self.to_stillness)
 
 
-def standard(
+def limit_rule(
     request: Request, variants: Sequence[Variant], others: Sequence[PoseSequence], labels: int
-) -> Standard:
+) -> LimitRule:
     """For one example, given its variants on the stream's skeleton and other labels' examples."""
     variant = min(variants, key=lambda each: each.lacking)
-    scale, example = native_scale(request, variant), request.examples[variant.example]
+    calibration, example = native_calibration(request, variant), request.examples[variant.example]
     own = Plan(request.for_example(example), example.setup, len(example))
     evidence = Evidence(own.descriptor, own.variants[0].pattern)
     clips = [other.joints for other in others if other.setup == example.setup]
     # The clips are on the example's own skeleton, which lacks nothing.
-    whole = native_scale(request, own.variants[0]._replace(example=variant.example))
-    level = scale.typical_level(whole.survey(evidence, clips, len(example)))
+    whole = native_calibration(request, own.variants[0]._replace(example=variant.example))
+    level = calibration.typical_level(whole.survey(evidence, clips, len(example)))
     level += _RAISE - _FOR_ONE_LABEL / labels - _FOR_MORE_EXAMPLES * math.log(len(request.examples))
     stills = _distances_to_held_poses(own, example)
     at_rest = BELOW_ORDINARY * min(stills[0], stills[-1])
-    ceiling = scale.distance(math.sqrt(at_rest)) if request.method.moves(example) else math.inf
-    return Standard(math.sqrt(scale.limit(level, 0.5)), ceiling, min(stills))
+    ceiling = (
+        calibration.distance(math.sqrt(at_rest)) if request.method.moves(example) else math.inf
+    )
+    return LimitRule(math.sqrt(calibration.limit(level, 0.5)), ceiling, min(stills))
 
 
 def _distances_to_held_poses(plan: Plan, example: PoseSequence) -> list[float]:

@@ -2,7 +2,7 @@
 
 Each example has a *level*: the square root of the distance at which a match is the gesture half
 the time. The level is a weighted sum of a few terms, because a long and varied movement is further
-from its other performances than a small one is. cpp/core/search/scale.hpp goes on from there.
+from its other performances than a small one is. cpp/core/search/calibration.hpp goes on from there.
 
 `python -m benchmarks.calibration` fits the weights; docs/benchmarks/search.md has the method.
 """
@@ -88,8 +88,8 @@ def example_terms(request: Request, variant: Variant) -> tuple[float, ...]:
     )
 
 
-class Scale(NamedTuple):
-    """A rule, applied to one variant of a request. The core's `Scale` is made from it."""
+class Calibration(NamedTuple):
+    """A rule, applied to one variant of a request. The core's class of this name takes these."""
 
     steepness: float
     level: float
@@ -97,7 +97,7 @@ class Scale(NamedTuple):
     shift: tuple[float, ...]
 
 
-def scale_of(request: Request, variant: Variant) -> Scale:
+def calibration_of(request: Request, variant: Variant) -> Calibration:
     # A method without weights of its own is taken to compare poses, as the published one does.
     rules = RULES.get(request.matching.method, RULES["paper"])
     kind = request.examples[variant.example].skeleton.kind
@@ -107,8 +107,8 @@ def scale_of(request: Request, variant: Variant) -> Scale:
     if not rates and request.method.moves(variant.sequence):
         level = min(level, math.sqrt(_native.BELOW_ORDINARY * pose))
     steepness = rule.steepness * (_ANIMAL_STEEPNESS if kind == "animal" else 1)
-    return Scale(steepness, level, sum(map(mul, rule.ordinary, terms)), rule.shift)
+    return Calibration(steepness, level, sum(map(mul, rule.ordinary, terms)), rule.shift)
 
 
-def native_scale(request: Request, variant: Variant) -> _native.Scale:
-    return _native.Scale(*scale_of(request, variant), variant.lacking)
+def native_calibration(request: Request, variant: Variant) -> _native.Calibration:
+    return _native.Calibration(*calibration_of(request, variant), variant.lacking)

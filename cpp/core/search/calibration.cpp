@@ -1,4 +1,4 @@
-#include "core/search/scale.hpp"
+#include "core/search/calibration.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -30,20 +30,21 @@ std::vector<std::pair<Size, Size>> excerpts(Size frames, double example_frames) 
   return ranges;
 }
 
-Scale::Scale(double steepness, double level, double ordinary, std::vector<double> shift,
-             Lacking lacking)
+Calibration::Calibration(double steepness, double level, double ordinary, std::vector<double> shift,
+                         Lacking lacking)
     : steepness_(steepness),
       level_(std::max(level, kLeastLevel)),
       ordinary_(ordinary),
       shift_(std::move(shift)),
       lacking_(lacking) {
   if (!(steepness > 0) || (shift_.size() != kSurveyWeights && !uses_differences())) {
-    throw std::invalid_argument("a scale needs a steepness above 0, and a weight for each term");
+    throw std::invalid_argument(
+        "a calibration needs a steepness above 0, and a weight for each term");
   }
 }
 
-Survey Scale::survey(Evidence& evidence, std::span<const Joints> clips, double example_frames,
-                     Execution& execution) const {
+Survey Calibration::survey(Evidence& evidence, std::span<const Joints> clips, double example_frames,
+                           Execution& execution) const {
   const DistanceSums sums = evidence.distance_sums(clips, distance(kNear * level_), execution);
   const auto windows = static_cast<double>(sums.windows);
   const double mean = sums.sum / std::max(windows, 1.0);
@@ -56,47 +57,49 @@ Survey Scale::survey(Evidence& evidence, std::span<const Joints> clips, double e
           brevity};
 }
 
-bool Scale::uses_differences() const { return shift_.size() == kAllWeights; }
+bool Calibration::uses_differences() const { return shift_.size() == kAllWeights; }
 
-double Scale::shifted(const Survey& survey, const Differences& differences) const {
+double Calibration::shifted(const Survey& survey, const Differences& differences) const {
   std::array<double, kAllWeights> terms{1, survey.excess, survey.deviation, survey.crowding,
                                         survey.brevity};
   std::ranges::copy(differences, &terms[kSurveyWeights]);
   return limited(std::inner_product(shift_.begin(), shift_.end(), terms.begin(), 0.0), survey);
 }
 
-double Scale::typical_level(const Survey& survey) const {
+double Calibration::typical_level(const Survey& survey) const {
   return limited(shift_[1] * survey.excess, survey);
 }
 
-double Scale::limited(double shift, const Survey& survey) const {
+double Calibration::limited(double shift, const Survey& survey) const {
   const double ordinary = std::max(ordinary_ + survey.excess, 0.0);
   const double level = level_ + std::clamp(shift, -kMostDrop, kMostRaise);
   return std::max(std::min(level, std::sqrt(kBelowOrdinary * ordinary)), kLeastLevel);
 }
 
-double Scale::root(double distance) const {
+double Calibration::root(double distance) const {
   return std::sqrt(std::max(distance - lacking_.distance, 0.0) / (1 - lacking_.share));
 }
 
-double Scale::distance(double root) const {
+double Calibration::distance(double root) const {
   return lacking_.distance + (1 - lacking_.share) * (root > 0 ? root * root : 0);
 }
 
-double Scale::probability(double level, double root) const {
+double Calibration::probability(double level, double root) const {
   return greatest_probability() / (1 + std::exp(steepness_ * (root - level)));
 }
 
-double Scale::limit(double level, double probability) const {
+double Calibration::limit(double level, double probability) const {
   const double odds_against = greatest_probability() / probability - 1;
   return odds_against > 0 ? distance(level + std::log(odds_against) / steepness_) : 0;
 }
 
-double furthest_probable(std::span<const Scale> scales, double probability) {
+double furthest_probable(std::span<const Calibration> calibrations, double probability) {
   // A match's level may come from the matches of another variant, such as its mirror image.
   double highest = 0, furthest = 0;
-  for (const Scale& each : scales) highest = std::max(highest, each.level() + kMostRaise);
-  for (const Scale& each : scales) furthest = std::max(furthest, each.limit(highest, probability));
+  for (const Calibration& each : calibrations)
+    highest = std::max(highest, each.level() + kMostRaise);
+  for (const Calibration& each : calibrations)
+    furthest = std::max(furthest, each.limit(highest, probability));
   return furthest;
 }
 

@@ -30,12 +30,12 @@ struct Survey {
 // Each is a first frame and a stop.
 std::vector<std::pair<Size, Size>> excerpts(Size frames, double example_frames);
 
-class Scale {
+class Calibration {
  public:
   // `ordinary` is the distance that is expected of an ordinary place. `shift` has the weights of 1,
   // of a Survey's fields and, where they help, of a match's Differences. Their sum moves the level.
-  Scale(double steepness, double level, double ordinary, std::vector<double> shift,
-        Lacking lacking);
+  Calibration(double steepness, double level, double ordinary, std::vector<double> shift,
+              Lacking lacking);
 
   double level() const { return level_; }
   double ordinary() const { return ordinary_; }
@@ -69,7 +69,7 @@ class Scale {
   Lacking lacking_;
 };
 
-// No match of variants with these scales has the probability beyond this distance.
-double furthest_probable(std::span<const Scale> scales, double probability);
+// No match of variants with these calibrations has the probability beyond this distance.
+double furthest_probable(std::span<const Calibration> calibrations, double probability);
 
 }  // namespace poseseek
