@@ -20,7 +20,7 @@ from poseseek.io import datasets
 from poseseek.retrieval import threshold
 from poseseek.retrieval.methods import METHODS
 from poseseek.retrieval.options import Matching
-from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.plan import Request
 from poseseek.retrieval.ranking import Listing
 
 # What one report costs where the gesture is absent, in F1, for other skeletons and for hands.
@@ -72,23 +72,19 @@ def fitting_tasks(folder):
 
 def candidates(request, recordings, count):
     """The best matches, and for each its root, its example's terms and its other evidence."""
-    matches, rows = Listing(recordings).ranking(request, 1).take(count, math.inf), []
-    plans = {setup: Plan(request, setup, sys.maxsize) for setup in {r.setup for r in recordings}}
+    listing, rows = Listing(recordings), []
+    matches = listing.ranking(request, 1).take(count, math.inf)
     for match in matches:
         recording = recordings[match.position]
-        joints, plan = recording.joints, plans[recording.setup]
+        joints, plan = recording.joints, listing.plan(request, recording.setup)
         [variant] = (each for each in plan.variants if each.example == match.example)
         evidence = judge.Evidence(plan.descriptor, variant.pattern)
         frames = max(variant.sequence.duration * recording.fps, 2)
         clips = [joints[first:stop] for first, stop in judge.excerpts(len(joints), frames)]
-        excess, *rest = threshold.native_calibration(request, variant).survey(
-            evidence, clips, frames
-        )
-        calibration = threshold.calibration_of(request, variant)
-        mean = calibration.ordinary + excess / max(1 - rest[-1], 1e-9)
-        if len(calibration.shift) > 2 + len(
-            rest
-        ):  # the method's present rule weighs the differences
+        own = threshold.calibration_of(request, variant)
+        excess, *rest = judge.Calibration(*own, variant.lacking).survey(evidence, clips, frames)
+        mean = own.ordinary + excess / max(1 - rest[-1], 1e-9)
+        if len(own.shift) > 2 + len(rest):  # the method's present rule weighs the differences
             rest += evidence.differences(joints, match.start, match.stop)
         terms = threshold.example_terms(request, variant)
         rows.append((math.sqrt(max(match.distance, 0)), *terms, mean, *rest))

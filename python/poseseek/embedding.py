@@ -1,6 +1,5 @@
 """Exporting a model or a query for the C library. See docs/embedding.md."""
 
-import sys
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any, Protocol, runtime_checkable
@@ -9,9 +8,9 @@ from poseseek._core.spotter import COUNTER_EXAMPLE
 from poseseek.description import Description, header, setup_like, write_export
 from poseseek.pose import PoseSequence, Skeleton
 from poseseek.pose.sequence import Sequences
-from poseseek.retrieval.driver import what_is_wanted
+from poseseek.retrieval.driver import plan_for_any_length, what_is_wanted
 from poseseek.retrieval.options import CommonKeywords, SearchOptions
-from poseseek.retrieval.plan import Plan, Request
+from poseseek.retrieval.plan import Request
 from poseseek.retrieval.threshold import calibration_of
 
 # Those of `search` that an export can hold. The C caller gives the number of matches.
@@ -76,7 +75,8 @@ def _query_description(
     options = SearchOptions.of(**keywords)
     request = Request.of(query, options.matching, options.counter_examples)
     setup = setup_like(request.examples[0].setup, skeleton, fps, up)
-    plan, wanted = Plan(request, setup, sys.maxsize), what_is_wanted(request, [setup], options)
+    plan = plan_for_any_length(request, setup)
+    wanted = what_is_wanted(request, [setup], options, lambda *_: plan)
     names = [each.name or f"#{number}" for number, each in enumerate(request.examples)]
     return header("query", setup, names) | {
         "descriptor": plan.descriptor,

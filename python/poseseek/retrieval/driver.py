@@ -1,7 +1,7 @@
 """The steps of every search, whether of a list, of an index or from the command line."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -42,10 +42,24 @@ class Collection(Protocol):
         """The matches for each entry of the batch, best first."""
 
 
+PlanFor = Callable[[Request, Setup], Plan]
+
+
+def plan_for_any_length(request: Request, setup: Setup) -> Plan:
+    return Plan(request, setup, sys.maxsize)
+
+
 def run(
-    requests: Sequence[Request], collection: Collection, options: SearchOptions
+    requests: Sequence[Request],
+    collection: Collection,
+    options: SearchOptions,
+    plan_for: PlanFor = plan_for_any_length,
 ) -> list[list[Match]]:
-    """The matches of each request. Those that suit the same recordings are searched in one pass."""
+    """The matches of each request. Those that suit the same recordings are searched in one pass.
+
+    `plan_for` makes the plans that tell how far a probable match can be. A collection that keeps
+    its own plans can lend them.
+    """
     groups: dict[frozenset[Setup], list[int]] = {}
     for number, request in enumerate(requests):
         groups.setdefault(suited_setups(request, collection), []).append(number)
@@ -54,15 +68,20 @@ def run(
     for setups, numbers in groups.items():
         progress = part_of(options.progress, len(found) / total, len(numbers) / total)
         suited = collection.only(setups)
-        batch = [what_is_wanted(requests[number], suited.setups, options) for number in numbers]
+        batch = [
+            what_is_wanted(requests[number], suited.setups, options, plan_for) for number in numbers
+        ]
         found.update(zip(numbers, suited.best(batch, progress), strict=True))
     return [found[number] for number in range(total)]
 
 
-def what_is_wanted(request: Request, setups: Iterable[Setup], options: SearchOptions) -> Wanted:
+def what_is_wanted(
+    request: Request, setups: Iterable[Setup], options: SearchOptions, plan_for: PlanFor
+) -> Wanted:
     """What the options ask of recordings that have these setups, which all suit the request."""
     if options.max_distance is None:
-        return _probable(request, setups, options.count, least_probability(request, options))
+        least = least_probability(request, options)
+        return _probable(request, setups, options.count, least, plan_for)
     return Wanted(request, options.count, options.max_distance)
 
 
@@ -70,9 +89,9 @@ def least_probability(request: Request, options: SearchOptions) -> float:
     """What the sensitivity asks of a match."""
 
     def alarms_in(background: list[PoseSequence]) -> list[float]:
-        listing = Listing(background)
+        listing, least = Listing(background), sensitivity.LEAST_PROBABILITY
         try:
-            wanted = _probable(request, listing.setups, sys.maxsize, sensitivity.LEAST_PROBABILITY)
+            wanted = _probable(request, listing.setups, sys.maxsize, least, listing.plan)
         except UnsuitedError as error:
             raise UnsuitedError(f"the background cannot be searched: {error}") from None
         ranking = listing.ranking(wanted.request, options.threads)
@@ -81,14 +100,15 @@ def least_probability(request: Request, options: SearchOptions) -> float:
     return sensitivity.least_probability(options.sensitivity, alarms_in)
 
 
-def _probable(request: Request, setups: Iterable[Setup], most: int, least: float) -> Wanted:
+def _probable(
+    request: Request, setups: Iterable[Setup], most: int, least: float, plan_for: PlanFor
+) -> Wanted:
     """Asks for the matches that have at least this probability."""
-    plans = (Plan(request, setup, sys.maxsize) for setup in setups)
-    calibrations = (
-        [native_calibration(request, variant) for variant in plan.variants] for plan in plans
-    )
-    limit = max((furthest_probable(own, least) for own in calibrations), default=0.0)
-    return Wanted(replace(request, least_probability=least), most, limit)
+    request, limit = replace(request, least_probability=least), 0.0
+    for setup in setups:
+        own = [native_calibration(request, each) for each in plan_for(request, setup).variants]
+        limit = max(limit, furthest_probable(own, least))
+    return Wanted(request, most, limit)
 
 
 def suited_setups(request: Request, collection: Collection) -> frozenset[Setup]:

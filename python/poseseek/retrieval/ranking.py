@@ -91,11 +91,17 @@ class Listing:
         self.recordings = recordings
         self.setups: dict[Setup, int] = {}
         self._numbers = [self.setups.setdefault(r.setup, len(self.setups)) for r in recordings]
+        self._plans: dict[tuple[Request, Setup], Plan] = {}
+
+    def plan(self, request: Request, setup: Setup) -> Plan:
+        """It is kept, since a search for the probable matches needs it twice."""
+        if (key := (request, setup)) not in self._plans:
+            self._plans[key] = Plan(request, setup, max(map(len, self.recordings), default=0))
+        return self._plans[key]
 
     def ranking(self, request: Request, threads: int) -> Ranking:
         joints, numbers = [each.joints for each in self.recordings], self._numbers
-        longest = max(map(len, joints), default=0)
-        plans = [Plan(request, setup, longest) for setup in self.setups]
+        plans = [self.plan(request, setup) for setup in self.setups]
         native = _native.Ranking([plan.native() for plan in plans], joints, numbers)
         recording_at = self.recordings.__getitem__
         return Ranking(request, native, recording_at, lambda at: plans[numbers[at]], threads)

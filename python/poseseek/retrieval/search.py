@@ -103,7 +103,8 @@ def run_on_list(
     request: Request, recordings: list[PoseSequence], options: SearchOptions
 ) -> list[Match]:
     """The matches of a request in recordings that have already been checked."""
-    return driver.run([request], _InMemory(recordings, options.threads), options)[0]
+    collection = _InMemory(recordings, options.threads)
+    return driver.run([request], collection, options, collection.plan)[0]
 
 
 def suggest_threshold(
