@@ -331,12 +331,14 @@ def test_large_index_on_disk(report, request, motion, queries, tmp_path):
         drop_from_page_cache(index.path)
         command = [sys.executable, "-c", LARGE_SEARCH, index.path, str(exact), *paths]
         cold, warm, kilobytes = json.loads(subprocess.check_output(command))
+        new_process = json.loads(subprocess.check_output(command))[0]
         found[exact] = [index.search(query, exact=exact) for query in queries]
         report(
             "A large index on disk, default method, top 10, two threads",
             frames=name,
             search="exact" if exact else "approximate",
             cold_s=cold,
+            new_process_s=new_process,
             warm_s=warm,
             warm_M_frames_per_s=frames / warm / 1e6,
             resident_MB=kilobytes / 1e3,

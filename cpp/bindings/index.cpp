@@ -1,3 +1,5 @@
+#include <pybind11/stl/filesystem.h>
+
 #include "bindings/search.hpp"
 #include "core/coordinates.hpp"
 #include "core/search/shortlist.hpp"
@@ -10,7 +12,7 @@ Array<Code> encoded(const Descriptor& descriptor, const Codebook& codebook, cons
                     const Contiguous<Size>& pairs, Size first_tile, Size tiles, int threads) {
   const Joints joints = joints_of(array);
   const std::vector<Extent> extents = pairs_of<Extent>(pairs);
-  Array<Code> codes({tiles, codebook.planes(), kCodeFrames});
+  Array<Code> codes({tiles, kTileChunks, codebook.planes(), kChunkFrames});
   Code* target = codes.mutable_data();
   run_released(threads, [&](Execution& execution) {
     encode(descriptor, codebook, joints, extents, first_tile, tiles, target, execution);
@@ -20,15 +22,18 @@ Array<Code> encoded(const Descriptor& descriptor, const Codebook& codebook, cons
 
 using BoundList = std::vector<std::shared_ptr<Bound>>;
 
-// Throws unless the bounds can read these codes.
-Bounds bounds_over(const BoundList& given, const Contiguous<Code>& codes) {
-  for (const auto& bound : given) {
-    if (!bound || codes.ndim() != 3 || codes.shape(1) != bound->planes() ||
-        codes.shape(2) != kCodeFrames) {
-      throw py::value_error("expected bounds, and tiles of codes from their codebook");
-    }
-  }
-  return {given.begin(), given.end()};
+// The size of the pieces that a search's variants read. Throws unless they agree on one.
+Size common_size(const auto& variants, auto size_of) {
+  const auto differs = [&](const auto& own) {
+    return !own || size_of(*own) != size_of(*variants[0]);
+  };
+  if (variants.empty() || std::ranges::any_of(variants, differs))
+    throw py::value_error("expected one or more variants for the same files");
+  return size_of(*variants[0]);
+}
+
+Size tile_bytes(const BoundList& variants) {
+  return common_size(variants, [](const Bound& bound) { return bound.planes() * kCodeFrames; });
 }
 
 Array<float> bounds_for(const std::vector<std::tuple<BoundList, double, Size>>& given,
@@ -37,7 +42,11 @@ Array<float> bounds_for(const std::vector<std::tuple<BoundList, double, Size>>& 
   Array<float> result({std::ssize(given), blocks});
   std::vector<SievedSearch> searches;
   for (const auto& [variants, likely, most] : given) {
-    searches.push_back({bounds_over(variants, codes), likely, most,
+    if (codes.size() != tiles * tile_bytes(variants))
+      throw py::value_error("expected tiles of codes from the bounds' codebook");
+    searches.push_back({{variants.begin(), variants.end()},
+                        likely,
+                        most,
                         result.mutable_data() + searches.size() * blocks});
   }
   const Code* data = codes.data();
@@ -49,11 +58,9 @@ Array<float> bounds_for(const std::vector<std::tuple<BoundList, double, Size>>& 
 
 Array<std::uint8_t> sections_of(const CoarseLayout& layout, const Contiguous<Code>& codes,
                                 int threads) {
-  if (codes.ndim() != 3 || codes.shape(1) != layout.codebook().planes() ||
-      codes.shape(2) != kCodeFrames) {
-    throw py::value_error("expected tiles of codes from the layout's codebook");
-  }
   const Size tiles = codes.shape(0);
+  if (codes.size() != tiles * layout.codebook().planes() * kCodeFrames)
+    throw py::value_error("expected tiles of codes from the layout's codebook");
   Array<std::uint8_t> sections(
       {ceil_div(tiles * kCodeFrames, layout.section_frames()), layout.section_bytes()});
   const Code* source = codes.data();
@@ -63,20 +70,29 @@ Array<std::uint8_t> sections_of(const CoarseLayout& layout, const Contiguous<Cod
   return sections;
 }
 
+// A file's bytes, or its path and size.
+using FileOrBytes = std::variant<Contiguous<std::uint8_t>, std::pair<std::filesystem::path, Size>>;
+
+StoredFile stored(const FileOrBytes& given, Size piece_bytes) {
+  const auto* const bytes = std::get_if<0>(&given);
+  const StoredFile file =
+      bytes ? StoredFile{bytes->size(), bytes->data()}
+            : StoredFile{std::get<1>(given).second, nullptr, std::get<1>(given).first};
+  if (file.size < 0 || file.size % piece_bytes != 0)
+    throw py::value_error("expected whole tiles or sections that suit the query");
+  return file;
+}
+
 // Each shard's sections, frames, and the extents of its recordings.
-using CoarseArrays = std::vector<std::tuple<Contiguous<std::uint8_t>, Size, Contiguous<Size>>>;
+using CoarseArrays = std::vector<std::tuple<FileOrBytes, Size, Contiguous<Size>>>;
 
 Estimates estimates_of(const std::vector<std::shared_ptr<CoarseQuery>>& given,
                        const CoarseArrays& arrays, int threads, const py::object& progress) {
+  const Size bytes =
+      common_size(given, [](const CoarseQuery& query) { return query.layout().section_bytes(); });
   std::vector<CoarseShard> shards;
-  for (const auto& [sections, frames, extents] : arrays) {
-    for (const auto& variant : given) {
-      if (!variant || sections.ndim() != 2 ||
-          sections.shape(1) != variant->layout().section_bytes())
-        throw py::value_error("expected coarse queries, and sections of their layout");
-    }
-    shards.push_back({sections.data(), sections.shape(0), frames, pairs_of<Extent>(extents)});
-  }
+  for (const auto& [sections, frames, extents] : arrays)
+    shards.push_back({stored(sections, bytes), frames, pairs_of<Extent>(extents)});
   const std::vector<std::shared_ptr<const CoarseQuery>> variants(given.begin(), given.end());
   return run_released(
       threads,
@@ -85,14 +101,12 @@ Estimates estimates_of(const std::vector<std::shared_ptr<CoarseQuery>>& given,
 }
 
 Shortlist shortlist_of(const BoundList& given, const Estimates& estimates,
-                       const std::vector<Contiguous<Code>>& arrays, Size most, double max_distance,
+                       const std::vector<FileOrBytes>& files, Size most, double max_distance,
                        bool thorough, int threads) {
-  Bounds variants;
-  std::vector<ShardCodes> shards;
-  for (const auto& codes : arrays) {
-    variants = bounds_over(given, codes);
-    shards.push_back({codes.data(), codes.shape(0)});
-  }
+  const Size bytes = tile_bytes(given);
+  std::vector<StoredFile> shards;
+  for (const FileOrBytes& codes : files) shards.push_back(stored(codes, bytes));
+  const Bounds variants(given.begin(), given.end());
   return run_released(threads, [&](Execution& execution) {
     return Shortlist(variants, estimates, shards, {most, max_distance, thorough}, execution);
   });
@@ -113,10 +127,22 @@ Array<Size> places_of(const Shortlist& shortlist) {
 }
 
 const Topic topic("index", [](py::module_& module) {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::filesystem::filesystem_error& error) {
+      py::set_error(PyExc_OSError,
+                    py::make_tuple(error.code().value(), error.code().message(), error.path1()));
+    }
+  });
   module.attr("CODE_FRAMES") = kCodeFrames;
   module.attr("LARGEST_COORDINATE") = kLargestCoordinate;
   py::class_<Codebook>(module, "Codebook")
-      .def(py::init<std::vector<float>, std::vector<float>, bool>(), "low"_a, "unit"_a, "paired"_a);
+      .def(py::init<std::vector<float>, std::vector<float>, bool>(), "low"_a, "unit"_a, "paired"_a)
+      .def("in_format_1", [](Codebook codebook) {
+        codebook.plane_stride = kCodeFrames;
+        return codebook;
+      });
   py::class_<Bound, std::shared_ptr<Bound>>(module, "Bound")
       .def_static(
           "of",

@@ -7,7 +7,7 @@ import re
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -93,6 +93,15 @@ def opened(path: Path | str, flags: int) -> Iterator[int]:
 def read_at(descriptor: int, offset: int, size: int) -> bytes:
     os.lseek(descriptor, offset, os.SEEK_SET)
     return os.read(descriptor, size)
+
+
+def read_ahead(path: str, offsets: Iterable[int], size: int) -> None:
+    """Has Linux fetch these pieces of a file at once. A mapping would fetch each when it is
+    touched, with several times as much around it."""
+    if sys.platform == "linux":
+        with suppress(OSError), opened(path, os.O_RDONLY) as descriptor:
+            for offset in offsets:
+                os.posix_fadvise(descriptor, offset, size, os.POSIX_FADV_WILLNEED)
 
 
 def write_at(descriptor: int, offset: int, data: Any) -> None:

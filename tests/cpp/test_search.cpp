@@ -96,7 +96,7 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
   Execution execution(3);
   const Size size = std::ssize(codes);
   for (Size at = 0; at < 20 * size; ++at)
-    codes.push_back(codes[(at + (1 + at / size % 4) * 2 * kCodeFrames) % size]);
+    codes.push_back(codes[(at + (1 + at / size % 4) * 2 * kChunkFrames) % size]);
   const Size tiles = std::ssize(codes) / (codebook.planes() * kCodeFrames),
              frames = tiles * kCodeFrames;
   const Bounds bound{Bound::of(plan.patterns[0], codebook)};
@@ -112,8 +112,8 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
   std::vector<std::uint8_t> sections(count * layout.section_bytes());
   layout.encode(codes.data(), tiles, sections.data(), execution);
   const std::shared_ptr<const CoarseQuery> query = CoarseQuery::of(*plan.patterns[0], layout);
-  const Estimates estimates({&query, 1}, {{sections.data(), count, frames, {{0, frames}}}},
-                            execution);
+  const Estimates estimates(
+      {&query, 1}, {{{std::ssize(sections), sections.data()}, frames, {{0, frames}}}}, execution);
   const auto all = estimates.all();
   CHECK(std::ranges::min_element(all) - all.begin() == (best.stop - 1) / kChunkFrames);
   // Every instruction set stores the same bytes and estimates alike.
@@ -121,7 +121,7 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
   const std::pair result{sections, std::vector(all.begin(), all.end())};
   CHECK(first.emplace(codebook.paired, result).first->second == result);
 
-  const ShardCodes shard{codes.data(), tiles};
+  const StoredFile shard{std::ssize(codes), codes.data()};
   const Shortlist shortlist(bound, estimates, {&shard, 1}, {1, 0.05, true}, execution);
   CHECK(shortlist.serves() && shortlist.vouches_for(0, best.stop - 1));
   Ranking listed({plan}, {{recording, 0}}, shortlist.stretches());

@@ -7,7 +7,7 @@ import poseseek as ps
 from poseseek import synthetic
 from poseseek._core import index as native
 from poseseek._core import patterns
-from poseseek.index import files, searching, selection, shortlists, writer
+from poseseek.index import files, parts, searching, shortlists, writer
 from poseseek.index.cache import cache_for
 from poseseek.index.errors import DamagedIndexError
 from poseseek.index.parts import Prepared
@@ -19,7 +19,7 @@ PLANES, FRAMES = 13, 16_384
 
 
 def tiled(codes):
-    return np.ascontiguousarray(codes.reshape(-1, 256, codes.shape[1]).transpose(0, 2, 1))
+    return np.ascontiguousarray(codes.reshape(-1, 4, 64, codes.shape[1]).swapaxes(2, 3))
 
 
 def plain_layout(planes=PLANES, fps=15):
@@ -140,14 +140,61 @@ def test_finds_the_exact_matches(grown, wave, method, served, options):
     assert found == grown.search(query, method=method, exact=False, threads=1, **options)
 
 
-def test_a_large_index_is_searched_in_groups_and_let_go(grown, wave, served, monkeypatch):
-    expected = grown.search(wave, k=3)
-    for module in searching, selection:
-        monkeypatch.setattr(module, "MOST_MAPPED_BYTES", 9_000_000)
+@pytest.mark.parametrize(("limit", "mapped"), [(0, 0), (2_000_000, 3)], ids=["none", "coarse"])
+@pytest.mark.parametrize("options", [{}, {"mirror": True}, {"speed": (0.25, 2)}])
+def test_files_that_do_not_stay_mapped_give_the_same_matches(
+    grown, wave, served, monkeypatch, limit, mapped, options
+):
+    expected = [grown.search(wave, k=3, exact=exact, **options) for exact in (False, True)]
+    monkeypatch.setattr(parts, "MOST_MAPPED_BYTES", limit)
     files._kept.cache_clear()
-    assert grown.search(wave, k=3, exact=False) == expected
-    assert len(served) == 3  # each group has at most half of that limit
-    assert files._kept.cache_info().currsize == 0
+    assert [grown.search(wave, k=3, exact=exact, **options) for exact in (False, True)] == expected
+    assert served == [True, True]
+    assert files._kept.cache_info().currsize == min(mapped, files._kept.cache_info().maxsize)
+
+
+def test_many_shards_are_searched_in_groups(grown, wave, served, monkeypatch):
+    monkeypatch.setattr(searching, "MOST_SHARDS_TOGETHER", 2)
+    assert grown.search(wave, k=3, exact=False) == grown.search(wave, k=3)
+    assert len(served) == 2
+
+
+def test_a_file_is_read_as_if_it_were_in_memory(tmp_path):
+    layout, path = plain_layout(fps=7.5), tmp_path / "größe 動き"
+    sections = layout.encode(tiled(wandering_codes(frames=17 * FRAMES)), 1)
+    rows = np.full((6, PLANES, 1), 0.5, np.float32)
+    pattern = patterns.pyramid(rows, np.full(PLANES, 1), np.ones(PLANES), [6], False)
+
+    def estimates(level):
+        shard = level, 17 * FRAMES, [(0, 17 * FRAMES)]
+        return native.Estimates(
+            [native.CoarseQuery.of(pattern, layout)], [shard], 2, None
+        ).of_shard(0)
+
+    with pytest.raises(FileNotFoundError, match="größe 動き"):
+        estimates((str(path), sections.size))
+    path.write_bytes(sections.tobytes())
+    assert (estimates((str(path), sections.size)) == estimates(sections)).all()
+    path.write_bytes(sections.tobytes()[:-1])
+    with pytest.raises(OSError, match="größe 動き"):
+        estimates((str(path), sections.size))
+
+
+def test_a_shard_that_is_compacted_away_while_it_is_read(many, wave, tmp_path, monkeypatch):
+    index = ps.Index(tmp_path)
+    index.add(many[:150])
+    monkeypatch.setattr(parts, "MOST_MAPPED_BYTES", 0)
+    estimates = native.Estimates
+
+    def after_compacting(*arguments):
+        monkeypatch.setattr(native, "Estimates", estimates)
+        other = ps.Index(tmp_path)
+        other.remove("0")
+        other.compact()
+        return estimates(*arguments)
+
+    monkeypatch.setattr(native, "Estimates", after_compacting)
+    assert index.search(wave, k=3, exact=False) == index.search(wave, k=3)
 
 
 def test_the_exact_matches_are_those_of_a_list(grown, wave, method):
@@ -236,15 +283,21 @@ def test_adding_in_steps_gives_the_level_of_adding_at_once(many, tmp_path):
     assert [bool(level) for level in levels[0]] == [True, True]
 
 
-def test_a_damaged_level_is_reported_and_rebuilt(many, wave, tmp_path):
+@pytest.mark.parametrize("limit", [0, parts.MOST_MAPPED_BYTES], ids=["read", "mapped"])
+@pytest.mark.parametrize("level", ["coarse_suffix", "suffix"])
+def test_a_damaged_level_is_reported_and_rebuilt(many, wave, tmp_path, monkeypatch, limit, level):
+    monkeypatch.setattr(parts, "MOST_MAPPED_BYTES", limit)
     index = ps.Index(tmp_path)
     index.add(many[:100])
     expected = index.search(wave, exact=False)
-    [path] = tmp_path.glob(f"shards/*.{cache_for('motion', many[0].setup).coarse_suffix}")
+    suffix = getattr(cache_for("motion", many[0].setup), level)
+    [path] = tmp_path.glob(f"shards/*.{suffix}")
     with path.open("r+b") as file:
-        file.write(b"damage")
+        for place in range(0, path.stat().st_size, 100_000):
+            file.seek(place)
+            file.write(b"damage")
     for use in index.verify, lambda: index.search(wave, exact=False):
-        with pytest.raises(DamagedIndexError, match=r"coarse.*compact rebuilds"):
+        with pytest.raises(DamagedIndexError, match=f"{suffix}.*compact rebuilds"):
             use()
     index.compact()
     assert index.search(wave, exact=False) == expected

@@ -140,7 +140,7 @@ def test_bounding_goes_on_when_the_limit_so_far_is_poor(method, takes, wave):
 def test_bounds_agree_with_numpy_on_any_bytes(isa):
     """The codes are the features here, so only the slack differs: half a code for each value."""
     rng = np.random.default_rng(0)
-    codes = rng.integers(0, 255, (2, 13, 256), np.uint8) // 3
+    codes = rng.integers(0, 255, (8, 13, 64), np.uint8) // 3
     rows, weights = rng.integers(0, 85, (9, 13)).astype(np.float32), 0.5 ** rng.integers(4, size=13)
     pattern = patterns.pyramid(rows[..., None], weights, np.ones(13), [9], False)
     bound = native.Bound.of(pattern, native.Codebook([0] * 13, [1] * 13, False))
@@ -148,8 +148,23 @@ def test_bounds_agree_with_numpy_on_any_bytes(isa):
     windows = np.lib.stride_tricks.sliding_window_view(series, rows.shape)[24:, 0]
     per_bone = 2 / (9 * weights.sum())
     distances = (np.abs(windows - rows) * weights).sum((1, 2)) * per_bone
-    bounds = native.lower_bounds([([bound], np.inf, 0)], codes, 1, None)[0, 1:]
+    bounds = native.lower_bounds([([bound], np.inf, 0)], codes.reshape(2, -1), 1, None)[0, 1:]
     np.testing.assert_allclose(bounds + 1.05, distances.reshape(-1, 32).min(1), atol=0.05)
+
+
+def test_codes_in_the_order_of_format_1_give_the_same_bounds(isa, method, takes, wave):
+    joints = np.concatenate([take.joints for take in takes] * 8)
+    cache, tiles = cache_for(method, takes[0].setup), len(joints) // 256
+    codes = native.encode(cache.descriptor, cache.codebook, joints, [(0, len(joints))], 0, tiles, 1)
+    request = Request.of(wave, Matching.of(method=method))
+    [variant] = Plan(request, takes[0].setup, len(joints)).variants
+    today, earlier = (
+        native.lower_bounds(
+            [([native.Bound.of(variant.pattern, own.codebook)], 0.1, 0)], data, 1, None
+        )
+        for own, data in [(cache, codes), (cache.in_format_1(), codes.swapaxes(1, 2))]
+    )
+    assert (today == earlier).all()
 
 
 def test_far_poses_keep_high_bounds(isa, method, takes, wave):

@@ -280,6 +280,20 @@ def test_format_1_keeps_opening(tmp_path):
     assert (match.person, match.start, match.stop) == ("b", 40, 70)
 
 
+def test_the_codes_of_format_1_are_used(tmp_path, method):
+    index = ps.Index(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "index"))
+    recordings = [index[name] for name in index]
+    clip, options = recordings[1][40:70], {"method": method, "max_distance": 0.1}
+    found, expected = index.search(clip, **options), ps.search(clip, recordings, **options)
+    assert [(m.person, m.start, m.distance) for m in found] == [
+        (m.person, m.start, m.distance) for m in expected
+    ]
+    [path] = index.path.glob(f"shards/*.{method}-*")
+    path.write_bytes(path.read_bytes()[::-1])
+    with pytest.raises(ps.DamagedIndexError, match=method):
+        index.search(clip, **options)
+
+
 def test_format_1_gains_the_coarse_level_on_compact(tmp_path, monkeypatch):
     monkeypatch.setattr("poseseek.index.writer.SHARD_FRAMES", 300)
     index = ps.Index(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "index"))

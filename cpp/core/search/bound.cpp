@@ -15,19 +15,16 @@ constexpr Size kSampledChunks = 48, kSampledFrames = 2;
 // The chunks that a full bound goes over for each that a rough one leaves, with warming up.
 constexpr double kChunksASurvivor = 1.7;
 
-const Code* chunk_at(const Code* codes, Size planes, Size chunk) {
-  return codes + chunk / kTileChunks * planes * kCodeFrames + chunk % kTileChunks * kChunkFrames;
-}
-
 // (planes, frames), with a few frames from each of the chunks.
-std::vector<Code> sample_of(const Code* codes, Size planes, std::span<const Size> chunks) {
-  const Size frames = std::ssize(chunks) * kSampledFrames;
+std::vector<Code> sample_of(const Code* codes, const Codebook& codebook,
+                            std::span<const Size> chunks) {
+  const Size planes = codebook.planes(), frames = std::ssize(chunks) * kSampledFrames;
   std::vector<Code> sample(planes * frames);
   for (Size frame = 0; frame < frames; ++frame) {
-    const Code* const own = chunk_at(codes, planes, chunks[frame / kSampledFrames]) +
+    const Code* const own = codebook.chunk_at(codes, chunks[frame / kSampledFrames]) +
                             frame % kSampledFrames * (kChunkFrames / kSampledFrames);
     for (Size plane = 0; plane < planes; ++plane)
-      sample[plane * frames + frame] = own[plane * kCodeFrames];
+      sample[plane * frames + frame] = own[plane * codebook.plane_stride];
   }
   return sample;
 }
@@ -108,7 +105,7 @@ std::unique_ptr<Bound> Bound::rough(const Code* codes, Size tiles, double limit)
   }
   if (best.empty()) return nullptr;
   return std::unique_ptr<Bound>(
-      new Bound(pattern_, codebook_, best, sample_of(codes, planes(), chunks)));
+      new Bound(pattern_, codebook_, best, sample_of(codes, codebook_, chunks)));
 }
 
 Bound::Pass::Pass(const Bound& bound)
@@ -155,7 +152,7 @@ void Bound::Pass::run(const Code* codes, std::span<const Size> wanted, float* bo
   const Size warm_up = bound_.warm_up_chunks();
   for (Size next = 0; const Size chunk : wanted) {
     for (next = std::max(next, chunk - warm_up); next <= chunk; ++next) {
-      chunks_.push_back(chunk_at(codes, bound_.planes(), next));
+      chunks_.push_back(bound_.codebook_.chunk_at(codes, next));
       targets_.push_back(next == chunk ? bounds : nullptr);
     }
     bounds += kChunkBounds;

@@ -53,9 +53,9 @@ void CoarseLayout::encode_section(const Code* codes, Size tiles, Workspace& work
     const Size first = subspace * subspace_planes_,
                count = std::min(subspace_planes_, planes - first);
     for (Size own = 0; own < count; ++own) {
-      for (Size tile = 0; tile < tiles; ++tile) {
-        std::copy_n(codes + (tile * planes + first + own) * kCodeFrames, kCodeFrames,
-                    plane + tile * kCodeFrames);
+      for (Size chunk = 0; chunk < tiles * kTileChunks; ++chunk) {
+        std::copy_n(codes + (chunk * planes + first + own) * kChunkFrames, kChunkFrames,
+                    plane + chunk * kChunkFrames);
       }
       std::fill(plane + tiles * kCodeFrames, plane + section_frames(), kMissingCode);
       for (Size pairs = section_frames() / 2; pairs >= kSectionFrames; pairs /= 2)

@@ -217,7 +217,7 @@ void CoarseQuery::add_slopes(std::span<const Size> frames_to_end) {
     frames_to_end_.insert(frames_to_end_.end(), slope.begin(), slope.end());
 }
 
-CoarseQuery::Pass::Pass(const CoarseQuery& query, const std::uint8_t* sections, Size number)
+CoarseQuery::Pass::Pass(const CoarseQuery& query, const std::uint8_t* previous)
     : query_(query),
       kernels_(kernels<CoarseKernels>()),
       centroids_(query.layout_.codebook().planes() * kCentroids),
@@ -239,10 +239,8 @@ CoarseQuery::Pass::Pass(const CoarseQuery& query, const std::uint8_t* sections, 
   std::fill_n(costs_.data(), costs_.size(), kTopCoarseCost);
   for (Size row = 0, size = kPhases * padded<Level>(1); row < std::ssize(query.steps_); ++row)
     std::fill_n(&tails_[row * size], size, static_cast<Level>((row + 1) * kTopCoarseCost));
-  if (number == 0) return;
-  const CoarseLayout& layout = query.layout_;
-  scan(sections + (number - 1) * layout.section_bytes(),
-       kSectionTiles - ceil_div(query.longest_, layout.pool() * kCoarseTileFrames));
+  const Size tile_frames = query.layout_.pool() * kCoarseTileFrames;
+  if (previous) scan(previous, kSectionTiles - ceil_div(query.longest_, tile_frames));
 }
 
 void CoarseQuery::Pass::scan(const std::uint8_t* section, Size first_tile) {

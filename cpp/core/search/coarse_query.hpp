@@ -16,8 +16,8 @@ class CoarseQuery {
   // One thread's working memory.
   class Pass {
    public:
-    // Ready for the section with this number, among a shard's `sections`.
-    Pass(const CoarseQuery& query, const std::uint8_t* sections, Size number);
+    // Ready for the section that follows `previous`, or for a shard's first if that is null.
+    Pass(const CoarseQuery& query, const std::uint8_t* previous);
     // Takes the next section, and lowers the estimate for the windows that end in each chunk.
     void lower(const std::uint8_t* section, float* estimates);
 

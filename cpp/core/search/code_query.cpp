@@ -101,7 +101,7 @@ std::vector<CodeQuery::Target> CodeQuery::targets(const Query<float>& query,
   return all;
 }
 
-double CodeQuery::add_groups(std::span<Target> targets) {
+double CodeQuery::add_groups(std::span<Target> targets, Size plane_stride) {
   const double heaviest = std::max(targets.back().step, 1e-30);
   int before = 0;
   for (Size first = 0; first < std::ssize(targets); first += kGroupPlanes) {
@@ -113,7 +113,7 @@ double CodeQuery::add_groups(std::span<Target> targets) {
     group.coarser = std::exchange(before, finer) - finer;
     for (Size p = 0; p < kGroupPlanes; ++p) {
       Target& target = targets[first + p];
-      group.sources[p] = static_cast<std::int32_t>(target.plane);
+      group.offsets[p] = static_cast<std::int32_t>(target.plane * plane_stride);
       group.weights[p] = static_cast<std::uint8_t>(target.step / unit + 1e-6);
       group.centres[p] = static_cast<Code>(target.centre);
       group.missing_costs[p] = static_cast<Code>(std::fmin(target.missing_cost, 255.0));
@@ -150,7 +150,8 @@ void CodeQuery::add_bias_terms(std::span<const Target> targets, double stillness
 CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook,
                      std::span<const Size> runs, std::span<const Code> sample) {
   std::vector<Target> wanted = targets(query, codebook, runs);
-  const double unit = add_groups(wanted), stillness = query.scaling().stillness;
+  const double unit = add_groups(wanted, codebook.plane_stride);
+  const double stillness = query.scaling().stillness;
   const Size sampled = std::ssize(sample) / codebook.planes();
   double steps = 0;
   for (std::size_t run = 0; run + 1 < runs.size(); ++run) {
@@ -183,7 +184,8 @@ CodeQuery::CodeQuery(const Query<float>& query, const Codebook& codebook,
   }
   add_bias_terms(wanted, stillness);
   for (const Target& target : wanted) {
-    if (target.step > 0) planes_.push_back(static_cast<std::int32_t>(target.plane * kCodeFrames));
+    if (target.step > 0)
+      planes_.push_back(static_cast<std::int32_t>(target.plane * codebook.plane_stride));
   }
   std::ranges::sort(planes_);
   const double widest = steps * kWidestDifference / unit / 2;

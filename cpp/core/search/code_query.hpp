@@ -41,7 +41,7 @@ class CodeQuery {
                                      std::span<const Size> runs);
   // Gives each plane a whole-number weight, and lowers its `step` to match. Returns the cost that
   // one unit of a row's finished sum stands for.
-  double add_groups(std::span<Target> targets);
+  double add_groups(std::span<Target> targets, Size plane_stride);
   void add_bias_terms(std::span<const Target> targets, double stillness);
 
   std::vector<PlaneGroup> groups_;

@@ -42,7 +42,7 @@ void encode(const Descriptor& descriptor, const Codebook& codebook, const Joints
   codebook.check(descriptor.features());
   check_extents(extents, joints);
   const auto kernel = kernels<BoundKernels>().encode;
-  const Size tile_bytes = codebook.planes() * kCodeFrames;
+  const Size chunk_bytes = codebook.planes() * kChunkFrames, tile_bytes = kTileChunks * chunk_bytes;
   const double pace = kCodeFrames * descriptor.nanoseconds_per_frame();
   for_stretches(tiles, tile_bytes, pace, execution, [&](Size first, Size count) {
     const auto describer = descriptor.describer();
@@ -56,12 +56,17 @@ void encode(const Descriptor& descriptor, const Codebook& codebook, const Joints
         size = std::min(stop - frame, kTileFrames - frame % kTileFrames);
         const RawTile<float> raw =
             describer->describe(recording_at(joints, *extent), frame - extent->first, size);
-        Code* target =
-            codes + (frame / kCodeFrames - first_tile) * tile_bytes + frame % kCodeFrames;
-        for (Size plane = 0; plane < codebook.planes(); ++plane, target += kCodeFrames) {
-          const float* values = raw.values + (codebook.paired ? plane / 2 * 2 : plane) * raw.stride;
-          kernel(values, codebook.paired ? values + raw.stride : nullptr, plane % 2 ? 1.0f : -1.0f,
-                 codebook.low[plane], codebook.unit[plane], size, target);
+        for (Size done = 0, part; done < size; done += part) {
+          const Size at = frame + done - first_tile * kCodeFrames;
+          part = std::min(size - done, kChunkFrames - at % kChunkFrames);
+          Code* target = codes + at / kChunkFrames * chunk_bytes + at % kChunkFrames;
+          for (Size plane = 0; plane < codebook.planes(); ++plane, target += kChunkFrames) {
+            const float* values =
+                raw.values + (codebook.paired ? plane / 2 * 2 : plane) * raw.stride + done;
+            kernel(values, codebook.paired ? values + raw.stride : nullptr,
+                   plane % 2 ? 1.0f : -1.0f, codebook.low[plane], codebook.unit[plane], part,
+                   target);
+          }
         }
       }
     }

@@ -17,8 +17,15 @@ namespace poseseek {
 struct Codebook {
   std::vector<float> low, unit;
   bool paired;
+  // Index format 1 stored whole tiles as (planes, kCodeFrames). Only lower_bounds reads those.
+  Size plane_stride = kChunkFrames;
 
   Size planes() const { return std::ssize(low); }
+  // The first plane of a chunk, among a shard's codes.
+  const Code* chunk_at(const Code* codes, Size chunk) const {
+    const Size frame = chunk * kChunkFrames, within = frame % plane_stride;
+    return codes + (frame - within) * planes() + within;
+  }
   // Throws unless it suits that many features.
   void check(Size features) const;
 };

@@ -55,13 +55,13 @@ Estimates::Estimates(std::span<const std::shared_ptr<const CoarseQuery>> variant
     shortest = std::min(shortest, variant->shortest());
     reach_ = std::min(reach_, variant->reach());
   }
+  const Size bytes = layout.section_bytes();
   std::vector<std::pair<Size, Size>> tasks;  // the shard and the first section
   for (Size index = 0; const CoarseShard& shard : shards) {
-    for (Size first = 0; first < shard.section_count; first += kTaskSections)
-      tasks.emplace_back(index, first);
-    sections += shard.section_count;
-    const Size chunks =
-        std::max(shard.section_count * section_chunks, ceil_div(shard.frames, kChunkFrames));
+    const Size count = shard.sections.size / bytes;
+    for (Size first = 0; first < count; first += kTaskSections) tasks.emplace_back(index, first);
+    sections += count;
+    const Size chunks = std::max(count * section_chunks, ceil_div(shard.frames, kChunkFrames));
     first_chunks_.push_back(first_chunks_[index++] + chunks);
   }
   const auto estimates_of = [&](const CoarseQuery& variant) {
@@ -71,14 +71,14 @@ Estimates::Estimates(std::span<const std::shared_ptr<const CoarseQuery>> variant
     execution.run(std::ssize(tasks), workers, [&](Size task, int) {
       execution.checkpoint();
       const auto [index, first] = tasks[task];
-      const CoarseShard& shard = shards[index];
-      const Size stop = std::min(first + kTaskSections, shard.section_count);
+      const StoredFile& file = shards[index].sections;
+      const Size stop = std::min(first + kTaskSections, file.size / bytes);
       float* const own = &values[first_chunks_[index]];
       std::fill(own + first * section_chunks, own + stop * section_chunks, kNever);
-      CoarseQuery::Pass pass(variant, shard.sections, first);
+      PieceReader reader(bytes);
+      CoarseQuery::Pass pass(variant, first ? reader.piece(file, first - 1) : nullptr);
       for (Size section = first; section < stop; ++section)
-        pass.lower(shard.sections + section * layout.section_bytes(),
-                   own + section * section_chunks);
+        pass.lower(reader.piece(file, section), own + section * section_chunks);
     });
     for (Size index = 0; index < std::ssize(shards); ++index) {
       rule_out_others(

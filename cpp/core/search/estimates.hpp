@@ -2,12 +2,13 @@
 #pragma once
 
 #include "core/search/coarse_query.hpp"
+#include "core/search/stored_file.hpp"
 
 namespace poseseek {
 
 struct CoarseShard {
-  const std::uint8_t* sections;
-  Size section_count, frames;
+  StoredFile sections;
+  Size frames;
   std::vector<Extent> extents;  // of the recordings to be searched, in order
 };
 

@@ -208,8 +208,14 @@ std::vector<std::array<Size, 3>> Ranking::frames_read() const {
     const Recording& recording = recordings_[cell.recording];
     const Descriptor& descriptor = *plans_[recording.plan].descriptor;
     const Size around = descriptor.context() + descriptor.layout().longest_bridge + 1;
-    read.push_back({cell.recording, std::max<Size>(0, cell.first - sizes(cell).longest - around),
-                    std::min(frame_count(recording.joints), cell.stop + around)});
+    const Size first = std::max<Size>(0, cell.first - sizes(cell).longest - around);
+    const Size stop = std::min(frame_count(recording.joints), cell.stop + around);
+    if (!read.empty() && read.back()[0] == cell.recording && read.back()[1] <= first &&
+        first <= read.back()[2]) {
+      read.back()[2] = std::max(read.back()[2], stop);
+    } else {
+      read.push_back({cell.recording, first, stop});
+    }
   }
   return read;
 }

@@ -14,22 +14,27 @@ constexpr double kLeastShare = 0.008;
 // With fewer planes than this, the quantiser's errors cancel less and a chunk is quicker to bound.
 // So the fewest chunks grow in proportion, up to a limit.
 constexpr double kManyPlanes = 80, kMostGrowth = 4;
-// Estimates are followed this many times as far as it took to find the best bounds.
-constexpr double kMargin = 2.7;
-// Fewer places than this could turn up early by luck, so the next best count too, even if they are
-// beyond the limit on the distance by up to this factor.
-constexpr Size kFewestJudged = 10;
+// The places with the best bounds show how far down the estimates a good one can stand. So many
+// more than were wanted are judged, even if they are beyond the limit on the distance by a factor.
+constexpr Size kFewestWanted = 10, kMoreJudged = 30;
 constexpr double kNearlyWithin = 1.15;
+// Estimates are followed this many times as far as it took to find those places. Few could have
+// turned up early by luck, so they get the wider margins.
+constexpr double kLeastMargin = 1.4, kMostMargin = 2.7;
 // The chunks that may then be scored from the poses: so many, and more for each wanted match.
 constexpr double kFewestScored = 10, kScoredAMatch = 10;
 // A match from beyond this share of either list may well have a rival that was left off.
 constexpr double kVouchedShare = 0.75;
 // An exact search takes about as long as bounding this share of all chunks.
 constexpr double kMostBounded = 0.4;
+// Good matches rule nothing out if this share of all chunks is estimated within a factor of them.
+constexpr double kMostlyAlike = 0.9, kAlike = 1.02;
 // Rounding the codes lowers a bound by all of its slack on average, and hardly ever by less than
 // this share of it.
 constexpr double kSureSlack = 0.7;
-constexpr Size kTaskChunks = 128, kSampledEstimates = 8192;
+// The codes that a task has read should still be in the cache when it bounds them.
+constexpr Size kTaskChunks = 64;
+constexpr Size kSampledEstimates = 8192;
 
 // The value that has this rank, counted from 0, or infinity if there are too few.
 float ranked(std::vector<float>& values, double rank) {
@@ -41,11 +46,12 @@ float ranked(std::vector<float>& values, double rank) {
 
 // Sets the bounds of chunks that are in the order of shards and frames.
 template <class Chunk>
-void bound_chunks(const Bounds& variants, std::span<const ShardCodes> shards,
+void bound_chunks(const Bounds& variants, std::span<const StoredFile> shards,
                   std::span<Chunk> chunks, Execution& execution) {
+  const Size chunk_bytes = variants[0]->planes() * kChunkFrames;
   std::vector<std::span<Chunk>> tasks;  // each within one shard
   for (Chunk& chunk : chunks) {
-    if (chunk.number >= shards[chunk.shard].tiles * kTileChunks) continue;
+    if (chunk.number >= shards[chunk.shard].size / chunk_bytes) continue;
     chunk.bound = kNever;
     if (tasks.empty() || tasks.back()[0].shard != chunk.shard || tasks.back().size() == kTaskChunks)
       tasks.emplace_back(&chunk, 0);
@@ -56,15 +62,23 @@ void bound_chunks(const Bounds& variants, std::span<const ShardCodes> shards,
     pace += variant->nanoseconds_per_frame() * static_cast<double>(1 + variant->warm_up_chunks());
   const int workers = execution.workers(std::ssize(tasks),
                                         pace * static_cast<double>(chunks.size() * kChunkFrames));
+  struct Workspace {
+    Workspace(const Bound& bound, Size bytes) : pass(bound), reader(bytes) {}
+    Bound::Pass pass;
+    PieceReader reader;
+  };
   for (const auto& variant : variants) {
-    std::vector<std::optional<Bound::Pass>> passes(workers);
+    std::vector<std::optional<Workspace>> workspaces(workers);
     execution.run(std::ssize(tasks), workers, [&](Size task, int worker) {
       const std::span<Chunk> own = tasks[task];
       std::vector<Size> numbers;
       for (const Chunk& chunk : own) numbers.push_back(chunk.number);
       std::vector<float> bounds(own.size() * kChunkBounds);
-      if (!passes[worker]) passes[worker].emplace(*variant);
-      passes[worker]->run(shards[own[0].shard].codes, numbers, bounds.data());
+      std::optional<Workspace>& work = workspaces[worker];
+      if (!work) work.emplace(*variant, chunk_bytes);
+      const Code* const codes =
+          work->reader.gather(shards[own[0].shard], numbers, variant->warm_up_chunks());
+      work->pass.run(codes, numbers, bounds.data());
       for (std::size_t at = 0; at < bounds.size(); ++at)
         own[at / kChunkBounds].bound = std::min(own[at / kChunkBounds].bound, bounds[at]);
     });
@@ -74,7 +88,7 @@ void bound_chunks(const Bounds& variants, std::span<const ShardCodes> shards,
 }  // namespace
 
 Shortlist::Shortlist(const Bounds& variants, const Estimates& estimates,
-                     std::span<const ShardCodes> shards, const Goal& goal, Execution& execution)
+                     std::span<const StoredFile> shards, const Goal& goal, Execution& execution)
     : shortest_(std::numeric_limits<Size>::max()), slack_(kNever) {
   if (variants.empty() || goal.most < 1 || std::ssize(shards) != estimates.shards())
     throw std::invalid_argument("a shortlist needs bounds, a goal, and every shard's codes");
@@ -88,7 +102,7 @@ Shortlist::Shortlist(const Bounds& variants, const Estimates& estimates,
 }
 
 bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estimates,
-                                 std::span<const ShardCodes> shards, const Goal& goal,
+                                 std::span<const StoredFile> shards, const Goal& goal,
                                  Execution& execution) {
   const Size stride = std::ssize(estimates.all()) / kSampledEstimates | 1;
   std::vector<float> sample;
@@ -97,7 +111,7 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
   }
   const double affordable = kMostBounded * static_cast<double>(sample.size() * stride);
   // Under a limit on the distance, the number of matches shows only as they are found.
-  const Size expected = goal.max_distance < kNever ? std::min(goal.most, kFewestJudged) : goal.most;
+  const Size expected = goal.max_distance < kNever ? std::min(goal.most, kFewestWanted) : goal.most;
   const double growth = std::clamp(
       kManyPlanes / static_cast<double>(variants[0]->compared_planes()), 1.0, kMostGrowth);
   // The variants share the list evenly.
@@ -109,6 +123,8 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
     if (aim > affordable) return false;
     const float ceiling = ranked(sample, aim / static_cast<double>(stride));
     if (goal.thorough && !(ceiling < estimates.reach())) return false;
+    if (!goal.thorough && ranked(sample, kMostlyAlike * sample.size()) <= kAlike * ceiling)
+      return false;
     const Size before = std::ssize(chunks_);
     add_chunks(estimates, ceiling);
     // Where estimates tie, any few of those chunks give good matches.
@@ -122,12 +138,12 @@ bool Shortlist::follow_estimates(const Bounds& variants, const Estimates& estima
       return std::pair{chunk.shard, chunk.number};
     });
     if (!goal.thorough) return true;
-    const double needed = kMargin * static_cast<double>(depth_of_best(goal));
+    const double needed = needed_depth(goal);
     const auto listed = static_cast<double>(
         std::ranges::count_if(chunks_, [](const Chunk& chunk) { return chunk.estimate > 0; }));
     if (needed <= listed) return true;
     // The sample gives a count only roughly, so the aim is corrected by what it gave last time.
-    aim = std::max(aim * 1.05 * std::min(needed / listed, kMargin),
+    aim = std::max(aim * 1.05 * std::min(needed / listed, kMostMargin),
                    aim + static_cast<double>(stride));
   }
 }
@@ -149,7 +165,7 @@ void Shortlist::add_chunks(const Estimates& estimates, float ceiling) {
   ceiling_ = std::max(ceiling_, ceiling);
 }
 
-Size Shortlist::depth_of_best(const Goal& goal) const {
+double Shortlist::needed_depth(const Goal& goal) const {
   // A match lowers the bounds of its neighbours too, so only the lowest of those counts.
   std::vector<std::pair<float, float>> places;  // the bound and the estimate
   const auto adjoin = [&](Size at) {
@@ -165,15 +181,18 @@ Size Shortlist::depth_of_best(const Goal& goal) const {
     places.emplace_back(own, chunks_[at].estimate);
     within += own + slack_ <= goal.max_distance;
   }
-  if (const Size judged = std::max(kFewestJudged, std::min(goal.most, within));
+  if (const Size judged = std::max(kFewestWanted, std::min(goal.most, within)) + kMoreJudged;
       judged < std::ssize(places)) {
     std::ranges::nth_element(places, places.begin() + judged);
     places.resize(judged);
   }
   float worst = 0;
   for (const auto& [bound, estimate] : places) worst = std::max(worst, estimate);
-  return std::ranges::count_if(
+  const Size depth = std::ranges::count_if(
       chunks_, [&](const Chunk& chunk) { return chunk.estimate > 0 && chunk.estimate <= worst; });
+  const double luck =
+      kFewestWanted / static_cast<double>(std::max(kFewestWanted, std::ssize(places)));
+  return static_cast<double>(depth) * std::max(kLeastMargin, 1 + (kMostMargin - 1) * luck);
 }
 
 void Shortlist::choose_stretches(const Estimates& estimates, const Goal& goal) {

@@ -11,11 +11,6 @@
 
 namespace poseseek {
 
-struct ShardCodes {
-  const Code* codes;
-  Size tiles;  // frames beyond these have the bound 0
-};
-
 class Shortlist {
  public:
   struct Goal {
@@ -24,7 +19,8 @@ class Shortlist {
     bool thorough;  // or else any good matches will do, not only the best
   };
 
-  Shortlist(const Bounds& variants, const Estimates& estimates, std::span<const ShardCodes> shards,
+  // `shards` hold the codes. Frames beyond those have the bound 0.
+  Shortlist(const Bounds& variants, const Estimates& estimates, std::span<const StoredFile> shards,
             const Goal& goal, Execution& execution);
 
   // False if the estimates are of no use here, or an exact search would be as quick.
@@ -52,11 +48,11 @@ class Shortlist {
 
   // Returns whether they could be followed far enough.
   bool follow_estimates(const Bounds& variants, const Estimates& estimates,
-                        std::span<const ShardCodes> shards, const Goal& goal, Execution& execution);
+                        std::span<const StoredFile> shards, const Goal& goal, Execution& execution);
   // Lists the chunks whose estimates are above ceiling_ and at most `ceiling`.
   void add_chunks(const Estimates& estimates, float ceiling);
-  // How many chunks had to be bounded to find the best places so far.
-  Size depth_of_best(const Goal& goal) const;
+  // How many chunks should be bounded, going by how many it took to find the best places so far.
+  double needed_depth(const Goal& goal) const;
   // A longer window spreads a match over more chunks.
   double chunks_a_place() const { return std::max(1.0, 0.5 * longest_ / kChunkFrames); }
   void choose_stretches(const Estimates& estimates, const Goal& goal);

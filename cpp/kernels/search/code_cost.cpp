@@ -17,7 +17,7 @@ POSESEEK_INLINE bool gather(const Code* codes, const PlaneGroup* groups, Size co
   for (Size g = 0; g < count; ++g) {
     Bytes planes[kWidth];
 #pragma GCC unroll 4
-    for (int p = 0; p < kWidth; ++p) planes[p] = load(codes + groups[g].sources[p] * kCodeFrames);
+    for (int p = 0; p < kWidth; ++p) planes[p] = load(codes + groups[g].offsets[p]);
     highest = xsimd::max(
         highest, xsimd::max(xsimd::max(planes[0], planes[1]), xsimd::max(planes[2], planes[3])));
     interleave(planes);

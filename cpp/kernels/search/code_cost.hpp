@@ -17,10 +17,9 @@ using Code = std::uint8_t;
 using Level = std::uint16_t;
 inline constexpr double kTopLevel = 65535;
 
-// Codes are stored in tiles of (planes, kCodeFrames).
-inline constexpr Size kCodeFrames = 256;
-// Costs are made for a tile's worth of frames at a time, but its chunks may come from anywhere.
-inline constexpr Size kChunkFrames = 64, kTileChunks = kCodeFrames / kChunkFrames;
+// Codes are stored in chunks of (planes, kChunkFrames), so a place is one short read. Costs are
+// made for a tile of kCodeFrames at a time, whose chunks may come from anywhere.
+inline constexpr Size kChunkFrames = 64, kTileChunks = 4, kCodeFrames = kTileChunks * kChunkFrames;
 inline constexpr Code kMissingCode = 255;
 inline constexpr Size kGroupPlanes = 4;
 inline constexpr int kTopCodeWeight = 64;
@@ -28,7 +27,7 @@ inline constexpr int kTopCodeWeight = 64;
 // Groups go from light to heavy. Light ones have finer weights, and the sum so far is shifted
 // right by `coarser` before a group whose weights are less fine.
 struct PlaneGroup {
-  std::int32_t sources[kGroupPlanes];
+  std::int32_t offsets[kGroupPlanes];  // from a chunk's first plane
   std::uint8_t weights[kGroupPlanes];
   // A missing code stands at the centre, and adds its missing cost.
   Code centres[kGroupPlanes], missing_costs[kGroupPlanes];
@@ -56,7 +55,7 @@ struct CodeRowsAndBiases {
   const Size* first_term;
   const float* factors;
   int shift;
-  // The offsets in a tile of the planes that it reads, in order.
+  // The offsets of all planes that it reads, in order.
   const std::int32_t* planes;
   Size plane_count;
 

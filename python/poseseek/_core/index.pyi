@@ -9,8 +9,11 @@ from poseseek._core.patterns import Descriptor, Pattern
 CODE_FRAMES: int
 LARGEST_COORDINATE: float
 
+_FileOrBytes = tuple[str, int] | NDArray[np.uint8]  # a path and a size
+
 class Codebook:
     def __init__(self, low: Sequence[float], unit: Sequence[float], paired: bool) -> None: ...
+    def in_format_1(self) -> Codebook: ...
 
 class Bound:
     @staticmethod
@@ -34,7 +37,7 @@ class Estimates:
     def __init__(
         self,
         variants: Sequence[CoarseQuery],
-        shards: Sequence[tuple[NDArray[np.uint8], int, ArrayLike]],
+        shards: Sequence[tuple[_FileOrBytes, int, ArrayLike]],
         threads: int,
         progress: Callable[[float], object] | None,
     ) -> None: ...
@@ -45,7 +48,7 @@ class Shortlist:
         self,
         variants: Sequence[Bound],
         estimates: Estimates,
-        codes: Sequence[NDArray[np.uint8]],
+        codes: Sequence[_FileOrBytes],
         most: int,
         max_distance: float,
         thorough: bool,

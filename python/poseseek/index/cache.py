@@ -22,10 +22,14 @@ class Cache(NamedTuple):
     planes: int
     coarse_suffix: str
     coarse: _native.CoarseLayout
+    format_1_suffix: str  # of the same codes in another order, which are read until `compact`
 
     @property
     def tile_bytes(self) -> int:
         return self.planes * _native.CODE_FRAMES
+
+    def in_format_1(self) -> "Cache":
+        return self._replace(suffix=self.format_1_suffix, codebook=self.codebook.in_format_1())
 
 
 @lru_cache(maxsize=256)
@@ -42,11 +46,16 @@ def cache_for(method: MethodName, setup: Setup) -> Cache:
     clip = (seed + np.abs((time * (1 + seed % 3) + seed) % 64 - 32)).astype(np.float32)
     clip[:, -1][np.arange(frames) % 32 < np.arange(frames) // 8] = np.nan
     codes = _native.encode(own, codebook, clip, [(0, frames)], 0, 1, 1)
-    mark = checksum(codes.tobytes() + features.ranges.astype("<f8").tobytes())
+    mark, format_1_mark = (
+        checksum(each.tobytes() + features.ranges.astype("<f8").tobytes())
+        for each in (codes, codes.swapaxes(1, 2))
+    )
     coarse = _native.CoarseLayout(codebook, features.weights.tolist(), setup.fps)
     coarse_mark = text_checksum(mark, coarse.section_frames, coarse.section_bytes)
     suffix, coarse_suffix = f"{method}-{mark:016x}", f"{method}coarse-{coarse_mark:016x}"
-    return Cache(suffix, own, codebook, len(low), coarse_suffix, coarse)
+    return Cache(
+        suffix, own, codebook, len(low), coarse_suffix, coarse, f"{method}-{format_1_mark:016x}"
+    )
 
 
 def caches_for(setup: Setup) -> list[Cache]:

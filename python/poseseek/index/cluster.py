@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast
 
 from poseseek._progress import Progress, or_silent
 from poseseek.index.catalogue import State
-from poseseek.index.parts import Ids, ShardPart
+from poseseek.index.parts import Ids, Keep, ShardPart
 from poseseek.index.records import Shard
-from poseseek.index.searching import Searcher
+from poseseek.index.searching import MOST_SHARDS_TOGETHER, Searcher
 from poseseek.index.store import Labelled, Store
 from poseseek.index.writer import Written
 from poseseek.retrieval.driver import Wanted
@@ -21,7 +21,6 @@ from poseseek.retrieval.results import Match
 
 _Result = TypeVar("_Result")
 _MOST_LOST_WORKERS = 3
-_MOST_SHARDS_A_TASK = 32
 
 
 def shared_folder(store: Store) -> Path:
@@ -88,7 +87,7 @@ def shares(shards: Sequence[Shard], client: Any) -> list[Sequence[Shard]]:
     """The shards of each task of a search. Every thread gets equally many tasks, and few, since
     a task takes Dask longer than a shard's coarse level takes to scan."""
     threads = thread_count(client)
-    count = min(len(shards), threads * -(-len(shards) // (threads * _MOST_SHARDS_A_TASK)))
+    count = min(len(shards), threads * -(-len(shards) // (threads * MOST_SHARDS_TOGETHER)))
     by_size = sorted(shards, key=lambda shard: shard.live_frames)
     return [by_size[first::count] for first in range(count)]
 
@@ -100,7 +99,7 @@ def search_shards(
     batch: Sequence[Wanted],
     exact: bool,
     threads: int,
-    keep: bool,
+    keep: Keep,
 ) -> list[list[Match]]:
     store, by_name = opened(folder), {shard.name: (shard, ids) for shard, ids in chosen}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -19,6 +19,7 @@ from poseseek._platform import (
     change_time,
     opened,
     patiently,
+    read_ahead,
     sync_path,
     unless_pinned,
     write_at,
@@ -26,15 +27,41 @@ from poseseek._platform import (
 from poseseek.index.records import FILE_NAME, POSES, Shard
 
 Bytes = NDArray[np.uint8]
+FileOrBytes = tuple[str, int] | Bytes  # a path and a size
+
+
+class Found(NamedTuple):
+    """A file's first bytes, as far as it has them."""
+
+    size: int
+    stamp: object  # changes with the file
+    place: tuple[str, int] | Bytes  # its path and inode, or the bytes themselves
+
+    def view(self, keep: bool = True) -> Bytes:
+        """`keep` leaves the file mapped for the next call. That is quicker, but the pages that
+        were read then count as the process's memory."""
+        if not isinstance(self.place, tuple):
+            return self.place
+        with suppress(FileNotFoundError):
+            return (_kept if keep else _mapped)(*self.place, self.size)
+        return _NOTHING.view()
+
+    def prefetch(self, offsets: Iterable[int], size: int) -> None:
+        if isinstance(self.place, tuple):
+            read_ahead(self.place[0], offsets, size)
+
+    def in_pieces(self, keep: bool, most_bytes: int | None = None) -> FileOrBytes:
+        """For the core, which reads what it needs of a file that would not stay mapped."""
+        if isinstance(self.place, tuple) and (OPEN_FILES_ARE_PINNED or not keep):
+            return self.place[0], min(self.size, most_bytes or self.size)
+        return self.view()[:most_bytes]
+
+
+_NOTHING = Found(0, None, np.empty(0, np.uint8))
 
 
 class Files(Protocol):
-    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
-        """A file's first bytes, as far as it has them, and a stamp that changes with it.
-
-        `keep` leaves the file mapped for the next call. That is quicker, but the pages that were
-        read then count as the process's memory.
-        """
+    def find(self, name: str, size: int) -> Found: ...
 
     def write(self, name: str, offset: int, data: Any) -> None: ...
 
@@ -48,11 +75,11 @@ class Files(Protocol):
 _in_use: WeakValueDictionary[tuple[str, int, int], Bytes] = WeakValueDictionary()
 
 
-def _mapped(path: str, size: int, inode: int) -> Bytes:
-    if (data := _in_use.get((path, size, inode))) is None:
+def _mapped(path: str, inode: int, size: int) -> Bytes:
+    if (data := _in_use.get((path, inode, size))) is None:
         with opened(path, os.O_RDONLY) as descriptor:
             data = np.frombuffer(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ), np.uint8)
-        _in_use[path, size, inode] = data
+        _in_use[path, inode, size] = data
     return data
 
 
@@ -77,14 +104,13 @@ class Folder:
             self._check_in_place()
             yield folder
 
-    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
+    def find(self, name: str, size: int) -> Found:
         path = f"{self._path}{os.sep}{name}"
         with suppress(FileNotFoundError):
             status = patiently(os.stat, path)
             if size := min(size, status.st_size):
-                data = (_kept if keep else _mapped)(path, size, status.st_ino)
-                return data, (status.st_ino, change_time(status))
-        return np.empty(0, np.uint8), None
+                return Found(size, (status.st_ino, change_time(status)), (path, status.st_ino))
+        return _NOTHING
 
     def write(self, name: str, offset: int, data: Any) -> None:
         with self._held() as folder, folder.opened(name, os.O_WRONLY | os.O_CREAT) as descriptor:
@@ -140,17 +166,17 @@ class Folder:
     def holds(self, shards: Iterable[Shard]) -> bool:
         """Whether these shards' poses are all there, going by their sizes."""
         sizes = {f"{shard.name}.{POSES}": shard.frames * shard.frame_bytes for shard in shards}
-        return all(len(self.view(name, size)[0]) == size for name, size in sizes.items())
+        return all(self.find(name, size).size == size for name, size in sizes.items())
 
 
 class Memory:
     def __init__(self) -> None:
         self._buffers: dict[str, Bytes] = {}
 
-    def view(self, name: str, size: int, keep: bool = True) -> tuple[Bytes, object]:
+    def find(self, name: str, size: int) -> Found:
         view = self._buffers.get(name, np.empty(0, np.uint8))[:size]
         view.flags.writeable = False
-        return view, None
+        return Found(len(view), None, view)
 
     def write(self, name: str, offset: int, data: Any) -> None:
         buffer, stop = self._buffers.get(name, np.empty(0, np.uint8)), offset + len(data)

@@ -1,5 +1,6 @@
 """The two sides of a search of an index: some of a shard's recordings, and a query made ready."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,34 @@ from poseseek._core import index as _native
 from poseseek._core.search import Ranking as NativeRanking
 from poseseek._windows import MAX_WINDOW_FRAMES
 from poseseek.index.cache import Cache, cache_for
-from poseseek.index.files import Bytes
+from poseseek.index.files import Bytes, FileOrBytes
 from poseseek.index.reader import ShardReader
+from poseseek.index.records import Shard
 from poseseek.pose import PoseSequence, Setup
+from poseseek.retrieval.methods import MethodName
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.ranking import Ranking
 
 Ids = NDArray[np.int64]
-# The pages that are read from a mapped file count as the process's memory. So a search has at most
-# about this many bytes of codes mapped, and only one that needs no more leaves its files mapped.
+# The pages that are read from a mapped file count as the process's memory, so a level that is
+# larger than this does not stay mapped.
 MOST_MAPPED_BYTES = 850_000_000
+
+
+class Keep(NamedTuple):
+    """Which files stay mapped for the next search."""
+
+    coarse: bool
+    codes_and_poses: bool
+
+    @staticmethod
+    def for_search(shards: Sequence[Shard], method: MethodName) -> "Keep":
+        def fit(prefix: str) -> bool:
+            files = (file for shard in shards for file in shard.files)
+            sizes = (size for suffix, size, _ in files if suffix.startswith(prefix))
+            return sum(sizes) <= MOST_MAPPED_BYTES
+
+        return Keep(fit(f"{method}coarse-"), fit(f"{method}-"))
 
 
 class Prepared(NamedTuple):
@@ -31,9 +50,12 @@ class Prepared(NamedTuple):
     coarse: list[_native.CoarseQuery]
 
     @staticmethod
-    def of(request: Request, setup: Setup, longest_recording: int) -> "Prepared":
+    def of(
+        request: Request, setup: Setup, longest_recording: int, in_format_1: bool = False
+    ) -> "Prepared":
         plan = Plan(request, setup, longest_recording)
         cache = cache_for(request.matching.method, setup)
+        cache = cache.in_format_1() if in_format_1 else cache
         patterns = [variant.pattern for variant in plan.variants]
         bounds = [b for each in patterns if (b := _native.Bound.of(each, cache.codebook))]
         if len(bounds) < len(patterns):
@@ -47,12 +69,9 @@ class Prepared(NamedTuple):
 
 
 class ShardPart:
-    """Some of a shard's recordings, by position. `ids` None means all of them.
+    """Some of a shard's recordings, by position. `ids` None means all of them."""
 
-    With `keep`, the shard's files stay mapped for the next search.
-    """
-
-    def __init__(self, reader: ShardReader, ids: Ids | None, keep: bool) -> None:
+    def __init__(self, reader: ShardReader, ids: Ids | None, keep: Keep) -> None:
         self.reader, self._keep = reader, keep
         # (id, first frame, frames) for each.
         self.places = (
@@ -65,7 +84,7 @@ class ShardPart:
     def joints(self) -> FloatArray:
         """Not checked, except that they hold these recordings: see `check_read`."""
         if self._joints is None:
-            joints = self.reader.joints(self._keep)
+            joints = self.reader.joints(self._keep.codes_and_poses)
             if len(joints) < self.reader.shard.frames:  # the file is cut short
                 self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
             self._joints = joints
@@ -85,24 +104,18 @@ class ShardPart:
 
     def codes(self, cache: Cache) -> Bytes:
         """Tiles of codes, checked."""
-        data = self.reader.cached(cache.suffix, self._keep)
-        return data.reshape(-1, cache.planes, _native.CODE_FRAMES)
+        data = self.reader.cache(cache.suffix).view(self._keep.codes_and_poses)
+        self.reader.check_cache(cache.suffix)
+        return data.reshape(-1, cache.tile_bytes)
 
-    def unchecked_codes(self, cache: Cache) -> Bytes:
-        """For reading a few places: call `check_codes` for those."""
-        data = self.reader.cached(cache.suffix, self._keep, np.empty((0, 2), np.int64))
-        return data.reshape(-1, cache.planes, _native.CODE_FRAMES)
+    def unchecked_codes(self, cache: Cache) -> FileOrBytes:
+        """For reading a few chunks: call the reader's `check_cache` for those."""
+        return self.reader.cache(cache.suffix).in_pieces(self._keep.codes_and_poses)
 
-    def check_codes(self, cache: Cache, ranges: NDArray[np.int64]) -> None:
-        """Each range is the (first, stop) of frames in the shard."""
-        tiles = np.add(ranges, [0, _native.CODE_FRAMES - 1]) // _native.CODE_FRAMES
-        self.reader.cached(cache.suffix, self._keep, tiles * cache.tile_bytes)
-
-    def sections(self, cache: Cache) -> Bytes:
-        """The coarse level, checked."""
-        return self.reader.cached(cache.coarse_suffix, self._keep).reshape(
-            -1, cache.coarse.section_bytes
-        )
+    def unchecked_sections(self, cache: Cache, most: int | None = None) -> FileOrBytes:
+        """The coarse level, or its first sections."""
+        size = most and most * cache.coarse.section_bytes
+        return self.reader.cache(cache.coarse_suffix).in_pieces(self._keep.coarse, size)
 
     def check_read(self, read: NDArray[np.int64]) -> None:
         """Check the (position, first, stop) of frames that a search has read."""

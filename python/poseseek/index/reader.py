@@ -7,12 +7,13 @@ from poseseek._checks import FloatArray
 from poseseek.index import catalogue
 from poseseek.index.database import Database
 from poseseek.index.errors import DamagedIndexError, catalogue_error
-from poseseek.index.files import Bytes, Files
+from poseseek.index.files import Bytes, Files, Found
 from poseseek.index.records import BLOCK_BYTES, POSES, Row, Shard, checksum
 from poseseek.pose import PoseSequence
 
 _MOST_NAMED = 20
 _MOST_ROWS = 4096
+_ROUND_OUTWARDS = np.array([0, BLOCK_BYTES - 1])  # added to a (first, stop) of bytes
 
 
 def as_joints(data: Bytes, shard: Shard) -> FloatArray:
@@ -22,14 +23,44 @@ def as_joints(data: Bytes, shard: Shard) -> FloatArray:
     )
 
 
+class _Blocks:
+    """The checksums of a file's blocks, and which have not been checked since the file changed."""
+
+    def __init__(self, found: Found, checksums: NDArray[np.int64]) -> None:
+        self.version, self._checksums = found[:2], checksums
+        self._unchecked = np.arange(len(checksums))
+
+    def bad(self, found: Found, ranges: NDArray[np.int64]) -> list[int]:
+        """Of the blocks that hold these (first, stop) of bytes."""
+        unchecked = self._unchecked
+        if not (len(ranges) and len(unchecked)):
+            return []
+        ranges = ranges[ranges[:, 0] < ranges[:, 1]]
+        firsts, stops = unchecked.searchsorted((ranges + _ROUND_OUTWARDS) // BLOCK_BYTES).T
+        if (firsts == stops).all():
+            return []
+        opening, closing = (np.bincount(at, minlength=len(unchecked) + 1) for at in (firsts, stops))
+        is_due = np.cumsum(opening - closing)[:-1] > 0
+        if not is_due.all():
+            found.prefetch((unchecked[is_due] * BLOCK_BYTES).tolist(), BLOCK_BYTES)
+        data = found.view(keep=False)
+        bad = [
+            block
+            for block in unchecked[is_due].tolist()
+            if checksum(data[block * BLOCK_BYTES :][:BLOCK_BYTES]) != self._checksums[block]
+        ]
+        is_due[unchecked.searchsorted(bad)] = False
+        self._unchecked = unchecked[~is_due]
+        return bad
+
+
 class ShardReader:
     def __init__(
         self, database: Database, files: Files, shard: Shard, state: catalogue.State
     ) -> None:
         self._database, self._files, self.shard = database, files, shard
         self._state = state._replace(shards={})
-        # By suffix: the file's stamp, and the checksums of the blocks that are still unchecked.
-        self._unchecked: dict[str, tuple[object, NDArray[np.int64], NDArray[np.bool_]]] = {}
+        self._blocks: dict[str, _Blocks] = {}  # by suffix
         self._places: NDArray[np.int64] | None = None
         self._rows: dict[int, Row] = {}
 
@@ -62,7 +93,7 @@ class ShardReader:
 
     def joints(self, keep: bool = True) -> FloatArray:
         """Not checked, and short if the file is: call `check_frames` for what is used."""
-        return as_joints(self._view(POSES, keep)[0], self.shard)
+        return as_joints(self._find(POSES).view(keep), self.shard)
 
     def sequence(self, row: Row, joints: FloatArray) -> PoseSequence:
         """Cut from what `joints()` gave, and not checked either."""
@@ -77,7 +108,7 @@ class ShardReader:
     def check_frames(self, ranges: ArrayLike) -> None:
         """Each range is the (first, stop) of frames in the shard."""
         in_bytes = np.reshape(ranges, (-1, 2)) * self.shard.frame_bytes
-        bad = self._bad_blocks(POSES, in_bytes, *self._view(POSES))
+        bad = self._bad_blocks(POSES, self._find(POSES), in_bytes)
         if not bad:
             return
         first, frames = self.places[:, 1:].T * self.shard.frame_bytes
@@ -91,25 +122,33 @@ class ShardReader:
             "unless `poseseek index repair` finds that the catalogue was at fault"
         )
 
-    def cached(self, suffix: str, keep: bool, ranges: NDArray[np.int64] | None = None) -> Bytes:
-        """A cache's bytes. Those in the (first, stop) `ranges` are checked, or else all."""
-        view, size = self._view(suffix, keep), self._size(suffix)
-        ranges = np.array([[0, size]]) if ranges is None else np.minimum(ranges, size)
-        if len(view[0]) < size or self._bad_blocks(suffix, ranges, *view):
-            raise DamagedIndexError(f"{self._fault(suffix)}; it is a cache, which compact rebuilds")
-        return view[0]
+    def cache(self, suffix: str) -> Found:
+        """Whole, but not checked: call `check_cache` for what is used."""
+        if (found := self._find(suffix)).size < self._size(suffix):
+            raise self._damaged_cache(suffix)
+        return found
+
+    def check_cache(self, suffix: str, ranges: NDArray[np.int64] | None = None) -> None:
+        """The bytes in these (first, stop) ranges, or else all."""
+        found = self.cache(suffix)
+        ranges = np.array([[0, found.size]]) if ranges is None else ranges
+        if self._bad_blocks(suffix, found, ranges):
+            raise self._damaged_cache(suffix)
 
     def check_file(self, suffix: str) -> None:
         if suffix == POSES:
             self.check_frames([0, self.shard.frames])
         else:
-            self.cached(suffix, keep=False)
+            self.check_cache(suffix)
+
+    def _damaged_cache(self, suffix: str) -> DamagedIndexError:
+        return DamagedIndexError(f"{self._fault(suffix)}; it is a cache, which compact rebuilds")
 
     def _size(self, suffix: str) -> int:
         return (self.shard.file(suffix) or (0, 0))[0]
 
     def _fault(self, suffix: str) -> str:
-        present, size = len(self._view(suffix)[0]), self._size(suffix)
+        present, size = self._find(suffix).size, self._size(suffix)
         fault = (
             f"is missing {size - present:,} of its {size:,} bytes"
             if present < size
@@ -117,32 +156,17 @@ class ShardReader:
         )
         return f"shards/{self.shard.name}.{suffix} {fault}"
 
-    def _view(self, suffix: str, keep: bool = False) -> tuple[Bytes, object]:
-        return self._files.view(f"{self.shard.name}.{suffix}", self._size(suffix), keep)
+    def _find(self, suffix: str) -> Found:
+        return self._files.find(f"{self.shard.name}.{suffix}", self._size(suffix))
 
-    def _bad_blocks(
-        self, suffix: str, ranges: NDArray[np.int64], data: Bytes, stamp: object
-    ) -> list[int]:
-        stamp = stamp, len(data)
-        if suffix not in self._unchecked or self._unchecked[suffix][0] != stamp:
+    def _bad_blocks(self, suffix: str, found: Found, ranges: NDArray[np.int64]) -> list[int]:
+        blocks = self._blocks.get(suffix)
+        if blocks is None or blocks.version != found[:2]:
+            size, tail = self.shard.file(suffix) or (0, 0)
             with self._database.transaction() as sql:
                 whole = catalogue.read_blocks(
-                    sql, f"{self.shard.name}.{suffix}", self._size(suffix) // BLOCK_BYTES
+                    sql, f"{self.shard.name}.{suffix}", size // BLOCK_BYTES
                 )
-            _, tail = self.shard.file(suffix) or (0, 0)
-            self._unchecked[suffix] = stamp, np.append(whole, tail), np.ones(len(whole) + 1, bool)
-        _, checksums, unchecked = self._unchecked[suffix]
-        if not (len(ranges) and unchecked.any()):
-            return []
-        ranges = ranges[ranges[:, 0] < ranges[:, 1]]
-        opening, closing = (
-            np.bincount(blocks, minlength=len(unchecked) + 1)
-            for blocks in (ranges[:, 0] // BLOCK_BYTES, -(-ranges[:, 1] // BLOCK_BYTES))
-        )
-        bad = []
-        for block in np.flatnonzero((np.cumsum(opening - closing)[:-1] > 0) & unchecked).tolist():
-            if checksum(data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES]) == checksums[block]:
-                unchecked[block] = False
-            else:
-                bad.append(block)
-        return bad
+            checksums = np.append(whole, tail) if size % BLOCK_BYTES else whole
+            blocks = self._blocks[suffix] = _Blocks(found, checksums)
+        return blocks.bad(found, ranges)

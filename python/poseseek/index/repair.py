@@ -129,7 +129,7 @@ def _replace(folder: Path, locks: ExitStack, contents: Contents, losses: list[st
     for shard in contents.shards.values():
         name, size = f"{shard.name}.{POSES}", shard.frames * shard.frame_bytes
         if (shards / name).exists() and (stop := (shards / name).stat().st_size) > size:
-            (rest := aside / f"{name}.rest").write_bytes(files.view(name, stop)[0][size:].data)
+            (rest := aside / f"{name}.rest").write_bytes(files.find(name, stop).view()[size:].data)
             sync_path(rest)
             losses.append(f"the poses in {rest} belong to no known recording")
     for path in sorted(shards.iterdir()):

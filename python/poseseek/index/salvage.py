@@ -69,7 +69,7 @@ class Salvage:
         return {s.name: s for s in sound if not s.frames or len(self._poses(s, 1))}
 
     def _poses(self, shard: Shard, frames: int) -> memoryview:
-        return self._files.view(f"{shard.name}.{POSES}", frames * shard.frame_bytes)[0].data
+        return self._files.find(f"{shard.name}.{POSES}", frames * shard.frame_bytes).view().data
 
     def _add(self, shard: Shard, known: list[Row]) -> None:
         """`known` are the shard's rows in order, with the removed ones."""

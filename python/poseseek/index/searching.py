@@ -11,7 +11,8 @@ from poseseek._core import index as _index
 from poseseek._core import search as _native
 from poseseek._progress import Progress, part_of
 from poseseek.index import shortlists
-from poseseek.index.parts import MOST_MAPPED_BYTES, Prepared, ShardPart, frames_read
+from poseseek.index.cache import cache_for
+from poseseek.index.parts import Prepared, ShardPart, frames_read
 from poseseek.index.records import Shard
 from poseseek.index.source_stamps import present_source
 from poseseek.pose import Setup
@@ -22,8 +23,8 @@ from poseseek.retrieval.results import Match
 # Bounds take a byte for every 8 frames and query, so a batch goes over a shard in such groups.
 _MOST_BOUND_BYTES = 32 << 20
 _NO_BOUNDS = np.empty(0, np.float32)
-# An approximate search compares so many shards' estimates. Their files are then open together.
-_MOST_SHARDS_TOGETHER = 32
+# An approximate search makes one list for so many shards. Their poses may then be open together.
+MOST_SHARDS_TOGETHER = 100
 
 
 class Searcher:
@@ -43,14 +44,19 @@ class Searcher:
 
     def search(self, part_named: Callable[[str], ShardPart], progress: Progress) -> None:
         longest = max((shard.longest for shard in self._shards), default=0)
-        by_setup: dict[Setup, list[Shard]] = {}
+        method = self._batch[0].request.matching.method
+        kinds: dict[tuple[Setup, bool], list[Shard]] = {}
         # A large shard gives a tight limit for the rest.
         for shard in sorted(self._shards, key=lambda shard: -shard.live_frames):
-            by_setup.setdefault(shard.setup, []).append(shard)
+            cache = cache_for(method, shard.setup)
+            in_format_1 = not shard.file(cache.suffix) and bool(shard.file(cache.format_1_suffix))
+            kinds.setdefault((shard.setup, in_format_1), []).append(shard)
         done, share = 0, 1 / max(1, len(self._shards))
-        for setup, shards in by_setup.items():
-            prepared = [Prepared.of(wanted.request, setup, longest) for wanted in self._batch]
-            for group in self._groups(shards, prepared[0].cache.planes):
+        for (setup, in_format_1), shards in kinds.items():
+            prepared = [
+                Prepared.of(wanted.request, setup, longest, in_format_1) for wanted in self._batch
+            ]
+            for group in self._groups(shards):
                 progress(done * share)
                 own = part_of(progress, done * share, len(group) * share)
                 self._search([part_named(shard.name) for shard in group], prepared, own)
@@ -63,13 +69,10 @@ class Searcher:
         found.sort(key=lambda match: (match.distance, match.position, match.start, match.stop))
         del found[self._batch[number].most :]
 
-    def _groups(self, shards: list[Shard], frame_bytes: int) -> Iterator[list[Shard]]:
-        """The shards that are searched together. Each frame has `frame_bytes` of codes."""
-        codes = sum(shard.frames for shard in shards) * frame_bytes
-        # Several groups get half as much each, since their poses and coarse levels are mapped too.
-        by_bytes = 1 if codes <= MOST_MAPPED_BYTES else 2 * codes / MOST_MAPPED_BYTES
-        count = max(len(shards) / _MOST_SHARDS_TOGETHER, by_bytes)
-        size = 1 if self._exact else math.ceil(len(shards) / math.ceil(count))
+    def _groups(self, shards: list[Shard]) -> Iterator[list[Shard]]:
+        """The shards that are searched together."""
+        count = math.ceil(len(shards) / MOST_SHARDS_TOGETHER)
+        size = 1 if self._exact else math.ceil(len(shards) / count)
         return (shards[first : first + size] for first in range(0, len(shards), size))
 
     def _search(self, parts: list[ShardPart], prepared: list[Prepared], progress: Progress) -> None:

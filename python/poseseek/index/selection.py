@@ -11,7 +11,7 @@ import numpy as np
 from poseseek._progress import Progress
 from poseseek.index import cluster
 from poseseek.index.catalogue import State
-from poseseek.index.parts import MOST_MAPPED_BYTES, Ids, ShardPart
+from poseseek.index.parts import Ids, Keep, ShardPart
 from poseseek.index.records import Row, plain
 from poseseek.index.searching import Searcher
 from poseseek.index.store import Store
@@ -49,14 +49,8 @@ class Selection:
     options: SearchOptions
 
     def __post_init__(self) -> None:
-        method, shards = self.options.matching.method, self.state.shards
-        sizes = (
-            size
-            for name in self.ids
-            for suffix, size, _ in shards[name].files
-            if suffix.startswith(f"{method}-")
-        )
-        self._keep = sum(sizes) <= MOST_MAPPED_BYTES
+        shards = [self.state.shards[name] for name in self.ids]
+        self._keep = Keep.for_search(shards, self.options.matching.method)
 
     @staticmethod
     def of(store: Store, state: State, options: SearchOptions) -> "Selection":

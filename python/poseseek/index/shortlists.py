@@ -9,6 +9,7 @@ import numpy as np
 from poseseek._core import index as _index
 from poseseek._core import search as _native
 from poseseek._progress import Progress
+from poseseek.index.cache import Cache
 from poseseek.index.parts import Prepared, ShardPart, frames_read
 from poseseek.retrieval.driver import Wanted
 from poseseek.retrieval.ranking import Ranking
@@ -25,10 +26,12 @@ def likely_distance(part: ShardPart, prepared: Prepared, most: int, threads: int
     known. No answer depends on it, so what it reads need not be checked."""
     if not _has_level([part], prepared):
         return math.inf
-    sections = part.sections(prepared.cache)[:_SECTIONS_FOR_A_LIMIT]
+    sections = part.unchecked_sections(prepared.cache, _SECTIONS_FOR_A_LIMIT)
     estimates = _index.Estimates(prepared.coarse, [(sections, 0, part.extents)], threads, None)
     codes = [part.unchecked_codes(prepared.cache)]
     shortlist = _index.Shortlist(prepared.bounds, estimates, codes, most, math.inf, False, threads)
+    if not shortlist.serves:
+        return math.inf
     ranking = _native.Ranking(prepared.plan.native(), [part.joints], shortlist)
     try:
         windows = ranking.take(most, math.inf, threads, None)
@@ -45,20 +48,19 @@ def approximate(
         return None
     enough, limit = wanted.most, wanted.max_distance
     most = max(enough, _FEWEST_MATCHES)
-    shards = [(p.sections(prepared.cache), p.reader.shard.frames, p.extents) for p in parts]
-    estimates = _index.Estimates(prepared.coarse, shards, threads, progress)
-    codes = [part.unchecked_codes(prepared.cache) for part in parts]
+    cache = prepared.cache
+    levels = [(p.unchecked_sections(cache), p.reader.shard.frames, p.extents) for p in parts]
+    for part in parts:
+        part.reader.check_cache(cache.coarse_suffix)
+    estimates = _index.Estimates(prepared.coarse, levels, threads, progress)
+    codes = [part.unchecked_codes(cache) for part in parts]
     # The list is made longer if the poses or the counter-examples overrule its best places. Only
     # the last can show that there are fewer matches than were asked for.
     for length in dict.fromkeys(min(most * times, sys.maxsize) for times in (1, 4, sys.maxsize)):
         shortlist = _index.Shortlist(
             prepared.bounds, estimates, codes, length, limit, True, threads
         )
-        read = shortlist.frames_read()
-        edges = np.searchsorted(read[:, 0], np.arange(len(parts) + 1)).tolist()
-        for part, first, stop in zip(parts, edges, edges[1:], strict=False):
-            if first < stop:
-                part.check_codes(prepared.cache, read[first:stop, 1:])
+        _check_codes(shortlist, parts, cache)
         if not shortlist.serves:
             break
         found = _best_on(shortlist, length, parts, prepared, wanted._replace(most=most), threads)
@@ -70,6 +72,14 @@ def approximate(
 def _has_level(parts: Sequence[ShardPart], prepared: Prepared) -> bool:
     suffixes = prepared.cache.suffix, prepared.cache.coarse_suffix
     return bool(prepared.coarse) and all(part.has(each) for part in parts for each in suffixes)
+
+
+def _check_codes(shortlist: _index.Shortlist, parts: Sequence[ShardPart], cache: Cache) -> None:
+    read = shortlist.frames_read()
+    tiles = np.add(read[:, 1:], [0, _index.CODE_FRAMES - 1]) // _index.CODE_FRAMES
+    edges = np.searchsorted(read[:, 0], np.arange(1, len(parts)))
+    for part, own in zip(parts, np.split(tiles * cache.tile_bytes, edges), strict=True):
+        part.reader.check_cache(cache.suffix, own)
 
 
 def _best_on(

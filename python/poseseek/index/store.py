@@ -78,14 +78,15 @@ class Store:
     def retrying(self, read: Callable[[State], _Result]) -> _Result:
         """Call `read` with the present state.
 
-        A shard that is compacted or swapped away meanwhile looks damaged, so it starts again then.
+        A shard that is compacted or swapped away meanwhile looks damaged or lost, so it starts
+        again then.
         """
         tries = 0
         while True:
             before = self.state()
             try:
                 return read(before)
-            except DamagedIndexError:
+            except (DamagedIndexError, FileNotFoundError):
                 now = self.state()
                 tries += now.shards.keys() == before.shards.keys()
                 if now == before or tries >= _MOST_TRIES:

@@ -65,7 +65,7 @@ class _Appender:
         self._files, self._written, self.name = files, written, f"{shard.name}.{suffix}"
         self.size, expected = shard.file(suffix) or (0, checksum(b""))
         self.first_size = self._flushed = self.size
-        present = files.view(self.name, self.size)[0]
+        present = files.find(self.name, self.size).view()
         self._tail = present[self.size - self.size % BLOCK_BYTES :].tobytes()
         if len(present) < self.size or checksum(self._tail) != expected:
             raise DamagedIndexError(f"shards/{self.name} fails its checksum")
@@ -82,7 +82,7 @@ class _Appender:
 
     def contents(self) -> Bytes:
         self.flush()
-        return self._files.view(self.name, self.size, keep=False)[0]
+        return self._files.find(self.name, self.size).view(keep=False)
 
     def flush(self) -> int:
         """Returns the checksum of the unfinished block."""
@@ -176,6 +176,6 @@ class ShardWriter:
         first, stop = coarse.size // layout.section_bytes, self._units(layout.section_frames)
         if first < stop:
             codes = self._appenders[cache.suffix].contents()
-            tiles = codes.reshape(-1, cache.planes, _native.CODE_FRAMES)
+            tiles = codes.reshape(-1, cache.tile_bytes)
             each = layout.section_frames // _native.CODE_FRAMES
             coarse.append(layout.encode(tiles[first * each : stop * each], threads))
