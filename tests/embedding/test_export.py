@@ -140,13 +140,14 @@ def test_a_query_gives_the_same_matches(exported, utkinect, taught, take, option
     examples = [utkinect.clip(each) for each in taught if each.label == taught[5].label][:2]
     if chosen := options.get("counter_examples"):
         others = [utkinect.clip(e) for e in taught[chosen] if e.label != taught[5].label]
-        options = options | {"counter_examples": others}
+        plain, options = ({**options, "counter_examples": each} for each in (None, others))
     recording = ps.PoseSequence(take.joints, take.skeleton, fps=20)
     expected = ps.search(examples, recording, k=30, **options)
     model = exported(examples, fps=20, **options)
     names = (*PLACE[1:], *LIKENESS, "probability")
     found = model.search(take.joints, 30)
     assert expected
+    assert not chosen or expected != ps.search(examples, recording, k=30, **plain)
     assert fields(found, names) == fields(expected, names)
     assert [each["label"] for each in found] == [examples[m.example].name for m in expected]
     assert model.search(take.joints[:0], 5) == model.search(take.joints * np.nan, 5) == []
