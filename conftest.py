@@ -67,6 +67,7 @@ def sfinge3d_dictionary(data_dir):
 @pytest.fixture(scope="session")
 def fingerspelling(data_dir):
     """By alphabet and letter, a whole body that spells it."""
+    pytest.importorskip("pose_format")
     folders = sorted(path for path in (data_dir / "fingerspelling").iterdir() if path.is_dir())
     return {
         folder.name: {file.stem: load(file) for file in sorted(folder.glob("*.pose"))}

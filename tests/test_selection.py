@@ -114,7 +114,7 @@ def test_the_whole_body_tells_a_picked_part_s_up_axis(part):
 
 
 def test_a_picked_hand_loses_a_void_depth_as_its_body_does(data_dir):
-    if not (path := data_dir / "fingerspelling/ase/A.pose").exists():
-        pytest.skip("needs the fingerspelling data")
+    pytest.importorskip("pose_format")
+    path = data_dir / "fingerspelling/ase/A.pose"
     hand = ps.load(path).select("right hand")
     np.testing.assert_array_equal(ps.load(path, pick="right hand").joints, hand.joints)

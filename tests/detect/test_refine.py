@@ -426,6 +426,7 @@ def test_gains_on_real_gestures(utkinect, sfinge3d, sfinge3d_dictionary):
 @pytest.mark.filterwarnings("ignore:.*which way is up")
 def test_accepting_repetitions_does_not_lose_the_others(samples_dir, faults_dir):
     """Nearly all candidates are the gesture here, and yet serve as the learner's negatives."""
+    pytest.importorskip("c3d")
     squats = ps.load(samples_dir / "mediapipe/tfjs_pose_squats.full.json", fps=5)
     pushes = ps.load_all(faults_dir / "real/wheelchair.c3d")[0]
     for query, recording, whole in (squats[1:20], squats, 3), (pushes[175:245], pushes, 8):

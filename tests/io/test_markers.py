@@ -118,6 +118,8 @@ def test_trials_of_one_set_meet_whichever_markers_they_show(tmp_path):
     ],
 )
 def test_laboratories_files(faults_dir, path, count, knee, hip):
+    if path.endswith(".c3d"):
+        pytest.importorskip("c3d")
     take = ps.load(faults_dir / path)
     assert (take.skeleton.kind, len(take.skeleton.joints)) == ("body", count)
     assert label_of(take, "left_knee").endswith(knee)
@@ -132,6 +134,7 @@ def test_legs_alone_are_a_body(faults_dir):
 
 
 def test_walks_of_different_sets_find_one_another(faults_dir, samples_dir):
+    pytest.importorskip("c3d")
     walks = [faults_dir / "real/opencap.trc", samples_dir / "c3d/ezc3d_Qualisys.c3d"]
     walks = [ps.load(path) for path in (*walks, samples_dir / "bvh/cmu_12_01_walk.bvh")]
     others = [ps.load(faults_dir / "real/run.trc"), BODY]

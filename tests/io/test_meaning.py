@@ -306,6 +306,8 @@ def test_clusters_on_the_thighs_are_no_vertebrae(body, tmp_path):
     ],
 )
 def test_files_that_were_misread(faults_dir, name, hints, shape, up):
+    if name.endswith(".c3d"):
+        pytest.importorskip("c3d")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", LoadWarning)
         loaded = ps.load(faults_dir / name, **hints)

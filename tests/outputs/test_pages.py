@@ -32,6 +32,7 @@ def test_a_refined_result_begins_with_its_marks():
 
 
 def test_hands_are_enlarged_in_a_sign_but_not_in_a_search_of_the_arms(data_dir):
+    pytest.importorskip("pose_format")
     letter = ps.load(data_dir / "fingerspelling/gsg/W.pose")
 
     def sides(report):

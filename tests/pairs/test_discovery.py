@@ -101,6 +101,7 @@ def test_a_cycle_that_never_rests(takes, rng, cycles):
 
 @pytest.mark.filterwarnings("ignore:.*which way is up")
 def test_real_repetitions(samples_dir, faults_dir):
+    pytest.importorskip("c3d")
     for path, fps, count in [
         (samples_dir / "mediapipe/tfjs_pose_squats.full.json", 5, 3),
         (samples_dir / "bvh/cmu_12_01_walk.bvh", None, 3),
