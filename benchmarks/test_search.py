@@ -113,6 +113,20 @@ def test_missing_joints(race, report, motion, method):
     )
 
 
+@pytest.mark.parametrize("frames", [16_000, 500_003])
+@pytest.mark.parametrize("query_frames", [30, 100])
+def test_linear_interpolation(race, report, motion, frames, query_frames):
+    query, recordings = motion[1][300 : 300 + query_frames], collection.varied(motion[2], frames)
+    search = partial(ps.search, query, recordings, method="paper", threads=1)
+    seconds = race(search, linear=partial(search, interpolation="linear"))
+    report(
+        f"search with linear interpolation, as a share of its speed with nearest ({motion[0]})",
+        frames=frames,
+        query=query_frames,
+        share=seconds["ours"] / seconds["linear"],
+    )
+
+
 @pytest.mark.parametrize("face_points", [0, 68])
 def test_a_body_with_both_hands(race, report, motion, threads, face_points):
     """The fingers bend, and count in full when they are asked for."""

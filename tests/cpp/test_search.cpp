@@ -78,6 +78,37 @@ void test_profile() {
   }
 }
 
+// The scan changes between bounds and exact distances every few tiles, and also after just one.
+void test_linear_bounds() {
+  constexpr Size kFeatures = kJoints * 3;
+  std::vector<float> series = wandering_joints<float>();
+  for (std::size_t at = 5; at < series.size(); at += 197) series[at] = std::nanf("");
+  const Weighting weighting{.weights = std::vector<double>(kFeatures, 1),
+                            .missing_costs = std::vector<double>(kFeatures, 0.7),
+                            .absence = 2,
+                            .tolerated = 0.01};
+  const Frames<float> all = view(series.data(), kFrames, kFeatures, 1);
+  const Frames<float> query = view(&series[kFirst * kFeatures], kRows, kFeatures, 1);
+  const Pyramid<float> pyramid({query, weighting}, {17, 30, 55, 200}, true);
+  const auto exact = pyramid.scan(), changing = pyramid.scan();
+  for (const auto& scan : {exact.get(), changing.get()}) scan->restart(false);
+  Size lower = 0, equal = 0;
+  for_raw_tiles<float>(all, nullptr, [&](Size frame, const RawTile<float>& raw) {
+    const Size turn = frame / kTileFrames % 12;
+    changing->set_rough(turn < 4 || turn == 10);
+    Lookahead none;
+    const auto expected = exact->advance(raw, none), found = changing->advance(raw, none);
+    for (Size scale = 0; scale < 4; ++scale) {
+      for (Size at = 0; at < raw.count; ++at) {
+        const float distance = expected[scale].distance[at], own = found[scale].distance[at];
+        CHECK(own <= distance && own >= distance - 0.1f);
+        ++(own < distance ? lower : equal);
+      }
+    }
+  });
+  CHECK(lower > kFrames && equal > kFrames);
+}
+
 std::shared_ptr<MotionDescriptor> chain_motion(const JointLayout& layout) {
   MotionRecipe recipe;
   for (Size joint = 0; joint < kJoints; ++joint) recipe.points.push_back({joint, joint});
@@ -187,6 +218,7 @@ void test_ranking(bool motion) {
 int main() {
   on_every_isa([] {
     test_profile<float>();
+    test_linear_bounds();
     test_profile<double>();
     test_ranking(false);
     test_ranking(true);

@@ -26,19 +26,26 @@ def spoiled(joints, case):
         joints[rng.random(joints.shape[:2]) < 0.02] *= 1000
     elif case == "still":
         joints[:] = joints[0] + 1e-4 * rng.normal(size=joints.shape)
+    elif case == "partly noise":
+        joints[:4000] = rng.normal(size=joints[:4000].shape)
     return joints
 
 
 @pytest.mark.parametrize("parts", [None, "right arm"])
-@pytest.mark.parametrize("case", ["plain", "gaps", "glitches", "still"])
-def test_a_few_matches_are_the_first_of_many(isa, take, examples, method, case, parts):
+@pytest.mark.parametrize("case", ["plain", "gaps", "glitches", "still", "partly noise"])
+@pytest.mark.parametrize(
+    "matching",
+    [{}, {"method": "paper"}, {"method": "paper", "interpolation": "linear"}],
+    ids=["motion", "paper", "linear"],
+)
+def test_a_few_matches_are_the_first_of_many(isa, take, examples, matching, case, parts):
     """Asking for many opens every cell at once, with exact costs."""
     recording = take.replace(joints=spoiled(repeated(take, 2e-4), case))
     query = examples["wave"]
     if case == "gaps":
         query = query.replace(joints=query.joints.copy())
         query.joints[10:25, 7] = np.nan
-    options = {"method": method, "parts": parts}
+    options = {**matching, "parts": parts}
     found = ps.search(query, recording, k=4, **options)
     assert len(found) == 4
     assert list(found) == list(ps.search(query, recording, k=60, **options))[:4]

@@ -34,6 +34,8 @@ class Scan {
   // While this is set, distances may come out a little too low, which is quicker (rough costs in
   // kernels/search/cost.hpp).
   void set_rough(bool rough) { rough_ = rough; }
+  // About how much too low the last tile's distances were, if by more than rough costs make them.
+  virtual T shortfall() const { return 0; }
 
  protected:
   bool rough() const { return rough_; }

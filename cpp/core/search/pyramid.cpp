@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/dispatch.hpp"
+#include "core/search/linear_bounds.hpp"
 #include "kernels/search/window.hpp"
 
 namespace poseseek {
@@ -150,7 +151,11 @@ Size Pyramid<T>::offset(Size length, Size row) const {
 
 template <class T>
 std::unique_ptr<Scan<T>> Pyramid<T>::scan() const {
-  return std::make_unique<PyramidScan<T>>(*this);
+  auto exact = std::make_unique<PyramidScan<T>>(*this);
+  if constexpr (std::is_same_v<T, float>) {
+    if (linear_) return with_linear_bounds(*this, std::move(exact));
+  }
+  return exact;
 }
 
 template <class T>

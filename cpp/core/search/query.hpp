@@ -110,6 +110,11 @@ class CostTile {
   // The costs of each of `rows`, in a tile that is `blended`.
   void costs(std::span<const BlendedRow<T>> rows, T* costs, Size stride,
              Lookahead& lookahead) const;
+  // For each frame of a tile that is `blended`, the most by which a cost differs from the last's.
+  void greatest_changes(T* changes) const {
+    kernels_.greatest_changes(steps_.row(), steps_.stride(), query_.features(), query_.bias_rows(),
+                              count_, changes);
+  }
   // One frame's scaled values, and then its bias for each set of gaps.
   void copy_column(Size column, T* target) const {
     for (Size row = 0, rows = tile_rows(); row < rows; ++row)

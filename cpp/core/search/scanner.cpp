@@ -13,6 +13,8 @@ namespace {
 // if it had only a bound, which undoes what rough costs save on about this many cells. A tie adds
 // that to a score, and any other cell takes 1 off. While the score is high, costs are exact.
 constexpr Size kTieScore = 12, kHighScore = 3 * kTieScore;
+// The looser bounds of linear_bounds.hpp save far more, so a tie undoes less.
+constexpr Size kLooseTieScore = 2;
 
 }  // namespace
 
@@ -59,8 +61,13 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
 }
 
 void Scanner::note_least(float least) {
-  const bool ties = std::abs(least - best_.back()) <= shortfall_;
-  tie_score_ = std::clamp<Size>(tie_score_ + (ties ? kTieScore : -1), 0, 2 * kHighScore);
+  float shortfall = 0;
+  for (const auto& scan : scans_) shortfall = std::max(shortfall, scan->shortfall());
+  if (shortfall > 0) last_shortfall_ = shortfall;
+  least += shortfall;
+  const bool ties = std::abs(least - best_.back()) <= shortfall_ + last_shortfall_;
+  const Size score = last_shortfall_ > 0 ? kLooseTieScore : kTieScore;
+  tie_score_ = std::clamp<Size>(tie_score_ + (ties ? score : -1), 0, 2 * kHighScore);
   for (float& best : best_) {
     if (least < best) std::swap(least, best);
   }
@@ -71,7 +78,7 @@ void Scanner::restart(const Plan& plan, bool with_starts) {
     scans_.clear();
     describer_ = plan.descriptor->describer();
     best_.fill(std::numeric_limits<float>::infinity());
-    shortfall_ = 0;
+    shortfall_ = last_shortfall_ = 0;
     for (const auto& pattern : plan.patterns) {
       scans_.push_back(pattern->scan());
       shortfall_ = std::max(shortfall_, pattern->query().rough_shortfall());

@@ -128,6 +128,29 @@ void steps(T* tile, Size stride, Size rows, Size count, T* steps) {
   }
 }
 
+// A feature's step s changes a cost by s - 2 (the change of its minimum), which is within |s|. The
+// rest of a bias's step comes on top.
+template <class T>
+[[gnu::flatten]] void greatest_changes(const T* steps, Size stride, Size features, Size biases,
+                                       Size count, T* changes) {
+  for_vectors<T, 4>(count, [&]<int width>(Size column) {
+    const auto step = [&](Size row, int v) {
+      return load(steps + row * stride + column + v * kLanes<T>);
+    };
+    Vec<T> sum[width], size[width];
+    for (int v = 0; v < width; ++v) sum[v] = size[v] = Vec<T>(0);
+    for (Size f = 0; f < features; ++f) {
+      for (int v = 0; v < width; ++v) sum[v] += step(f, v), size[v] += xsimd::abs(step(f, v));
+    }
+    for (int v = 0; v < width; ++v) {
+      Vec<T> rest(0);
+      for (Size bias = 0; bias < biases; ++bias)
+        rest = xsimd::max(rest, xsimd::abs(step(features + bias, v) - sum[v]));
+      store(changes + column + v * kLanes<T>, size[v] + rest);
+    }
+  });
+}
+
 // Covers a tile with block<height, width>(row, column, fetcher).
 template <class T>
 POSESEEK_INLINE void in_blocks(Size rows, Size count, Lookahead& lookahead, auto block) {
@@ -245,7 +268,8 @@ double l1(const T* a, const T* b, Size count) {
 }
 
 template <class T>
-constexpr CostKernels<T> kTable{scale<T>, steps<T>, costs<T>, blended_costs<T>, l1<T>};
+constexpr CostKernels<T> kTable{scale<T>, steps<T>,         greatest_changes<T>,
+                                costs<T>, blended_costs<T>, l1<T>};
 
 }  // namespace
 

@@ -92,6 +92,9 @@ struct CostKernels {
                       Size stride);
   // Reads column -1 of each row, and leaves the row's last column there for the next tile.
   void (*steps)(T* tile, Size stride, Size rows, Size count, T* steps);
+  // From those steps, a limit on how much any row's cost changes with each.
+  void (*greatest_changes)(const T* steps, Size stride, Size features, Size biases, Size count,
+                           T* changes);
   void (*costs)(const QueryRows<T>& query, const ScaledTile<T>& tile, Size count, T* costs,
                 Size cost_stride, Lookahead& lookahead);
   // The same for each of `rows`, where `steps` is a tile of (frame before - frame). Neighbours with

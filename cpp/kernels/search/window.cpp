@@ -19,6 +19,21 @@ template <class T>
   });
 }
 
+template <class T>
+[[gnu::flatten]] void subtract_weighted(const T* from, const T* row, const Size* offsets,
+                                        const T* weights, Size terms, Size count, T* results) {
+  for_vectors<T, 8>(count, [&]<int width>(Size column) {
+    Vec<T> rest[width], run[width];
+    for (int v = 0; v < width; ++v) rest[v] = load(from + column + v * kLanes<T>);
+    for (Size term = 0; term < terms; ++term) {
+      load_run(row + offsets[term] + column, run);
+#pragma GCC unroll 8
+      for (int v = 0; v < width; ++v) rest[v] = xsimd::fnma(run[v], Vec<T>(weights[term]), rest[v]);
+    }
+    for (int v = 0; v < width; ++v) store(results + column + v * kLanes<T>, rest[v]);
+  });
+}
+
 template <class T, bool timed>
 [[gnu::noinline, gnu::flatten]] void extend_rows(PathRow<T> before, Size stride,
                                                  const StepRange<T>* steps, Size rows, Size count) {
@@ -98,8 +113,9 @@ T minimum(const T* values, Size count) {
 }
 
 template <class T>
-constexpr WindowKernels<T> kTable{add_slope<T>,    extend_paths<T>, extend_column<T>,
-                                  keep_columns<T>, multiply<T>,     minimum<T>};
+constexpr WindowKernels<T> kTable{add_slope<T>,     subtract_weighted<T>, extend_paths<T>,
+                                  extend_column<T>, keep_columns<T>,      multiply<T>,
+                                  minimum<T>};
 
 }  // namespace
 

@@ -38,6 +38,9 @@ struct WindowKernels {
   // sums[j] = factor * ((first ? 0 : sums[j]) + the sum over r of costs[offsets[r] + j])
   void (*add_slope)(const T* costs, const Size* offsets, Size rows, Size count, bool first,
                     T factor, T* sums);
+  // results[j] = from[j] - the sum over r of weights[r] * row[offsets[r] + j]
+  void (*subtract_weighted)(const T* from, const T* row, const Size* offsets, const T* weights,
+                            Size terms, Size count, T* results);
   // Adds to each of the `rows` rows after `before`, which arrive holding their costs, the best way
   // there from the row before it. Among equal ways the usual step wins, and then the shorter.
   void (*extend_paths)(const PathRow<T>& before, Size stride, const StepRange<T>* steps, Size rows,
