@@ -26,13 +26,7 @@ void check_extents(std::span<const Extent> extents, const Joints& joints) {
 }
 
 Joints recording_at(const Joints& joints, const Extent& extent) {
-  return std::visit(
-      [&](auto frames) -> Joints {
-        frames.data += extent.first * frames.frame_stride;
-        frames.count = extent.count;
-        return frames;
-      },
-      joints);
+  return slice(joints, extent.first, extent.first + extent.count);
 }
 
 void encode(const Descriptor& descriptor, const Codebook& codebook, const Joints& joints,

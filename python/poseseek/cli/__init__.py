@@ -1,5 +1,7 @@
 """The `poseseek` command."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -49,6 +51,11 @@ app.command()(info.info)
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. An error that the user can fix prints one line and exits with 1 or 2."""
     given = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        # Libraries bring so many objects that looking through them for garbage, while they are
+        # imported and again at exit, would take a fifth of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if arguments is None and not SHELL_EXPANDS_WILDCARDS:
         given = expand_wildcards(given, typer.main.get_command(app))
     try:

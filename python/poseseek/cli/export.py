@@ -50,13 +50,12 @@ def export(
     has_sensitivity = level is not None or rate is not None or background
     path = Path(sources[0])
     if not any(models.is_model(Path(text)) for text in sources):
-        if (every or has_sensitivity) and max_distance is not None:
-            raise ValueError("give either --max-distance, or --all or a sensitivity, got both")
+        sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
         poseseek.export(
             [read_clip(text, reader) for text in sources],
             output,
-            max_distance="auto" if every else max_distance,
-            sensitivity=sensitivities.sensitivity_option(level, rate, background, reader),
+            max_distance=sensitivities.limit_option(max_distance, every, sensitivity),
+            sensitivity=sensitivity,
             counter_examples=[read_clip(text, reader) for text in unwanted or ()],
             **comparing,
             **setup,

@@ -1,9 +1,6 @@
 """What `train`, `classify` and `evaluate` share: labelled data, and the choice of classifier."""
 
-import gc
-from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -36,28 +33,13 @@ View = Annotated[
 Seed = Annotated[int, Option(help="The random seed.")]
 
 
-@cache
-def _classifiers() -> ModuleType:
-    """`poseseek.classify`, imported with the garbage collector held off.
-
-    scikit-learn brings so many objects that looking through them, during the import and again at
-    exit, would take a fifth of a short command's time.
-    """
-    gc.disable()
-    try:
-        return poseseek.classify
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def load_classifier(path: Path, threads: int | None) -> "ClipClassifier":
-    model: ClipClassifier = _classifiers().load(path).set_params(threads=threads)
+    model: ClipClassifier = poseseek.classify.load(path).set_params(threads=threads)
     return model
 
 
 def new_classifier(method: str, view: str | None, **settings: Any) -> "ClipClassifier":
-    kind = getattr(_classifiers(), METHODS[one_of(method, "--method", tuple(METHODS))])
+    kind = getattr(poseseek.classify, METHODS[one_of(method, "--method", tuple(METHODS))])
     model: ClipClassifier = kind(**settings)
     if view is not None:
         if "view" not in model.get_params():

@@ -75,10 +75,7 @@ def search(
     if frames and seconds:
         raise ValueError("give the query's range with --frames or with --seconds, got both")
     sensitivity = sensitivities.sensitivity_option(level, rate, background, reader)
-    if (every or sensitivity is not None) and max_distance is not None:
-        given = "--all" if every else "a sensitivity"
-        raise ValueError(f"give either {given} or --max-distance, got both")
-    every |= sensitivity is not None
+    limit = sensitivities.limit_option(max_distance, every, sensitivity)
     wanted = outputs.Outputs(report, files, clip_folder, reader.hints.get("fps"), npz_clips)
     comparing = matching.matching_options(parts, weights, mirror, speed)
     own = reader.given(skeleton=query_skeleton, fps=query_fps, up=query_up, person=person)
@@ -86,13 +83,13 @@ def search(
     if span := frames or seconds:
         example = cut(example, span, seconds=bool(seconds))
     clips = [example, *(_read_example(clip, own) for clip in examples or ())]
-    count = 10 if k is None and max_distance is None and not every else k
+    count = 10 if k is None and limit is None else k
     refinement = refining.Refinement(refine, marks, label, count)
     options: SearchKeywords = {
         **cast(SearchKeywords, comparing),
         "method": cast(MethodName, method),  # the search checks it
         "k": refinement.depth,
-        "max_distance": "auto" if every else max_distance,
+        "max_distance": limit,
         "sensitivity": sensitivity,
         "counter_examples": [_read_example(clip, own) for clip in unwanted or ()],
         "threads": threads,
@@ -119,7 +116,7 @@ def search(
         options["progress"] = stack.enter_context(progress("Searching"))
         matches = refinement.apply(find(**options))
         misses: list[Match] = []
-        if not matches and (every or max_distance is not None):
+        if not matches and limit is not None:
             with warnings.catch_warnings():  # the first search has given them
                 warnings.simplefilter("ignore")
                 misses = find(**{**options, "k": 1, "max_distance": None, "sensitivity": None})
@@ -127,7 +124,7 @@ def search(
     print_matches(matches, as_json)
     for miss in misses:
         print_miss(miss, as_json)
-    if every and matches:
+    if limit == "auto" and matches:
         print_counts(matches, loaded, as_json)
 
 

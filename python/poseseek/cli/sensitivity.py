@@ -1,7 +1,7 @@
 """The options that trade misses for false alarms."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
@@ -32,3 +32,15 @@ def sensitivity_option(
     if rate is None or not background:
         raise BadParameter("--false-alarms and --background go together")
     return sensitivity.FalseAlarms(rate, reader.recordings(background))
+
+
+def limit_option(
+    max_distance: float | None, every: bool, sensitivity: sensitivity.Sensitivity | None
+) -> float | Literal["auto"] | None:
+    """`max_distance` as the API takes it. `every` is --all, which a sensitivity implies."""
+    if not every and sensitivity is None:
+        return max_distance
+    if max_distance is not None:
+        given = "--all" if every else "a sensitivity"
+        raise ValueError(f"give either {given} or --max-distance, got both")
+    return "auto"

@@ -136,7 +136,6 @@ class Variant(NamedTuple):
     mirrored: bool
     sequence: PoseSequence
     compared: SharedFeatures
-    has_gap: bool
     pattern: _native.Pattern
     lacking: Lacking
     lacking_parts: dict[str, float]  # each one's share of `lacking.distance`
@@ -187,16 +186,14 @@ class Plan:
             lacking, parts = _lacking(request, example, flipped, compared.lacking)
             joints |= compared.joint_set
             unread.append(compared.unread)
-            if is_gapped := has_gap(example.joints):
+            if has_gap(example.joints):
                 with_gaps.update(np.flatnonzero(np.isnan(sequence.joints).any((0, 2))).tolist())
             pattern = method.pattern(
                 request.matching, described, compared.weights, fps, longest_recording, lacking
             )
             if pattern is not None:
                 self.variants.append(
-                    Variant(
-                        number, flipped, sequence, compared, is_gapped, pattern, lacking, parts, fps
-                    )
+                    Variant(number, flipped, sequence, compared, pattern, lacking, parts, fps)
                 )
         # Bridging is free in joints where an example has gaps too, or it could miss its own place.
         self.costly_to_bridge = joints - with_gaps

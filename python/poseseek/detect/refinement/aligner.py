@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from poseseek._core.search import has_gap
 from poseseek._windows import MAX_WINDOW_FRAMES
 from poseseek.detect.refinement.archive import Archive
 from poseseek.pose import PoseSequence, Setup
@@ -66,8 +65,6 @@ class Aligner:
 
     def _match(self, window: Window, recording: PoseSequence, measured: Measured) -> Match:
         (track, start, stop), variant, fps = window, measured.variant, recording.fps
-        joints = recording.joints[start:stop]
-        is_whole = not (variant.has_gap or has_gap(joints))
         match = Match(
             track.recording,
             start,
@@ -76,7 +73,7 @@ class Aligner:
             stop / fps,
             measured.distance,
             variant.sequence.duration / ((stop - start) / fps),
-            1.0 - variant.lacking.share if is_whole else variant.coverage(joints),
+            variant.coverage(recording.joints[start:stop]),
             variant.mirrored,
             track.person,
             variant.example,
