@@ -13,6 +13,12 @@ constexpr Size kWordColumns = 64;
 // Gaps are listed for this many columns, and then filled, which spares mispredicted branches.
 constexpr Size kListedColumns = 4 * kWordColumns;
 
+template <class T>
+POSESEEK_INLINE Vec<T> lane_numbers() {
+  static constexpr T kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kNumbers);
+}
+
 // One joint's rows of the tile, and its frames in the recording. Both count from column 0.
 template <class T, int dimensions>
 struct JointRows {
@@ -55,37 +61,40 @@ struct JointRows {
     return missing;
   }
 
-  POSESEEK_INLINE void blank(Size begin, Size end) const {
-    for (int axis = 0; axis < dimensions; ++axis) {
-      for (Size column = begin; column < end; ++column) rows[axis * stride + column] = kNan<T>;
-    }
-  }
-
   // Puts columns [begin, end) on the line between those `before` and `after` their gap, whose
-  // coordinates read(column, axis) gives.
-  POSESEEK_INLINE void draw_line(Size begin, Size end, Size before, Size after, auto read) const {
+  // coordinates read(column, axis) gives. A gap that is not short gets NaN instead. Both take the
+  // same steps, a vector at a time, since branches on a gap's length are often mispredicted.
+  POSESEEK_INLINE void fill(Size begin, Size end, Size before, Size after, bool is_short,
+                            auto read) const {
+    static constexpr T kFactors[] = {kNan<T>, 1};
     T start[dimensions], rise[dimensions];
     for (int axis = 0; axis < dimensions; ++axis) {
       start[axis] = read(before, axis);
       rise[axis] = read(after, axis) - start[axis];
     }
-    const T length = static_cast<T>(after - before);
+    const T length = static_cast<T>(after - before) * kFactors[is_short];
+    for (Size column = begin; column < end; column += kLanes<T>) {
+      const auto within = lane_numbers<T>() < Vec<T>(static_cast<T>(end - column));
+      const Vec<T> share = (lane_numbers<T>() + static_cast<T>(column - before)) / length;
+      for (int axis = 0; axis < dimensions; ++axis) {
+        T* const values = rows + axis * stride + column;
+        store(values, xsimd::select(within, start[axis] + share * rise[axis], load(values)));
+      }
+    }
+    const Size bridged_end = begin + (end - begin) * is_short;
     Size column = begin;
     do {
-      asm("" : "+r"(column));  // gaps are too short to gain from being vectorised
-      const T share = static_cast<T>(column - before) / length;
-      for (int axis = 0; axis < dimensions; ++axis) {
-        rows[axis * stride + column] = start[axis] + share * rise[axis];
-      }
-      frame_costs[column] += cost;
-    } while (++column < end);
+      const auto within =
+          lane_numbers<float>() < Vec<float>(static_cast<float>(bridged_end - column));
+      const Vec<float> costs = load(frame_costs + column);
+      store(frame_costs + column, xsimd::select(within, costs + cost, costs));
+    } while ((column += kLanes<float>) < bridged_end);
   }
 
   // For a gap with both its neighbours in the tile.
   POSESEEK_INLINE void fill_inner(Size begin, Size end) const {
-    if (end - begin > longest) return blank(begin, end);
-    draw_line(begin, end, begin - 1, end,
-              [&](Size column, int axis) { return rows[axis * stride + column]; });
+    fill(begin, end, begin - 1, end, end - begin <= longest,
+         [&](Size column, int axis) { return rows[axis * stride + column]; });
   }
 
   // For a gap that may go on outside the tile. It is followed only as far as could matter.
@@ -96,8 +105,8 @@ struct JointRows {
     };
     while (is_short() && missing_in_recording(before)) --before;
     while (is_short() && missing_in_recording(after)) ++after;
-    if (!is_short()) return blank(begin, end);
-    draw_line(begin, end, before, after, [&](Size column, int axis) {
+    if (!is_short()) return fill(begin, end, before, after, false, [](Size, int) { return T(0); });
+    fill(begin, end, before, after, true, [&](Size column, int axis) {
       return frames[column * frame_stride + axis * value_stride];
     });
   }

@@ -23,7 +23,7 @@ struct BridgeKernels {
   // Column 0 of `tile` and of `frame_costs` is frame `first` of `joints`, and lies on a whole
   // vector. Fills the gaps within columns [begin, end): short ones with a line, others with NaN. A
   // gap that reaches past those columns is followed in `joints`. A vector more on either side of
-  // them must be readable.
+  // them must exist: it may be read, and written back unchanged.
   GapsFound (*bridge)(const Frames<T>& joints, Size first, Size begin, Size end,
                       const Bridging<T>& bridging, T* tile, Size stride, float* frame_costs);
 };
