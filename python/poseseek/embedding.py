@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from os import PathLike
+from pathlib import PurePath
 from typing import Any, Protocol, runtime_checkable
 
 from poseseek._core.spotter import COUNTER_EXAMPLE
@@ -77,7 +78,8 @@ def _query_description(
     setup = setup_like(request.examples[0].setup, skeleton, fps, up)
     plan = plan_for_any_length(request, setup)
     wanted = what_is_wanted(request, [setup], options, lambda *_: plan)
-    names = [each.name or f"#{number}" for number, each in enumerate(request.examples)]
+    # An export is shipped, and a loaded file's name would show its author's folders.
+    names = [PurePath(each.name or f"#{n}").name for n, each in enumerate(request.examples)]
     return header("query", setup, names) | {
         "descriptor": plan.descriptor,
         "variants": [

@@ -197,6 +197,13 @@ def test_an_export_replaces_only_an_export(wave, tmp_path):
         ps.export(wave, path)
 
 
+def test_an_export_does_not_name_the_folder_of_its_example(wave, tmp_path):
+    ps.save(source := tmp_path / "wave.npz", wave.replace(name=None))
+    ps.export(ps.load(source), path := tmp_path / "query.psx")
+    assert b"wave.npz" in path.read_bytes()
+    assert tmp_path.name.encode() not in path.read_bytes()
+
+
 def test_what_cannot_be_exported(wave, tmp_path):
     path = tmp_path / "model.psx"
     with pytest.raises(TypeError, match=r"takes skeleton, .* speed, got method"):
