@@ -212,7 +212,7 @@ void CoarseQuery::add_slopes(std::span<const Size> frames_to_end) {
       slope.push_back(std::lround((middle(row) - middle(rows_ - 1)) / layout_.pool()));
   }
   std::ranges::sort(slopes);
-  slopes.erase(std::ranges::unique(slopes).begin(), slopes.end());
+  slopes.erase(std::unique(slopes.begin(), slopes.end()), slopes.end());
   for (const std::vector<Size>& slope : slopes)
     frames_to_end_.insert(frames_to_end_.end(), slope.begin(), slope.end());
 }

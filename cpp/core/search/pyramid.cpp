@@ -83,7 +83,8 @@ class PyramidScan final : public Scan<T> {
       for (Size row = 0; row < rows_; ++row) blended_.push_back(blended_row(length, row));
     }
     std::ranges::sort(blended_, {}, order_of);
-    blended_.erase(std::ranges::unique(blended_, {}, order_of).begin(), blended_.end());
+    const auto same = [](const auto& a, const auto& b) { return order_of(a) == order_of(b); };
+    blended_.erase(std::unique(blended_.begin(), blended_.end(), same), blended_.end());
   }
 
   // Where the costs of a query row are, in windows of one length.
