@@ -2,6 +2,7 @@
 
 #include "bindings/description.hpp"
 #include "bindings/frames.hpp"
+#include "core/classify/order.hpp"
 #include "core/prepared/classifier.hpp"
 
 namespace poseseek::bindings {
@@ -124,6 +125,11 @@ Array<float> corrected(const Contiguous<float>& scores, const Contiguous<float>&
   return result;
 }
 
+Size liveliest_order(const py::array& joints, const Contiguous<Size>& numbers) {
+  const auto views = views_of({{joints, 0, 1, 1}}, numbers.shape(1));
+  return classify::liveliest_order(views[0], span_of(numbers));
+}
+
 const Topic topic("classify", [](py::module_& module) {
   module.def("resample", resample, "clips"_a, "joints"_a, "length"_a, "motion"_a, "first"_a,
              "threads"_a);
@@ -144,6 +150,7 @@ const Topic topic("classify", [](py::module_& module) {
            "description"_a, "joints"_a)
       .def("logits", logits, "clips"_a, "first"_a, "threads"_a);
   module.def("shows", shows, "clips"_a, "joints"_a, "places"_a);
+  module.def("liveliest_order", liveliest_order, "joints"_a, "numbers"_a);
   module.def("blended", blended, "scores"_a, "seen"_a, "shares"_a);
   module.def("corrected", corrected, "scores"_a, "corrections"_a, "scarce"_a);
 });

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <numeric>
 #include <random>
 
 #include "check.hpp"
@@ -236,7 +237,12 @@ Description classifier() {
                                  .set("scarce", Integers{0, 1})
                                  .set_number("gamma", 1)
                                  .set_number("sharpness", 2);
-  return header("classifier", 2).set_part("fitted", fitted);
+  // Its first joint and the others stand for two individuals, who keep their places.
+  std::vector<Size> numbers(kJoints, 1), places(kJoints);
+  numbers[0] = 0;
+  std::iota(places.begin(), places.end(), 0);
+  const auto orders = Description().set("numbers", numbers).set("places", places);
+  return header("classifier", 2).set_part("fitted", fitted).set_part("orders", orders);
 }
 
 using Model = std::unique_ptr<poseseek_model, decltype(&poseseek_model_free)>;

@@ -119,6 +119,17 @@ def test_a_classifier_gives_the_same_probabilities(exported, utkinect, taught):
     check_classifier(exported, map(utkinect.clip, taught), [each.label for each in taught], others)
 
 
+def test_a_classifier_of_a_pair_does_too_in_either_order(exported, rats):
+    bouts = [each for each in rats.gestures if each.stop - each.start in range(20, 60)]
+    bouts = [each for each in bouts if np.isfinite(rats.clip(each).joints).mean() > 0.5][:50]
+    clips = list(map(rats.clip, bouts))
+    half = clips[0].joints.shape[1] // 2
+    swapped = [each.replace(joints=np.roll(each.joints, half, 1)) for each in clips[40:]]
+    check_classifier(
+        exported, clips[:40], [each.label for each in bouts[:40]], clips[40:] + swapped
+    )
+
+
 def test_a_classifier_of_a_body_and_hands_does_too(exported, fingerspelling):
     letters = list(next(iter(fingerspelling.values())).items())[:6]
     clips = [clip for _, clip in letters]

@@ -1,5 +1,6 @@
 #include "core/prepared/classifier.hpp"
 
+#include "core/classify/order.hpp"
 #include "core/prepared/model.hpp"
 
 namespace poseseek::prepared {
@@ -13,7 +14,12 @@ std::vector<classify::Index> indices(const Description& description, const char*
 class ClassifierModel final : public Model {
  public:
   explicit ClassifierModel(const Description& description)
-      : Model(description), fitted_(fitted_from(description.part("fitted"), header().joints())) {
+      : Model(description),
+        fitted_(fitted_from(description.part("fitted"), header().joints())),
+        numbers_(description.part("orders").integers("numbers", 0, header().joints() - 1)),
+        places_(description.part("orders").integers("places", 0, header().joints() - 1)) {
+    expect(numbers_.size() == places_.size() && std::ssize(places_) % header().joints() == 0,
+           "orders", "must have a number and a place for each joint");
     expect(std::ssize(header().labels) == fitted_.classes(), "labels",
            "must have one for each class");
   }
@@ -21,7 +27,9 @@ class ClassifierModel final : public Model {
   void classify(const Joints& joints, double fps, float* target,
                 Execution& execution) const override {
     expect(fps > 0 && std::isfinite(fps), "fps", "must be a finite number above 0");
-    const classify::Clip clip{joints, static_cast<int>(header().up.axis), header().up.sign, fps};
+    classify::Clip clip{joints, static_cast<int>(header().up.axis), header().up.sign, fps};
+    std::vector<double> reordered;
+    if (!numbers_.empty()) clip.joints = liveliest_first(clip, reordered);
     fitted_.logits({{&clip, 1}, 0}, target, execution);
     const std::span<float> row(target, fitted_.classes());
     const float greatest = std::ranges::max(row);
@@ -31,7 +39,33 @@ class ClassifierModel final : public Model {
   }
 
  private:
+  Frames<double> liveliest_first(const classify::Clip& clip, std::vector<double>& copy) const {
+    const Size joints = header().joints(), order = classify::liveliest_order(clip, numbers_);
+    return std::visit(
+        [&](const auto& frames) {
+          for (Size frame = 0; frame < frames.count; ++frame) {
+            for (const Size place : std::span(places_).subspan(order * joints, joints)) {
+              const auto* point =
+                  frames.data + frame * frames.frame_stride + place * frames.group_stride;
+              for (Size axis = 0; axis < frames.values; ++axis)
+                copy.push_back(point[axis * frames.value_stride]);
+            }
+          }
+          return Frames<double>{copy.data(),
+                                frames.count,
+                                joints,
+                                frames.values,
+                                joints * frames.values,
+                                frames.values,
+                                1};
+        },
+        clip.joints);
+  }
+
   classify::Classifier fitted_;
+  // Both are (orders, joints), and empty for one individual. The numbers are as in order.hpp. The
+  // places are those in a clip of the joints that the classifier reads.
+  std::vector<Size> numbers_, places_;
 };
 
 }  // namespace

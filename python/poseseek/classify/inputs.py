@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from poseseek._checks import FloatArray, thread_count
 from poseseek._core import classify as _core
 from poseseek._progress import Progress, or_silent
+from poseseek.classify.orders import liveliest_first
 from poseseek.pose import PoseSequence, Skeleton, as_skeleton
 from poseseek.pose.axes import axis_and_sign
 from poseseek.pose.graph import steps_between
-from poseseek.pose.together import liveliest_first
 from poseseek.pose.transform import on_skeleton
 
 Floats = NDArray[np.float32]

@@ -53,7 +53,8 @@ def together(individuals: Iterable[PoseSequence]) -> PoseSequence:
 
 
 @lru_cache(maxsize=64)
-def _orders(skeleton: Skeleton) -> list[Skeleton]:
+def orders_of(skeleton: Skeleton) -> list[Skeleton]:
+    """A skeleton of several individuals, with those of one kind numbered in each way."""
     spans = skeleton.anatomy.individuals
     kinds = [own.kind for own in individual_skeletons(skeleton)]
     renamed = (
@@ -76,20 +77,4 @@ def in_every_order(sequence: PoseSequence) -> list[PoseSequence]:
     """
     if not sequence.skeleton.anatomy.individuals:
         return [sequence]
-    return [sequence.replace(skeleton=skeleton) for skeleton in _orders(sequence.skeleton)]
-
-
-def liveliest_first(sequence: PoseSequence) -> PoseSequence:
-    """The one of those orders in which an individual moves more than those after it."""
-    if not (spans := sequence.skeleton.anatomy.individuals):
-        return sequence
-    steps = np.linalg.norm(np.diff(sequence.joints, axis=0), axis=2)
-    moved = [
-        np.nansum(own) / max(np.isfinite(own).sum(), 1) for own in (steps[:, s] for s in spans)
-    ]
-
-    def by_number(order: PoseSequence) -> list[float]:
-        numbers = [order.skeleton.joints[span.start] for span in spans]
-        return [distance for _, distance in sorted(zip(numbers, moved, strict=True))]
-
-    return max(in_every_order(sequence), key=by_number)
+    return [sequence.replace(skeleton=skeleton) for skeleton in orders_of(sequence.skeleton)]

@@ -18,6 +18,7 @@ from poseseek.classify.gesture.calibration import class_gains, learn_calibration
 from poseseek.classify.gesture.ridge import Indices, held_out_order
 from poseseek.classify.gesture.scorer import Scorer, Settings, blas_threads_for
 from poseseek.classify.inputs import Clips, Floats
+from poseseek.classify.orders import description_of_orders
 from poseseek.description import Description, header, setup_like, write_export
 from poseseek.model_file import Arrays, stored
 from poseseek.pose import Setup, Skeleton
@@ -167,14 +168,10 @@ class GestureClassifier(ClipClassifier):
         It reads clips on `skeleton_`, whose up axis is by default `up_`.
         """
         self._check_fitted()
-        if self.skeleton_.anatomy.individuals:
-            raise ValueError(
-                "a classifier of several individuals cannot be exported, as the C library cannot "
-                "put them in order: use a Detector"
-            )
         usual = Setup(self.skeleton_, self.dimensions_, self.up_, self.fps_)
         own = header("classifier", setup_like(usual, None, None, up), self.classes_)
-        write_export(path, own | {"fitted": self._description()})
+        orders = description_of_orders(self.skeleton_)
+        write_export(path, own | {"fitted": self._description(), "orders": orders})
 
     def _state(self) -> Arrays:
         return self._arrays
