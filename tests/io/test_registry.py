@@ -92,8 +92,12 @@ def test_a_failure_of_the_system_is_no_skipped_file(run, tmp_path, code, status)
     assert ("skipped" in result[2]) == (status == 0)
 
 
-@pytest.mark.parametrize("ending", ["npy", "npz", "h5", "nwb", "parquet"])
-def test_a_damaged_file_in_a_folder_is_reported_and_not_passed_over(tmp_path, ending):
+@pytest.mark.parametrize(
+    ("ending", "module"),
+    [("npy", "numpy"), ("npz", "numpy"), ("h5", "h5py"), ("nwb", "h5py"), ("parquet", "pyarrow")],
+)
+def test_a_damaged_file_in_a_folder_is_reported_and_not_passed_over(tmp_path, ending, module):
+    pytest.importorskip(module)
     (path := tmp_path / f"take.{ending}").write_bytes(b"\x01damaged")
     assert ps.io.find_recordings(tmp_path) == [path]
     with pytest.raises(ValueError, match="take"):
