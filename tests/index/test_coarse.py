@@ -1,5 +1,8 @@
 """The coarse level, and approximate search."""
 
+import os
+import weakref
+
 import numpy as np
 import pytest
 
@@ -151,6 +154,38 @@ def test_files_that_do_not_stay_mapped_give_the_same_matches(
     assert [grown.search(wave, k=3, exact=exact, **options) for exact in (False, True)] == expected
     assert served == [True, True]
     assert files._kept.cache_info().currsize == min(mapped, files._kept.cache_info().maxsize)
+
+
+@pytest.fixture
+def mapped_at_once(monkeypatch):
+    """The names of the mapped files, each time that one is mapped. None is kept."""
+    moments, mapped = [], files._mapped
+
+    def watched(*arguments):
+        data = mapped(*arguments)
+        moments.append([os.path.basename(path) for path, _, _ in files._in_use])
+        return data
+
+    files._kept.cache_clear()
+    monkeypatch.setattr(files, "_in_use", weakref.WeakValueDictionary())
+    for name in "_mapped", "_kept":
+        monkeypatch.setattr(files, name, watched)
+    return moments
+
+
+def test_more_files_than_can_stay_mapped_are_not_opened_together(
+    grown, wave, served, monkeypatch, mapped_at_once
+):
+    monkeypatch.setattr(parts, "MOST_MAPPED_FILES", 2)
+    grown.search(wave, k=3, exact=False)
+    assert served == [True]
+    assert max(sum(not name.endswith(".poses") for name in own) for own in mapped_at_once) <= 1
+
+
+def test_falling_back_on_a_scan_maps_one_shard_at_a_time(grown, wave, served, mapped_at_once):
+    grown.search(wave, k=3, exact=False, method="paper", interpolation="linear")
+    assert served == [False]
+    assert max(map(len, mapped_at_once)) == 1
 
 
 def test_many_shards_are_searched_in_groups(grown, wave, served, monkeypatch):

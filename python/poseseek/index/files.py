@@ -28,6 +28,8 @@ from poseseek.index.records import FILE_NAME, POSES, Shard
 
 Bytes = NDArray[np.uint8]
 FileOrBytes = tuple[str, int] | Bytes  # a path and a size
+# Each mapping holds a file descriptor, so only so many are kept for the whole process.
+MOST_MAPPED_FILES = 128
 
 
 class Found(NamedTuple):
@@ -83,9 +85,8 @@ def _mapped(path: str, inode: int, size: int) -> Bytes:
     return data
 
 
-# Each mapping holds a file descriptor, so only so many are kept for the whole process. Where a
-# mapping would keep everyone from removing its file, none is kept.
-_kept = lru_cache(maxsize=0 if OPEN_FILES_ARE_PINNED else 128)(_mapped)
+# Where a mapping would keep everyone from removing its file, none is kept.
+_kept = lru_cache(maxsize=0 if OPEN_FILES_ARE_PINNED else MOST_MAPPED_FILES)(_mapped)
 
 
 class Folder:

@@ -11,7 +11,7 @@ from poseseek._core import index as _native
 from poseseek._core.search import Ranking as NativeRanking
 from poseseek._windows import MAX_WINDOW_FRAMES
 from poseseek.index.cache import Cache, cache_for
-from poseseek.index.files import Bytes, FileOrBytes
+from poseseek.index.files import MOST_MAPPED_FILES, Bytes, FileOrBytes
 from poseseek.index.reader import ShardReader
 from poseseek.index.records import Shard
 from poseseek.pose import PoseSequence, Setup
@@ -33,12 +33,16 @@ class Keep(NamedTuple):
 
     @staticmethod
     def for_search(shards: Sequence[Shard], method: MethodName) -> "Keep":
-        def fit(prefix: str) -> bool:
+        def sizes(prefix: str) -> list[int]:
             files = (file for shard in shards for file in shard.files)
-            sizes = (size for suffix, size, _ in files if suffix.startswith(prefix))
-            return sum(sizes) <= MOST_MAPPED_BYTES
+            return [size for suffix, size, _ in files if size and suffix.startswith(prefix)]
 
-        return Keep(fit(f"{method}coarse-"), fit(f"{method}-"))
+        coarse, codes = sizes(f"{method}coarse-"), sizes(f"{method}-")
+        all_files = len(coarse) + len(codes) + len(shards)
+        return Keep(
+            sum(coarse) <= MOST_MAPPED_BYTES and len(coarse) <= MOST_MAPPED_FILES,
+            sum(codes) <= MOST_MAPPED_BYTES and all_files <= MOST_MAPPED_FILES,
+        )
 
 
 class Prepared(NamedTuple):
@@ -89,6 +93,10 @@ class ShardPart:
                 self.reader.check_frames(np.cumsum(self.places[:, 1:], axis=1))
             self._joints = joints
         return self._joints
+
+    def release(self) -> None:
+        """Unmaps the poses, unless they are to be kept. `joints` maps them again."""
+        self._joints = None
 
     @property
     def extents(self) -> NDArray[np.int64]:

@@ -87,10 +87,13 @@ class Searcher:
             if found is None:
                 unserved.append(number)
             self.keep(number, (self._with_id_and_source(m, part) for part, m in found or ()))
+            for part in pooled:
+                part.release()
         for done, part in enumerate(parts):
             if part.frames and (numbers := unserved if part in pooled else list(everyone)):
                 own = part_of(progress, done / len(parts), 1 / len(parts))
                 self._search_exactly(part, {number: prepared[number] for number in numbers}, own)
+                part.release()
 
     def _search_exactly(
         self, part: ShardPart, prepared: dict[int, Prepared], progress: Progress
