@@ -138,6 +138,16 @@ void test_large_shard(const Plan& plan, const Codebook& codebook, std::vector<Co
   const Size own = (best.stop - 1) / kBoundFrames;
   CHECK(rough != full && rough[own] == full[own] && full[own] <= best.distance);
 
+  // A thread bounds one shard after another, and which ones differs from search to search.
+  Bound::Pass pass(*bound[0]);
+  for (const Size earlier : {3, 17, 40}) {
+    const Size start = 0;
+    float bounds[kChunkBounds];
+    pass.run(codes.data(), {&earlier, 1}, bounds);
+    pass.run(codes.data(), {&start, 1}, bounds);
+    CHECK(std::ranges::equal(bounds, std::span(full).first(kChunkBounds)));
+  }
+
   const CoarseLayout layout(codebook, std::vector<float>(codebook.planes(), 1), 15);
   const Size count = ceil_div(frames, layout.section_frames());
   std::vector<std::uint8_t> sections(count * layout.section_bytes());

@@ -144,15 +144,16 @@ void Bound::Pass::bound_tile(const Code* const* chunks, Level* minima) {
 }
 
 // Chunks that are far apart are simply put side by side. Every window that ends in a wanted chunk
-// then meets its own frames, and windows that do not exist can only lower a minimum.
+// then meets its own frames, and windows that do not exist can only lower a minimum. The first
+// chunk also stands in for those before it, so that no bound depends on an earlier run.
 void Bound::Pass::run(const Code* codes, std::span<const Size> wanted, float* bounds) {
   if (wanted.empty()) return;
   chunks_.clear();
   targets_.clear();
   const Size warm_up = bound_.warm_up_chunks();
-  for (Size next = 0; const Size chunk : wanted) {
+  for (Size next = -warm_up; const Size chunk : wanted) {
     for (next = std::max(next, chunk - warm_up); next <= chunk; ++next) {
-      chunks_.push_back(bound_.codebook_.chunk_at(codes, next));
+      chunks_.push_back(bound_.codebook_.chunk_at(codes, std::max<Size>(0, next)));
       targets_.push_back(next == chunk ? bounds : nullptr);
     }
     bounds += kChunkBounds;
