@@ -29,7 +29,6 @@ class Estimates {
                          first_chunks_.at(shard + 1) - first_chunks_[shard]);
   }
   Size shards() const { return std::ssize(extents_); }
-  Size first_chunk(Size shard) const { return first_chunks_[shard]; }
   std::span<const Extent> extents(Size shard) const { return extents_[shard]; }
   // As in CoarseQuery, for all variants.
   double reach() const { return reach_; }

@@ -75,7 +75,7 @@ class Ranking {
 
   // Fills sizes_, and throws unless the recordings suit their plans.
   void measure_plans();
-  // Puts every cell in the queue of those with only a lower bound.
+  // Queues the cells that have a lower bound above 0. `take` begins by scanning the others.
   void queue_bounded();
   const PlanSizes& sizes(const Cell& cell) const {
     return sizes_[recordings_[cell.recording].plan];

@@ -63,10 +63,10 @@ void Scanner::scan(const Plan& plan, Size longest, const Joints& joints, std::sp
 void Scanner::note_least(float least) {
   float shortfall = 0;
   for (const auto& scan : scans_) shortfall = std::max(shortfall, scan->shortfall());
-  if (shortfall > 0) last_shortfall_ = shortfall;
+  if (shortfall > 0) loose_shortfall_ = shortfall;
   least += shortfall;
-  const bool ties = std::abs(least - best_.back()) <= shortfall_ + last_shortfall_;
-  const Size score = last_shortfall_ > 0 ? kLooseTieScore : kTieScore;
+  const bool ties = std::abs(least - best_.back()) <= rough_shortfall_ + loose_shortfall_;
+  const Size score = loose_shortfall_ > 0 ? kLooseTieScore : kTieScore;
   tie_score_ = std::clamp<Size>(tie_score_ + (ties ? score : -1), 0, 2 * kHighScore);
   for (float& best : best_) {
     if (least < best) std::swap(least, best);
@@ -78,10 +78,10 @@ void Scanner::restart(const Plan& plan, bool with_starts) {
     scans_.clear();
     describer_ = plan.descriptor->describer();
     best_.fill(std::numeric_limits<float>::infinity());
-    shortfall_ = last_shortfall_ = 0;
+    rough_shortfall_ = loose_shortfall_ = 0;
     for (const auto& pattern : plan.patterns) {
       scans_.push_back(pattern->scan());
-      shortfall_ = std::max(shortfall_, pattern->query().rough_shortfall());
+      rough_shortfall_ = std::max(rough_shortfall_, pattern->query().rough_shortfall());
     }
     plan_ = &plan;
   }

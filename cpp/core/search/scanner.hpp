@@ -34,7 +34,9 @@ class Scanner {
   const Plan* plan_ = nullptr;
   std::unique_ptr<Describer> describer_;
   std::vector<std::unique_ptr<Scan<float>>> scans_;
-  float shortfall_ = 0, last_shortfall_ = 0;  // of rough costs, and the last that a scan reported
+  // How far below a distance rough costs may come out, and how much further linear_bounds.hpp did
+  // when it was last in use.
+  float rough_shortfall_ = 0, loose_shortfall_ = 0;
   std::array<float, 4> best_{};  // rising. The place that a query was cut from takes up to three.
   Size tie_score_ = 0;
 };

@@ -210,20 +210,17 @@ template <class T, int height>
   const Size stride = tile.stride;
   const Vec<T> fraction(rows->fraction);
   Fetcher fetcher(lookahead, Fetcher::kMostPace);
-  for_vectors < T, kRegisters == 32 && height < 6
-                       ? 4
-                       : kRegisters == 32 ||
-                             height<5 ? 2 : 1>(
-                                 count,
-                                 [&]<int width>(Size column) {
-                                   const auto series = [&](Size tile_row, int v) {
-                                     const Size at = column + tile_row * stride + v * kLanes<T>;
-                                     return load(frames + at) + fraction * load(steps + first + at);
-                                   };
-                                   cost_block<T, height, width>(
-                                       query, [&](int r) { return rows[r].row; }, series,
-                                       costs + first + column, cost_stride, fetcher, tile.pace / 4);
-                                 });
+  // As many vectors at once as leave registers for their sums.
+  constexpr int kMostWidth = kRegisters == 32 ? (height < 6 ? 4 : 2) : (height < 5 ? 2 : 1);
+  for_vectors<T, kMostWidth>(count, [&]<int width>(Size column) {
+    const auto series = [&](Size tile_row, int v) {
+      const Size at = column + tile_row * stride + v * kLanes<T>;
+      return load(frames + at) + fraction * load(steps + first + at);
+    };
+    cost_block<T, height, width>(
+        query, [&](int r) { return rows[r].row; }, series, costs + first + column, cost_stride,
+        fetcher, tile.pace / 4);
+  });
 }
 
 template <class T>
