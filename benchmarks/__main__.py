@@ -58,7 +58,7 @@ TOPICS = {
         "Search kernels", "search", "test_search_kernels.py", "1thread and 30 and not 10000000"
     ),
     "refine": Topic("Refinement", "search", "test_refine.py", "test_time and 1thread"),
-    "index": Topic("Index", "index", "test_index.py", "top_10 and 0.5"),
+    "index": Topic("Index", "index", "test_index.py test_index_recall.py", "top_10 and 0.5"),
     "detect-quality": Topic("Detection quality", "detect", "test_detect_quality.py", ""),
     "detect": Topic("Detection speed", "detect", "test_detect_speed.py", "freezing"),
     "embedding": Topic("A push from C", "embedding", "test_embedding.py", ""),

@@ -27,7 +27,7 @@ _DETAILS = (
     "Pushing one frame, µs",
     "SPDNet, forward and backward",
     # The manual has these on the pages of their topics.
-    "Recall of exact=False, 2 M",
+    "Recall of exact=False",
     "The gestures among 30",
     "Mean average precision and F1 of refinement",
     "F1 of refining all",
