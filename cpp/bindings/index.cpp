@@ -131,8 +131,10 @@ const Topic topic("index", [](py::module_& module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const std::filesystem::filesystem_error& error) {
-      py::set_error(PyExc_OSError,
-                    py::make_tuple(error.code().value(), error.code().message(), error.path1()));
+      // Calling OSError picks its subclass, such as FileNotFoundError.
+      const py::object raised =
+          py::handle(PyExc_OSError)(error.code().value(), error.code().message(), error.path1());
+      py::set_error(py::type::of(raised), raised);
     }
   });
   module.attr("CODE_FRAMES") = kCodeFrames;

@@ -97,3 +97,8 @@ def overflow_error(array: FloatArray, name: str) -> ValueError:
         "an infinite value" if np.isinf(sizes[frame]) else f"too large a value ({sizes[frame]:g})"
     )
     return ValueError(f"{name} has {problem} in frame {frame}; use NaN for what is missing")
+
+
+def how_to_install(extra: str) -> str:
+    """By the project's path, since its name on a package index could be anybody's."""
+    return f'run pip install ".[{extra}]" in poseseek\'s source folder'

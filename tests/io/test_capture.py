@@ -135,7 +135,7 @@ def test_c3d_words_of_other_processors():
 def test_a_missing_extra_gets_the_install_command(tmp_path, monkeypatch, suffix, module):
     monkeypatch.setitem(sys.modules, module, None)
     (tmp_path / f"a.{suffix}").write_bytes(b"")
-    with pytest.raises(ImportError, match=r'pip install "poseseek\[formats\]"'):
+    with pytest.raises(ImportError, match=r'pip install "\.\[formats\]"'):
         ps.load(tmp_path / f"a.{suffix}")
 
 

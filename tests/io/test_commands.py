@@ -67,8 +67,8 @@ def test_videos_in_folders_without_mediapipe(run, take, monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", lambda name: "9")
     video = take.with_name("film.mp4")
     video.touch()
-    with pytest.warns(LoadWarning, match=r"1 video.*poseseek\[video\]"):
+    with pytest.warns(LoadWarning, match=r"1 video.*\.\[video\]"):
         assert find_recordings(take.parent) == [take]
-    assert 'pip install "poseseek[video]"' in run("extract", video)[2]
+    assert 'pip install ".[video]"' in run("extract", video)[2]
     ps.save(video.with_suffix(".npz"), ps.PoseSequence(ANN, "halpe26"))
     assert find_recordings(take.parent) == [video.with_suffix(".npz"), take]

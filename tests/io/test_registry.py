@@ -75,7 +75,7 @@ def test_files_that_need_an_extra_do_not_stop_a_folder(tmp_path):
     register_format(Format("raw", read_raw, (".raw",), needs=("no_such_module", "raw")))
     (tmp_path / "a.raw").touch()
     np.save(tmp_path / "b.npy", walker())
-    with pytest.warns(LoadWarning, match=r"1 raw file.*poseseek\[raw\]"):
+    with pytest.warns(LoadWarning, match=r"1 raw file.*\.\[raw\]"):
         assert find_recordings(tmp_path) == [tmp_path / "b.npy"]
 
 

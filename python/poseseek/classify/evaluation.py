@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import confusion_matrix
 
+from poseseek._checks import how_to_install
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -17,7 +19,7 @@ def new_figure(inches: float) -> "Figure":
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise ImportError('pictures need Matplotlib: pip install "poseseek[plot]"') from error
+        raise ImportError(f"pictures need Matplotlib: {how_to_install('plot')}") from error
     return Figure(figsize=(inches, inches), layout="constrained")
 
 

@@ -78,7 +78,7 @@ def filters(
 def _names_matching(names: Sequence[str], patterns: Sequence[str]) -> set[str]:
     found: set[str] = set()
     for pattern in patterns:
-        spellings = {pattern, str(Path(pattern))}
+        spellings = {pattern, Path(pattern).as_posix()}
         own = {n for n in names for text in spellings if n == text or fnmatchcase(n, text)}
         if not own:
             complain("warning", f"no name in the index fits {pattern!r}")

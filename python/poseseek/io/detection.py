@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
+from poseseek._checks import how_to_install
 from poseseek._ordering import natural_order
 from poseseek._warn import warn
 from poseseek.io.errors import LoadWarning, is_fault_of_file
@@ -136,7 +137,7 @@ def _with_their_libraries(folder: Path, found: dict[Path, Format]) -> list[Path]
     for (name, extra), count in counts.items():
         warn(
             f"{folder}: {count} {name} file(s) were passed over; to read them, "
-            f'pip install "poseseek[{extra}]"',
+            f"{how_to_install(extra)}",
             LoadWarning,
         )
     return readable

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from poseseek._checks import how_to_install
+
 # The errors that say something about one path. Libraries raise OSError without a number, or with
 # EINVAL, for a damaged file.
 _OF_ONE_FILE = {
@@ -41,7 +43,7 @@ def extra_module(module: str, purpose: str, extra: str = "formats") -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f'{purpose} needs {module}: pip install "poseseek[{extra}]"') from error
+        raise ImportError(f"{purpose} needs {module}: {how_to_install(extra)}") from error
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """PyTorch layers and functions for symmetric matrices, on the kernels of `poseseek.spd`."""
 
+from poseseek._checks import how_to_install
+
 try:
     import torch  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "poseseek.nn needs PyTorch: pip install 'poseseek[torch]'", name="torch"
+        f"poseseek.nn needs PyTorch: {how_to_install('torch')}", name="torch"
     ) from error
 
 from poseseek.nn._spd_learn import patch_spd_learn, unpatch_spd_learn

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from poseseek._checks import how_to_install
 from poseseek._warn import warn
 from poseseek.files import check_folder
 from poseseek.io.detection import video_beside
@@ -66,9 +67,7 @@ def save_clips(
         by_file.setdefault((match.recording, match.source), []).append(place)
     videos = {} if format else {file: video_of(listed[at[0]]) for file, at in by_file.items()}
     if any(videos.values()) and importlib.util.find_spec("cv2") is None:
-        warn(
-            'the clips hold poses only; to cut the videos, pip install "poseseek[video]"',
-        )
+        warn(f"the clips hold poses only; to cut the videos, {how_to_install('video')}")
         videos = {}
     folder.mkdir(parents=True, exist_ok=True)
     paths: dict[int, Path] = {}

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from poseseek._checks import how_to_install
 from poseseek.io.parsed import Hints
 
 # What worker.py writes, by name.
@@ -35,7 +36,7 @@ def _require_mediapipe() -> None:
     if found != _MEDIAPIPE:
         raise ImportError(
             f"Reading video needs mediapipe {_MEDIAPIPE}{f', not {found}' if found else ''}: "
-            'pip install "poseseek[video]"'
+            f"{how_to_install('video')}"
         )
 
 
