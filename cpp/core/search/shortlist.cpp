@@ -20,7 +20,7 @@ constexpr Size kFewestWanted = 10, kMoreJudged = 30;
 constexpr double kNearlyWithin = 1.15;
 // Estimates are followed this many times as far as it took to find those places. Few could have
 // turned up early by luck, so they get the wider margins.
-constexpr double kLeastMargin = 1.4, kMostMargin = 2.7;
+constexpr double kLeastMargin = 1.5, kMostMargin = 2.7;
 // The chunks that may then be scored from the poses: so many, and more for each wanted match.
 constexpr double kFewestScored = 10, kScoredAMatch = 10;
 // A match from beyond this share of either list may well have a rival that was left off.
