@@ -1,4 +1,4 @@
-"""The recall of exact=False on kinds of data that its stopping rule was not chosen on."""
+"""The recall of exact=False on animals and on other hands, with one example and with two."""
 
 import itertools
 import time
