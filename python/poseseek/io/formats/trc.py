@@ -1,5 +1,6 @@
 """Motion Analysis and OpenSim marker files."""
 
+from collections.abc import Iterable
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from poseseek.io.clocks import stamps_by_frame
 from poseseek.io.owners import people_by_names
 from poseseek.io.parsed import Format, Hints, Parsed
 from poseseek.io.points import as_float32, blank_zeros
-from poseseek.io.text import filled_lines, is_number, number_in, parse_rows, read_text
+from poseseek.io.text import Line, filled_lines, is_number, number_in, parse_rows, read_text
 from poseseek.io.timing import at_frames, frame_indices, frame_step, has_pause
 
 
@@ -21,19 +22,23 @@ def _marker_names(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell] if any(cells[1::3] + cells[2::3]) else cells[::3]
 
 
-def read(path: Path, hints: Hints) -> Parsed:
-    text = read_text(path)
+def header_of(lines: Iterable[Line]) -> tuple[list[list[str]], list[str], Line]:
+    """The cells of each line above the frames, the markers' names, and the first frame's line."""
     header: list[list[str]] = []
     names: list[str] = []
-    for line in islice(filled_lines(text), limits.MAX_HEADER_LINES):
+    for line in islice(lines, limits.MAX_HEADER_LINES):
         cells = line.cells()
         if names and is_number(cells[0]):
-            break
+            return header, names, line
         if len(cells) > 2 and cells[0].lower().startswith("frame") and not names:
             names = _marker_names(cells[2:])
         header.append(cells)
-    else:
-        raise ValueError("expected a line of Frame#, Time and the markers' names, then frames")
+    raise ValueError("expected a line of Frame#, Time and the markers' names, then frames")
+
+
+def read(path: Path, hints: Hints) -> Parsed:
+    text = read_text(path)
+    header, names, line = header_of(filled_lines(text))
     fields = {
         key.lower(): number_in(value)
         for keys, values in pairwise(header)

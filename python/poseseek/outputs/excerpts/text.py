@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from poseseek.io.formats import trc
 from poseseek.io.parsed import Hints
 from poseseek.io.steadying import put_on_steady_rate
-from poseseek.io.text import Line, filled_lines, is_number, number_in
+from poseseek.io.text import Line, filled_lines, number_in
 from poseseek.io.timing import frame_indices
 
 _BVH_COUNT = re.compile(r"^(\s*frames\s*:?\s*)\S+(\s*)$", re.IGNORECASE)
@@ -59,25 +58,21 @@ class TrcExcerpts:
     def __init__(self, path: Path) -> None:
         self._file = _Text(path)
         lines = self._file.lines
-        titles = next(at for at, line in enumerate(lines) if self._cell(line).startswith("frame"))
-        first = next(at for at in range(titles, len(lines)) if is_number(self._cell(lines[at])))
-        self._rows = lines[first:]
+        header, _, first = trc.header_of(map(_readable, lines))
+        self._rows, self._delimiter = lines[len(header) :], first.delimiter()
         # The line with the count and its place there, or any line if the header has no count.
         self._count, self._column = lines[0], None
-        for keys, values in pairwise(lines[:titles]):
-            if "numframes" in (names := [key.lower() for key in _readable(keys).cells()]):
+        for keys, values in zip(header[:-1], lines[1:], strict=False):
+            if "numframes" in (names := [key.lower() for key in keys]):
                 self._count, self._column = values, names.index("numframes")
         self._shown = self._rows_by_frame(path)
-
-    @staticmethod
-    def _cell(line: Line) -> str:
-        return re.split(r"[\s,;|]", line.text.lstrip(' "'), maxsplit=1)[0].strip('"').lower()
 
     def _rows_by_frame(self, path: Path) -> list[int]:
         """For each frame that reading gives, its row, or -1 in a gap."""
         parsed = trc.read(path, Hints())
         length = len(next(iter(parsed.tracks.values())))
-        numbers = np.array([number_in(self._cell(row)) for row in self._rows], np.float64)
+        firsts = (_readable(row).cells(self._delimiter)[0] for row in self._rows)
+        numbers = np.array([*map(number_in, firsts)], np.float64)
         frames = np.arange(length)
         if len(numbers) > 1 and (np.diff(numbers) > 0).all():
             frames = frame_indices(numbers)
