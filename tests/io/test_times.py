@@ -144,6 +144,32 @@ def test_a_doubtful_rate_is_never_silent(load, columns, message):
         same(load(columns).joints, JOINTS)
 
 
+@pytest.mark.parametrize("row", [0, 1])
+@pytest.mark.parametrize(
+    ("title", "values"),
+    [
+        ("time", FRAMES / 12),
+        ("time", [f"14:05:{frame / 12:06.3f}" for frame in FRAMES]),
+        ("frame", PAUSED),
+        ("fps", np.full(150, 12)),
+    ],
+    ids=["seconds", "clock", "frame", "fps"],
+)
+def test_one_word_among_values_is_named(load, title, values, row):
+    cells = np.array(values, object)
+    cells[row] = "start"
+    with pytest.raises(ValueError, match=f"line {row + 2}.*start"):
+        load({title: cells})
+    pandas = pytest.importorskip("pandas")
+    with pytest.raises(ValueError, match="start"):
+        ps.load(pandas.DataFrame(rows(cells), columns=[title, *HEADER]))
+
+
+def test_a_column_of_words_with_gaps_is_passed_over(load):
+    names = np.array(["" if frame == 1 else f"{frame}.png" for frame in FRAMES], object)
+    assert load({"frame": names, "time": FRAMES / 12}).fps == 12
+
+
 def test_any_rising_stamps_are_within_a_frame(rng):
     for _ in range(500):
         count = rng.integers(2, 60)

@@ -2,16 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 from poseseek.io import limits
 from poseseek.io.clocks import is_time_title, named_unit
-from poseseek.io.text import Line, clock_in, has_digit_groups, is_failed_formula, is_word, squeezed
+from poseseek.io.text import (
+    Line,
+    clock_in,
+    has_digit_groups,
+    is_failed_formula,
+    is_number,
+    is_word,
+    squeezed,
+)
 
 TEXT_ROLES = ("person", "joint", "group")
+# So many rows show what a column holds. A long table repeats a time for each of a pose's points.
+FIRST_ROWS = 1000
 _SCORES = "likelihood confidence conf score probability prob c visibility vis v presence p"
 _FIELDS = ("x", "y", "z", *_SCORES.split())
 _ANY_FIELD = "|".join(_FIELDS)
@@ -58,6 +68,13 @@ def _lone_field(cell: str) -> str:
     """The field that a long table's column holds, such as x for pos_x or x_px, or else ""."""
     found = _LONE_FIELD.fullmatch(_plain(cell[:200]))
     return (found[1] or found[2]) if found else ""
+
+
+def _is_foreign(cell: str, role: str) -> bool:
+    """Whether a cell is a word that cannot be meant as a value of this role."""
+    if role == "time" and clock_in(cell) is not None:
+        return False
+    return is_word(cell) and cell[0] != "#" and not has_digit_groups(cell)
 
 
 @dataclass
@@ -137,15 +154,22 @@ class Columns:
         time = self.roles["time"]
         self.header = [*self.header[:time], f"time {unit}", *self.header[time + 1 :]]
 
-    def take_first_row(self, cells: Sequence[str]) -> None:
-        """Note a clock's time, and pass over a role whose cell is a word, like an image's name."""
-        for role in ("frame", "time", "fps"):
-            cell = "".join(cells[self.roles[role] :][:1]) if role in self.roles else ""
-            if role == "time" and clock_in(cell) is not None:
+    def take_first_rows(self, cells_under: Callable[[int], Iterator[str]]) -> None:
+        """Note a clock's times, and pass over a role that holds words, such as images' names.
+
+        One word above numbers or times is a mistake. Its role stays, so that the parser names it.
+        """
+        for role in self.roles.keys() & {"frame", "time", "fps"}:
+            cells = cells_under(self.roles[role])
+            cell = first = next(cells, "")
+            if _is_foreign(first, role):
+                others = (c for c in cells if c != first and (is_word(c) or is_number(c)))
+                cell = next(others, first)
+            if _is_foreign(cell, role):
+                del self.roles[role]
+            elif role == "time" and clock_in(cell) is not None:
                 self.has_clock_times = True
                 self.name_time_unit("s")
-            elif is_word(cell) and cell[0] != "#" and not has_digit_groups(cell):
-                del self.roles[role]
 
     def coordinates(self) -> list[list[int]]:
         """The columns of x, y and z for each point; no z unless every point has one."""
@@ -190,7 +214,20 @@ class TableStart(NamedTuple):
     up: str | None = None
 
 
-def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> TableStart:
+def _cells_under(lines: Iterable[Line], delimiter: str) -> Callable[[int], Iterator[str]]:
+    """Gives a column's cells in the first rows. Only the lines that are asked for are split."""
+    filled = (line for line in islice(lines, FIRST_ROWS) if not line.is_comment)
+    rows: Iterator[list[str]] = (line.cells(delimiter) for line in filled)
+
+    def cells_under(column: int) -> Iterator[str]:
+        nonlocal rows
+        rows, own = tee(rows)
+        return ("".join(cells[column : column + 1]) for cells in own)
+
+    return cells_under
+
+
+def start_under(columns: Columns, delimiter: str, lines: Iterator[Line]) -> TableStart:
     """The first row of data among the lines under a header, past comments and units."""
     xs = [at["x"] for at in columns.points.values()]
     for line in islice(lines, limits.MAX_HEADER_LINES):
@@ -203,7 +240,7 @@ def start_under(columns: Columns, delimiter: str, lines: Iterable[Line]) -> Tabl
         if are_units and not any(_NUMERIC.match(c) or is_failed_formula(c) for c in cells):
             columns.take_units(cells)
             continue
-        columns.take_first_row(cells)
+        columns.take_first_rows(_cells_under(chain([line], lines), own))
         return TableStart(line, own, columns)
     raise ValueError("expected rows of numbers under the header, got none")
 

@@ -1,6 +1,6 @@
 """Tables whose columns have types, unlike those of text: data frames, Parquet, HDF5 and JSON."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from poseseek._core.io import clock_seconds
 from poseseek.io import limits
-from poseseek.io.formats.columns import Columns, columns_of, kinds_of
+from poseseek.io.formats.columns import FIRST_ROWS, Columns, columns_of, kinds_of
 from poseseek.io.formats.records import Records, from_records
 from poseseek.io.meaning.arrangement import from_rows
 from poseseek.io.parsed import Hints, Parsed
@@ -93,14 +93,15 @@ def _clock_seconds(values: NDArray[Any]) -> NDArray[np.float64]:
     return seconds
 
 
+def _as_text(values: NDArray[Any]) -> Iterator[str]:
+    """Dates are left empty, since their type says what they are."""
+    return (str(cell) if isinstance(cell, str | time | int | float) else "" for cell in values)
+
+
 def _records(table: TypedTable, columns: Columns) -> Records:
     """The columns that are needed, as the parser of text would give them."""
     columns.roles = {role: place for role, place in columns.roles.items() if place}
-    first_row = [""] * len(columns.header)
-    for place in columns.roles.values():
-        cell = table.columns[place - 1](slice(1))[0]
-        first_row[place] = str(cell) if isinstance(cell, str | time) else ""
-    columns.take_first_row(first_row)
+    columns.take_first_rows(lambda place: _as_text(table.columns[place - 1](slice(FIRST_ROWS))))
     cells = {}
     labels: list[str] = []
     for place, kind in enumerate(kinds_of(columns)):
