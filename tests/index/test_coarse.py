@@ -15,7 +15,7 @@ from poseseek.index.cache import cache_for
 from poseseek.index.errors import DamagedIndexError
 from poseseek.index.parts import Prepared
 from poseseek.retrieval.options import SearchOptions
-from poseseek.retrieval.plan import Request
+from poseseek.retrieval.plan import Plan, Request
 from tests.reference import coarse
 
 PLANES, FRAMES = 13, 16_384
@@ -255,7 +255,7 @@ def test_gaps_that_the_query_shares_do_not_raise_an_estimate(many):
     for own in joints, hidden:
         codes = native.encode(cache.descriptor, cache.codebook, own, extents, 0, FRAMES // 256, 1)
         request = Request.of(many[0].replace(joints=own[1010:1060]), SearchOptions.of().matching)
-        queries = Prepared.of(request, many[0].setup, FRAMES).coarse
+        queries = Prepared.of(Plan(request, many[0].setup, FRAMES), cache).coarse
         level = cache.coarse.encode(codes, 1), FRAMES, extents
         estimates.append(native.Estimates(queries, [level], 1, None).of_shard(0)[1059 // 64])
     assert estimates[1] < estimates[0] + 0.05

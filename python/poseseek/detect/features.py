@@ -61,7 +61,7 @@ def inputs_for(skeleton: Skeleton, dimensions: int, rate: float) -> tuple[Inputs
     overall[features + len(keys) :] = [part == _WHOLE for *_, part in moving]
     exchangeable = [places for places in alike.values() if len(places) > 1]
     listed = [sets[key] for key in keys]
-    inputs = Inputs(skeleton, dimensions, rate, recipe.program(), listed, len(moving), exchangeable)
+    inputs = Inputs(skeleton, dimensions, rate, recipe.program, listed, len(moving), exchangeable)
     return inputs, InputMasks(pose, missing, overall)
 
 

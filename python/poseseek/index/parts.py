@@ -10,11 +10,11 @@ from poseseek._checks import FloatArray
 from poseseek._core import index as _native
 from poseseek._core.search import Ranking as NativeRanking
 from poseseek._windows import MAX_WINDOW_FRAMES
-from poseseek.index.cache import Cache, cache_for
+from poseseek.index.cache import Cache
 from poseseek.index.files import MOST_MAPPED_FILES, Bytes, FileOrBytes
 from poseseek.index.reader import ShardReader
 from poseseek.index.records import Shard
-from poseseek.pose import PoseSequence, Setup
+from poseseek.pose import PoseSequence
 from poseseek.retrieval.methods import MethodName
 from poseseek.retrieval.plan import Plan, Request
 from poseseek.retrieval.ranking import Ranking
@@ -54,12 +54,7 @@ class Prepared(NamedTuple):
     coarse: list[_native.CoarseQuery]
 
     @staticmethod
-    def of(
-        request: Request, setup: Setup, longest_recording: int, in_format_1: bool = False
-    ) -> "Prepared":
-        plan = Plan(request, setup, longest_recording)
-        cache = cache_for(request.matching.method, setup)
-        cache = cache.in_format_1() if in_format_1 else cache
+    def of(plan: Plan, cache: Cache) -> "Prepared":
         patterns = [variant.pattern for variant in plan.variants]
         bounds = [b for each in patterns if (b := _native.Bound.of(each, cache.codebook))]
         if len(bounds) < len(patterns):

@@ -11,12 +11,13 @@ from poseseek._core import index as _index
 from poseseek._core import search as _native
 from poseseek._progress import Progress, part_of
 from poseseek.index import shortlists
-from poseseek.index.cache import cache_for
+from poseseek.index.cache import Cache, cache_for
 from poseseek.index.parts import Prepared, ShardPart, frames_read
 from poseseek.index.records import Shard
 from poseseek.index.source_stamps import present_source
 from poseseek.pose import Setup
 from poseseek.retrieval.driver import Wanted
+from poseseek.retrieval.plan import Plan
 from poseseek.retrieval.ranking import Ranking
 from poseseek.retrieval.results import Match
 
@@ -44,18 +45,10 @@ class Searcher:
 
     def search(self, part_named: Callable[[str], ShardPart], progress: Progress) -> None:
         longest = max((shard.longest for shard in self._shards), default=0)
-        method = self._batch[0].request.matching.method
-        kinds: dict[tuple[Setup, bool], list[Shard]] = {}
-        # A large shard gives a tight limit for the rest.
-        for shard in sorted(self._shards, key=lambda shard: -shard.live_frames):
-            cache = cache_for(method, shard.setup)
-            in_format_1 = not shard.file(cache.suffix) and bool(shard.file(cache.format_1_suffix))
-            kinds.setdefault((shard.setup, in_format_1), []).append(shard)
         done, share = 0, 1 / max(1, len(self._shards))
-        for (setup, in_format_1), shards in kinds.items():
-            prepared = [
-                Prepared.of(wanted.request, setup, longest, in_format_1) for wanted in self._batch
-            ]
+        for cache, shards in self._kinds():
+            plans = (Plan(wanted.request, shards[0].setup, longest) for wanted in self._batch)
+            prepared = [Prepared.of(plan, cache) for plan in plans]
             for group in self._groups(shards):
                 progress(done * share)
                 own = part_of(progress, done * share, len(group) * share)
@@ -68,6 +61,20 @@ class Searcher:
         found += matches
         found.sort(key=lambda match: (match.distance, match.position, match.start, match.stop))
         del found[self._batch[number].most :]
+
+    def _kinds(self) -> Iterator[tuple[Cache, list[Shard]]]:
+        """The shards that have one setup and one order of their codes."""
+        by_setup: dict[Setup, list[Shard]] = {}
+        # A large shard gives a tight limit for the rest.
+        for shard in sorted(self._shards, key=lambda shard: -shard.live_frames):
+            by_setup.setdefault(shard.setup, []).append(shard)
+        for setup, shards in by_setup.items():
+            cache = cache_for(self._batch[0].request.matching.method, setup)
+            old = [s for s in shards if s.file(cache.format_1_suffix) and not s.file(cache.suffix)]
+            if len(old) < len(shards):
+                yield cache, [shard for shard in shards if shard not in old]
+            if old:
+                yield cache.in_format_1(), old
 
     def _groups(self, shards: list[Shard]) -> Iterator[list[Shard]]:
         """The shards that are searched together."""

@@ -169,7 +169,9 @@ class Recipe:
         unsorted = [Measurement(*key, weights) for key, weights in self._weights.items()]
         return sorted(unsorted, key=lambda measurement: measurement.quantity.value)
 
+    @cached_property
     def program(self) -> Program:
+        """For the core, at any frame rate. Like `table`, only for a finished recipe."""
         points: dict[Point, int] = {}
 
         def numbered(link: Link) -> tuple[int, int]:

@@ -36,7 +36,7 @@ class Motion(Method):
     def new_descriptor(
         self, setup: Setup, joints: _native.JointLayout, skipped: frozenset[int]
     ) -> _native.Descriptor:
-        program = recipe_for(setup.skeleton, setup.dimensions).program()
+        program = recipe_for(setup.skeleton, setup.dimensions).program
         return _native.MotionDescriptor(joints, setup.fps, *program, skipped)
 
     def check(self, matching: "Matching") -> None:
